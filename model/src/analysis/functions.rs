@@ -1,0 +1,161 @@
+//! Where a module's functions and blocks begin and end, and the control flow between the blocks.
+
+use std::ops::Range;
+
+use super::Graph;
+use crate::{Id, Inst, InstRef, Module, Role};
+
+const NONE: u32 = u32::MAX;
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// Its index in [`Functions::all`].
+    pub index: u32,
+    pub id: Id,
+    /// From the opening instruction through the closing one, or to whatever comes in its place.
+    pub insts: Range<Inst>,
+    blocks: Range<u32>,
+}
+
+impl Function {
+    /// Whether it has no body.
+    pub fn is_declaration(&self) -> bool {
+        self.blocks.is_empty()
+    }
+
+    pub fn parameters<'m>(&self, module: &'m Module) -> impl Iterator<Item = InstRef<'m>> + Clone + use<'m> {
+        let head = module.range(self.insts.clone()).take_while(|inst| inst.role() != Role::Label);
+        head.filter(|inst| inst.role() == Role::Parameter)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Block {
+    /// Its index in its function, and its node in that function's CFG.
+    pub index: u32,
+    /// The index of its function.
+    pub function: u32,
+    pub label: Id,
+    /// From the label through the terminator, or to the next label where there is none.
+    pub insts: Range<Inst>,
+}
+
+impl Block {
+    /// The last instruction, which in a valid module is the terminator.
+    pub fn last<'m>(&self, module: &'m Module) -> InstRef<'m> {
+        module.inst(Inst(self.insts.end.0 - 1))
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Functions {
+    functions: Vec<Function>,
+    blocks: Vec<Block>,
+    /// The function and the block of each instruction from the first function on.
+    owners: Vec<(u32, u32)>,
+    first: u32,
+}
+
+impl Functions {
+    pub fn new(module: &Module) -> Self {
+        let mut functions = Self::default();
+        functions.rebuild(module);
+        functions
+    }
+
+    /// As [`Self::new`], in this one's memory.
+    pub fn rebuild(&mut self, module: &Module) {
+        self.functions.clear();
+        self.blocks.clear();
+        self.owners.clear();
+        let end = Inst(module.len() as u32);
+        let first = module.insts().find(|inst| inst.role() == Role::Function).map_or(end, InstRef::handle);
+        self.first = first.0;
+        let (mut function, mut block) = (NONE, NONE);
+        for inst in module.range(first..end) {
+            let (role, at, block_count) = (inst.role(), inst.handle(), self.blocks.len() as u32);
+            match role {
+                Role::Function => {
+                    (function, block) = (self.functions.len() as u32, NONE);
+                    let blocks = block_count..block_count;
+                    self.functions.push(Function { index: function, id: inst.result(), insts: at..at, blocks });
+                }
+                Role::Label if function != NONE => {
+                    let blocks = &mut self.functions[function as usize].blocks;
+                    self.blocks.push(Block {
+                        index: blocks.len() as u32,
+                        function,
+                        label: inst.result(),
+                        insts: at..at,
+                    });
+                    (block, blocks.end) = (block_count, block_count + 1);
+                }
+                Role::FunctionEnd => block = NONE,
+                _ => {}
+            }
+            self.owners.push((function, block));
+            if let Some(open) = self.functions.get_mut(function as usize) {
+                open.insts.end = Inst(at.0 + 1);
+            }
+            if let Some(open) = self.blocks.get_mut(block as usize) {
+                open.insts.end = Inst(at.0 + 1);
+            }
+            match role {
+                Role::Terminator => block = NONE,
+                Role::FunctionEnd => function = NONE,
+                _ => {}
+            }
+        }
+    }
+
+    /// Every function, in order.
+    pub fn all(&self) -> &[Function] {
+        &self.functions
+    }
+
+    /// A function's blocks in order, the entry first.
+    pub fn blocks(&self, function: &Function) -> &[Block] {
+        &self.blocks[function.blocks.start as usize..function.blocks.end as usize]
+    }
+
+    #[inline]
+    fn owner(&self, inst: Inst) -> (u32, u32) {
+        *self.owners.get(inst.0.wrapping_sub(self.first) as usize).unwrap_or(&(NONE, NONE))
+    }
+
+    /// The function that an instruction opens, closes or is in.
+    #[inline]
+    pub fn function_of(&self, inst: impl Into<Inst>) -> Option<&Function> {
+        self.functions.get(self.owner(inst.into()).0 as usize)
+    }
+
+    /// The function that an instruction opens.
+    #[inline]
+    pub fn opened_by(&self, inst: InstRef<'_>) -> Option<&Function> {
+        self.function_of(inst).filter(|function| function.insts.start == inst.handle())
+    }
+
+    /// The block that an instruction opens or is in.
+    #[inline]
+    pub fn block_of(&self, inst: impl Into<Inst>) -> Option<&Block> {
+        self.blocks.get(self.owner(inst.into()).1 as usize)
+    }
+
+    /// The index of the block that `label` opens in `function`.
+    #[inline]
+    pub fn block_index(&self, function: &Function, label: InstRef<'_>) -> Option<u32> {
+        let block = self.block_of(label)?;
+        (block.function == function.index && block.insts.start == label.handle()).then_some(block.index)
+    }
+
+    /// The edges between a function's blocks, one for each time that a terminator names one.
+    pub fn cfg(&self, module: &Module, function: &Function) -> Graph {
+        let blocks = self.blocks(function);
+        Graph::build(blocks.len(), |block, successors| {
+            let last = blocks[block as usize].last(module);
+            if last.role() == Role::Terminator {
+                last.for_each_id(|_, id| successors.extend(self.block_index(function, module.def(id))));
+            }
+        })
+    }
+}

@@ -1,0 +1,11 @@
+//! Analyses that are written once for both dialects. Each tolerates a broken module.
+
+mod call_graph;
+mod dominators;
+mod functions;
+mod graph;
+
+pub use call_graph::CallGraph;
+pub use dominators::Dominators;
+pub use functions::{Block, Function, Functions};
+pub use graph::Graph;

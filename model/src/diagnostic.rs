@@ -1,0 +1,76 @@
+//! What the validators report, and the rules that they report it under.
+
+use serde::Serialize;
+
+use crate::Inst;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Severity {
+    Warning,
+    Error,
+}
+
+/// How much a rule weighs unless the user says otherwise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    Error,
+    /// The specification forbids it and the reference tool lets it through: a warning, and an error when strict.
+    Strict,
+    Warning,
+}
+
+/// The VUIDs or DXC rule names that a rule enforces.
+#[derive(Clone, Copy, Debug)]
+pub enum References {
+    Listed(&'static [&'static str]),
+    /// For a rule whose references are a column of its table.
+    FromTable(fn() -> Vec<&'static str>),
+}
+
+#[derive(Debug)]
+pub struct Rule {
+    /// The stable name, such as `decoration-duplicate`.
+    pub id: &'static str,
+    pub level: Level,
+    /// A one-line summary, an empty line, and a few sentences.
+    pub documentation: &'static str,
+    /// Where a specification states it.
+    pub section: &'static str,
+    pub references: References,
+    /// Text that breaks the rule, which the validator's `example` module completes.
+    pub example: &'static str,
+}
+
+impl Rule {
+    pub fn references(&self) -> Vec<&'static str> {
+        match self.references {
+            References::Listed(list) => list.to_vec(),
+            References::FromTable(column) => column(),
+        }
+    }
+}
+
+/// Where in the input something is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Inst(Inst),
+    /// Bytes from the start of the file, for what is no instruction: a header, or a field of a container part.
+    Offset(usize),
+}
+
+/// One broken rule.
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    pub rule: &'static Rule,
+    pub severity: Severity,
+    pub message: String,
+    pub reference: Option<&'static str>,
+    /// What to change.
+    pub place: Place,
+    /// The other parties, each with what it has to do with this.
+    pub related: Vec<(Place, String)>,
+    /// How to put it right.
+    pub help: Option<String>,
+}

@@ -1,0 +1,168 @@
+//! A view of one instruction whose accessors never fail, so that code can read broken modules.
+
+use std::fmt;
+
+use crate::module::Record;
+use crate::{Id, Inst, Module, Op, Role, llvm, spirv, unpack_string};
+
+/// An instruction and its module. Operands are 32-bit words, counted after the type and the result.
+#[derive(Clone, Copy)]
+pub struct InstRef<'m> {
+    module: &'m Module,
+    record: &'m Record,
+    handle: Inst,
+}
+
+impl<'m> InstRef<'m> {
+    #[inline]
+    pub(crate) fn new(module: &'m Module, record: &'m Record, handle: Inst) -> Self {
+        Self { module, record, handle }
+    }
+
+    /// False for the definition of an undefined id, which reads as an `OpNop`.
+    #[inline]
+    pub fn exists(self) -> bool {
+        self.handle != Inst::NONE
+    }
+
+    #[inline]
+    pub fn module(self) -> &'m Module {
+        self.module
+    }
+
+    #[inline]
+    pub fn handle(self) -> Inst {
+        self.handle
+    }
+
+    #[inline]
+    pub fn op(self) -> Op {
+        self.record.op
+    }
+
+    #[inline]
+    pub fn role(self) -> Role {
+        self.record.op.role()
+    }
+
+    #[inline]
+    pub fn type_id(self) -> Id {
+        self.record.type_id
+    }
+
+    /// The instruction that declares the result's type.
+    #[inline]
+    pub fn type_def(self) -> InstRef<'m> {
+        self.module.def(self.record.type_id)
+    }
+
+    #[inline]
+    pub fn result(self) -> Id {
+        self.record.result
+    }
+
+    /// Bytes from the start of the input; 0 for an instruction that was added later.
+    #[inline]
+    pub fn offset(self) -> usize {
+        self.record.offset as usize
+    }
+
+    #[inline]
+    pub fn operands(self) -> &'m [u32] {
+        &self.module.pool[self.record.first_operand as usize..][..self.record.operand_count as usize]
+    }
+
+    #[inline]
+    pub fn operand_count(self) -> usize {
+        self.record.operand_count as usize
+    }
+
+    /// The operands from `index` on.
+    #[inline]
+    pub fn operands_from(self, index: usize) -> &'m [u32] {
+        self.operands().get(index..).unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn get(self, index: usize) -> Option<u32> {
+        self.operands().get(index).copied()
+    }
+
+    /// An operand, or 0 past the last.
+    #[inline]
+    pub fn word(self, index: usize) -> u32 {
+        self.get(index).unwrap_or(0)
+    }
+
+    /// Two operands as one number, low word first.
+    #[inline]
+    pub fn wide(self, index: usize) -> u64 {
+        u64::from(self.word(index)) | u64::from(self.word(index + 1)) << 32
+    }
+
+    #[inline]
+    pub fn id(self, index: usize) -> Id {
+        Id(self.word(index))
+    }
+
+    /// The operands from `index` on, as ids.
+    #[inline]
+    pub fn ids_from(self, index: usize) -> impl DoubleEndedIterator<Item = Id> + ExactSizeIterator + Clone + use<'m> {
+        self.operands_from(index).iter().map(|&word| Id(word))
+    }
+
+    /// The instruction that defines an operand.
+    #[inline]
+    pub fn arg(self, index: usize) -> InstRef<'m> {
+        self.module.def(self.id(index))
+    }
+
+    /// The zero-terminated string that starts at an operand.
+    pub fn string(self, index: usize) -> String {
+        String::from_utf8_lossy(&unpack_string(self.operands_from(index)).collect::<Vec<_>>()).into_owned()
+    }
+
+    /// Whether the zero-terminated string that starts at an operand is `text`.
+    pub fn string_is(self, index: usize, text: &str) -> bool {
+        unpack_string(self.operands_from(index)).eq(text.bytes())
+    }
+
+    /// The operand after the zero-terminated string that starts at `index`.
+    pub fn after_string(self, index: usize) -> usize {
+        crate::strings::string_words(self.operands_from(index)).map_or(self.operand_count(), |words| index + words)
+    }
+
+    /// Visits each operand that is an id, with its index. The result's type is not an operand.
+    #[inline]
+    pub fn for_each_id(self, mut visit: impl FnMut(usize, Id)) {
+        if self.op().is_llvm() {
+            return llvm::for_each_id(self, visit);
+        }
+        // The words after a malformed operand have no known meaning, so they count as literals.
+        let _ = spirv::decode(self, |operand| {
+            if operand.kind.is_id() {
+                visit(operand.index, self.id(operand.index));
+            }
+        });
+    }
+}
+
+impl From<InstRef<'_>> for Inst {
+    fn from(inst: InstRef<'_>) -> Self {
+        inst.handle
+    }
+}
+
+impl PartialEq for InstRef<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.record, other.record)
+    }
+}
+
+impl Eq for InstRef<'_> {}
+
+impl fmt::Debug for InstRef<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} = {} {} {:?}", self.result(), self.op(), self.type_id(), self.operands())
+    }
+}

@@ -1,0 +1,26 @@
+//! The module that both shader formats are read into, its instruction tables, and the analyses over it.
+//!
+//! This crate is internal to [`spvdx`](https://docs.rs/spvdx), and changes without notice.
+
+pub mod analysis;
+pub mod diagnostic;
+pub mod dxil;
+pub mod limits;
+pub mod llvm;
+pub mod spirv;
+
+mod editor;
+mod error;
+mod id_map;
+mod inst_ref;
+mod module;
+mod op;
+mod strings;
+
+pub use editor::Editor;
+pub use error::Malformed;
+pub use id_map::IdMap;
+pub use inst_ref::InstRef;
+pub use module::{Dialect, Id, Inst, Module};
+pub use op::{Op, Role};
+pub use strings::{pack_string, printable, unpack_string};

@@ -1,0 +1,215 @@
+//! The flat module: one arena of instructions, one pool of operands, one table from ids to instructions.
+
+use std::fmt;
+use std::ops::Range;
+
+use crate::{IdMap, InstRef, Op, llvm, spirv};
+
+/// The name of a result. In SPIR-V it is the file's own number. It is stable across edits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Id(pub u32);
+
+impl Id {
+    /// No type, no result, or an absent optional operand.
+    pub const NONE: Id = Id(0);
+
+    #[inline]
+    pub const fn is_some(self) -> bool {
+        self.0 != 0
+    }
+
+    #[inline]
+    pub const fn is_none(self) -> bool {
+        self.0 == 0
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "%{}", self.0)
+    }
+}
+
+/// An instruction's index in the arena. Outside an [`Editor`](crate::Editor), that is its position in the module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Inst(pub u32);
+
+impl Inst {
+    /// The handle of no instruction.
+    pub const NONE: Inst = Inst(u32::MAX);
+
+    #[inline]
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl Default for Inst {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
+
+/// Which opcode table a module uses, with what that format keeps outside its instructions.
+#[derive(Clone, Debug)]
+pub enum Dialect {
+    Spirv(spirv::Header),
+    Llvm(Box<llvm::Tables>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Record {
+    pub op: Op,
+    pub type_id: Id,
+    pub result: Id,
+    pub first_operand: u32,
+    pub operand_count: u32,
+    pub offset: u32,
+}
+
+/// What a missing instruction reads as: `OpNop`, with no type, result or operands.
+static MISSING: Record =
+    Record { op: Op(0), type_id: Id::NONE, result: Id::NONE, first_operand: 0, operand_count: 0, offset: 0 };
+
+/// A program in either dialect, valid or not.
+///
+/// Every look-up is total: an undefined id gives an instruction that does not [exist](InstRef::exists).
+#[derive(Clone, Debug)]
+pub struct Module {
+    pub dialect: Dialect,
+    pub(crate) records: Vec<Record>,
+    pub(crate) pool: Vec<u32>,
+    pub(crate) definitions: IdMap<Inst>,
+    bound: u32,
+}
+
+impl Module {
+    pub fn new(dialect: Dialect) -> Self {
+        Self { dialect, records: Vec::new(), pool: Vec::new(), definitions: IdMap::with_dense_ids(1), bound: 1 }
+    }
+
+    /// Empties the module, keeping its memory, and fills the pool with `words` for [`Self::push_pooled`].
+    pub fn reset(&mut self, dialect: Dialect, bound: u32, words: impl Iterator<Item = u32>) {
+        self.dialect = dialect;
+        self.bound = bound;
+        self.records.clear();
+        self.pool.clear();
+        self.pool.extend(words);
+        self.records.reserve(self.pool.len() / 4);
+        // A declared bound may be four billion; the words that are really there cannot be.
+        self.definitions.reset((bound as usize).min(self.pool.len() + 1024));
+    }
+
+    pub fn spirv(&self) -> Option<&spirv::Header> {
+        if let Dialect::Spirv(header) = &self.dialect { Some(header) } else { None }
+    }
+
+    pub fn llvm(&self) -> Option<&llvm::Tables> {
+        if let Dialect::Llvm(tables) = &self.dialect { Some(tables) } else { None }
+    }
+
+    pub fn llvm_mut(&mut self) -> Option<&mut llvm::Tables> {
+        if let Dialect::Llvm(tables) = &mut self.dialect { Some(tables) } else { None }
+    }
+
+    /// One more than the highest id, as the module declares it.
+    pub fn bound(&self) -> u32 {
+        self.bound
+    }
+
+    pub fn set_bound(&mut self, bound: u32) {
+        self.bound = bound;
+    }
+
+    /// An id that nothing in the module uses yet.
+    pub fn fresh_id(&mut self) -> Id {
+        let id = Id(self.bound);
+        self.bound = self.bound.saturating_add(1);
+        self.definitions.grow_to(id);
+        id
+    }
+
+    /// An empty side table that suits this module's ids.
+    pub fn id_map<T: Clone + Default>(&self) -> IdMap<T> {
+        IdMap::with_dense_ids(self.definitions.dense_ids())
+    }
+
+    pub fn len(&self) -> usize {
+        self.records.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.records.is_empty()
+    }
+
+    /// The operand pool.
+    pub fn pool(&self) -> &[u32] {
+        &self.pool
+    }
+
+    /// Appends an instruction that was found at byte `offset` of the input, or 0 if it is new.
+    pub fn push(&mut self, op: Op, type_id: Id, result: Id, operands: &[u32], offset: u32) -> Inst {
+        let start = self.pool.len();
+        self.pool.extend_from_slice(operands);
+        self.push_pooled(op, type_id, result, start..self.pool.len(), offset)
+    }
+
+    /// Appends an instruction whose operands are in the pool already. Of two with one result, the first defines it.
+    #[inline]
+    pub fn push_pooled(&mut self, op: Op, type_id: Id, result: Id, operands: Range<usize>, offset: u32) -> Inst {
+        let inst = Inst(self.records.len() as u32);
+        let (first_operand, operand_count) = (operands.start as u32, operands.len() as u32);
+        self.records.push(Record { op, type_id, result, first_operand, operand_count, offset });
+        self.define(result, inst);
+        inst
+    }
+
+    #[inline]
+    pub(crate) fn define(&mut self, result: Id, inst: Inst) {
+        if result.is_some() {
+            let definition = self.definitions.entry(result);
+            if *definition == Inst::NONE {
+                *definition = inst;
+            }
+        }
+    }
+
+    /// The operands, to change in place. Use an [`Editor`](crate::Editor) to change their number.
+    pub fn operands_mut(&mut self, inst: Inst) -> &mut [u32] {
+        let record = self.records.get(inst.index()).unwrap_or(&MISSING);
+        &mut self.pool[record.first_operand as usize..][..record.operand_count as usize]
+    }
+
+    /// Sets a type that a reader learns only after the instruction.
+    pub fn set_type(&mut self, inst: Inst, type_id: Id) {
+        self.records[inst.index()].type_id = type_id;
+    }
+
+    #[inline]
+    pub fn inst(&self, inst: Inst) -> InstRef<'_> {
+        match self.records.get(inst.index()) {
+            Some(record) => InstRef::new(self, record, inst),
+            None => InstRef::new(self, &MISSING, Inst::NONE),
+        }
+    }
+
+    /// The instruction that defines `id`.
+    #[inline]
+    pub fn def(&self, id: Id) -> InstRef<'_> {
+        self.inst(*self.definitions.get(id))
+    }
+
+    /// Every instruction, in order.
+    pub fn insts(&self) -> impl DoubleEndedIterator<Item = InstRef<'_>> + ExactSizeIterator + Clone {
+        self.range(Inst(0)..Inst(self.records.len() as u32))
+    }
+
+    /// The instructions from one position up to another.
+    pub fn range(
+        &self,
+        range: Range<Inst>,
+    ) -> impl DoubleEndedIterator<Item = InstRef<'_>> + ExactSizeIterator + Clone {
+        let records = self.records.get(range.start.index()..range.end.index()).unwrap_or_default();
+        records.iter().enumerate().map(move |(at, record)| InstRef::new(self, record, Inst(range.start.0 + at as u32)))
+    }
+}

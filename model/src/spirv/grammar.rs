@@ -1,0 +1,239 @@
+//! The rows of the generated tables, and look-ups in them.
+
+use std::fmt;
+
+use super::{Capability, ENUMS, EXT_SETS, EXTENSIONS, EnumKind, ExtSet, Extension, Version};
+use crate::{InstRef, Op, unpack_string};
+
+/// What an operand's words mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Id,
+    ScopeId,
+    SemanticsId,
+    Integer,
+    Float,
+    String,
+    /// A number as wide as a type: a constant's own, or a switch's selector's.
+    TypedNumber,
+    ExtInstNumber,
+    /// The opcode inside an `OpSpecConstantOp`.
+    SpecOpcode,
+    Enum(EnumKind),
+    // Pairs occur only in the grammar: `decode` reports their halves.
+    NumberThenId,
+    IdThenInteger,
+    IdThenId,
+}
+
+impl Kind {
+    #[inline]
+    pub const fn is_id(self) -> bool {
+        matches!(self, Self::Id | Self::ScopeId | Self::SemanticsId)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quantity {
+    One,
+    Optional,
+    Many,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OperandSpec {
+    pub kind: Kind,
+    pub quantity: Quantity,
+    /// The specification's name for it.
+    pub name: &'static str,
+}
+
+/// What a module must declare to use an opcode or an enumerant.
+#[derive(Clone, Copy, Debug)]
+pub struct Needs {
+    /// Any one of these. For a capability, those that it implies.
+    pub capabilities: &'static [Capability],
+    /// Any one of these, in versions before `since`.
+    pub extensions: &'static [Extension],
+    /// The first version that has it without an extension.
+    pub since: Option<Version>,
+    /// The last version that has it, if it was removed.
+    pub until: Option<Version>,
+}
+
+/// The section of the specification that lists an opcode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Class {
+    Miscellaneous,
+    Debug,
+    Annotation,
+    Extension,
+    ModeSetting,
+    TypeDeclaration,
+    ConstantCreation,
+    Memory,
+    Function,
+    Image,
+    Conversion,
+    Composite,
+    Arithmetic,
+    Bit,
+    RelationalAndLogical,
+    Derivative,
+    ControlFlow,
+    Atomic,
+    Primitive,
+    Barrier,
+    Group,
+    DeviceSideEnqueue,
+    Pipe,
+    NonUniform,
+    Tensor,
+    Graph,
+    Reserved,
+}
+
+#[derive(Debug)]
+pub struct OpcodeInfo {
+    pub op: Op,
+    pub name: &'static str,
+    pub aliases: &'static [&'static str],
+    pub class: Class,
+    pub has_type: bool,
+    pub has_result: bool,
+    /// Those after the type and the result.
+    pub operands: &'static [OperandSpec],
+    pub needs: Needs,
+}
+
+#[derive(Debug)]
+pub struct EnumInfo {
+    pub kind: EnumKind,
+    pub name: &'static str,
+    pub is_mask: bool,
+    /// In order of value.
+    pub enumerants: &'static [EnumerantInfo],
+}
+
+#[derive(Debug)]
+pub struct EnumerantInfo {
+    pub value: u32,
+    pub name: &'static str,
+    pub aliases: &'static [&'static str],
+    /// The operands that follow when this value or bit is present.
+    pub parameters: &'static [OperandSpec],
+    pub needs: Needs,
+}
+
+#[derive(Debug)]
+pub struct ExtSetInfo {
+    pub set: ExtSet,
+    /// The name that `OpExtInstImport` gives. One that ends in a dot is followed by a version.
+    pub import: &'static str,
+    /// In order of number.
+    pub instructions: &'static [ExtInstInfo],
+}
+
+#[derive(Debug)]
+pub struct ExtInstInfo {
+    pub number: u32,
+    pub name: &'static str,
+    pub operands: &'static [OperandSpec],
+    pub needs: Needs,
+}
+
+/// Searches rows in order of their number. Most tables start without gaps, where the number is the index.
+#[inline]
+fn by_number<T>(rows: &[T], number: u32, number_of: impl Fn(&T) -> u32) -> Option<&T> {
+    match rows.get(number as usize) {
+        Some(row) if number_of(row) == number => Some(row),
+        _ => rows.binary_search_by_key(&number, number_of).ok().map(|index| &rows[index]),
+    }
+}
+
+/// The set bits of a mask, lowest first.
+pub fn mask_bits(mask: u32) -> impl Iterator<Item = u32> {
+    let nonzero = |rest: u32| (rest != 0).then_some(rest);
+    std::iter::successors(nonzero(mask), move |rest| nonzero(rest & (rest - 1))).map(|rest| rest & rest.wrapping_neg())
+}
+
+impl EnumKind {
+    #[inline]
+    pub fn info(self) -> &'static EnumInfo {
+        &ENUMS[self as usize]
+    }
+
+    /// The enumerant with this value; for a mask, this single bit.
+    #[inline]
+    pub fn enumerant(self, value: u32) -> Option<&'static EnumerantInfo> {
+        by_number(self.info().enumerants, value, |row| row.value)
+    }
+
+    pub fn enumerant_named(self, name: &str) -> Option<&'static EnumerantInfo> {
+        self.info().enumerants.iter().find(|row| row.name == name || row.aliases.contains(&name))
+    }
+
+    /// A value as the text format writes it, with numbers for what has no name.
+    pub fn spell(self, value: u32) -> String {
+        let name = |value| self.enumerant(value).map_or_else(|| value.to_string(), |row| row.name.to_owned());
+        if self.info().is_mask && value != 0 {
+            mask_bits(value).map(name).collect::<Vec<_>>().join("|")
+        } else {
+            name(value)
+        }
+    }
+}
+
+impl Extension {
+    pub fn named(name: &str) -> Option<Self> {
+        EXTENSIONS.binary_search_by_key(&name, |row| row.0).ok().map(|index| EXTENSIONS[index].1)
+    }
+
+    pub fn name(self) -> &'static str {
+        EXTENSIONS[self as usize].0
+    }
+}
+
+impl fmt::Display for Extension {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// Whether the name of an `OpExtInstImport` starts with `prefix`. Compares words, since each `OpExtInst` asks.
+#[inline]
+fn import_starts_with(import: InstRef<'_>, prefix: &str) -> bool {
+    let (whole, rest) = prefix.as_bytes().as_chunks();
+    let words = import.operands();
+    words.len() > whole.len()
+        && whole.iter().zip(words).all(|(&chunk, &word)| u32::from_le_bytes(chunk) == word)
+        && unpack_string(&words[whole.len()..]).take(rest.len()).eq(rest.iter().copied())
+}
+
+/// Whether an `OpExtInstImport` names a set that a consumer may ignore.
+pub fn is_non_semantic(import: InstRef<'_>) -> bool {
+    import.op() == super::op::ExtInstImport && import_starts_with(import, "NonSemantic.")
+}
+
+impl ExtSet {
+    /// The set that an `OpExtInstImport` names, if it has a grammar.
+    pub fn imported_by(import: InstRef<'_>) -> Option<Self> {
+        if import.op() != super::op::ExtInstImport {
+            return None;
+        }
+        let is_named = |row: &&ExtSetInfo| {
+            let length = row.import.len();
+            let ends_there = || import.word(length / 4).to_le_bytes()[length % 4] == 0;
+            import_starts_with(import, row.import) && (row.import.ends_with('.') || ends_there())
+        };
+        EXT_SETS.iter().find(is_named).map(|row| row.set)
+    }
+
+    pub fn info(self) -> &'static ExtSetInfo {
+        &EXT_SETS[self as usize]
+    }
+
+    pub fn instruction(self, number: u32) -> Option<&'static ExtInstInfo> {
+        by_number(self.info().instructions, number, |row| row.number)
+    }
+}

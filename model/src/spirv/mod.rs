@@ -1,0 +1,13 @@
+//! The SPIR-V dialect: the header, the grammar's tables, and what an instruction's words mean.
+
+mod generated;
+mod grammar;
+mod header;
+mod operands;
+mod shape;
+
+pub use generated::*;
+pub use grammar::*;
+pub use header::{ByteOrder, HEADER_WORDS, Header, MAGIC, Version};
+pub use operands::{Fault, Operand, OperandError, decode, ext_inst_of, literal_type};
+pub use shape::{Shape, opcode_info, shape};

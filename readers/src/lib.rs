@@ -1,0 +1,5 @@
+//! Bytes and text to the model.
+//!
+//! This crate is internal to [`spvdx`](https://docs.rs/spvdx), and changes without notice.
+
+pub mod spirv;

@@ -1,0 +1,75 @@
+//! Splits a SPIR-V binary into instructions. Operands stay raw words, so any opcode can be read.
+
+use spvdx_model::spirv::{ByteOrder, HEADER_WORDS, Header, MAGIC, Version, shape};
+use spvdx_model::{Dialect, Id, Malformed, Module, Op, limits};
+
+/// The byte order of a file that starts with SPIR-V's magic number.
+pub fn byte_order(bytes: &[u8]) -> Option<ByteOrder> {
+    match *bytes.first_chunk()? {
+        first if first == MAGIC.to_le_bytes() => Some(ByteOrder::Little),
+        first if first == MAGIC.to_be_bytes() => Some(ByteOrder::Big),
+        _ => None,
+    }
+}
+
+pub fn read(bytes: &[u8]) -> Result<Module, Malformed> {
+    let mut module = Module::new(Dialect::Spirv(Header::default()));
+    read_into(bytes, &mut module)?;
+    Ok(module)
+}
+
+/// Reads into the memory of `module`. After an error past the header, it holds the instructions before the error.
+pub fn read_into(bytes: &[u8], module: &mut Module) -> Result<(), Malformed> {
+    module.reset(Dialect::Spirv(Header::default()), 1, std::iter::empty());
+    let byte_order =
+        byte_order(bytes).ok_or_else(|| Malformed::new(0, "the file does not start with SPIR-V's magic number"))?;
+    if bytes.len() > limits::FILE_BYTES {
+        return Err(Malformed::new(limits::FILE_BYTES, "the file is larger than spvdx's limit"));
+    }
+    let (words, loose_bytes) = bytes.as_chunks::<4>();
+    let Some(&header) = words.first_chunk::<HEADER_WORDS>() else {
+        return Err(Malformed::new(bytes.len(), "the file ends inside the 20-byte SPIR-V header"));
+    };
+    let is_big = byte_order == ByteOrder::Big;
+    let [_, version, generator, bound, schema] =
+        header.map(if is_big { u32::from_be_bytes } else { u32::from_le_bytes });
+    let dialect = Dialect::Spirv(Header { byte_order, version: Version(version), generator, schema });
+    if is_big {
+        module.reset(dialect, bound, words.iter().map(|&word| u32::from_be_bytes(word)));
+    } else {
+        module.reset(dialect, bound, words.iter().map(|&word| u32::from_le_bytes(word)));
+    }
+    split_instructions(module)?;
+    if !loose_bytes.is_empty() {
+        return Err(Malformed::new(words.len() * 4, "the file ends in the middle of a word"));
+    }
+    Ok(())
+}
+
+fn split_instructions(module: &mut Module) -> Result<(), Malformed> {
+    let mut at = HEADER_WORDS;
+    while let Some(&first) = module.pool().get(at) {
+        let (op, end) = (Op(first & 0xffff), at + (first >> 16) as usize);
+        let Some(words) = module.pool().get(at + 1..end) else {
+            return Err(bad_length(op, at, end - at, module.pool().len() - at));
+        };
+        // A type or result that is 0 or missing stays among the operands, so that it is written back as it was.
+        let (type_id, result, leading) = match (shape(op).leading_ids, words) {
+            (2, &[type_id @ 1..=u32::MAX, result @ 1..=u32::MAX, ..]) => (type_id, result, 2),
+            (1, &[result @ 1..=u32::MAX, ..]) => (0, result, 1),
+            _ => (0, 0, 0),
+        };
+        module.push_pooled(op, Id(type_id), Id(result), at + 1 + leading..end, at as u32 * 4);
+        at = end;
+    }
+    Ok(())
+}
+
+#[cold]
+fn bad_length(op: Op, at: usize, declared: usize, left: usize) -> Malformed {
+    let message = match declared {
+        0 => format!("{op} has a word count of 0"),
+        _ => format!("the file ends inside {op}, after {left} of its {declared} words"),
+    };
+    Malformed::new(at * 4, message)
+}

@@ -1,0 +1,1 @@
+//! Reads, writes and validates SPIR-V and DXIL.

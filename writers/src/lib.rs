@@ -1,0 +1,5 @@
+//! The model to bytes and text.
+//!
+//! This crate is internal to [`spvdx`](https://docs.rs/spvdx), and changes without notice.
+
+pub mod spirv;

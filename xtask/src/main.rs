@@ -1,0 +1,31 @@
+//! Maintenance commands: `cargo xtask --help`.
+
+mod generated;
+mod spirv_tables;
+
+use std::path::{Path, PathBuf};
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(about = "Generates spvdx's tables, rule pages and corpus, and runs its benchmarks")]
+enum Task {
+    /// Generates the SPIR-V tables from Khronos' grammars and `xtask/grammar/vendor.json`
+    SpirvTables {
+        /// The folder with spirv.core.grammar.json and the extinst.*.grammar.json files
+        grammars: PathBuf,
+        /// Writes nothing, and fails if the committed tables are stale
+        #[arg(long)]
+        check: bool,
+    },
+}
+
+fn project_root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::SpirvTables { grammars, check } => generated::update(&spirv_tables::generate(&grammars)?, check),
+    }
+}
