@@ -3,3 +3,4 @@
 //! This crate is internal to [`spvdx`](https://docs.rs/spvdx), and changes without notice.
 
 pub mod spirv;
+pub mod style;
