@@ -2,4 +2,5 @@
 //!
 //! This crate is internal to [`spvdx`](https://docs.rs/spvdx), and changes without notice.
 
+pub mod dxil;
 pub mod spirv;
