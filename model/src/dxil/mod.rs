@@ -7,3 +7,9 @@ mod digest;
 
 pub use container::{Container, Envelope, LooseLayout, Part, PartName};
 pub use digest::{Digest, DigestState};
+
+mod enums;
+mod operations;
+
+pub use enums::*;
+pub use operations::*;
