@@ -1,0 +1,337 @@
+//! Makes an LLVM module in any order, with one id for equal types, constants, attributes and metadata.
+
+use std::collections::HashMap;
+
+use super::{Attribute, Metadata, Tables, Type, Value, at, linkage, op, push_bytes, wide};
+use crate::{Dialect, Id, Inst, InstRef, Module, Op, Role};
+
+/// Types, constants, metadata, globals and whole functions may be added in the middle of a function:
+/// [`Builder::finish`] moves each to its place.
+pub struct Builder {
+    module: Module,
+    /// Keyed by opcode, type and operands.
+    interned: HashMap<Vec<u32>, Id>,
+    key: Vec<u32>,
+    /// How many instructions the module came with.
+    inherited: usize,
+    /// Where in the input the instructions added from now on are.
+    pub offset: u32,
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        Self::extending(Module::new(Dialect::Llvm(Box::default())))
+    }
+}
+
+impl Builder {
+    /// Adds to an LLVM module, and reuses what that has outside its functions.
+    pub fn extending(module: Module) -> Self {
+        let mut interned = HashMap::new();
+        for inst in module.insts().take_while(|inst| inst.op() != op::Function) {
+            if !Metadata(inst).is_distinct() {
+                let key = [&[inst.op().0, inst.type_id().0], inst.operands()].concat();
+                interned.entry(key).or_insert(inst.result());
+            }
+        }
+        Self { inherited: module.len(), module, interned, key: Vec::new(), offset: 0 }
+    }
+
+    /// What there is so far, for views. It is not in order until it is finished.
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
+    pub fn ty(&self, id: Id) -> Type<'_> {
+        Type(self.module.def(id))
+    }
+
+    pub fn value(&self, id: Id) -> Value<'_> {
+        Value(self.module.def(id))
+    }
+
+    pub fn tables(&mut self) -> &mut Tables {
+        self.module.llvm_mut().expect("a builder holds an LLVM module")
+    }
+
+    /// The operands of what `id` names, to fill in one that was not known. Not for what was interned.
+    pub fn operands_mut(&mut self, id: Id) -> &mut [u32] {
+        self.module.operands_mut(self.module.def(id).handle())
+    }
+
+    /// An id to use before [`Self::define`] gives it a meaning.
+    pub fn reserve(&mut self) -> Id {
+        self.module.fresh_id()
+    }
+
+    pub fn define(&mut self, id: Id, op: Op, type_id: Id, operands: &[u32]) {
+        self.module.push(op, type_id, id, operands, self.offset);
+    }
+
+    /// Adds an instruction, even if there is an equal one.
+    pub fn push(&mut self, op: Op, type_id: Id, operands: &[u32]) -> Id {
+        let id = self.reserve();
+        self.define(id, op, type_id, operands);
+        id
+    }
+
+    /// The instruction with that opcode, type and operands, which is added if it is the first.
+    pub fn intern(&mut self, op: Op, type_id: Id, operands: &[u32]) -> Id {
+        self.key.clear();
+        self.key.extend([op.0, type_id.0]);
+        self.key.extend_from_slice(operands);
+        if let Some(&id) = self.interned.get(&self.key) {
+            return id;
+        }
+        let id = self.push(op, type_id, operands);
+        self.interned.insert(self.key.clone(), id);
+        id
+    }
+
+    /// Interns what has only bytes: a triple, a section, a metadata string or kind.
+    pub fn intern_bytes(&mut self, op: Op, bytes: &[u8]) -> Id {
+        let mut operands = Vec::new();
+        push_bytes(bytes, &mut operands);
+        self.intern(op, Id::NONE, &operands)
+    }
+
+    /// A type without operands, such as `op::TypeFloat`.
+    pub fn simple_type(&mut self, op: Op) -> Id {
+        self.intern(op, Id::NONE, &[])
+    }
+
+    pub fn int_type(&mut self, bits: u32) -> Id {
+        self.intern(op::TypeInt, Id::NONE, &[bits])
+    }
+
+    pub fn pointer_type(&mut self, pointee: Id, address_space: u32) -> Id {
+        self.intern(op::TypePointer, Id::NONE, &[pointee.0, address_space])
+    }
+
+    pub fn array_type(&mut self, element: Id, length: u64) -> Id {
+        self.intern(op::TypeArray, Id::NONE, &[element.0, wide(length)[0], wide(length)[1]])
+    }
+
+    pub fn vector_type(&mut self, element: Id, length: u32) -> Id {
+        self.intern(op::TypeVector, Id::NONE, &[element.0, length, 0])
+    }
+
+    pub fn struct_type(&mut self, members: &[Id], packed: bool) -> Id {
+        self.intern(op::TypeStruct, Id::NONE, &followed_by(&[packed.into()], members))
+    }
+
+    /// A new struct, whatever others have that name.
+    pub fn named_struct(&mut self, name: &[u8], members: &[Id], packed: bool) -> Id {
+        let id = self.push(op::TypeNamedStruct, Id::NONE, &followed_by(&[packed.into()], members));
+        self.tables().set_name(id, name);
+        id
+    }
+
+    pub fn function_type(&mut self, result: Id, parameters: &[Id], variadic: bool) -> Id {
+        self.intern(op::TypeFunction, Id::NONE, &followed_by(&[result.0, variadic.into()], parameters))
+    }
+
+    /// An integer or a float of that type, from its bits. Those beyond its width are dropped.
+    pub fn number(&mut self, type_id: Id, bits: u64) -> Id {
+        let (ty, width) = (self.ty(type_id), self.ty(type_id).bits().unwrap_or(64).max(1));
+        let op = if ty.is_float() { op::ConstantFloat } else { op::ConstantInt };
+        self.intern(op, type_id, &wide(bits & u64::MAX >> 64u32.saturating_sub(width)))
+    }
+
+    pub fn int(&mut self, width: u32, value: u64) -> Id {
+        let type_id = self.int_type(width);
+        self.number(type_id, value)
+    }
+
+    pub fn zero(&mut self, type_id: Id) -> Id {
+        match self.ty(type_id).bits() {
+            Some(_) => self.number(type_id, 0),
+            None => self.intern(op::ConstantNull, type_id, &[]),
+        }
+    }
+
+    pub fn undef(&mut self, type_id: Id) -> Id {
+        self.intern(op::Undef, type_id, &[])
+    }
+
+    pub fn aggregate(&mut self, type_id: Id, elements: &[Id]) -> Id {
+        self.intern(op::ConstantAggregate, type_id, &followed_by(&[], elements))
+    }
+
+    /// A constant expression, with the operands that the instruction `op` has.
+    pub fn expression(&mut self, op: Op, type_id: Id, operands: &[u32]) -> Id {
+        self.intern(op::ConstantExpr, type_id, &[&[op.0], operands].concat())
+    }
+
+    pub fn metadata_string(&mut self, text: &[u8]) -> Id {
+        self.intern_bytes(op::MetadataString, text)
+    }
+
+    pub fn metadata_value(&mut self, value: Id) -> Id {
+        self.intern(op::MetadataValue, Id::NONE, &[value.0])
+    }
+
+    pub fn metadata_int(&mut self, width: u32, value: u64) -> Id {
+        let constant = self.int(width, value);
+        self.metadata_value(constant)
+    }
+
+    /// A tuple that is not distinct.
+    pub fn tuple(&mut self, elements: &[Id]) -> Id {
+        self.intern(op::MetadataTuple, Id::NONE, &followed_by(&[0], elements))
+    }
+
+    pub fn named_metadata(&mut self, name: &[u8], nodes: &[Id]) -> Id {
+        let mut operands = Vec::new();
+        push_bytes(name, &mut operands);
+        self.push(op::NamedMetadata, Id::NONE, &followed_by(&operands, nodes))
+    }
+
+    pub fn attribute_group(&mut self, index: u32, attributes: &[Attribute<'_>]) -> Id {
+        let ids: Vec<Id> = attributes.iter().map(|&attribute| self.attribute(attribute)).collect();
+        self.intern(op::AttributeGroup, Id::NONE, &followed_by(&[index], &ids))
+    }
+
+    fn attribute(&mut self, attribute: Attribute<'_>) -> Id {
+        let (op, operands) = attribute.to_instruction();
+        self.intern(op, Id::NONE, &operands)
+    }
+
+    /// The list of those groups that are not empty, or [`Id::NONE`] if none is.
+    pub fn attribute_list(&mut self, groups: &[Id]) -> Id {
+        let mut groups = followed_by(&[], groups);
+        groups.retain(|&group| self.module.def(Id(group)).operand_count() > at::AttributeGroup::attributes);
+        groups.sort_by_key(|&group| self.module.def(Id(group)).word(at::AttributeGroup::index));
+        if groups.is_empty() { Id::NONE } else { self.intern(op::AttributeList, Id::NONE, &groups) }
+    }
+
+    /// An external global. [`Self::operands_mut`] sets its other fields.
+    pub fn global(&mut self, name: &[u8], value_type: Id, address_space: u32) -> Id {
+        self.symbol(op::Global, at::Global::initializer + 1, name, value_type, address_space)
+    }
+
+    /// Opens an external function, and returns it and its parameters. Its blocks follow, then [`Self::end_function`].
+    pub fn begin_function(&mut self, name: &[u8], function_type: Id, attributes: Id) -> (Id, Vec<Id>) {
+        let function = self.symbol(op::Function, at::Function::personality + 1, name, function_type, 0);
+        self.operands_mut(function)[at::Function::attributes] = attributes.0;
+        let types: Vec<Id> = self.ty(function_type).parameters().map(|parameter| parameter.result()).collect();
+        (function, types.into_iter().map(|type_id| self.push(op::Parameter, type_id, &[])).collect())
+    }
+
+    pub fn end_function(&mut self) {
+        self.push(op::FunctionEnd, Id::NONE, &[]);
+    }
+
+    fn symbol(&mut self, op: Op, words: usize, name: &[u8], value_type: Id, address_space: u32) -> Id {
+        let mut operands = vec![0; words];
+        (operands[at::Global::value_type], operands[at::Global::linkage]) = (value_type.0, linkage::EXTERNAL);
+        let pointer = self.pointer_type(value_type, address_space);
+        let id = self.push(op, pointer, &operands);
+        self.tables().set_name(id, name);
+        id
+    }
+
+    /// Calls a function that is defined already, with its calling convention.
+    pub fn call(&mut self, function: Id, arguments: &[Id]) -> Id {
+        let callee = self.module.def(function);
+        let function_type = Type(callee.arg(at::Function::value_type));
+        let result = function_type.return_type().filter(|result| !result.is_void());
+        let head = [function.0, function_type.result().0, 0, callee.word(at::Function::convention), 0];
+        self.push(op::Call, result.map_or(Id::NONE, |result| result.result()), &followed_by(&head, arguments))
+    }
+
+    /// The module, with everything in its place and otherwise in the order in which it was added.
+    pub fn finish(self) -> Module {
+        let places = self.places();
+        let mut module = self.module;
+        let mut order: Vec<usize> = (0..module.len()).collect();
+        order.sort_by_key(|&index| places[index]);
+        let records = std::mem::take(&mut module.records);
+        module.definitions = module.id_map();
+        for record in order.into_iter().map(|index| records[index]) {
+            module.define(record.result, Inst(module.len() as u32));
+            module.records.push(record);
+        }
+        module
+    }
+
+    /// For each instruction, the function that it belongs to (none is first) and its part of that.
+    fn places(&self) -> Vec<(Option<Inst>, Part)> {
+        let mut open = Vec::new();
+        let mut place = |inst: InstRef<'_>| match inst.role() {
+            Role::Function => {
+                open.push(inst.handle());
+                (Some(inst.handle()), Part::Head)
+            }
+            Role::FunctionEnd => (open.pop(), Part::Body),
+            Role::Parameter => (open.last().copied(), Part::Head),
+            Role::Constant | Role::Metadata if inst.handle().index() < self.inherited && !open.is_empty() => {
+                (open.last().copied(), Part::Locals)
+            }
+            Role::Setting | Role::Annotation | Role::Type | Role::Variable | Role::Constant | Role::Metadata => {
+                (None, Part::Head)
+            }
+            _ => (open.last().copied(), Part::Body),
+        };
+        let mut places: Vec<_> = self.module.insts().map(&mut place).collect();
+        for inst in self.module.insts() {
+            let local = Metadata(inst).value().filter(|value| value.exists() && value.op() != op::Function);
+            if let Some(function) = local.and_then(|value| places[value.handle().index()].0) {
+                places[inst.handle().index()] = (Some(function), Part::Locals);
+            }
+        }
+        places
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Part {
+    Head,
+    Locals,
+    Body,
+}
+
+fn followed_by(head: &[u32], ids: &[Id]) -> Vec<u32> {
+    head.iter().copied().chain(ids.iter().map(|id| id.0)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::{CallGraph, Functions};
+    use crate::llvm::{Call, named_metadata};
+
+    #[test]
+    fn what_is_added_inside_a_function_moves_out() {
+        let mut builder = Builder::default();
+        let (void, int) = (builder.simple_type(op::TypeVoid), builder.int_type(32));
+        let signature = builder.function_type(void, &[int], false);
+        let (_, parameters) = builder.begin_function(b"main", signature, Id::NONE);
+        builder.push(op::Label, Id::NONE, &[]);
+        let (callee, _) = builder.begin_function(b"callee", signature, Id::NONE);
+        builder.end_function();
+        let minus_one = builder.int(32, u64::MAX);
+        assert_eq!(builder.int(32, u32::MAX.into()), minus_one);
+        let call = builder.call(callee, &[minus_one]);
+        builder.metadata_value(parameters[0]);
+        let text = builder.metadata_string(b"a\0b");
+        let tuple = builder.tuple(&[Id::NONE, text]);
+        builder.named_metadata(b"list", &[tuple]);
+        builder.push(op::Ret, Id::NONE, &[]);
+        builder.end_function();
+
+        let module = builder.finish();
+        let functions = Functions::new(&module);
+        let main: Vec<Op> = module.range(functions.all()[0].insts.clone()).map(InstRef::op).collect();
+        assert_eq!(
+            main,
+            [op::Function, op::Parameter, op::MetadataValue, op::Label, op::Call, op::Ret, op::FunctionEnd]
+        );
+        assert_eq!(CallGraph::new(&module, &functions).reached_from([0]).next(), Some(vec![0, 1]));
+        let call = Call(module.def(call));
+        assert_eq!((call.callee_name(), call.argument(0).signed_int()), (&b"callee"[..], Some(-1)));
+        assert_eq!(call.callee().ty().to_string(), "void (i32)*");
+        let tuple = named_metadata(&module, "list").unwrap().element(0);
+        assert_eq!(tuple.elements().map(Metadata::text).collect::<Vec<_>>(), [None, Some("a\0b")]);
+    }
+}

@@ -1,0 +1,184 @@
+//! What the opcode table says of an instruction's operands, and the walks that it drives.
+
+use super::{OPCODES, op};
+use crate::{Id, InstRef, Op, Role};
+
+/// What an operand holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// The id of a type.
+    Type,
+    /// The id of a value, or of metadata where that is an argument.
+    Value,
+    /// The id of a label.
+    Block,
+    /// The id of any metadata.
+    Node,
+    /// The id of a `MetadataString`, which text shows in place.
+    Text,
+    /// The id of an attribute, a group or list of them, a comdat, a section or a collector.
+    Item,
+    Word,
+    Bool,
+    /// Bits of [`flag`](super::flag).
+    Flags,
+    /// An [`Op`]. The operands after it are that opcode's.
+    Opcode,
+    DwarfTag,
+    DwarfEncoding,
+    DwarfLanguage,
+    DwarfVirtuality,
+    DebugFlags,
+    /// An unsigned number in two words.
+    Wide,
+    /// A signed number in two words.
+    Signed,
+    /// A length in two words, -1 if it is unknown.
+    Count,
+    /// A length, then that many bytes: see [`bytes_at`].
+    Bytes,
+}
+
+impl Kind {
+    #[inline]
+    pub const fn is_id(self) -> bool {
+        matches!(self, Self::Type | Self::Value | Self::Block | Self::Node | Self::Text | Self::Item)
+    }
+
+    /// How many words it takes; for `Bytes`, at least.
+    #[inline]
+    pub const fn words(self) -> usize {
+        if matches!(self, Self::Wide | Self::Signed | Self::Count) { 2 } else { 1 }
+    }
+}
+
+/// A named operand.
+#[derive(Clone, Copy, Debug)]
+pub struct Field {
+    /// For a debug-info node, the name in text. Those fields are in the order of the text.
+    pub name: &'static str,
+    pub kind: Kind,
+    /// Of a debug-info node: its position in the bitcode record.
+    pub slot: u8,
+    /// Of a debug-info node: text shows it even when it is zero or absent.
+    pub always: bool,
+}
+
+/// Families of opcodes that are read, written and checked alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    IntBinary,
+    FloatBinary,
+    Cast,
+    /// A specialised metadata node. Its first operand is `distinct`.
+    DebugNode,
+    Other,
+}
+
+/// A row of the opcode table.
+#[derive(Debug)]
+pub struct OpInfo {
+    pub op: Op,
+    /// The keyword in text, where there is one.
+    pub name: &'static str,
+    pub role: Role,
+    pub class: Class,
+    /// The operands that it always has.
+    pub fields: &'static [Field],
+    /// The group of operands that follows any number of times.
+    pub repeated: &'static [Field],
+}
+
+/// The word at which the field with that ordinal starts.
+pub(super) const fn position(fields: &[Field], ordinal: usize) -> usize {
+    match ordinal {
+        0 => 0,
+        _ => position(fields, ordinal - 1) + fields[ordinal - 1].kind.words(),
+    }
+}
+
+/// A field's name without the `r#` that a Rust keyword needs.
+pub(super) const fn plain(name: &str) -> &str {
+    if let [b'r', b'#', ..] = name.as_bytes() { name.split_at(2).1 } else { name }
+}
+
+#[inline]
+pub fn info(op: Op) -> Option<&'static OpInfo> {
+    OPCODES.get(op.0.wrapping_sub(Op::FIRST_LLVM) as usize)
+}
+
+impl Class {
+    #[inline]
+    pub fn of(op: Op) -> Self {
+        info(op).map_or(Self::Other, |info| info.class)
+    }
+}
+
+#[inline]
+pub(crate) fn role(op: Op) -> Role {
+    info(op).map_or(Role::Other, |info| info.role)
+}
+
+pub(crate) fn name(op: Op) -> Option<&'static str> {
+    info(op).map(|info| info.name)
+}
+
+/// Visits each operand that is present, with the word at which it starts.
+#[inline]
+pub fn for_each_operand(inst: InstRef<'_>, mut visit: impl FnMut(usize, &'static Field)) {
+    let (mut layout, mut index) = (info(inst.op()), 0);
+    if inst.op() == op::ConstantExpr && inst.operand_count() > 0 {
+        layout.inspect(|layout| visit(0, &layout.fields[0]));
+        (layout, index) = (info(Op(inst.word(0))), 1);
+    }
+    let Some(layout) = layout else { return };
+    let mut fields = layout.fields;
+    loop {
+        for field in fields {
+            if index >= inst.operand_count() {
+                return;
+            }
+            visit(index, field);
+            index += field.kind.words();
+            if field.kind == Kind::Bytes {
+                index += inst.word(index - 1).div_ceil(4) as usize;
+            }
+        }
+        fields = layout.repeated;
+        if fields.is_empty() {
+            return;
+        }
+    }
+}
+
+/// Absent operands are not visited.
+#[inline]
+pub(crate) fn for_each_id(inst: InstRef<'_>, mut visit: impl FnMut(usize, Id)) {
+    for_each_operand(inst, |index, field| {
+        if field.kind.is_id() && inst.id(index).is_some() {
+            visit(index, inst.id(index));
+        }
+    });
+}
+
+/// Appends a [`Kind::Bytes`] operand. Unlike SPIR-V's strings, it may hold zeros.
+pub fn push_bytes(bytes: &[u8], words: &mut Vec<u32>) {
+    words.push(bytes.len() as u32);
+    let start = words.len();
+    words.resize(start + bytes.len().div_ceil(4), 0);
+    bytemuck::cast_slice_mut(&mut words[start..])[..bytes.len()].copy_from_slice(bytes);
+}
+
+/// The [`Kind::Bytes`] operand that starts at `index`, and the index of the operand after it.
+#[inline]
+pub fn bytes_at(inst: InstRef<'_>, index: usize) -> (&[u8], usize) {
+    let all: &[u8] = bytemuck::cast_slice(inst.operands_from(index + 1));
+    let bytes = all.get(..inst.word(index) as usize).unwrap_or(all);
+    (bytes, index + 1 + bytes.len().div_ceil(4))
+}
+
+/// The two words of a 64-bit operand.
+#[inline]
+pub const fn wide(number: u64) -> [u32; 2] {
+    [number as u32, (number >> 32) as u32]
+}

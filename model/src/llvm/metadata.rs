@@ -1,0 +1,98 @@
+//! A view of metadata.
+
+use super::{Class, Value, at, bytes_at, for_each_operand, op, view};
+use crate::Module;
+
+view! {
+    /// Any metadata. `null`, and an element past the last, do not exist.
+    Metadata
+}
+
+impl<'m> Metadata<'m> {
+    #[inline]
+    pub fn is_null(self) -> bool {
+        !self.exists()
+    }
+
+    #[inline]
+    pub fn is_tuple(self) -> bool {
+        self.op() == op::MetadataTuple
+    }
+
+    /// Whether it is a tuple or a debug-info node.
+    #[inline]
+    pub fn is_node(self) -> bool {
+        self.is_tuple() || Class::of(self.op()) == Class::DebugNode
+    }
+
+    pub fn is_distinct(self) -> bool {
+        self.is_node() && self.word(at::MetadataTuple::distinct) != 0
+    }
+
+    /// The bytes of a string.
+    #[inline]
+    pub fn bytes(self) -> Option<&'m [u8]> {
+        (self.op() == op::MetadataString).then(|| bytes_at(self.0, at::MetadataString::text).0)
+    }
+
+    /// A string, if it is UTF-8.
+    pub fn text(self) -> Option<&'m str> {
+        str::from_utf8(self.bytes()?).ok()
+    }
+
+    /// The name of named metadata or of a kind, or nothing.
+    pub fn name(self) -> &'m [u8] {
+        if matches!(self.op(), op::NamedMetadata | op::MetadataKind) { bytes_at(self.0, 0).0 } else { &[] }
+    }
+
+    /// The value that it wraps.
+    #[inline]
+    pub fn value(self) -> Option<Value<'m>> {
+        (self.op() == op::MetadataValue).then(|| Value(self.arg(at::MetadataValue::value)))
+    }
+
+    /// The integer constant that it wraps, zero-extended.
+    #[inline]
+    pub fn int(self) -> Option<u64> {
+        self.value()?.int()
+    }
+
+    /// The operand at which the elements start.
+    #[inline]
+    fn first_element(self) -> usize {
+        match self.op() {
+            op::MetadataTuple => at::MetadataTuple::elements,
+            op::NamedMetadata => bytes_at(self.0, at::NamedMetadata::name).1,
+            _ => self.operand_count(),
+        }
+    }
+
+    /// The elements of a tuple or of named metadata; none for anything else.
+    #[inline]
+    pub fn elements(self) -> impl DoubleEndedIterator<Item = Self> + ExactSizeIterator + Clone + use<'m> {
+        self.0.ids_from(self.first_element()).map(move |id| Self(self.module().def(id)))
+    }
+
+    #[inline]
+    pub fn element(self, index: usize) -> Self {
+        Self(self.arg(self.first_element().saturating_add(index)))
+    }
+
+    /// Where a debug-info node has the field of that name, such as `line`, whatever its opcode.
+    pub fn position_of(self, name: &str) -> Option<usize> {
+        let mut found = None;
+        for_each_operand(self.0, |index, field| found = found.or((field.name == name).then_some(index)));
+        found
+    }
+
+    /// The metadata in a debug-info node's field, such as `file`.
+    pub fn field(self, name: &str) -> Self {
+        Self(self.arg(self.position_of(name).unwrap_or(usize::MAX)))
+    }
+}
+
+/// The named metadata of that name, such as `dx.entryPoints`.
+pub fn named_metadata<'m>(module: &'m Module, name: &str) -> Option<Metadata<'m>> {
+    let head = module.insts().take_while(|inst| inst.op() != op::Function);
+    head.filter(|inst| inst.op() == op::NamedMetadata).map(Metadata).find(|named| named.name() == name.as_bytes())
+}
