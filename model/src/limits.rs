@@ -7,3 +7,9 @@ pub const FILE_BYTES: usize = 1 << 30;
 
 /// How deeply a type may nest other types. Code that walks a type may recurse this far.
 pub const TYPE_NESTING: usize = 1024;
+
+/// Bytes in the name that SPIR-V text gives an id, before the suffix that makes it unique. Longer names are cut.
+pub const FRIENDLY_NAME_BYTES: usize = 120;
+
+/// The widest integer that SPIR-V text may give as one number. Wider ones are given word by word.
+pub const LITERAL_BITS: u32 = 4096;

@@ -1,13 +1,19 @@
 //! The SPIR-V dialect: the header, the grammar's tables, and what an instruction's words mean.
 
 mod generated;
+mod generators;
 mod grammar;
 mod header;
+mod names;
+mod numbers;
 mod operands;
 mod shape;
 
 pub use generated::*;
+pub use generators::Generator;
 pub use grammar::*;
 pub use header::{ByteOrder, HEADER_WORDS, Header, MAGIC, Version};
+pub use names::Names;
+pub use numbers::{FloatFormat, NumberType};
 pub use operands::{Fault, Operand, OperandError, decode, ext_inst_of, literal_type};
 pub use shape::{Shape, opcode_info, shape};

@@ -39,19 +39,24 @@ pub fn read_into(bytes: &[u8], module: &mut Module) -> Result<(), Malformed> {
     } else {
         module.reset(dialect, bound, words.iter().map(|&word| u32::from_le_bytes(word)));
     }
-    split_instructions(module)?;
+    split_instructions(module, HEADER_WORDS, |word| word * 4)?;
     if !loose_bytes.is_empty() {
         return Err(Malformed::new(words.len() * 4, "the file ends in the middle of a word"));
     }
     Ok(())
 }
 
-fn split_instructions(module: &mut Module) -> Result<(), Malformed> {
-    let mut at = HEADER_WORDS;
+/// Splits the pool from word `at` on. `offset_of` gives the place in the input of each first word, in order.
+#[inline]
+pub(super) fn split_instructions(
+    module: &mut Module,
+    mut at: usize,
+    mut offset_of: impl FnMut(usize) -> usize,
+) -> Result<(), Malformed> {
     while let Some(&first) = module.pool().get(at) {
         let (op, end) = (Op(first & 0xffff), at + (first >> 16) as usize);
         let Some(words) = module.pool().get(at + 1..end) else {
-            return Err(bad_length(op, at, end - at, module.pool().len() - at));
+            return Err(bad_length(op, offset_of(at), end - at, module.pool().len() - at));
         };
         // A type or result that is 0 or missing stays among the operands, so that it is written back as it was.
         let (type_id, result, leading) = match (shape(op).leading_ids, words) {
@@ -59,17 +64,17 @@ fn split_instructions(module: &mut Module) -> Result<(), Malformed> {
             (1, &[result @ 1..=u32::MAX, ..]) => (0, result, 1),
             _ => (0, 0, 0),
         };
-        module.push_pooled(op, Id(type_id), Id(result), at + 1 + leading..end, at as u32 * 4);
+        module.push_pooled(op, Id(type_id), Id(result), at + 1 + leading..end, offset_of(at) as u32);
         at = end;
     }
     Ok(())
 }
 
 #[cold]
-fn bad_length(op: Op, at: usize, declared: usize, left: usize) -> Malformed {
+fn bad_length(op: Op, offset: usize, declared: usize, left: usize) -> Malformed {
     let message = match declared {
         0 => format!("{op} has a word count of 0"),
         _ => format!("the file ends inside {op}, after {left} of its {declared} words"),
     };
-    Malformed::new(at * 4, message)
+    Malformed::new(offset, message)
 }
