@@ -13,3 +13,6 @@ pub const FRIENDLY_NAME_BYTES: usize = 120;
 
 /// The widest integer that SPIR-V text may give as one number. Wider ones are given word by word.
 pub const LITERAL_BITS: u32 = 4096;
+
+/// Descriptor ranges in one root signature. Tables may share their ranges, so the size of the part is no bound.
+pub const DESCRIPTOR_RANGES: usize = 1 << 20;

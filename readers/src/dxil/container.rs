@@ -7,7 +7,7 @@ use spvdx_model::dxil::{Container, Digest, Envelope, LooseLayout, Part, PartName
 use spvdx_model::{Malformed, limits};
 
 use super::input::{Input, Result};
-use super::program;
+use super::{parts, pipeline_state, program, root_signature, runtime_data};
 
 /// Whether the bytes start with a container's magic number.
 pub fn is_container(bytes: &[u8]) -> bool {
@@ -86,6 +86,14 @@ pub fn read_part(name: PartName, bytes: &[u8], offset: usize) -> Content {
         PartName::DXIL | PartName::ILDB => program::read(input).map(Content::Program),
         // Before Shader Model 6 this part held counts of instructions.
         PartName::STAT if program::has_magic(bytes) => program::read(input).map(Content::Program),
+        PartName::SFI0 => parts::features(input).map(Content::Features),
+        PartName::ISG1 | PartName::OSG1 | PartName::PSG1 => parts::signature(input).map(Content::Signature),
+        PartName::HASH => parts::hash(input).map(Content::Hash),
+        PartName::ILDN => parts::debug_name(input).map(Content::DebugName),
+        PartName::VERS => parts::compiler_version(input).map(Content::CompilerVersion),
+        PartName::PSV0 => pipeline_state::read(input).map(Content::PipelineState),
+        PartName::RDAT => runtime_data::read(input).map(Content::RuntimeData),
+        PartName::RTS0 => root_signature::read(input).map(Content::RootSignature),
         _ => Ok(Content::Bytes(bytes.to_vec())),
     };
     content.unwrap_or_else(|error| Content::Damaged {

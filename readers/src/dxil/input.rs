@@ -1,8 +1,10 @@
 //! Bytes that know their place in the file, so that a parser's failure becomes an error with an offset.
 
 use nom::Parser;
+use nom::bytes::complete::take;
 use nom::number::complete::le_u32;
 use spvdx_model::Malformed;
+use spvdx_model::dxil::parts::{Field, Record, Records};
 
 pub(super) type Result<T> = std::result::Result<T, Malformed>;
 
@@ -55,4 +57,49 @@ impl<'a> Input<'a> {
         };
         Ok(Self { bytes, offset: self.offset + distance as usize })
     }
+
+    /// Splits off a word that is a size, and that many bytes.
+    pub fn sized(&mut self, what: &str) -> Result<Self> {
+        let size = self.word(what)?;
+        self.take(what, size.into())
+    }
+
+    /// The next record, of the version that takes `size` bytes.
+    pub fn record<R: Record>(&mut self, what: &str, size: usize) -> Result<R> {
+        Ok(decode(self.take(what, size as u64)?.bytes, R::fields_within(size)).0)
+    }
+
+    /// The next `count` records of `stride` bytes each.
+    pub fn records<R: Record>(&mut self, what: &str, count: u32, stride: u32) -> Result<Records<R>> {
+        if stride == 0 {
+            return Err(self.error(format!("{what} has records of 0 bytes")));
+        }
+        let bytes = self.take(what, u64::from(count) * u64::from(stride))?.bytes;
+        let fields = R::fields_within(stride as usize);
+        let mut records = Records { stride: stride as usize, ..Records::default() };
+        for row in bytes.chunks_exact(records.stride) {
+            let (record, unknown) = decode(row, fields);
+            records.rows.push(record);
+            records.unknown.extend(unknown);
+        }
+        Ok(records)
+    }
+
+    /// Checks that nothing is left.
+    pub fn finish(self) -> Result<()> {
+        match self.bytes.len() {
+            0 => Ok(()),
+            left => Err(self.error(format!("{left} bytes follow the end of its content"))),
+        }
+    }
+}
+
+/// A record, and the bytes after its fields.
+fn decode<'a, R: Record>(mut bytes: &'a [u8], fields: &[Field]) -> (R, &'a [u8]) {
+    let record = R::from_values(fields.iter().map_while(|field| {
+        let number;
+        (bytes, number) = take::<_, _, ()>(field.bytes)(bytes).ok()?;
+        Some(number.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte)))
+    }));
+    (record, bytes)
 }

@@ -2,6 +2,10 @@
 
 mod container;
 mod input;
+mod parts;
+mod pipeline_state;
 mod program;
+mod root_signature;
+mod runtime_data;
 
 pub use container::{is_container, read_container, read_part};

@@ -1,9 +1,9 @@
 //! Joins parts into a container.
 
-use spvdx_model::dxil::parts::{Content, ProgramPart};
 use spvdx_model::dxil::{Container, Digest, Part, PartName};
 
 use super::output::Output;
+use super::parts::part_bytes;
 
 /// The container as a file, with the digest that it has: none, if it was edited.
 pub fn container_bytes(container: &Container) -> Vec<u8> {
@@ -49,25 +49,4 @@ fn write_part(out: &mut Vec<u8>, index: usize, part: &Part) {
     out.set_word(Container::HEADER_BYTES + 4 * index, out.len() as u32);
     out.extend(part.name.0);
     out.sized(&part_bytes(&part.content));
-}
-
-/// A part's content, without its name and size.
-pub fn part_bytes(content: &Content) -> Vec<u8> {
-    let mut out = Vec::new();
-    match content {
-        Content::Program(program) => write_program(&mut out, program),
-        Content::Bytes(bytes) | Content::Damaged { bytes, .. } => out.extend(bytes),
-    }
-    out
-}
-
-fn write_program(out: &mut Vec<u8>, program: &ProgramPart) {
-    let (major, minor) = program.dxil_version;
-    let bitcode_offset = program.bitcode_offset() - ProgramPart::MAGIC_OFFSET;
-    out.words([program.shader_version.0, program.size_in_words]);
-    out.extend(ProgramPart::MAGIC);
-    out.words([major << 8 | minor, bitcode_offset as u32, program.bitcode.len() as u32]);
-    out.extend(&program.gap);
-    out.extend(&program.bitcode);
-    out.extend(&program.padding);
 }

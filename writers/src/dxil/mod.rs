@@ -2,5 +2,7 @@
 
 mod container;
 mod output;
+mod parts;
 
-pub use container::{container_bytes, part_bytes, signed_container_bytes};
+pub use container::{container_bytes, signed_container_bytes};
+pub use parts::part_bytes;
