@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::Inst;
+use crate::{Inst, InstRef};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -58,6 +58,24 @@ pub enum Place {
     Inst(Inst),
     /// Bytes from the start of the file, for what is no instruction: a header, or a field of a container part.
     Offset(usize),
+}
+
+impl From<Inst> for Place {
+    fn from(inst: Inst) -> Self {
+        Self::Inst(inst)
+    }
+}
+
+impl From<InstRef<'_>> for Place {
+    fn from(inst: InstRef<'_>) -> Self {
+        Self::Inst(inst.handle())
+    }
+}
+
+impl From<crate::spirv::Type<'_>> for Place {
+    fn from(ty: crate::spirv::Type<'_>) -> Self {
+        ty.0.into()
+    }
 }
 
 /// One broken rule.

@@ -153,6 +153,12 @@ impl From<InstRef<'_>> for Inst {
     }
 }
 
+impl From<InstRef<'_>> for Id {
+    fn from(inst: InstRef<'_>) -> Self {
+        inst.result()
+    }
+}
+
 impl PartialEq for InstRef<'_> {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self.record, other.record)

@@ -16,3 +16,6 @@ pub const LITERAL_BITS: u32 = 4096;
 
 /// Descriptor ranges in one root signature. Tables may share their ranges, so the size of the part is no bound.
 pub const DESCRIPTOR_RANGES: usize = 1 << 20;
+
+/// Decorations that SPIR-V decoration groups may apply in all. A few instructions can ask for billions.
+pub const DECORATIONS: usize = 1 << 22;

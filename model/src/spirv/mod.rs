@@ -1,5 +1,7 @@
 //! The SPIR-V dialect: the header, the grammar's tables, and what an instruction's words mean.
 
+mod decorations;
+mod entry_points;
 mod generated;
 mod generators;
 mod grammar;
@@ -8,7 +10,10 @@ mod names;
 mod numbers;
 mod operands;
 mod shape;
+mod types;
 
+pub use decorations::{Decorated, Decorations};
+pub use entry_points::EntryPoint;
 pub use generated::*;
 pub use generators::Generator;
 pub use grammar::*;
@@ -17,3 +22,4 @@ pub use names::Names;
 pub use numbers::{FloatFormat, NumberType};
 pub use operands::{Fault, Operand, OperandError, decode, ext_inst_of, literal_type};
 pub use shape::{Shape, opcode_info, shape};
+pub use types::Type;

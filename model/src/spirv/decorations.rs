@@ -1,0 +1,152 @@
+//! The decorations of each id and member, with those from groups applied.
+
+use super::{Decoration, op};
+use crate::{Id, Inst, InstRef, Module, Role, limits};
+
+const NO_MEMBER: u64 = 0;
+
+#[derive(Clone, Copy, Debug)]
+struct Entry {
+    target: Id,
+    /// The member's index plus one, so that the decorations of the whole come first.
+    member: u64,
+    kind: Decoration,
+    inst: Inst,
+    applier: Inst,
+}
+
+/// One decoration of one id or member.
+#[derive(Clone, Copy, Debug)]
+pub struct Decorated<'m> {
+    pub target: Id,
+    pub member: Option<u32>,
+    pub kind: Decoration,
+    /// The instruction that names the decoration and holds its parameters.
+    pub inst: InstRef<'m>,
+    /// The `OpGroupDecorate` or `OpGroupMemberDecorate` that applies it, or else `inst` again.
+    pub applier: InstRef<'m>,
+}
+
+impl<'m> Decorated<'m> {
+    pub fn parameters(self) -> &'m [u32] {
+        self.inst.operands_from(if decorates_member(self.inst) { 3 } else { 2 })
+    }
+
+    /// The first parameter, or 0.
+    pub fn value(self) -> u32 {
+        self.parameters().first().copied().unwrap_or(0)
+    }
+}
+
+fn decorates_member(inst: InstRef<'_>) -> bool {
+    matches!(inst.op(), op::MemberDecorate | op::MemberDecorateString | op::MemberDecorateIdEXT)
+}
+
+#[derive(Clone, Debug)]
+pub struct Decorations<'m> {
+    module: &'m Module,
+    /// In order of target, member, and place in the module.
+    entries: Vec<Entry>,
+    /// The group application at which [`limits::DECORATIONS`] was passed. It and later ones are left out.
+    pub overflow: Option<Inst>,
+}
+
+impl<'m> Decorations<'m> {
+    pub fn new(module: &'m Module) -> Self {
+        Self::from_annotations(module, module.insts().filter(|inst| inst.role() == Role::Annotation))
+    }
+
+    /// For a caller that has found the annotation instructions already.
+    pub fn from_annotations(module: &'m Module, annotations: impl Iterator<Item = InstRef<'m>>) -> Self {
+        let mut decorations = Self { module, entries: Vec::with_capacity(annotations.size_hint().0), overflow: None };
+        let mut group_appliers = Vec::new();
+        for inst in annotations {
+            let (member, kind) = match inst.op() {
+                op::Decorate | op::DecorateId | op::DecorateString => (NO_MEMBER, inst.get(1)),
+                op::GroupDecorate | op::GroupMemberDecorate => {
+                    group_appliers.push(inst);
+                    continue;
+                }
+                _ if decorates_member(inst) => (u64::from(inst.word(1)) + 1, inst.get(2)),
+                _ => continue,
+            };
+            let (target, inst) = (inst.id(0), inst.handle());
+            decorations.entries.extend(kind.map(|kind| Entry { target, member, kind: Decoration(kind), inst, applier: inst }));
+        }
+        decorations.sort();
+        if !group_appliers.is_empty() {
+            decorations.apply_groups(&group_appliers);
+        }
+        decorations
+    }
+
+    fn sort(&mut self) {
+        self.entries.sort_unstable_by_key(|entry| (entry.target, entry.member, entry.applier, entry.inst));
+    }
+
+    fn apply_groups(&mut self, appliers: &[InstRef<'m>]) {
+        let mut applied = Vec::new();
+        for applier in appliers {
+            let group = self.slice(applier.id(0), NO_MEMBER, NO_MEMBER);
+            let targets = applier.operands_from(1).chunks_exact(if applier.op() == op::GroupDecorate { 1 } else { 2 });
+            if applied.len() + group.len().saturating_mul(targets.len()) > limits::DECORATIONS {
+                self.overflow = Some(applier.handle());
+                break;
+            }
+            for words in targets {
+                let (target, member) = (Id(words[0]), words.get(1).map_or(NO_MEMBER, |&index| u64::from(index) + 1));
+                applied.extend(group.iter().map(|&entry| Entry { target, member, applier: applier.handle(), ..entry }));
+            }
+        }
+        self.entries.append(&mut applied);
+        self.sort();
+    }
+
+    fn slice(&self, target: Id, first_member: u64, last_member: u64) -> &[Entry] {
+        let rest = &self.entries[self.entries.partition_point(|entry| (entry.target, entry.member) < (target, first_member))..];
+        let is_wanted = |entry: &Entry| entry.target == target && entry.member <= last_member;
+        if rest.first().is_some_and(is_wanted) { &rest[..rest.partition_point(is_wanted)] } else { &[] }
+    }
+
+    fn view<'a>(&self, entries: &'a [Entry]) -> impl ExactSizeIterator<Item = Decorated<'m>> + Clone + use<'a, 'm> {
+        let module = self.module;
+        entries.iter().map(move |entry| Decorated {
+            target: entry.target,
+            member: entry.member.checked_sub(1).map(|index| index as u32),
+            kind: entry.kind,
+            inst: module.inst(entry.inst),
+            applier: module.inst(entry.applier),
+        })
+    }
+
+    /// Every decoration, in order of target and member.
+    pub fn all(&self) -> impl ExactSizeIterator<Item = Decorated<'m>> + Clone {
+        self.view(&self.entries)
+    }
+
+    /// The decorations of an id itself.
+    pub fn of(&self, target: Id) -> impl ExactSizeIterator<Item = Decorated<'m>> + Clone {
+        self.view(self.slice(target, NO_MEMBER, NO_MEMBER))
+    }
+
+    pub fn of_member(&self, target: Id, index: u32) -> impl ExactSizeIterator<Item = Decorated<'m>> + Clone {
+        self.view(self.slice(target, u64::from(index) + 1, u64::from(index) + 1))
+    }
+
+    /// The decorations of an id, then those of its members.
+    pub fn with_members(&self, target: Id) -> impl ExactSizeIterator<Item = Decorated<'m>> + Clone {
+        self.view(self.slice(target, NO_MEMBER, u64::MAX))
+    }
+
+    pub fn find(&self, target: Id, kind: Decoration) -> Option<Decorated<'m>> {
+        self.of(target).find(|decorated| decorated.kind == kind)
+    }
+
+    pub fn find_member(&self, target: Id, index: u32, kind: Decoration) -> Option<Decorated<'m>> {
+        self.of_member(target, index).find(|decorated| decorated.kind == kind)
+    }
+
+    pub fn has(&self, target: Id, kind: Decoration) -> bool {
+        self.slice(target, NO_MEMBER, NO_MEMBER).iter().any(|entry| entry.kind == kind)
+    }
+}

@@ -1,0 +1,259 @@
+//! What a rule can ask about the module. The costly answers are worked out when first asked for.
+
+use std::cell::OnceCell;
+
+use spvdx_model::analysis::{CallGraph, Dominators, Function, Functions, Graph};
+use spvdx_model::spirv::{
+    AddressingModel, Capability, Decorations, EntryPoint, Extension, MemoryModel, Names, Type, Version,
+};
+use spvdx_model::{Id, Inst, InstRef, Module, Role, printable};
+
+use super::index::{EnumOperand, Health, Index, Use};
+use crate::{Check, Finding, Findings, Options, TargetEnv};
+
+/// A function's blocks as its branches connect them, without the merge and continue edges.
+pub struct ControlFlow {
+    pub successors: Graph,
+    pub predecessors: Graph,
+    pub dominators: Dominators,
+}
+
+pub struct Context<'m> {
+    pub module: &'m Module,
+    pub options: &'m Options,
+    pub env: TargetEnv,
+    /// The module's own version.
+    pub version: Version,
+    /// None without an `OpMemoryModel`, as is `memory_model`.
+    pub addressing: Option<AddressingModel>,
+    pub memory_model: Option<MemoryModel>,
+    pub functions: &'m Functions,
+    pub decorations: Decorations<'m>,
+    pub entry_points: Vec<EntryPoint<'m>>,
+    index: &'m Index,
+    findings: &'m Findings<'m>,
+    names: OnceCell<Names>,
+    control_flow: Vec<OnceCell<ControlFlow>>,
+    call_graph: OnceCell<CallGraph>,
+    /// From each entry point to the functions that it reaches, and from each function to those entry points.
+    reach: OnceCell<(Vec<Vec<u32>>, Vec<Vec<u32>>)>,
+    uses_by_def: OnceCell<UsesByDef>,
+}
+
+struct UsesByDef {
+    starts: Vec<u32>,
+    uses: Vec<Use>,
+}
+
+impl<'m> Context<'m> {
+    pub(super) fn new(module: &'m Module, index: &'m Index, findings: &'m Findings<'m>) -> Self {
+        let view = |list: &'m [Inst]| list.iter().map(move |&inst| module.inst(inst));
+        Self {
+            module,
+            options: findings.options(),
+            env: findings.options().env,
+            version: module.spirv().map_or(Version::LATEST, |header| header.version),
+            addressing: index.models.map(|models| models.0),
+            memory_model: index.models.map(|models| models.1),
+            functions: &index.functions,
+            decorations: Decorations::from_annotations(module, view(&index.annotations)),
+            entry_points: EntryPoint::collect(view(&index.settings)),
+            index,
+            findings,
+            names: OnceCell::new(),
+            control_flow: index.functions.all().iter().map(|_| OnceCell::new()).collect(),
+            call_graph: OnceCell::new(),
+            reach: OnceCell::new(),
+            uses_by_def: OnceCell::new(),
+        }
+    }
+
+    /// Reports a finding, for a check that goes on after it.
+    #[cold]
+    pub fn report(&self, finding: Finding) {
+        finding.poisoned().into_iter().for_each(|inst| self.index.poison(inst));
+        self.findings.report(finding);
+    }
+
+    /// Reports the check's finding, if any, and says whether it passed. For checks that are independent of the next.
+    #[inline]
+    pub fn check(&self, check: Check) -> bool {
+        check.map_err(|finding| self.report(finding)).is_ok()
+    }
+
+    /// Whether the instruction exists, decodes, and neither is nor uses anything poisoned.
+    #[inline]
+    pub fn is_sound(&self, inst: impl Into<Inst>) -> bool {
+        self.index.health(inst.into()) == Health::Sound
+    }
+
+    /// Whether every instruction [is sound](Self::is_sound). If not, something that seems to be missing may not be.
+    #[inline]
+    pub fn is_whole(&self) -> bool {
+        !self.index.any_poisoned.get()
+    }
+
+    /// Passes the poison of the instruction's operands on to it, and says whether it is to be checked.
+    #[inline]
+    pub(super) fn visit(&self, inst: InstRef<'m>) -> bool {
+        self.is_whole() || self.visit_in_broken_module(inst)
+    }
+
+    fn visit_in_broken_module(&self, inst: InstRef<'m>) -> bool {
+        let is_poisoned = |id| self.index.health(self.module.def(id).handle()) == Health::Poisoned;
+        let mut uses_poison = false;
+        // Only what was defined earlier can be looked into; a later block or function is just a name.
+        inst.for_each_id(|_, id| uses_poison |= is_poisoned(id) && self.def(id).role() != Role::Label);
+        let has_poisoned_type = inst.type_id().is_some() && is_poisoned(inst.type_id());
+        if has_poisoned_type || (uses_poison && matches!(inst.role(), Role::Type | Role::Constant)) {
+            self.index.poison(inst.handle());
+        } else if uses_poison && self.is_sound(inst) {
+            self.index.health[inst.handle().index()].set(Health::Skipped);
+        }
+        self.is_sound(inst)
+    }
+
+    #[inline]
+    pub fn def(&self, id: Id) -> InstRef<'m> {
+        self.module.def(id)
+    }
+
+    /// An id for a message, as the disassembly shows it: `%color`, `%v4float`.
+    #[cold]
+    pub fn name(&self, id: impl Into<Id>) -> String {
+        match id.into() {
+            Id::NONE => "nothing".to_owned(),
+            id => format!("%{}", self.names.get_or_init(|| Names::new(self.module)).get(id)),
+        }
+    }
+
+    #[inline]
+    pub fn is_vulkan(&self) -> bool {
+        self.env.is_vulkan()
+    }
+
+    /// Whether the capability is declared, or implied by one that is.
+    #[inline]
+    pub fn has(&self, capability: Capability) -> bool {
+        self.index.capabilities.contains(capability)
+    }
+
+    #[inline]
+    pub fn has_any(&self, capabilities: &[Capability]) -> bool {
+        capabilities.iter().any(|&capability| self.has(capability))
+    }
+
+    #[inline]
+    pub fn has_extension(&self, extension: Extension) -> bool {
+        self.index.extensions[extension as usize]
+    }
+
+    fn view(&self, list: &'m [Inst]) -> impl ExactSizeIterator<Item = InstRef<'m>> + Clone + use<'m> {
+        let module = self.module;
+        list.iter().map(move |&inst| module.inst(inst))
+    }
+
+    /// Capabilities, extensions, imports, the memory model, entry points and modes, in order.
+    pub fn settings(&self) -> impl ExactSizeIterator<Item = InstRef<'m>> + Clone + use<'m> {
+        self.view(&self.index.settings)
+    }
+
+    /// Every type declaration, in order.
+    pub fn types(&self) -> impl ExactSizeIterator<Item = Type<'m>> + Clone + use<'m> {
+        self.view(&self.index.types).map(Type)
+    }
+
+    /// Every variable, global or local, typed or not, in order.
+    pub fn variables(&self) -> impl ExactSizeIterator<Item = InstRef<'m>> + Clone + use<'m> {
+        self.view(&self.index.variables)
+    }
+
+    /// Every operand that is an enumerant or a mask, in order.
+    pub fn enum_operands(&self) -> &'m [EnumOperand] {
+        &self.index.enum_operands
+    }
+
+    /// Every id operand that is defined, in order of user.
+    pub fn uses(&self) -> &'m [Use] {
+        &self.index.uses
+    }
+
+    /// The id operands of the instructions in a range, such as a function's.
+    pub fn uses_in(&self, insts: std::ops::Range<Inst>) -> &'m [Use] {
+        let position = |inst| self.uses().partition_point(|used| used.user < inst);
+        &self.uses()[position(insts.start)..position(insts.end)]
+    }
+
+    /// The operands that name an instruction's result, in order. The first call sorts all the module's uses.
+    pub fn uses_of(&self, def: impl Into<Inst>) -> &[Use] {
+        let by_def = self.uses_by_def.get_or_init(|| UsesByDef::new(self.uses(), self.module.len()));
+        match by_def.starts.get(def.into().index()..) {
+            Some(&[start, end, ..]) => &by_def.uses[start as usize..end as usize],
+            _ => &[],
+        }
+    }
+
+    pub fn control_flow(&self, function: &Function) -> &ControlFlow {
+        self.control_flow[function.index as usize].get_or_init(|| {
+            let successors = self.functions.cfg(self.module, function);
+            let predecessors = successors.reversed();
+            let dominators = Dominators::new(&successors, &predecessors, 0);
+            ControlFlow { successors, predecessors, dominators }
+        })
+    }
+
+    pub fn call_graph(&self) -> &CallGraph {
+        self.call_graph.get_or_init(|| CallGraph::new(self.module, self.functions))
+    }
+
+    fn reach(&self) -> &(Vec<Vec<u32>>, Vec<Vec<u32>>) {
+        self.reach.get_or_init(|| {
+            let root = |entry: &EntryPoint| self.functions.opened_by(self.def(entry.function)).map_or(u32::MAX, |f| f.index);
+            let reached: Vec<_> = self.call_graph().reached_from(self.entry_points.iter().map(root)).collect();
+            let mut reaching = vec![Vec::new(); self.functions.all().len()];
+            for (entry, functions) in reached.iter().enumerate() {
+                functions.iter().for_each(|&function| reaching[function as usize].push(entry as u32));
+            }
+            (reached, reaching)
+        })
+    }
+
+    /// The function of the entry point at `index` in [`Self::entry_points`], then all that it calls.
+    pub fn functions_reached(&self, index: usize) -> impl Iterator<Item = &'m Function> + Clone {
+        self.reach().0[index].iter().map(|&function| &self.functions.all()[function as usize])
+    }
+
+    /// The entry points from which the function that holds `inst` is reached.
+    pub fn entry_points_reaching(&self, inst: impl Into<Inst>) -> impl Iterator<Item = &EntryPoint<'m>> + Clone {
+        let entries = self.functions.function_of(inst).map(|function| &self.reach().1[function.index as usize]);
+        entries.into_iter().flatten().map(|&entry| &self.entry_points[entry as usize])
+    }
+
+    /// Runs `check` for each entry point that reaches `inst`. The first finding also points at its entry point.
+    pub fn for_entry_points(&self, inst: InstRef<'m>, mut check: impl FnMut(&EntryPoint<'m>) -> Check) -> Check {
+        self.entry_points_reaching(inst).try_for_each(|entry| {
+            check(entry).map_err(|finding| {
+                let name = entry.name();
+                finding.related(entry.inst, format!("reached from the {} entry point \"{}\"", entry.model, printable(&name)))
+            })
+        })
+    }
+}
+
+impl UsesByDef {
+    fn new(all: &[Use], insts: usize) -> Self {
+        let mut starts = vec![0; insts + 2];
+        all.iter().for_each(|used| starts[used.def.index() + 2] += 1);
+        for at in 2..starts.len() {
+            starts[at] += starts[at - 1];
+        }
+        let mut uses = all.to_vec();
+        for used in all {
+            let free = &mut starts[used.def.index() + 1];
+            uses[*free as usize] = *used;
+            *free += 1;
+        }
+        starts.pop();
+        Self { starts, uses }
+    }
+}

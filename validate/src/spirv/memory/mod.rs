@@ -1,0 +1,5 @@
+//! Types, constants, variables, pointers and memory access.
+
+use super::Topic;
+
+pub static TOPICS: &[&Topic] = &[];

@@ -1,0 +1,78 @@
+//! The SPIR-V validator: one pass that indexes and checks references, one walk by opcode, then whole-module checks.
+
+mod context;
+mod example;
+mod index;
+mod references;
+mod topic;
+
+mod extended;
+mod interface;
+mod memory;
+mod operations;
+mod structure;
+
+use spvdx_model::Module;
+
+use crate::{Findings, Group};
+use context::Context;
+use index::Index;
+use topic::{Dispatch, Topic};
+
+/// What every rule file uses.
+mod prelude {
+    pub use spvdx_model::spirv::*;
+    pub use spvdx_model::{Id, Inst, InstRef, Op, Role};
+
+    pub(super) use super::context::Context;
+    pub(super) use super::topic::{On, Topic};
+    pub use crate::{Check, Finding, error, require};
+}
+
+/// Each area's page in the manual, and its topics.
+static AREAS: &[(&str, &str, &[&Topic])] = &[
+    ("spirv-references", "SPIR-V: encoding and ids", &[&references::TOPIC]),
+    ("spirv-structure", "SPIR-V: module structure and control flow", structure::TOPICS),
+    ("spirv-memory", "SPIR-V: types, constants and memory", memory::TOPICS),
+    ("spirv-operations", "SPIR-V: operations", operations::TOPICS),
+    ("spirv-extended", "SPIR-V: images, extended instruction sets and extensions", extended::TOPICS),
+    ("spirv-interface", "SPIR-V: interfaces, built-ins and layout", interface::TOPICS),
+];
+
+fn topics() -> impl Iterator<Item = &'static Topic> {
+    AREAS.iter().flat_map(|area| area.2.iter().copied())
+}
+
+pub(crate) fn groups() -> impl Iterator<Item = Group> {
+    AREAS.iter().map(|&(name, title, topics)| {
+        let rules = topics.iter().flat_map(|topic| topic.rules).copied().collect();
+        Group { name, title, rules, example: |rule| Some(example::complete(rule.example)) }
+    })
+}
+
+/// Keeps its memory from one module to the next.
+#[derive(Default)]
+pub struct Validator {
+    index: Index,
+}
+
+impl Validator {
+    pub fn validate(&mut self, module: &Module, findings: &Findings<'_>) {
+        if !references::check(module, &mut self.index, findings) {
+            return;
+        }
+        let cx = Context::new(module, &self.index, findings);
+        if !cx.check(references::check_decoration_count(&cx)) {
+            return;
+        }
+        let dispatch = Dispatch::get();
+        for inst in module.insts().filter(|&inst| cx.visit(inst)) {
+            for check in dispatch.checks_for(inst.op()) {
+                cx.check(check(&cx, inst));
+            }
+        }
+        for check in topics().flat_map(|topic| topic.whole_module) {
+            check(&cx);
+        }
+    }
+}
