@@ -25,7 +25,8 @@ pub type Check<T = ()> = Result<T, Finding>;
 pub fn error(rule: &'static Rule, place: impl Into<Place>, message: impl Into<String>) -> Finding {
     let reference = if let [only] = rule.references()[..] { Some(only) } else { None };
     let (place, message) = (place.into(), message.into());
-    let diagnostic = Diagnostic { rule, severity: Severity::Error, message, reference, place, related: Vec::new(), help: None };
+    let diagnostic =
+        Diagnostic { rule, severity: Severity::Error, message, reference, place, related: Vec::new(), help: None };
     Finding(Box::new(Draft { diagnostic, poisons: false }))
 }
 

@@ -71,7 +71,13 @@ impl<'m> Decorations<'m> {
                 _ => continue,
             };
             let (target, inst) = (inst.id(0), inst.handle());
-            decorations.entries.extend(kind.map(|kind| Entry { target, member, kind: Decoration(kind), inst, applier: inst }));
+            decorations.entries.extend(kind.map(|kind| Entry {
+                target,
+                member,
+                kind: Decoration(kind),
+                inst,
+                applier: inst,
+            }));
         }
         decorations.sort();
         if !group_appliers.is_empty() {
@@ -103,7 +109,8 @@ impl<'m> Decorations<'m> {
     }
 
     fn slice(&self, target: Id, first_member: u64, last_member: u64) -> &[Entry] {
-        let rest = &self.entries[self.entries.partition_point(|entry| (entry.target, entry.member) < (target, first_member))..];
+        let rest = &self.entries
+            [self.entries.partition_point(|entry| (entry.target, entry.member) < (target, first_member))..];
         let is_wanted = |entry: &Entry| entry.target == target && entry.member <= last_member;
         if rest.first().is_some_and(is_wanted) { &rest[..rest.partition_point(is_wanted)] } else { &[] }
     }

@@ -187,7 +187,11 @@ impl<'m> Type<'m> {
     #[inline]
     pub fn element(self) -> Self {
         let is_other = matches!(self.op(), op::TypeMatrix | op::TypeTensorARM | op::TypeNodePayloadArrayAMDX);
-        if self.is_vector() || self.is_array() || self.is_cooperative_matrix() || is_other { self.part(0) } else { self.missing() }
+        if self.is_vector() || self.is_array() || self.is_cooperative_matrix() || is_other {
+            self.part(0)
+        } else {
+            self.missing()
+        }
     }
 
     /// A vector's component type. Any other type is its own.

@@ -208,7 +208,8 @@ impl<'m> Context<'m> {
 
     fn reach(&self) -> &(Vec<Vec<u32>>, Vec<Vec<u32>>) {
         self.reach.get_or_init(|| {
-            let root = |entry: &EntryPoint| self.functions.opened_by(self.def(entry.function)).map_or(u32::MAX, |f| f.index);
+            let root =
+                |entry: &EntryPoint| self.functions.opened_by(self.def(entry.function)).map_or(u32::MAX, |f| f.index);
             let reached: Vec<_> = self.call_graph().reached_from(self.entry_points.iter().map(root)).collect();
             let mut reaching = vec![Vec::new(); self.functions.all().len()];
             for (entry, functions) in reached.iter().enumerate() {
@@ -234,7 +235,10 @@ impl<'m> Context<'m> {
         self.entry_points_reaching(inst).try_for_each(|entry| {
             check(entry).map_err(|finding| {
                 let name = entry.name();
-                finding.related(entry.inst, format!("reached from the {} entry point \"{}\"", entry.model, printable(&name)))
+                finding.related(
+                    entry.inst,
+                    format!("reached from the {} entry point \"{}\"", entry.model, printable(&name)),
+                )
             })
         })
     }

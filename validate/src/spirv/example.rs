@@ -144,8 +144,13 @@ impl Builder {
         let mut pending = vec![(section, line)];
         while let Some((section, line)) = pending.last() {
             // Sections before the types may refer ahead, so their names are declared with the last of the types.
-            let names = line.split_whitespace().filter_map(|word| word.strip_prefix('%')).filter(|_| *section >= Section::Globals);
-            let missing = names.filter(|name| !self.defined.contains(*name)).find_map(|name| Some((name.to_owned(), declaration(name)?)));
+            let names = line
+                .split_whitespace()
+                .filter_map(|word| word.strip_prefix('%'))
+                .filter(|_| *section >= Section::Globals);
+            let missing = names
+                .filter(|name| !self.defined.contains(*name))
+                .find_map(|name| Some((name.to_owned(), declaration(name)?)));
             let Some((name, declaration)) = missing else {
                 self.lines.extend(pending.pop());
                 continue;
@@ -160,7 +165,8 @@ impl Builder {
 
     /// Declares the conventional names that only the sections before the types use.
     fn declare_early_names(&mut self) {
-        let early: Vec<_> = self.lines.iter().filter(|line| line.0 < Section::Globals).map(|line| line.1.clone()).collect();
+        let early: Vec<_> =
+            self.lines.iter().filter(|line| line.0 < Section::Globals).map(|line| line.1.clone()).collect();
         for line in early {
             self.add(Section::Globals, line);
             self.lines.pop();
@@ -177,9 +183,11 @@ impl Builder {
             opcode_of(line).role() == Role::Variable && (version >= Version::V1_4 || is_stage_io)
         };
         let globals = self.lines.iter().filter(|line| line.0 == Section::Globals).map(|line| &line.1);
-        let interface: String = globals.filter(is_listed).filter_map(|line| line.split(' ').next()).flat_map(|name| [" ", name]).collect();
+        let interface: String =
+            globals.filter(is_listed).filter_map(|line| line.split(' ').next()).flat_map(|name| [" ", name]).collect();
         self.lines.push((Section::EntryPoints, format!("OpEntryPoint {stage} %main \"main\"{interface}")));
-        self.lines.extend(stage_needs(stage).2.iter().map(|mode| (Section::Modes, format!("OpExecutionMode %main {mode}"))));
+        self.lines
+            .extend(stage_needs(stage).2.iter().map(|mode| (Section::Modes, format!("OpExecutionMode %main {mode}"))));
     }
 
     fn add_frame(&mut self, stage: &str, version: Version) {
@@ -187,8 +195,10 @@ impl Builder {
         let settings = capabilities.iter().map(|name| (Section::Capabilities, format!("OpCapability {name}")));
         self.lines.splice(..0, settings);
         self.lines.extend(extension.map(|name| (Section::Extensions, format!("OpExtension \"{name}\""))));
-        let declares = |name: &str| self.lines.iter().any(|line| line.0 == Section::Capabilities && line.1.ends_with(name));
-        let addressing = if declares(" PhysicalStorageBufferAddresses") { "PhysicalStorageBuffer64" } else { "Logical" };
+        let declares =
+            |name: &str| self.lines.iter().any(|line| line.0 == Section::Capabilities && line.1.ends_with(name));
+        let addressing =
+            if declares(" PhysicalStorageBufferAddresses") { "PhysicalStorageBuffer64" } else { "Logical" };
         let memory = if declares(" VulkanMemoryModel") { "Vulkan" } else { "GLSL450" };
         let models = if stage == "Kernel" { "Physical64 OpenCL".to_owned() } else { format!("{addressing} {memory}") };
         self.lines.insert(0, (Section::MemoryModel, format!("OpMemoryModel {models}")));
@@ -209,7 +219,12 @@ pub fn complete(fragment: &str) -> Example {
     let all = fragment.lines().map(str::trim).filter(|line| !line.is_empty());
     let (comments, lines): (Vec<_>, Vec<_>) = all.partition(|line| line.starts_with(';'));
     let comment = |start: &str| comments.iter().find_map(|line| line[1..].trim().strip_prefix(start));
-    let flags: Vec<_> = comment("--").map(|rest| format!("--{rest}")).iter().flat_map(|text| text.split(' ')).map(str::to_owned).collect();
+    let flags: Vec<_> = comment("--")
+        .map(|rest| format!("--{rest}"))
+        .iter()
+        .flat_map(|text| text.split(' '))
+        .map(str::to_owned)
+        .collect();
     let env = flags.iter().find_map(|flag| flag.parse::<TargetEnv>().ok()).unwrap_or_default();
     let stated = comment("Version: 1.").and_then(|minor| minor.parse().ok()).map(|minor| Version::new(1, minor));
     let version = stated.unwrap_or(env.spirv);

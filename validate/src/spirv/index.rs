@@ -3,9 +3,7 @@
 use std::cell::Cell;
 
 use spvdx_model::analysis::Functions;
-use spvdx_model::spirv::{
-    AddressingModel, Capability, ENUMS, EXTENSIONS, EnumKind, Extension, MemoryModel, op,
-};
+use spvdx_model::spirv::{AddressingModel, Capability, ENUMS, EXTENSIONS, EnumKind, Extension, MemoryModel, op};
 use spvdx_model::{Inst, InstRef, Module, Role};
 
 /// How far an instruction can be trusted.
@@ -123,7 +121,9 @@ impl Index {
                     self.extensions[extension as usize] = true;
                 }
             }
-            op::MemoryModel => _ = self.models.get_or_insert((AddressingModel(inst.word(0)), MemoryModel(inst.word(1)))),
+            op::MemoryModel => {
+                _ = self.models.get_or_insert((AddressingModel(inst.word(0)), MemoryModel(inst.word(1))))
+            }
             _ => {}
         }
     }

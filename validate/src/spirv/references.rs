@@ -234,7 +234,8 @@ impl<'a> Pass<'a> {
     fn not_yet_defined(&mut self, inst: InstRef<'_>, id: Id) {
         let def = self.module.def(id);
         if def.exists() {
-            let finding = error(&ID_FORWARD_REFERENCE, inst, format!("{} is used before its definition", self.name(id)));
+            let finding =
+                error(&ID_FORWARD_REFERENCE, inst, format!("{} is used before its definition", self.name(id)));
             return self.reject(inst, if def == inst { finding } else { finding.related(def, "defined here") });
         }
         self.explained.get_or_init(|| possible_results(self.module));
@@ -247,7 +248,8 @@ impl<'a> Pass<'a> {
 
 /// The words that may be the result of an instruction that is unknown or has no proper type and result.
 fn possible_results(module: &Module) -> FxHashSet<Id> {
-    let is_unsplit = |inst: &InstRef| opcode_info(inst.op()).is_none_or(|info| info.has_result && inst.result().is_none());
+    let is_unsplit =
+        |inst: &InstRef| opcode_info(inst.op()).is_none_or(|info| info.has_result && inst.result().is_none());
     module.insts().filter(is_unsplit).flat_map(|inst| inst.ids_from(0).take(2)).collect()
 }
 

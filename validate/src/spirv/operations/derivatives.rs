@@ -47,7 +47,14 @@ fn check_types<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
         inst.op(),
         cx.name(result)
     );
-    require!(operand == result, DERIVATIVE_TYPE, inst, "the operand must be a {}, not a {}", cx.name(result), cx.name(operand));
+    require!(
+        operand == result,
+        DERIVATIVE_TYPE,
+        inst,
+        "the operand must be a {}, not a {}",
+        cx.name(result),
+        cx.name(operand)
+    );
     Ok(())
 }
 
@@ -55,11 +62,17 @@ fn check_stage<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     cx.for_entry_points(inst, |entry| match entry.model {
         ExecutionModel::Fragment => Ok(()),
         ExecutionModel::GLCompute | ExecutionModel::MeshEXT | ExecutionModel::TaskEXT => {
-            if entry.has_mode(ExecutionMode::DerivativeGroupQuadsKHR) || entry.has_mode(ExecutionMode::DerivativeGroupLinearKHR) {
+            if entry.has_mode(ExecutionMode::DerivativeGroupQuadsKHR)
+                || entry.has_mode(ExecutionMode::DerivativeGroupLinearKHR)
+            {
                 return Ok(());
             }
-            Err(error(&DERIVATIVE_STAGE, inst, format!("{} needs quads, which this {} shader lacks", inst.op(), entry.model))
-                .help("add the execution mode DerivativeGroupQuadsKHR or DerivativeGroupLinearKHR"))
+            Err(error(
+                &DERIVATIVE_STAGE,
+                inst,
+                format!("{} needs quads, which this {} shader lacks", inst.op(), entry.model),
+            )
+            .help("add the execution mode DerivativeGroupQuadsKHR or DerivativeGroupLinearKHR"))
         }
         other => Err(error(&DERIVATIVE_STAGE, inst, format!("{} is not available in a {other} shader", inst.op()))),
     })
