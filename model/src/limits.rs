@@ -19,3 +19,10 @@ pub const DESCRIPTOR_RANGES: usize = 1 << 20;
 
 /// Decorations that SPIR-V decoration groups may apply in all. A few instructions can ask for billions.
 pub const DECORATIONS: usize = 1 << 22;
+
+/// List items, and 8-byte pieces of text and data, that reading a DXIL module's metadata may visit. Nodes can be
+/// shared, so a small file can describe far more than it holds.
+pub const DXIL_METADATA_ITEMS: usize = 1 << 21;
+
+/// Phis, selects and pointer steps that are followed to find where a DXIL resource handle comes from.
+pub const HANDLE_HOPS: usize = 64;

@@ -9,7 +9,13 @@ pub use container::{Container, Envelope, LooseLayout, Part, PartName};
 pub use digest::{Digest, DigestState};
 
 mod enums;
+mod flags;
 mod operations;
+mod program;
+mod sizes;
 
 pub use enums::*;
+pub use flags::{FunctionRequirements, Requirements, ShaderFlags};
 pub use operations::*;
+pub use program::*;
+pub use sizes::{Sizes, TypeMemo, without_arrays};

@@ -202,6 +202,10 @@ impl SemanticKind {
         }
     }
 
+    pub fn is_system_value(self) -> bool {
+        Self::Arbitrary < self && self < Self::Invalid
+    }
+
     pub fn interpretation(self, point: SigPoint, shader_model: Version) -> Interpretation {
         let holds = |(_, minor, points): &&Meaning| shader_model.at_least(6, *minor) && points.contains(&point);
         self.meanings().iter().find(holds).map_or(NotAvailable, |meaning| meaning.0)

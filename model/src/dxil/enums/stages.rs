@@ -128,6 +128,21 @@ impl ShaderKind {
         (Self::RayGeneration..=Self::Callable).contains(&self)
     }
 
+    pub fn is_mesh_stage(self) -> bool {
+        matches!(self, Self::Mesh | Self::Amplification)
+    }
+
+    pub fn first_shader_model(self) -> Version {
+        let minor = match self {
+            Self::Library => 1,
+            _ if self.is_ray_tracing() => 3,
+            _ if self.is_mesh_stage() => 5,
+            Self::Node => 8,
+            _ => 0,
+        };
+        Version::new(6, minor)
+    }
+
     /// Whether it runs in thread groups.
     pub fn has_thread_group(self) -> bool {
         Stages::GROUPED.contains(self)
@@ -139,7 +154,7 @@ impl ShaderKind {
 pub struct Stages(pub u32);
 
 impl Stages {
-    pub const ALL: Self = Self((1 << ShaderKind::Invalid.0) - 1);
+    pub const ALL: Self = Self::before(ShaderKind::Invalid);
     /// Those with a thread group.
     pub const GROUPED: Self =
         Self::of(&[ShaderKind::Compute, ShaderKind::Mesh, ShaderKind::Amplification, ShaderKind::Node]);
@@ -155,6 +170,11 @@ impl Stages {
     pub const RAY: Self = Self::HIT.with(ShaderKind::Miss);
     /// Every ray tracing stage, and library functions.
     pub const RAY_TRACING: Self = Self::RAY.with(ShaderKind::RayGeneration).with(ShaderKind::Callable);
+
+    /// The kinds with a lower number, which are older.
+    pub(crate) const fn before(kind: ShaderKind) -> Self {
+        Self((1 << kind.0) - 1)
+    }
 
     pub const fn of(kinds: &[ShaderKind]) -> Self {
         match kinds {

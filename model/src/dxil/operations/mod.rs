@@ -1,14 +1,17 @@
 //! DXIL's operations: the functions named `dx.op.*`, whose first argument is an opcode.
 
+mod barrier;
 mod table;
 mod types;
 
 use std::fmt;
 
+pub use barrier::BarrierNeeds;
 pub use table::OPERATIONS;
 pub use types::{Overloads, Type};
 
 use super::{Stages, Version};
+use crate::llvm::{Call, Value};
 
 /// How the name of every operation's function starts. Its class follows, then a suffix for each overload type.
 pub const OPERATION_PREFIX: &str = "dx.op.";
@@ -18,6 +21,20 @@ pub const OPERATION_PREFIX: &str = "dx.op.";
 pub struct Opcode(pub u32);
 
 impl Opcode {
+    /// The opcode that a call passes, if it calls a `dx.op.*` function with a constant one.
+    #[inline]
+    pub fn of_call(call: Call<'_>) -> Option<Self> {
+        let opcode = call.argument(0).int().filter(|_| call.callee_name().starts_with(OPERATION_PREFIX.as_bytes()))?;
+        Some(Self(u32::try_from(opcode).unwrap_or(u32::MAX)))
+    }
+
+    /// The same for any value, with the call that it is.
+    #[inline]
+    pub fn of_value(value: Value<'_>) -> Option<(Self, Call<'_>)> {
+        let call = value.as_call()?;
+        Some((Self::of_call(call)?, call))
+    }
+
     /// The table's row. Reserved and unknown opcodes have none.
     #[inline]
     pub fn operation(self) -> Option<&'static Operation> {
