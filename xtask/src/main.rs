@@ -1,5 +1,6 @@
 //! Maintenance commands: `cargo xtask --help`.
 
+mod corpus;
 mod generated;
 mod spirv_tables;
 
@@ -10,6 +11,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(about = "Generates spvdx's tables, rule pages and corpus, and runs its benchmarks")]
 enum Task {
+    /// Rebuilds the binaries and the manifest of `corpus/` with the compilers and reference tools on PATH
+    Corpus,
     /// Generates the SPIR-V tables from Khronos' grammars and `xtask/grammar/vendor.json`
     SpirvTables {
         /// The folder with spirv.core.grammar.json and the extinst.*.grammar.json files
@@ -26,6 +29,7 @@ fn project_root() -> &'static Path {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Corpus => corpus::rebuild(),
         Task::SpirvTables { grammars, check } => generated::update(&spirv_tables::generate(&grammars)?, check),
     }
 }
