@@ -1,1 +1,32 @@
-//! Reads, writes and validates SPIR-V and DXIL.
+//! Reads, writes and validates the two GPU shader binary formats, SPIR-V and DXIL.
+//!
+//! ```
+//! use spvdx::{Options, Shader, Validator};
+//!
+//! let text = "OpCapability Shader\nOpMemoryModel Logical GLSL450\nOpName %gone \"gone\"";
+//! let binary = Shader::from_text(text)?.to_bytes()?;
+//! let report = Validator::new(Options::default()).validate(&binary);
+//! assert!(!report.valid);
+//! assert!(report.diagnostics.iter().any(|diagnostic| diagnostic.rule.id() == "id-undefined"));
+//! # Ok::<(), spvdx::Error>(())
+//! ```
+//!
+//! The library uses no operating-system API: it takes and gives bytes.
+
+mod error;
+mod format;
+mod rule;
+mod shader;
+mod text;
+mod validate;
+
+pub use error::{Error, ErrorKind};
+pub use format::Format;
+pub use rule::{Example, Rule};
+pub use shader::Shader;
+pub use spvdx_model::diagnostic::Severity;
+pub use spvdx_model::limits::FILE_BYTES as MAX_FILE_BYTES;
+pub use spvdx_model::printable;
+pub use spvdx_validate::{DescriptorLayout, Options, SpirvLimits, TargetEnv};
+pub use text::{DisassemblyOptions, disassemble};
+pub use validate::{Diagnostic, Line, Location, Related, Report, SourceLocation, Validator};

@@ -1,1 +1,50 @@
-fn main() {}
+//! The `spvdx` command: arguments, files, threads and report formats over the library.
+
+mod commands;
+mod failure;
+mod files;
+mod parallel;
+mod validate;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use commands::{explain, text};
+use failure::Outcome;
+
+/// Reads, validates and compares SPIR-V and DXIL. A file's format comes from its content; `-` is standard input or
+/// output.
+#[derive(Parser)]
+#[command(name = "spvdx", version, propagate_version = true, max_term_width = 100)]
+enum Command {
+    /// Validates files, and folders recursively
+    Validate(Box<validate::Arguments>),
+    /// Prints a binary as text
+    Dis(text::Dis),
+    /// Assembles text into a binary
+    Asm(text::Asm),
+    /// Decodes a binary to the model, and encodes it again
+    Roundtrip(text::Roundtrip),
+    /// Explains a rule, or lists them all
+    Explain(explain::Explain),
+}
+
+fn run() -> Outcome {
+    let called_as = std::env::args_os().next().unwrap_or_default();
+    if Path::new(&called_as).file_stem().is_some_and(|name| name == "spirv-val") {
+        return validate::run_as_spirv_val();
+    }
+    match Command::parse() {
+        Command::Validate(arguments) => arguments.run(),
+        Command::Dis(arguments) => arguments.run(),
+        Command::Asm(arguments) => arguments.run(),
+        Command::Roundtrip(arguments) => arguments.run(),
+        Command::Explain(arguments) => arguments.run(),
+    }
+}
+
+fn main() -> ExitCode {
+    ExitCode::from(run().unwrap_or_else(|failure| failure.report()) as u8)
+}

@@ -15,6 +15,8 @@ pub enum Severity {
 /// How much a rule weighs unless the user says otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
+    /// It ends validation, so it stays an error whatever the user says: the rest of the file is not checked.
+    Fatal,
     Error,
     /// The specification forbids it and the reference tool lets it through: a warning, and an error when strict.
     Strict,

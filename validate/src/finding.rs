@@ -105,9 +105,10 @@ impl<'o> Findings<'o> {
     pub fn report(&self, finding: Finding) {
         let mut diagnostic = finding.0.diagnostic;
         let rule = diagnostic.rule;
-        let chosen = self.options.severities.iter().rev().find(|(id, _)| *id == rule.id).map(|&(_, severity)| severity);
+        let choices = self.options.severities.iter().rev().filter(|_| rule.level != Level::Fatal);
+        let chosen = choices.filter(|(id, _)| *id == rule.id).map(|&(_, severity)| severity).next();
         diagnostic.severity = chosen.unwrap_or(match rule.level {
-            Level::Error => Severity::Error,
+            Level::Fatal | Level::Error => Severity::Error,
             Level::Strict if self.options.strict => Severity::Error,
             Level::Strict | Level::Warning => Severity::Warning,
         });

@@ -10,7 +10,7 @@ use spvdx_model::diagnostic::Rule;
 ///     ///
 ///     /// A few sentences: what is required, why, and what usually causes it.
 ///     DECORATION_DUPLICATE = "decoration-duplicate" {
-///         level: Strict,                      // optional: Error (the default), Strict or Warning
+///         level: Strict,                      // optional: Error (the default), Fatal, Strict or Warning
 ///         section: "SPIR-V 2.16.1",
 ///         references: ["VUID-…"],             // optional; or `references_from: function`
 ///         example: "

@@ -4,8 +4,10 @@ mod call_graph;
 mod dominators;
 mod functions;
 mod graph;
+mod source_map;
 
 pub use call_graph::CallGraph;
 pub use dominators::Dominators;
 pub use functions::{Block, Function, Functions};
 pub use graph::Graph;
+pub use source_map::{SourceLine, SourceMap};

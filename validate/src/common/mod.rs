@@ -8,6 +8,7 @@ rules! {
     /// The file is empty, cut short, damaged, larger than a documented limit, or of a kind that is not SPIR-V or DXIL.
     /// The message says which, and where decoding stopped. What comes after that place is not checked.
     FILE_MALFORMED = "file-malformed" {
+        level: Fatal,
         section: "SPIR-V 2.3; DXIL, container and bitcode formats",
         example: "The first half of any binary.",
     }

@@ -8,7 +8,7 @@
 //! |---|---|
 //! | `; --target-env vulkan1.3 --strict` | Flags for the validator. The module's version is the environment's newest |
 //! | `; stage: Fragment` | The execution model of `%main`, with the capabilities and modes that it needs. By default `GLCompute` |
-//! | `; Version: 1.3`, `; Bound: 9` | Header fields |
+//! | `; Version: 1.3`, `; Bound: 9 (exact)` | Header fields |
 //!
 //! An example with its own `OpEntryPoint` gets no entry point, and no modes. These ids are declared when used:
 //! `%void`, `%bool`, `%char`, `%short`, `%int`, `%long` and their `u` forms, `%half`, `%float`, `%double`, `%v4float`,

@@ -54,7 +54,7 @@ rules! {
     ID_BOUND = "id-bound" {
         section: "SPIR-V 2.3",
         example: "
-            ; Bound: 50
+            ; Bound: 50 (exact)
             %70 = OpTypeSampler
         ",
     }
@@ -85,6 +85,7 @@ rules! {
     /// These limits are far above what any compiler emits, and keep the validator's time and memory in proportion to
     /// its input. A module that passes one is not checked further.
     TOOL_LIMIT = "tool-limit" {
+        level: Fatal,
         section: "spvdx, docs/limits.md",
         example: "%deep = OpTypeArray %deep1024 %uint_1",
     }

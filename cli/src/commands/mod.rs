@@ -1,0 +1,4 @@
+//! The commands that fit in a file each.
+
+pub mod explain;
+pub mod text;

@@ -1,0 +1,76 @@
+//! `dis`, `asm` and `roundtrip`: the same shader in another form.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use spvdx::{DisassemblyOptions, Shader};
+
+use crate::failure::{Failure, Outcome, Status};
+use crate::files;
+
+#[derive(Args)]
+pub struct Dis {
+    /// A SPIR-V or DXIL binary
+    file: PathBuf,
+    /// Where to write the text
+    #[arg(short, long, default_value = "-")]
+    output: PathBuf,
+    /// Prints numbers for names
+    #[arg(long)]
+    raw_id: bool,
+}
+
+#[derive(Args)]
+pub struct Asm {
+    /// The text of `spvdx dis`, `spirv-dis` or `dxc -dumpbin`
+    file: PathBuf,
+    /// Where to write the binary
+    #[arg(short, long)]
+    output: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Roundtrip {
+    /// A SPIR-V or DXIL binary
+    file: PathBuf,
+    /// Where to write the copy
+    #[arg(short, long)]
+    output: PathBuf,
+}
+
+impl Dis {
+    pub fn run(self) -> Outcome {
+        let to_stdout = files::is_standard_stream(&self.output);
+        let mut options = DisassemblyOptions::default();
+        options.raw_ids = self.raw_id;
+        options.color = to_stdout && files::stdout_has_color();
+        match spvdx::disassemble(&files::read(&self.file)?, &options) {
+            Ok(text) => files::write(&self.output, text.as_bytes()).map(|()| Status::Success),
+            Err(error) => {
+                // Part of a listing is worth reading, but must not take the place of a whole file.
+                if let Some(text) = error.partial_text.as_ref().filter(|_| to_stdout) {
+                    files::write(&self.output, text.as_bytes())?;
+                }
+                Err(Failure::input(&self.file, &error))
+            }
+        }
+    }
+}
+
+impl Asm {
+    pub fn run(self) -> Outcome {
+        convert(&self.file, &self.output, |text| Shader::from_text(text)?.to_bytes())
+    }
+}
+
+impl Roundtrip {
+    pub fn run(self) -> Outcome {
+        convert(&self.file, &self.output, |bytes| Shader::from_bytes(bytes)?.to_bytes())
+    }
+}
+
+/// Writes what `change` makes of a file.
+pub fn convert(input: &Path, output: &Path, change: impl FnOnce(&[u8]) -> Result<Vec<u8>, spvdx::Error>) -> Outcome {
+    let bytes = change(&files::read(input)?).map_err(|error| Failure::input(input, &error))?;
+    files::write(output, &bytes).map(|()| Status::Success)
+}

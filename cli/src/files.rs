@@ -1,0 +1,125 @@
+//! Reads inputs, finds the shaders in folders, and writes outputs so that a failure leaves no half-written file.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anstream::{AutoStream, ColorChoice};
+use spvdx::{Format, MAX_FILE_BYTES, printable};
+use walkdir::WalkDir;
+
+use crate::failure::Failure;
+
+/// In a folder, a file with one of these endings must be a shader.
+const SHADER_ENDINGS: [&str; 3] = ["spv", "dxil", "cso"];
+
+pub fn is_standard_stream(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// A path that is safe to print.
+pub fn shown(path: &Path) -> String {
+    printable(&path.to_string_lossy()).into_owned()
+}
+
+/// Whether standard output should have colours.
+pub fn stdout_has_color() -> bool {
+    AutoStream::choice(&io::stdout()) != ColorChoice::Never
+}
+
+/// A file to read.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Input {
+    pub path: PathBuf,
+    /// Whether it is an error for it not to be a shader. If not, it was only found in a folder.
+    pub must_be_shader: bool,
+}
+
+impl Input {
+    /// Replaces `bytes` with the content, and says whether that is worth decoding.
+    pub fn read(&self, bytes: &mut Vec<u8>) -> Result<bool, Failure> {
+        bytes.clear();
+        let read = if is_standard_stream(&self.path) {
+            self.read_from(io::stdin().lock(), bytes)
+        } else {
+            File::open(&self.path).and_then(|file| self.read_from(file, bytes))
+        };
+        read.map_err(|error| Failure::io(&self.path, &error))
+    }
+
+    fn read_from(&self, source: impl Read, bytes: &mut Vec<u8>) -> io::Result<bool> {
+        // One byte past the limit is enough for the library to refuse the file.
+        let mut source = source.take(MAX_FILE_BYTES as u64 + 1);
+        if !self.must_be_shader {
+            source.by_ref().take(Format::MAGIC_BYTES as u64).read_to_end(bytes)?;
+            if Format::sniff(bytes).is_none() {
+                return Ok(false);
+            }
+        }
+        source.read_to_end(bytes).map(|_| true)
+    }
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
+    let mut bytes = Vec::new();
+    Input { path: path.to_owned(), must_be_shader: true }.read(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// The path itself, or every file under it if it is a folder. What cannot be listed goes to `on_failure`.
+pub fn inputs_under(root: &Path, mut on_failure: impl FnMut(Failure)) -> Vec<Input> {
+    if is_standard_stream(root) || !root.is_dir() {
+        return vec![Input { path: root.to_owned(), must_be_shader: true }];
+    }
+    let has_shader_ending = |path: &Path| {
+        path.extension().is_some_and(|ending| SHADER_ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known)))
+    };
+    let mut inputs = Vec::new();
+    for entry in WalkDir::new(root).follow_links(true) {
+        match entry {
+            Ok(entry) if entry.file_type().is_file() => {
+                inputs.push(Input { must_be_shader: has_shader_ending(entry.path()), path: entry.into_path() });
+            }
+            Ok(_) => {}
+            Err(error) => {
+                let path = error.path().unwrap_or(root).to_owned();
+                let cause = error
+                    .into_io_error()
+                    .unwrap_or_else(|| io::Error::other("the link leads back to a folder above it"));
+                // A dangling link is no shader, unless its name says so.
+                if cause.kind() != io::ErrorKind::NotFound || has_shader_ending(&path) {
+                    on_failure(Failure::io(&path, &cause));
+                }
+            }
+        }
+    }
+    inputs.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+    inputs
+}
+
+pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    if is_standard_stream(path) {
+        let mut stdout = io::stdout().lock();
+        return Ok(stdout.write_all(bytes).and_then(|()| stdout.flush())?);
+    }
+    let written = match fs::metadata(path) {
+        // `/dev/stdout` may lead to an ordinary file, which must not be replaced under the shell that opened it.
+        Ok(present) if !present.is_file() || path.starts_with("/dev/fd") || path == Path::new("/dev/stdout") => {
+            File::options().append(true).open(path).and_then(|mut device| device.write_all(bytes))
+        }
+        Ok(present) => fs::canonicalize(path).and_then(|target| replace(&target, bytes, Some(present.permissions()))),
+        Err(_) => replace(path, bytes, None),
+    };
+    written.map_err(|error| Failure::io(path, &error))
+}
+
+fn replace(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>) -> io::Result<()> {
+    // Made as an ordinary file, so that it gets the user's usual permissions instead of a temporary file's.
+    let folder = path.parent().unwrap_or(Path::new("."));
+    let mut temporary = tempfile::Builder::new().prefix(".spvdx").make_in(folder, |name| File::create_new(name))?;
+    temporary.as_file_mut().write_all(bytes)?;
+    if let Some(permissions) = permissions {
+        temporary.as_file().set_permissions(permissions)?;
+    }
+    temporary.persist(path).map(drop).map_err(|failure| failure.error)
+}

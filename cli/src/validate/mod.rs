@@ -1,0 +1,135 @@
+//! `validate`: finds the files, validates them in parallel, and reports in path order.
+
+mod flags;
+mod json;
+mod sarif;
+pub mod text;
+
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use clap::{CommandFactory, FromArgMatches, Parser, ValueEnum};
+use spvdx::{Report, Validator};
+
+use crate::failure::{Failure, Outcome, Status};
+use crate::files::{self, Input};
+use crate::parallel;
+
+#[derive(Parser)]
+#[command(version, args_override_self = true)]
+pub struct Arguments {
+    /// Files and folders; by default, standard input
+    paths: Vec<PathBuf>,
+    /// The form of the report
+    #[arg(long, value_enum, default_value_t)]
+    format: ReportFormat,
+    /// How many files to validate at once; by default, one for each processor
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// In the text report, also lists the valid files
+    #[arg(short, long, conflicts_with = "quiet")]
+    verbose: bool,
+    /// In the text report, shows only the invalid files, and no summary
+    #[arg(short, long)]
+    quiet: bool,
+    #[command(flatten)]
+    flags: flags::Flags,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+enum ReportFormat {
+    #[default]
+    Text,
+    /// One line for each file
+    Json,
+    /// SARIF 2.1.0, for code scanning services
+    Sarif,
+}
+
+/// One form of the report.
+trait Reporter {
+    fn file(&mut self, out: &mut Vec<u8>, path: &Path, report: &Report) -> io::Result<()>;
+
+    fn finish(&mut self, _out: &mut Vec<u8>) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// As `spirv-val`: the same flags, errors on standard error, and silence on success.
+pub fn run_as_spirv_val() -> Outcome {
+    let matches = Arguments::command().name("spirv-val (spvdx)").get_matches();
+    let mut arguments = Arguments::from_arg_matches(&matches).map_err(Failure::usage)?;
+    arguments.quiet = !arguments.verbose;
+    if arguments.format == ReportFormat::Text { arguments.run_to(&mut anstream::stderr()) } else { arguments.run() }
+}
+
+impl Arguments {
+    pub fn run(self) -> Outcome {
+        if self.format == ReportFormat::Text {
+            self.run_to(&mut anstream::stdout())
+        } else {
+            self.run_to(&mut io::stdout())
+        }
+    }
+
+    fn run_to(self, out: &mut dyn Write) -> Outcome {
+        let mut reporter: Box<dyn Reporter> = match self.format {
+            ReportFormat::Text => Box::new(text::Text::new(self.verbose, self.quiet)),
+            ReportFormat::Json => Box::new(json::Json),
+            ReportFormat::Sarif => Box::new(sarif::Sarif::default()),
+        };
+        let roots = if self.paths.is_empty() { vec![PathBuf::from("-")] } else { self.paths };
+        let mut status = Status::Success;
+        let inputs = list_inputs(&roots, &mut status);
+        let mut has_shader = vec![false; roots.len()];
+        let options = self.flags.into_options();
+        let new_state = || (Validator::new(options.clone()), Vec::new());
+        let mut printed = Vec::new();
+        parallel::in_order(
+            &inputs,
+            self.jobs,
+            new_state,
+            |state, (input, _)| validate(state, input),
+            |batch, reports| {
+                for ((input, root), report) in batch.iter().zip(reports) {
+                    let Some(report) = report.transpose() else { continue };
+                    has_shader[*root] = true;
+                    status = status.max(match report {
+                        Ok(report) => {
+                            reporter.file(&mut printed, &input.path, &report)?;
+                            if report.valid { Status::Success } else { Status::Invalid }
+                        }
+                        Err(failure) => failure.report(),
+                    });
+                }
+                Ok(out.write_all(&std::mem::take(&mut printed))?)
+            },
+        )?;
+        for (root, _) in roots.iter().zip(has_shader).filter(|(_, has_shader)| !has_shader) {
+            status = status
+                .max(Failure::usage(format!("{}: the folder has no SPIR-V or DXIL file", files::shown(root))).report());
+        }
+        reporter.finish(&mut printed)?;
+        out.write_all(&printed)?;
+        out.flush()?;
+        Ok(status)
+    }
+}
+
+/// The files in path order, each with the index of the argument that named it or its folder.
+fn list_inputs(roots: &[PathBuf], status: &mut Status) -> Vec<(Input, usize)> {
+    let mut inputs = Vec::new();
+    for (index, root) in roots.iter().enumerate() {
+        let found = files::inputs_under(root, |failure| *status = failure.report());
+        inputs.extend(found.into_iter().map(|input| (input, index)));
+    }
+    inputs.sort_by(|a, b| a.0.path.as_os_str().cmp(b.0.path.as_os_str()));
+    inputs
+}
+
+/// None for a file that is passed over.
+fn validate((validator, bytes): &mut (Validator, Vec<u8>), input: &Input) -> Result<Option<Report>, Failure> {
+    let report = input.read(bytes)?.then(|| validator.validate(bytes));
+    Ok(report.filter(|report| input.must_be_shader || report.format.is_some()))
+}

@@ -1,0 +1,116 @@
+//! The report as SARIF 2.1.0.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+use serde_json::{Value, json};
+use spvdx::{Diagnostic, Location, Report, Rule};
+
+use super::Reporter;
+
+const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+
+#[derive(Default)]
+pub struct Sarif {
+    /// Those that the results name, in order of first use.
+    rules: Vec<Rule>,
+    results: Vec<Value>,
+}
+
+fn uri(path: &str) -> String {
+    let path = path.replace('\\', "/");
+    let (drive, rest) = if path.get(1..3) == Some(":/") { path.split_at(2) } else { ("", path.as_str()) };
+    let scheme = if !drive.is_empty() {
+        "file:///"
+    } else if rest.starts_with('/') {
+        "file://"
+    } else {
+        ""
+    };
+    format!("{scheme}{drive}{}", percent_encode(rest.as_bytes(), ESCAPED))
+}
+
+/// SARIF reads braces as placeholders and square brackets as links.
+fn message(text: &str) -> Value {
+    json!({ "text": text.replace('{', "{{").replace('}', "}}").replace('[', "\\[").replace(']', "\\]") })
+}
+
+fn binary_location(path: &Path, location: &Location) -> Value {
+    let physical = json!({
+        "artifactLocation": { "uri": uri(&path.to_string_lossy()) },
+        "region": { "byteOffset": location.offset },
+    });
+    let mut value = json!({ "physicalLocation": physical });
+    if let Some(function) = &location.function {
+        value["logicalLocations"] = json!([{ "name": function, "kind": "function" }]);
+    }
+    value
+}
+
+fn source_location(location: &Location) -> Option<Value> {
+    let source = location.source.as_ref()?;
+    let region = json!({ "startLine": source.line, "startColumn": source.column.max(1) });
+    Some(json!({ "physicalLocation": { "artifactLocation": { "uri": uri(&source.file) }, "region": region } }))
+}
+
+fn describe(rule: Rule) -> Value {
+    json!({
+        "id": rule.id(),
+        "shortDescription": message(&rule.summary()),
+        "fullDescription": message(&rule.explanation()),
+        "help": message(&format!("{}\n\nStated in: {}", rule.explanation(), rule.section())),
+        "defaultConfiguration": { "level": rule.severity() },
+        "properties": { "references": rule.references() },
+    })
+}
+
+impl Sarif {
+    fn result(&mut self, path: &Path, diagnostic: &Diagnostic) -> Value {
+        let rule_index = self.rules.iter().position(|&rule| rule == diagnostic.rule).unwrap_or_else(|| {
+            self.rules.push(diagnostic.rule);
+            self.rules.len() - 1
+        });
+        let others = diagnostic.related.iter();
+        let mut related: Vec<_> =
+            others.map(|other| (binary_location(path, &other.location), other.message.as_str())).collect();
+        // Code scanning annotates the first location, and only a source file can show that.
+        let mut primary = binary_location(path, &diagnostic.location);
+        if let Some(source) = source_location(&diagnostic.location) {
+            related.insert(0, (std::mem::replace(&mut primary, source), "the instruction in the binary"));
+        }
+        let related = related.into_iter().enumerate().map(|(id, (mut location, text))| {
+            (location["id"], location["message"]) = (id.into(), message(text));
+            location
+        });
+        let help = diagnostic.help.as_ref().map(|help| format!("\nHelp: {help}")).unwrap_or_default();
+        json!({
+            "ruleId": diagnostic.rule,
+            "ruleIndex": rule_index,
+            "level": diagnostic.severity,
+            "message": message(&format!("{}{help}", diagnostic.message)),
+            "locations": [primary],
+            "relatedLocations": related.collect::<Vec<_>>(),
+            "properties": { "reference": diagnostic.reference, "instruction": diagnostic.location.instruction },
+        })
+    }
+}
+
+impl Reporter for Sarif {
+    fn file(&mut self, _: &mut Vec<u8>, path: &Path, report: &Report) -> io::Result<()> {
+        for diagnostic in &report.diagnostics {
+            let result = self.result(path, diagnostic);
+            self.results.push(result);
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, out: &mut Vec<u8>) -> io::Result<()> {
+        let rules: Vec<_> = self.rules.iter().copied().map(describe).collect();
+        let driver = json!({ "name": "spvdx", "version": env!("CARGO_PKG_VERSION"), "rules": rules });
+        let run = json!({ "tool": { "driver": driver }, "results": self.results });
+        serde_json::to_writer_pretty(&mut *out, &json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] }))?;
+        writeln!(out)
+    }
+}

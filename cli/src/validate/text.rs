@@ -1,0 +1,146 @@
+//! The report for a person. The margin holds byte offsets, since a binary has no lines.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::Path;
+
+use anstyle::{AnsiColor, Style};
+use spvdx::{Diagnostic, Format, Location, Report, Severity, printable};
+
+use super::Reporter;
+use crate::failure::ERROR_STYLE;
+use crate::files::shown;
+
+const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+const VALID: Style = AnsiColor::Green.on_default().bold();
+const MARGIN: Style = AnsiColor::Blue.on_default().bold();
+const STRONG: Style = Style::new().bold();
+const FAINT: Style = Style::new().dimmed();
+/// Longer source lines are left out.
+const SOURCE_LINE_BYTES: usize = 240;
+
+#[derive(Default)]
+pub struct Text {
+    lists_valid: bool,
+    is_quiet: bool,
+    valid: BTreeMap<Format, usize>,
+    invalid: usize,
+    errors: usize,
+    warnings: usize,
+}
+
+impl Text {
+    pub fn new(lists_valid: bool, is_quiet: bool) -> Self {
+        Self { lists_valid, is_quiet, ..Self::default() }
+    }
+}
+
+impl Reporter for Text {
+    fn file(&mut self, out: &mut Vec<u8>, path: &Path, report: &Report) -> io::Result<()> {
+        match report.format.filter(|_| report.valid) {
+            Some(_) if self.is_quiet => return Ok(()),
+            Some(format) => *self.valid.entry(format).or_default() += 1,
+            None => self.invalid += 1,
+        }
+        for diagnostic in &report.diagnostics {
+            *if diagnostic.severity == Severity::Error { &mut self.errors } else { &mut self.warnings } += 1;
+            write_diagnostic(out, path, diagnostic)?;
+        }
+        if report.valid && self.lists_valid {
+            writeln!(out, "{VALID}valid{VALID:#} {}", shown(path))?;
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, out: &mut Vec<u8>) -> io::Result<()> {
+        let valid: usize = self.valid.values().sum();
+        if self.is_quiet || valid + self.invalid == 0 {
+            return Ok(());
+        }
+        let mut parts = Vec::new();
+        if valid > 0 {
+            let formats: Vec<_> = self.valid.iter().map(|(format, count)| format!("{count} {format}")).collect();
+            parts.push(format!("{VALID}{valid} valid{VALID:#} ({})", formats.join(", ")));
+        }
+        if self.invalid > 0 {
+            parts.push(format!(
+                "{ERROR_STYLE}{} invalid{ERROR_STYLE:#} ({})",
+                self.invalid,
+                counted(self.errors, "error")
+            ));
+        }
+        if self.warnings > 0 {
+            parts.push(format!("{WARNING}{}{WARNING:#}", counted(self.warnings, "warning")));
+        }
+        writeln!(out, "{}: {}", counted(valid + self.invalid, "file"), parts.join(", "))
+    }
+}
+
+pub fn counted(count: usize, thing: &str) -> String {
+    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Writes terminal styles, which an `anstream` stream removes where they are not wanted.
+pub fn write_diagnostic(out: &mut impl Write, path: &Path, diagnostic: &Diagnostic) -> io::Result<()> {
+    let (word, style) =
+        if diagnostic.severity == Severity::Error { ("error", ERROR_STYLE) } else { ("warning", WARNING) };
+    let Diagnostic { rule, location, related, .. } = diagnostic;
+    let neighbours = location.before.iter().chain(&location.after).map(|line| line.offset);
+    let offsets = neighbours.chain(related.iter().map(|other| other.location.offset));
+    let mut block = Block { out, width: offsets.fold(location.offset, usize::max).to_string().len() };
+
+    writeln!(block.out, "{style}{word}[{}]{style:#}{STRONG}: {}{STRONG:#}", rule.id(), printable(&diagnostic.message))?;
+    block.row("", "-->", format_args!("{}, {}", shown(path), place(location)))?;
+    block.instructions(location, style)?;
+    block.source(location)?;
+    for other in related {
+        block.note("note", &format!("{} ({})", other.message, place(&other.location)))?;
+        block.instructions(&other.location, MARGIN)?;
+    }
+    if let Some(help) = &diagnostic.help {
+        block.note("help", help)?;
+    }
+    block.note("see", diagnostic.reference.unwrap_or(rule.section()))?;
+    writeln!(block.out)
+}
+
+fn place(location: &Location) -> String {
+    let function = location.function.as_ref().map(|name| format!(", in {}", printable(name)));
+    format!("byte {}{}", location.offset, function.unwrap_or_default())
+}
+
+/// The lines under a diagnostic's headline.
+struct Block<'a, W> {
+    out: &'a mut W,
+    width: usize,
+}
+
+impl<W: Write> Block<'_, W> {
+    fn row(&mut self, margin: impl std::fmt::Display, mark: &str, text: impl std::fmt::Display) -> io::Result<()> {
+        writeln!(self.out, " {MARGIN}{margin:>width$} {mark}{MARGIN:#} {text}", width = self.width)
+    }
+
+    fn note(&mut self, kind: &str, text: &str) -> io::Result<()> {
+        self.row("", "=", format_args!("{STRONG}{kind}{STRONG:#}: {}", printable(text)))
+    }
+
+    fn instructions(&mut self, location: &Location, style: Style) -> io::Result<()> {
+        let Some(text) = &location.instruction else { return Ok(()) };
+        for line in &location.before {
+            self.row(line.offset, "|", format_args!("  {FAINT}{}{FAINT:#}", printable(&line.text)))?;
+        }
+        self.row(location.offset, "|", format_args!("{style}> {}{style:#}", printable(text)))?;
+        for line in &location.after {
+            self.row(line.offset, "|", format_args!("  {FAINT}{}{FAINT:#}", printable(&line.text)))?;
+        }
+        Ok(())
+    }
+
+    fn source(&mut self, location: &Location) -> io::Result<()> {
+        let Some(source) = &location.source else { return Ok(()) };
+        let column = if source.column == 0 { String::new() } else { format!(":{}", source.column) };
+        let text = source.text.as_ref().filter(|text| text.len() <= SOURCE_LINE_BYTES);
+        let text = text.map(|text| format!(": {}", text.trim().replace('\t', " "))).unwrap_or_default();
+        self.note("source", &format!("{}:{}{column}{text}", source.file, source.line))
+    }
+}

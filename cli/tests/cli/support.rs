@@ -1,0 +1,67 @@
+//! Runs `spvdx` in a scratch folder.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_spvdx");
+
+pub struct Run {
+    pub status: i32,
+    pub bytes: Vec<u8>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Run {
+    /// Each line of standard output.
+    pub fn json_lines(&self) -> Vec<Value> {
+        self.stdout.lines().map(|line| serde_json::from_str(line).expect(line)).collect()
+    }
+}
+
+/// A folder that is removed after the test.
+pub struct Scratch(tempfile::TempDir);
+
+impl Scratch {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        let path = self.path(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Run {
+        self.run_program(PROGRAM, arguments, &[])
+    }
+
+    pub fn run_program(&self, program: impl AsRef<Path>, arguments: &[&str], input: &[u8]) -> Run {
+        let mut command = Command::new(program.as_ref());
+        command.args(arguments).current_dir(self.0.path()).env_remove("CLICOLOR_FORCE");
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(input).unwrap();
+        let output = child.wait_with_output().unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let status = output.status.code().expect("a signal ended the program");
+        Run { status, stdout: text(&output.stdout), stderr: text(&output.stderr), bytes: output.stdout }
+    }
+}
+
+pub fn assemble(text: &str) -> Vec<u8> {
+    spvdx::Shader::from_text(text)
+        .and_then(|shader| shader.to_bytes())
+        .unwrap_or_else(|error| panic!("{error}\n{text}"))
+}

@@ -1,0 +1,113 @@
+//! The function name and the source line of an instruction, from whichever debug information a module has.
+
+use rustc_hash::FxHashMap;
+
+use super::Functions;
+use crate::llvm::{self, Metadata, Tables};
+use crate::spirv::{self, ExtSet, ext::ShaderDebugInfo, op};
+use crate::{Id, Inst, InstRef, Module, Role};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceLine {
+    pub file: String,
+    pub line: u32,
+    /// 0 where unknown.
+    pub column: u32,
+    /// The line itself, where the module embeds its source.
+    pub text: Option<String>,
+}
+
+pub struct SourceMap<'m> {
+    module: &'m Module,
+    pub functions: Functions,
+    /// SPIR-V: for each instruction, the `OpLine` or `DebugLine` in force.
+    line_markers: Vec<Inst>,
+    /// SPIR-V: what `OpName`, or else `OpEntryPoint`, calls each function.
+    function_names: FxHashMap<Id, String>,
+    /// The lines of each embedded file.
+    files: FxHashMap<String, Vec<String>>,
+}
+
+fn shader_debug_number(inst: InstRef<'_>) -> Option<u32> {
+    spirv::ext_inst_of(inst).filter(|(set, _)| *set == ExtSet::ShaderDebugInfo).map(|(_, row)| row.number)
+}
+
+fn lossy(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+impl<'m> SourceMap<'m> {
+    pub fn new(module: &'m Module) -> Self {
+        let mut map = Self {
+            module,
+            functions: Functions::new(module),
+            line_markers: Vec::new(),
+            function_names: FxHashMap::default(),
+            files: FxHashMap::default(),
+        };
+        let sources = if module.spirv().is_some() { map.index_spirv() } else { dxil_sources(module) };
+        // After a #line directive, line numbers no longer count the embedded text.
+        let countable = sources.into_iter().filter(|(_, text)| !text.contains("#line"));
+        map.files = countable.map(|(name, text)| (name, text.lines().map(str::to_owned).collect())).collect();
+        map
+    }
+
+    /// Returns the name and the text of each embedded file.
+    fn index_spirv(&mut self) -> Vec<(String, String)> {
+        let (mut sources, mut marker) = (Vec::<(String, String)>::new(), Inst::NONE);
+        for inst in self.module.insts() {
+            match (inst.op(), shader_debug_number(inst)) {
+                (op::Line, _) | (_, Some(ShaderDebugInfo::DebugLine)) => marker = inst.handle(),
+                (op::NoLine, _) | (_, Some(ShaderDebugInfo::DebugNoLine)) => marker = Inst::NONE,
+                (op::EntryPoint, _) => drop(self.function_names.insert(inst.id(1), inst.string(2))),
+                (op::Name, _) if inst.arg(0).role() == Role::Function => {
+                    self.function_names.insert(inst.id(0), inst.string(1));
+                }
+                (op::Source, _) => sources.push((inst.arg(2).string(0), inst.string(3))),
+                (_, Some(ShaderDebugInfo::DebugSource)) => sources.push((inst.arg(2).string(0), inst.arg(3).string(0))),
+                (op::SourceContinued, _) => sources.last_mut().into_iter().for_each(|last| last.1 += &inst.string(0)),
+                (_, Some(ShaderDebugInfo::DebugSourceContinued)) => {
+                    sources.last_mut().into_iter().for_each(|last| last.1 += &inst.arg(2).string(0));
+                }
+                _ => {}
+            }
+            self.line_markers.push(marker);
+            if matches!(inst.role(), Role::Terminator | Role::FunctionEnd) {
+                marker = Inst::NONE;
+            }
+        }
+        sources.retain(|(_, text)| !text.is_empty());
+        sources
+    }
+
+    /// The name of the function that holds an instruction; its id where it has none.
+    pub fn function_name(&self, inst: Inst) -> Option<String> {
+        let id = self.functions.function_of(inst)?.id;
+        let name = self.function_names.get(&id).cloned().unwrap_or_else(|| lossy(Tables::of(self.module).name(id)));
+        Some(if name.is_empty() { id.to_string() } else { name })
+    }
+
+    pub fn source_line(&self, inst: Inst) -> Option<SourceLine> {
+        let (file, line, column) = if let Some(tables) = self.module.llvm() {
+            let location = tables.location(self.module.inst(inst).result())?;
+            let file = Metadata(self.module.def(location.scope)).field("file").field("filename");
+            (lossy(file.bytes()?), location.line, location.column)
+        } else {
+            let marker = self.module.inst(*self.line_markers.get(inst.index())?);
+            let number = |index| Some(marker.arg(index).constant_bits()? as u32);
+            let (file, line, column) = match marker.op() {
+                op::Line => (marker.arg(0), marker.word(1), marker.word(2)),
+                _ => (marker.arg(2).arg(2), number(3)?, number(5)?),
+            };
+            ((file.op() == op::String).then(|| file.string(0))?, line, column)
+        };
+        let index = line.checked_sub(1)? as usize;
+        let text = self.files.get(&file).and_then(|lines| lines.get(index)).cloned();
+        Some(SourceLine { file, line, column, text })
+    }
+}
+
+fn dxil_sources(module: &Module) -> Vec<(String, String)> {
+    let files = llvm::named_metadata(module, "dx.source.contents").into_iter().flat_map(Metadata::elements);
+    files.filter_map(|file| Some((lossy(file.element(0).bytes()?), lossy(file.element(1).bytes()?)))).collect()
+}

@@ -1,0 +1,122 @@
+//! Tells from its content what a file is, also when it is the wrong thing.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::Serialize;
+use spvdx_model::dxil::Container;
+use spvdx_model::limits;
+use spvdx_readers::{dxil, spirv};
+
+use crate::Error;
+
+/// A shader binary format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Format {
+    Spirv,
+    /// A container, or its bitcode alone.
+    Dxil,
+}
+
+impl Format {
+    /// How many bytes [`Format::sniff`] needs.
+    pub const MAGIC_BYTES: usize = 4;
+
+    /// The format that a file which starts with these bytes may have.
+    pub fn sniff(bytes: &[u8]) -> Option<Self> {
+        Encoding::sniff(bytes).map(|encoding| if encoding == Encoding::Spirv { Self::Spirv } else { Self::Dxil })
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Spirv => "SPIR-V",
+            Self::Dxil => "DXIL",
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Encoding {
+    Spirv,
+    Container,
+    Bitcode,
+}
+
+const BITCODE_MAGICS: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
+const GIT_LFS_POINTER: &str = "version https://git-lfs.";
+const GIT_LFS_MESSAGE: &str = "the file is a Git LFS pointer: `git lfs pull` fetches its content";
+/// Enough of a file to tell text from binary.
+const SAMPLE_BYTES: usize = 512;
+
+impl Encoding {
+    fn sniff(bytes: &[u8]) -> Option<Self> {
+        if spirv::byte_order(bytes).is_some() {
+            Some(Self::Spirv)
+        } else if dxil::is_container(bytes) {
+            Some(Self::Container)
+        } else {
+            BITCODE_MAGICS.iter().any(|magic| bytes.starts_with(magic)).then_some(Self::Bitcode)
+        }
+    }
+
+    /// The encoding of a binary, or an error that says what the file is instead.
+    pub fn of(bytes: &[u8]) -> Result<Self, Error> {
+        check_size(bytes)?;
+        Self::sniff(bytes).ok_or_else(|| {
+            let sample = encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(SAMPLE_BYTES)]).0;
+            let message = match bytes.len() {
+                0 => "the file is empty",
+                1..Format::MAGIC_BYTES => "the file ends inside its magic number",
+                _ if sample.starts_with(GIT_LFS_POINTER) => GIT_LFS_MESSAGE,
+                _ if sample.contains(|c: char| c.is_control() && !c.is_whitespace()) => {
+                    "the file is neither SPIR-V nor DXIL: it has neither's magic number"
+                }
+                _ => "the file is text, not a SPIR-V or DXIL binary: `spvdx asm` assembles the text of either",
+            };
+            Error::malformed(0, message)
+        })
+    }
+}
+
+fn check_size(bytes: &[u8]) -> Result<(), Error> {
+    if bytes.len() > limits::FILE_BYTES {
+        return Err(Error::malformed(
+            limits::FILE_BYTES,
+            format!("the file passes the limit of {} MiB", limits::FILE_BYTES >> 20),
+        ));
+    }
+    Ok(())
+}
+
+/// Refuses a container that holds the bytecode of Direct3D 11 instead of DXIL.
+pub(crate) fn refuse_legacy(container: &Container) -> Result<(), Error> {
+    container.legacy_code().map_or(Ok(()), |part| {
+        let message = format!("the container holds {} code of Shader Model 5 or older, not DXIL", part.name);
+        Err(Error::malformed(part.header_offset(), message))
+    })
+}
+
+/// A text file's content, or an error that says what the file is instead.
+pub(crate) fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
+    check_size(bytes)?;
+    if let Some(format) = Format::sniff(bytes) {
+        return Err(Error::malformed(
+            0,
+            format!("the file is a {format} binary, not text: `spvdx dis` prints its text"),
+        ));
+    }
+    let (text, encoding, has_bad_bytes) = encoding_rs::UTF_8.decode(bytes);
+    let is_bad = |c: char| c == '\0' || (has_bad_bytes && c == char::REPLACEMENT_CHARACTER);
+    if let Some(offset) = text.find(is_bad) {
+        return Err(Error::malformed(offset, format!("the file is not {} text", encoding.name())).in_text(&text));
+    }
+    match text.trim_start() {
+        "" => Err(Error::malformed(0, "the file is empty")),
+        start if start.starts_with(GIT_LFS_POINTER) => Err(Error::malformed(0, GIT_LFS_MESSAGE)),
+        _ => Ok(text),
+    }
+}

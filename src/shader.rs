@@ -1,0 +1,50 @@
+//! A shader binary, decoded.
+
+use spvdx_model::Module;
+use spvdx_model::dxil::Container;
+use spvdx_readers as readers;
+use spvdx_writers as writers;
+
+use crate::format::{Encoding, refuse_legacy};
+use crate::{Error, Format};
+
+/// A SPIR-V module, a DXIL container or bare DXIL bitcode. It need not be valid.
+#[derive(Clone, Debug)]
+pub struct Shader(pub(crate) Body);
+
+#[derive(Clone, Debug)]
+pub(crate) enum Body {
+    /// SPIR-V, or bare bitcode.
+    Module(Module),
+    Container(Container),
+}
+
+impl Shader {
+    /// Decodes a binary of either format.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        Ok(Self(match Encoding::of(bytes)? {
+            Encoding::Spirv => Body::Module(readers::spirv::read(bytes)?),
+            Encoding::Bitcode => return Err(Error::malformed(0, "bitcode is not supported yet")),
+            Encoding::Container => {
+                let container = readers::dxil::read_container(bytes)?;
+                refuse_legacy(&container)?;
+                Body::Container(container)
+            }
+        }))
+    }
+
+    /// Encodes the shader. One that was read from a binary and not changed gives the same bytes.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        Ok(match &self.0 {
+            Body::Module(module) => writers::spirv::to_bytes(module)?,
+            Body::Container(container) => writers::dxil::container_bytes(container),
+        })
+    }
+
+    pub fn format(&self) -> Format {
+        match &self.0 {
+            Body::Module(module) if module.spirv().is_some() => Format::Spirv,
+            _ => Format::Dxil,
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Bytes to a verdict.
+
+mod locate;
+mod report;
+
+use spvdx_model::diagnostic::Place;
+use spvdx_model::spirv::Header;
+use spvdx_model::{Dialect, Module};
+use spvdx_readers as readers;
+use spvdx_validate::{Findings, common::FILE_MALFORMED, error};
+
+use crate::format::{Encoding, refuse_legacy};
+use crate::{Error, Format, Options, Severity};
+use locate::{Locator, describe};
+pub use report::{Diagnostic, Line, Location, Related, Report, SourceLocation};
+
+/// Validates binaries of either format. It reuses its memory, so keep one for each thread.
+pub struct Validator {
+    options: Options,
+    module: Module,
+    spirv: spvdx_validate::spirv::Validator,
+}
+
+impl Validator {
+    pub fn new(mut options: Options) -> Self {
+        options.relax_logical_pointer |= options.before_hlsl_legalization;
+        Self { options, module: Module::new(Dialect::Spirv(Header::default())), spirv: Default::default() }
+    }
+
+    /// Reports every independent error. A file that cannot be decoded is invalid too.
+    pub fn validate(&mut self, bytes: &[u8]) -> Report {
+        let mut format = Format::sniff(bytes);
+        let checked = Encoding::of(bytes).and_then(|encoding| match encoding {
+            Encoding::Spirv => self.validate_spirv(bytes),
+            Encoding::Container => {
+                let container = readers::dxil::read_container(bytes)?;
+                refuse_legacy(&container).inspect_err(|_| format = None)?;
+                Err(Error::malformed(0, "DXIL validation is not supported yet"))
+            }
+            Encoding::Bitcode => Err(Error::malformed(0, "DXIL validation is not supported yet")),
+        });
+        let mut diagnostics = checked.unwrap_or_else(|failure| {
+            let findings = Findings::new(&self.options);
+            findings.report(error(&FILE_MALFORMED, Place::Offset(failure.offset), failure.message));
+            findings.take().into_iter().map(|found| describe(found, None)).collect()
+        });
+        diagnostics.sort_by_key(|diagnostic| diagnostic.location.offset);
+        Report {
+            format,
+            valid: diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error),
+            diagnostics,
+        }
+    }
+
+    fn validate_spirv(&mut self, bytes: &[u8]) -> Result<Vec<Diagnostic>, Error> {
+        readers::spirv::read_into(bytes, &mut self.module)?;
+        let findings = Findings::new(&self.options);
+        self.spirv.validate(&self.module, &findings);
+        let found = findings.take();
+        let locator = (!found.is_empty()).then(|| Locator::new(&self.module));
+        Ok(found.into_iter().map(|found| describe(found, locator.as_ref())).collect())
+    }
+}

@@ -1,0 +1,83 @@
+//! What validation says about a file. These types serialise to the JSON of `spvdx validate --format json`.
+
+use serde::Serialize;
+
+use crate::{Format, Rule, Severity};
+
+/// The verdict on one file.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// None for a file that is neither SPIR-V nor DXIL.
+    pub format: Option<Format>,
+    /// Whether no diagnostic is an error.
+    pub valid: bool,
+    /// In order of offset.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// One broken rule.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    pub rule: Rule,
+    pub severity: Severity,
+    pub message: String,
+    /// The whole VUID, or DXC's name for the rule.
+    pub reference: Option<&'static str>,
+    /// What to change.
+    pub location: Location,
+    /// The other parties, such as the first of two definitions.
+    pub related: Vec<Related>,
+    /// How to put it right.
+    pub help: Option<String>,
+}
+
+/// Another place that has to do with a diagnostic.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Related {
+    pub message: String,
+    pub location: Location,
+}
+
+/// A place in a binary.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Location {
+    /// Bytes from the start of the file.
+    pub offset: usize,
+    pub function: Option<String>,
+    /// Where the module has debug information.
+    pub source: Option<SourceLocation>,
+    /// The text of the instruction or metadata node.
+    pub instruction: Option<String>,
+    /// The instructions just before it.
+    #[serde(skip)]
+    pub before: Vec<Line>,
+    /// The instructions just after it.
+    #[serde(skip)]
+    pub after: Vec<Line>,
+}
+
+/// A neighbouring instruction.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Line {
+    pub offset: usize,
+    pub text: String,
+}
+
+/// A place in the shader's source.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct SourceLocation {
+    pub file: String,
+    /// From 1.
+    pub line: u32,
+    /// From 1; 0 where unknown.
+    pub column: u32,
+    /// The line itself, where the module embeds its source.
+    #[serde(skip)]
+    pub text: Option<String>,
+}
