@@ -26,3 +26,6 @@ pub const DXIL_METADATA_ITEMS: usize = 1 << 21;
 
 /// Phis, selects and pointer steps that are followed to find where a DXIL resource handle comes from.
 pub const HANDLE_HOPS: usize = 64;
+
+/// Bytes in the subobjects of one library. Their records may share strings, so the size of the part is no bound.
+pub const SUBOBJECT_BYTES: usize = 1 << 26;

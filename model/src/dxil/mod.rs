@@ -1,5 +1,6 @@
 //! DXIL: the container, its parts, the operations, and the meaning of the metadata.
 
+pub mod derive;
 pub mod parts;
 
 mod container;

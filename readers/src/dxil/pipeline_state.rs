@@ -20,7 +20,7 @@ pub(super) fn read(mut input: Input<'_>) -> Result<PipelineState> {
         state.strings = strings.bytes.to_vec();
         let index_count = input.word("the number of semantic indices")?;
         state.semantic_indices = input.words("the table of semantic indices", index_count.into())?;
-        state.elements = records(&mut input, "the list of signature elements", info.element_count() as u32)?;
+        state.elements = records(&mut input, "the list of signature elements", info.element_counts().iter().sum())?;
         let words = info.dependency_tables().last().map_or(0, DependencyTable::end);
         state.dependencies = input.words("the table of dependencies", words as u64)?;
     }

@@ -1,7 +1,7 @@
 //! `PSV0`: what the runtime checks a pipeline against, without reading the program.
 
 use super::record::{Field, Records, record};
-use crate::dxil::ShaderKind;
+use crate::dxil::{ResourceClass, ShaderKind};
 
 record! {
     RuntimeInfo {
@@ -86,6 +86,23 @@ pub enum BindingType {
     CounterUav,
 }
 
+impl BindingType {
+    pub fn from_number(number: u32) -> Option<Self> {
+        use BindingType::*;
+        let all = [Sampler, Cbv, TypedSrv, RawSrv, StructuredSrv, TypedUav, RawUav, StructuredUav, CounterUav];
+        all.into_iter().find(|&binding_type| binding_type as u32 == number)
+    }
+
+    pub fn class(self) -> ResourceClass {
+        match self {
+            Self::Sampler => ResourceClass::Sampler,
+            Self::Cbv => ResourceClass::CBuffer,
+            Self::TypedSrv | Self::RawSrv | Self::StructuredSrv => ResourceClass::Srv,
+            Self::TypedUav | Self::RawUav | Self::StructuredUav | Self::CounterUav => ResourceClass::Uav,
+        }
+    }
+}
+
 /// The layout of the first 16 bytes of [`RuntimeInfo`] for a stage. The bytes after these fields are 0.
 pub fn stage_fields(kind: ShaderKind) -> &'static [Field] {
     macro_rules! fields {
@@ -142,8 +159,15 @@ impl RuntimeInfo {
     /// Its size in each version of the part.
     pub const VERSION_BYTES: [usize; 5] = [24, 36, 48, 52, 56];
 
-    pub fn element_count(&self) -> usize {
-        usize::from(self.input_elements) + usize::from(self.output_elements) + usize::from(self.patch_elements)
+    /// The first four words as one little-endian number.
+    pub fn stage_bytes(&self) -> u128 {
+        let words = [self.stage_word_3, self.stage_word_2, self.stage_word_1, self.stage_word_0];
+        words.into_iter().fold(0, |bytes, word| bytes << 32 | u128::from(word))
+    }
+
+    /// How many elements each of the three signatures has.
+    pub fn element_counts(&self) -> [u32; 3] {
+        [self.input_elements, self.output_elements, self.patch_elements].map(u32::from)
     }
 
     /// The tables that end the part, in order. Empty ones are left out.

@@ -94,6 +94,12 @@ impl<'a> Pools<'a> {
         string_at(self.strings, offset as usize)
     }
 
+    /// At most `limit` bytes of a string, which need not end.
+    pub fn string_start(&self, offset: u32, limit: usize) -> Option<&'a [u8]> {
+        let rest = self.strings.get(offset as usize..)?;
+        rest[..limit.min(rest.len())].split(|&byte| byte == 0).next()
+    }
+
     /// A null reference is an empty array.
     pub fn array(&self, at: u32) -> Option<&'a [u32]> {
         if at == NULL_REFERENCE {

@@ -24,6 +24,13 @@ record! {
     }
 }
 
+impl SignatureRow {
+    /// A part's rows are in the order of this.
+    pub fn sort_key(&self) -> (u32, u32, u32) {
+        (self.stream, self.register, self.name_offset)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SignaturePart {
     pub rows: Vec<SignatureRow>,
