@@ -8,6 +8,7 @@ pub mod dxil;
 pub mod limits;
 pub mod llvm;
 pub mod spirv;
+pub mod strip;
 
 mod editor;
 mod error;

@@ -8,6 +8,12 @@ pub const FILE_BYTES: usize = 1 << 30;
 /// How deeply a type may nest other types. Code that walks a type may recurse this far.
 pub const TYPE_NESTING: usize = 1024;
 
+/// How deeply LLVM text may nest types, constants and metadata within one another, when it is read or printed.
+pub const TEXT_NESTING: usize = 128;
+
+/// Bytes of LLVM text for each word of a module. Text spells out a shared type or constant at each use.
+pub const TEXT_BYTES_PER_WORD: usize = 4096;
+
 /// Bytes in the name that SPIR-V text gives an id, before the suffix that makes it unique. Longer names are cut.
 pub const FRIENDLY_NAME_BYTES: usize = 120;
 

@@ -174,6 +174,17 @@ impl Module {
         }
     }
 
+    /// Removes the instructions for which `keep` does not hold. Ids stay, and handles move.
+    pub fn retain(&mut self, mut keep: impl FnMut(InstRef<'_>) -> bool) {
+        let kept: Vec<Record> =
+            self.insts().filter(|&inst| keep(inst)).map(|inst| self.records[inst.handle().index()]).collect();
+        self.definitions = self.id_map();
+        for (index, record) in kept.iter().enumerate() {
+            self.define(record.result, Inst(index as u32));
+        }
+        self.records = kept;
+    }
+
     /// The operands, to change in place. Use an [`Editor`](crate::Editor) to change their number.
     pub fn operands_mut(&mut self, inst: Inst) -> &mut [u32] {
         let record = self.records.get(inst.index()).unwrap_or(&MISSING);

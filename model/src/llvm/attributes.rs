@@ -1,6 +1,6 @@
 //! A view of the attributes of a function or a call.
 
-use super::{at, bytes_at, op, push_bytes, view, wide};
+use super::{at, attribute, bytes_at, op, push_bytes, view, wide};
 use crate::{InstRef, Op};
 
 /// The index of the function's own attributes. Parameters count from 1.
@@ -37,6 +37,14 @@ impl<'m> Attribute<'m> {
                 (op::StringAttribute, operands)
             }
         }
+    }
+
+    /// Puts attributes in LLVM's order: those without a value, those with a number, then text.
+    pub fn sort(attributes: &mut [Self]) {
+        attributes.sort_by_key(|attribute| match *attribute {
+            Self::Known(kind, value) => (None, value, attribute::ALL.iter().position(|row| row.0 == kind)),
+            Self::Text(key, value) => (Some((key, value)), 0, None),
+        });
     }
 
     /// The attributes of an `AttributeGroup`.

@@ -1,7 +1,25 @@
 //! A view of metadata.
 
-use super::{Class, Value, at, bytes_at, for_each_operand, op, view};
+use super::{Class, DebugLocation, Value, at, bytes_at, for_each_operand, op, view};
 use crate::Module;
+
+/// The kinds of attachment that LLVM 3.7 numbers ahead of a module's own, in that order.
+pub static FIXED_KINDS: [&str; 14] = [
+    "dbg",
+    "tbaa",
+    "prof",
+    "fpmath",
+    "range",
+    "tbaa.struct",
+    "invariant.load",
+    "alias.scope",
+    "noalias",
+    "nontemporal",
+    "llvm.mem.parallel_loop_access",
+    "nonnull",
+    "dereferenceable",
+    "dereferenceable_or_null",
+];
 
 view! {
     /// Any metadata. `null`, and an element past the last, do not exist.
@@ -55,6 +73,16 @@ impl<'m> Metadata<'m> {
     #[inline]
     pub fn int(self) -> Option<u64> {
         self.value()?.int()
+    }
+
+    /// The fields of a `DILocation`.
+    pub fn as_location(self) -> Option<DebugLocation> {
+        (self.op() == op::DILocation).then(|| DebugLocation {
+            line: self.word(at::DILocation::line),
+            column: self.word(at::DILocation::column),
+            scope: self.id(at::DILocation::scope),
+            inlined_at: self.id(at::DILocation::inlinedAt),
+        })
     }
 
     /// The operand at which the elements start.

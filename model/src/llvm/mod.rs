@@ -25,12 +25,15 @@
 //!
 //! [`Id::NONE`]: crate::Id::NONE
 
+pub mod dwarf;
+
 mod attributes;
 mod builder;
 mod enumerations;
 mod layout;
 mod metadata;
 mod opcodes;
+mod prune;
 mod tables;
 mod types;
 mod values;
@@ -40,8 +43,9 @@ pub use builder::Builder;
 pub use enumerations::*;
 pub use layout::{Class, Field, Kind, OpInfo, bytes_at, for_each_operand, info, push_bytes, wide};
 pub(crate) use layout::{for_each_id, name, role};
-pub use metadata::{Metadata, named_metadata};
+pub use metadata::{FIXED_KINDS, Metadata, named_metadata};
 pub use opcodes::{OPCODES, at, op};
+pub use prune::prune;
 pub use tables::{Attachment, DebugLocation, Tables};
 pub use types::Type;
 pub use values::{Call, Symbol, Value, data_layout, symbols, triple};

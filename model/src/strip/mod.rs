@@ -1,0 +1,3 @@
+//! Removes debug information and reflection from modules.
+
+pub mod spirv;

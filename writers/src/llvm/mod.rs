@@ -1,0 +1,3 @@
+//! The LLVM dialect as text and as bitcode.
+
+pub mod text;

@@ -1,0 +1,185 @@
+//! The numbers that text gives to what has no name: values, blocks, structs, metadata nodes and attribute groups.
+
+use rustc_hash::FxHashMap;
+use spvdx_model::llvm::{
+    self, Attachment, Attribute, Attributes, DebugLocation, FUNCTION_INDEX, Kind, Metadata, Tables, Type, Value, at, op,
+};
+use spvdx_model::{Id, IdMap, InstRef, Module, Role};
+
+use super::struct_order::struct_order;
+
+/// What has a line among the numbered metadata. An instruction's location is a node only in text.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Node {
+    Inst(Id),
+    Location(DebugLocation),
+}
+
+pub struct Numbering<'m> {
+    module: &'m Module,
+    numbers: IdMap<Option<u32>>,
+    locations: FxHashMap<DebugLocation, u32>,
+    /// The nodes that the module uses, by number. Any others have later numbers and no line.
+    pub nodes: Vec<Node>,
+    /// The structs that the module uses, in the order of their lines.
+    pub structs: Vec<Type<'m>>,
+    /// The attributes of functions and calls, by number.
+    pub groups: Vec<Vec<Attribute<'m>>>,
+}
+
+impl<'m> Numbering<'m> {
+    pub fn new(module: &'m Module) -> Self {
+        let (numbers, locations) = (module.id_map(), FxHashMap::default());
+        let mut numbering = Self { module, numbers, locations, nodes: vec![], structs: vec![], groups: vec![] };
+        numbering.number_symbols();
+        numbering.number_locals();
+        numbering.number_groups();
+        numbering.number_metadata();
+        numbering.number_structs();
+        numbering
+    }
+
+    /// For an attribute list, the number of the group with the function's own attributes.
+    pub fn number(&self, id: Id) -> Option<u32> {
+        *self.numbers.get(id)
+    }
+
+    pub fn location_number(&self, location: DebugLocation) -> Option<u32> {
+        self.locations.get(&location).copied()
+    }
+
+    fn number_if_unnamed(&mut self, inst: InstRef<'_>, next: &mut u32) {
+        if Value(inst).name().is_empty() && self.number(inst.result()).is_none() {
+            *self.numbers.entry(inst.result()) = Some(*next);
+            *next += 1;
+        }
+    }
+
+    fn number_symbols(&mut self) {
+        let mut unnamed: Vec<_> = llvm::symbols(self.module).filter(|symbol| symbol.name().is_empty()).collect();
+        unnamed.sort_by_key(|symbol| symbol.op());
+        let mut next = 0;
+        unnamed.into_iter().for_each(|symbol| self.number_if_unnamed(*symbol, &mut next));
+    }
+
+    fn number_locals(&mut self) {
+        let mut next = 0;
+        for inst in self.module.insts() {
+            match inst.op() {
+                op::Function => next = 0,
+                op::Label | op::Parameter => self.number_if_unnamed(inst, &mut next),
+                _ if is_executed(inst) && !Value(inst).ty().is_void() => self.number_if_unnamed(inst, &mut next),
+                _ => {}
+            }
+        }
+    }
+
+    fn number_groups(&mut self) {
+        let of_functions = llvm::symbols(self.module).map(|symbol| symbol.attributes());
+        let of_calls = self.module.insts().filter_map(|inst| Value(inst).as_call()).map(|call| call.attributes());
+        let mut by_content = FxHashMap::default();
+        for list in of_functions.chain(of_calls) {
+            if self.number(list.result()).is_some() || list.at(FUNCTION_INDEX).next().is_none() {
+                continue;
+            }
+            let number = by_content.entry(sorted(list, FUNCTION_INDEX)).or_insert_with_key(|group| {
+                self.groups.push(group.clone());
+                self.groups.len() as u32 - 1
+            });
+            *self.numbers.entry(list.result()) = Some(*number);
+        }
+    }
+
+    fn number_metadata(&mut self) {
+        let module = self.module;
+        let mut pending = Vec::new();
+        for named in module.insts().filter(|inst| inst.op() == op::NamedMetadata) {
+            pending.extend(Metadata(named).elements().map(|node| Node::Inst(node.result())));
+        }
+        for inst in module.insts().filter(|&inst| inst.op() == op::Function || is_executed(inst)).map(Value) {
+            let arguments = inst.as_call().into_iter().flat_map(|call| call.arguments());
+            pending.extend(arguments.filter(|it| it.role() == Role::Metadata).map(|it| Node::Inst(it.result())));
+            pending.extend(inst.location().map(Node::Location));
+            pending.extend(attachments(*inst).iter().map(|attachment| Node::Inst(attachment.node)));
+        }
+        pending.reverse();
+        while let Some(node) = pending.pop() {
+            self.number_node(node, &mut pending);
+        }
+        let mut next = self.nodes.len() as u32;
+        for unused in module.insts().filter(|&inst| Metadata(inst).is_node()) {
+            self.number_if_unnamed(unused, &mut next);
+        }
+    }
+
+    /// Numbers a node when it is first met, and has its operands taken next.
+    fn number_node(&mut self, node: Node, pending: &mut Vec<Node>) {
+        let next = self.nodes.len() as u32;
+        match node {
+            Node::Location(location) => {
+                if *self.locations.entry(location).or_insert(next) == next {
+                    self.nodes.push(node);
+                    pending.extend([location.inlined_at, location.scope].map(Node::Inst));
+                }
+            }
+            Node::Inst(id) => {
+                let inst = Metadata(self.module.def(id));
+                if !inst.is_node() || self.number(id).is_some() {
+                    return;
+                }
+                if let Some(location) = inst.as_location().filter(|_| !inst.is_distinct()) {
+                    self.number_node(Node::Location(location), pending);
+                    *self.numbers.entry(id) = self.location_number(location);
+                } else {
+                    *self.numbers.entry(id) = Some(next);
+                    self.nodes.push(node);
+                    pending.extend(node_operands(*inst).into_iter().rev().map(Node::Inst));
+                }
+            }
+        }
+    }
+
+    fn number_structs(&mut self) {
+        self.structs = struct_order(self.module, &self.nodes);
+        self.structs.sort_by_key(|ty| !ty.name().is_empty());
+        let used = self.structs.clone().into_iter().map(|ty| *ty);
+        let all = self.module.insts().filter(|inst| matches!(inst.op(), op::TypeNamedStruct | op::TypeOpaque));
+        let mut next = 0;
+        used.chain(all).for_each(|ty| self.number_if_unnamed(ty, &mut next));
+    }
+}
+
+/// Whether it is an instruction in LLVM's sense.
+pub fn is_executed(inst: InstRef<'_>) -> bool {
+    matches!(inst.role(), Role::Other | Role::Call | Role::Phi | Role::Terminator)
+}
+
+/// The metadata in a node, in the order in which LLVM keeps it: that of the text, but a scope's file is first.
+pub fn node_operands(node: InstRef<'_>) -> Vec<Id> {
+    let is_variable = matches!(node.op(), op::DIGlobalVariable | op::DILocalVariable);
+    let mut operands = Vec::new();
+    llvm::for_each_operand(node, |index, field| match field.kind {
+        Kind::Node if field.name == "file" && !is_variable => operands.insert(0, node.id(index)),
+        Kind::Node => operands.push(node.id(index)),
+        _ => {}
+    });
+    operands
+}
+
+/// What is attached to an instruction, in the order of the kinds' numbers.
+pub fn attachments(inst: InstRef<'_>) -> Vec<Attachment> {
+    let mut attachments = Tables::of(inst.module()).attachments(inst.result()).to_vec();
+    attachments.sort_by_key(|attachment| {
+        let kind = inst.module().def(attachment.kind);
+        let name = llvm::bytes_at(kind, at::MetadataKind::name).0;
+        (llvm::FIXED_KINDS.iter().position(|fixed| fixed.as_bytes() == name).unwrap_or(usize::MAX), kind.handle())
+    });
+    attachments
+}
+
+/// The attributes at one index, in the order of the text.
+pub fn sorted(list: Attributes<'_>, index: u32) -> Vec<Attribute<'_>> {
+    let mut attributes: Vec<_> = list.at(index).collect();
+    Attribute::sort(&mut attributes);
+    attributes
+}
