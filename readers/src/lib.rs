@@ -3,4 +3,5 @@
 //! This crate is internal to [`spvdx`](https://docs.rs/spvdx), and changes without notice.
 
 pub mod dxil;
+pub mod llvm;
 pub mod spirv;

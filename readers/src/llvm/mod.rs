@@ -1,0 +1,3 @@
+//! The LLVM dialect from text and from bitcode.
+
+pub mod text;

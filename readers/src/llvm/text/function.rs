@@ -1,0 +1,138 @@
+//! Functions: the head, the blocks, and the names of results.
+
+use spvdx_model::llvm::{RETURN_INDEX, at, convention, flag, op};
+use spvdx_model::{Id, Malformed, Op, Role};
+
+use super::attributes::Partial;
+use super::lexer::{Name, Token};
+use super::names::Scope;
+use super::{Parsed, Parser};
+
+struct Parameter<'t> {
+    ty: Id,
+    name: Option<Name<'t>>,
+    offset: usize,
+}
+
+impl<'t> Parser<'t> {
+    pub fn function(&mut self) -> Parsed {
+        let has_body = self.is("define");
+        self.advance();
+        let (function, parameters) = self.function_head()?;
+        self.names.next_local = 0;
+        for Parameter { ty, name, offset } in parameters {
+            let id = self.define_value(Scope::Local(function), name.filter(|_| has_body), ty, offset)?;
+            self.builder.define(id, op::Parameter, ty, &[]);
+        }
+        if has_body {
+            self.function_attachments(function)?;
+            self.function = function;
+            self.body()?;
+            self.function = Id::NONE;
+        }
+        self.builder.end_function();
+        Ok(())
+    }
+
+    fn function_head(&mut self) -> Parsed<(Id, Vec<Parameter<'t>>)> {
+        let (mut operands, mut attributes) = (vec![0; at::Function::personality + 1], Partial::default());
+        self.linkage(&mut operands);
+        operands[at::Function::convention] = self.convention()?;
+        self.value_attributes(RETURN_INDEX, &mut attributes)?;
+        let (result, offset) = (self.type_or_void()?, self.offset());
+        let Token::Global(name) = self.token else { return Err(self.unexpected("the function's name")) };
+        self.advance();
+        let mut index = 0;
+        let (parameters, is_variadic) = self.parameter_list(|parser| {
+            let (offset, ty) = (parser.offset(), parser.ty()?);
+            index += 1;
+            parser.value_attributes(index, &mut attributes)?;
+            Ok(Parameter { ty, name: parser.local_name(), offset })
+        })?;
+        let types: Vec<Id> = parameters.iter().map(|parameter| parameter.ty).collect();
+        let signature = self.builder.function_type(result, &types, is_variadic);
+        operands[at::Function::value_type] = signature.0;
+        operands[at::Function::flags] = self.flags(flag::UNNAMED_ADDRESS);
+        self.function_attributes(&mut attributes)?;
+        while self.placement(Some(name), &mut operands)? {}
+        self.function_data(&mut operands)?;
+
+        let pointer = self.builder.pointer_type(signature, 0);
+        let function = self.define_value(Scope::Global, Some(name), pointer, offset)?;
+        self.builder.define(function, op::Function, pointer, &operands);
+        self.attributes.complete_later(function, attributes);
+        Ok((function, parameters))
+    }
+
+    fn function_data(&mut self, operands: &mut [u32]) -> Parsed {
+        use at::Function::{collector, personality, prefix, prologue};
+        if self.eat("gc") {
+            let name = self.string()?;
+            operands[collector] = self.builder.intern_bytes(op::Collector, &name).0;
+        }
+        for (word, index) in [("prefix", prefix), ("prologue", prologue), ("personality", personality)] {
+            if self.eat(word) {
+                operands[index] = self.typed()?.id.0;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn convention(&mut self) -> Parsed<u32> {
+        if self.eat("cc") {
+            return self.unsigned();
+        }
+        let number = |word: &str| convention::from_name(word).or_else(|| word.strip_prefix("cc")?.parse().ok());
+        Ok(self.optional_keyword(number).unwrap_or(convention::C))
+    }
+
+    fn local_name(&mut self) -> Option<Name<'t>> {
+        self.take(|token| if let Token::Local(name) = token { Some(name) } else { None })
+    }
+
+    fn body(&mut self) -> Parsed {
+        self.expect("{")?;
+        loop {
+            self.label()?;
+            while self.statement()?.role() != Role::Terminator {}
+            while self.is("uselistorder") {
+                self.skip_use_list_order()?;
+            }
+            self.begin_statement();
+            if self.eat("}") {
+                return Ok(());
+            }
+        }
+    }
+
+    fn label(&mut self) -> Parsed {
+        self.begin_statement();
+        let (offset, ty) = (self.offset(), self.builder.simple_type(op::TypeLabel));
+        let name = self.take(|token| if let Token::Label(name) = token { Some(name) } else { None });
+        let id = self.define_value(Scope::Local(self.function), name, ty, offset)?;
+        self.builder.define(id, op::Label, Id::NONE, &[]);
+        Ok(())
+    }
+
+    /// An instruction with the name of its result and its attachments.
+    fn statement(&mut self) -> Parsed<Op> {
+        self.begin_statement();
+        if matches!(self.token, Token::Label(_) | Token::Word("}")) {
+            return Err(self.unexpected("an instruction that ends the block, such as `br` or `ret`"));
+        }
+        let (offset, name) = (self.offset(), self.local_name());
+        if name.is_some() {
+            self.expect("=")?;
+        }
+        let mut attributes = Partial::default();
+        let (opcode, (ty, operands)) = self.instruction(&mut attributes)?;
+        let id = match name {
+            _ if ty.is_some() => self.define_value(Scope::Local(self.function), name, ty, offset)?,
+            None => self.builder.reserve(),
+            Some(_) => return Err(Malformed::new(offset, format!("this `{opcode}` has no result to name"))),
+        };
+        self.builder.define(id, opcode, ty, &operands);
+        self.attributes.complete_later(id, attributes);
+        self.instruction_attachments(id).map(|()| opcode)
+    }
+}

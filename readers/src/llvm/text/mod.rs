@@ -1,0 +1,181 @@
+//! Parses LLVM 3.7 text into the LLVM dialect.
+//!
+//! It refuses what bitcode cannot hold: a name without a definition, a use with another type than its definition, an
+//! instruction whose result has no type. Any other fault is kept, for the validator to report.
+//!
+//! Each construct is read by one method of [`Parser`], and keywords come from the model's tables.
+
+mod attributes;
+mod constants;
+mod function;
+mod instructions;
+mod lexer;
+mod metadata;
+mod names;
+mod operations;
+mod symbols;
+mod tokens;
+mod types;
+
+use std::borrow::Cow;
+
+use rustc_hash::FxHashMap;
+use spvdx_model::llvm::{self, Builder, comdat_selection, op};
+use spvdx_model::{Id, Malformed, Module, limits};
+
+use lexer::{Lexer, Name, Token};
+use names::Scope;
+
+type Parsed<T = ()> = Result<T, Malformed>;
+
+/// A value with the type that the text gives it, since its definition may be yet to come.
+#[derive(Clone, Copy)]
+struct Typed {
+    id: Id,
+    ty: Id,
+    offset: usize,
+}
+
+struct Parser<'t> {
+    lexer: Lexer<'t>,
+    /// The token that is next.
+    token: Token<'t>,
+    builder: Builder,
+    depth: usize,
+    names: names::Names<'t>,
+    /// The function whose values may be named here, if any.
+    function: Id,
+    attributes: attributes::Pending<'t>,
+    metadata: metadata::Pending<'t>,
+    /// The types that are one word, by that word.
+    simple_types: FxHashMap<&'t str, Id>,
+    assembly: Vec<u8>,
+}
+
+/// The module that `text` spells. The offsets of its instructions, and that of an error, are bytes of `text`.
+pub fn parse(text: &str) -> Result<Module, Malformed> {
+    if text.len() > limits::FILE_BYTES {
+        return Err(Malformed::new(limits::FILE_BYTES, "the text is longer than 1 GiB"));
+    }
+    let mut lexer = Lexer::new(text);
+    let mut parser = Parser {
+        token: lexer.next_token(),
+        lexer,
+        builder: Builder::default(),
+        depth: 0,
+        names: Default::default(),
+        function: Id::NONE,
+        attributes: Default::default(),
+        metadata: Default::default(),
+        simple_types: FxHashMap::default(),
+        assembly: Vec::new(),
+    };
+    while parser.token != Token::End {
+        parser.begin_statement();
+        parser.definition()?;
+    }
+    parser.finish()
+}
+
+impl<'t> Parser<'t> {
+    fn begin_statement(&mut self) {
+        self.builder.offset = self.offset() as u32;
+    }
+
+    fn definition(&mut self) -> Parsed {
+        match self.token {
+            Token::Word("declare" | "define") => self.function(),
+            Token::Word("target") => self.target(),
+            Token::Word("module") => self.module_assembly(),
+            Token::Word("deplibs") => self.dependent_libraries(),
+            Token::Word("attributes") => self.attribute_group(),
+            Token::Word("uselistorder" | "uselistorder_bb") => self.skip_use_list_order(),
+            Token::Word("!") => self.numbered_node(),
+            Token::MetadataName(name) => self.named_metadata(name.bytes()),
+            Token::Local(name) => self.type_definition(name),
+            Token::Comdat(name) => self.comdat_definition(Name::Text(name)),
+            Token::Global(name) => {
+                self.advance();
+                self.expect("=")?;
+                self.global(Some(name))
+            }
+            Token::Word(word) if symbols::starts_global(word) => self.global(None),
+            _ => Err(self.unexpected("a definition: a target, a type, a global, a function, attributes or metadata")),
+        }
+    }
+
+    fn target(&mut self) -> Parsed {
+        self.advance();
+        let setting = match self.token {
+            Token::Word("triple") => op::Triple,
+            Token::Word("datalayout") => op::DataLayout,
+            _ => return Err(self.unexpected("`triple` or `datalayout`")),
+        };
+        self.advance();
+        self.expect("=")?;
+        let text = self.string()?;
+        self.builder.intern_bytes(setting, &text);
+        Ok(())
+    }
+
+    fn module_assembly(&mut self) -> Parsed {
+        self.advance();
+        self.expect("asm")?;
+        let line = self.string()?;
+        self.assembly.extend(line.iter().chain(b"\n"));
+        Ok(())
+    }
+
+    /// LLVM ignores them.
+    fn dependent_libraries(&mut self) -> Parsed {
+        self.advance();
+        self.expect("=")?;
+        self.list("[", "]", Self::string).map(drop)
+    }
+
+    fn comdat_definition(&mut self, name: Name<'t>) -> Parsed {
+        let id = self.define_name(Scope::Comdat, name, Id::NONE, self.offset())?;
+        self.advance();
+        self.expect("=")?;
+        self.expect("comdat")?;
+        let mut operands = vec![self.keyword(comdat_selection::from_name, "a selection kind, such as `any`")?];
+        llvm::push_bytes(&name.text(), &mut operands);
+        self.builder.define(id, op::Comdat, Id::NONE, &operands);
+        Ok(())
+    }
+
+    /// The order of a value's uses has no meaning to a program.
+    fn skip_use_list_order(&mut self) -> Parsed {
+        if self.eat("uselistorder_bb") {
+            self.block_of_function()?;
+        } else {
+            self.advance();
+            self.typed()?;
+        }
+        self.expect(",")?;
+        self.list("{", "}", Self::unsigned::<u32>).map(drop)
+    }
+
+    fn finish(mut self) -> Parsed<Module> {
+        self.names.check_all_defined()?;
+        self.check_type_nesting()?;
+        self.finish_attributes();
+        self.finish_metadata()?;
+        if !self.assembly.is_empty() {
+            self.builder.intern_bytes(op::ModuleAsm, &self.assembly);
+        }
+        let mut module = self.builder.finish();
+        llvm::prune(&mut module, |_| false);
+        Ok(module)
+    }
+}
+
+impl<'t> Name<'t> {
+    /// The name to keep: none for a number.
+    fn text(self) -> Cow<'t, [u8]> {
+        match self {
+            Name::Number(_) => Cow::Borrowed(&[]),
+            Name::Text(text) => text.bytes(),
+        }
+    }
+}
