@@ -35,3 +35,9 @@ pub const HANDLE_HOPS: usize = 64;
 
 /// Bytes in the subobjects of one library. Their records may share strings, so the size of the part is no bound.
 pub const SUBOBJECT_BYTES: usize = 1 << 26;
+/// How deeply the constants in one block of bitcode may nest.
+pub const BITCODE_CONSTANT_NESTING: usize = 256;
+
+/// How many operands, and how many parameters, bitcode may expand to for each of its bytes. Abbreviations and
+/// function types let a few bits stand for any number of them.
+pub const BITCODE_EXPANSION: usize = 64;

@@ -129,6 +129,12 @@ impl Module {
         id
     }
 
+    /// Makes room for that many more instructions and operand words.
+    pub fn reserve(&mut self, insts: usize, words: usize) {
+        self.records.reserve(insts);
+        self.pool.reserve(words);
+    }
+
     /// An empty side table that suits this module's ids.
     pub fn id_map<T: Clone + Default>(&self) -> IdMap<T> {
         IdMap::with_dense_ids(self.definitions.dense_ids())

@@ -26,6 +26,7 @@
 //! [`Id::NONE`]: crate::Id::NONE
 
 pub mod dwarf;
+pub mod bitcode;
 
 mod attributes;
 mod builder;

@@ -1,7 +1,10 @@
 //! What an LLVM module keeps outside its instructions, keyed by result id.
 
+use std::hash::{Hash, Hasher};
+
 use rustc_hash::FxHashMap;
 
+use super::bitcode::Encoding;
 use crate::{Id, Module};
 
 /// An instruction's `!dbg`.
@@ -25,6 +28,8 @@ pub struct Attachment {
 /// The ids of an LLVM module are dense, since they all come from [`Module::fresh_id`], so vectors serve.
 #[derive(Clone, Debug, Default)]
 pub struct Tables {
+    /// How the bitcode that it was read from was laid out.
+    pub encoding: Option<Encoding>,
     /// The start and the length of each name in `text`.
     names: Vec<(u32, u32)>,
     text: Vec<u8>,
@@ -79,6 +84,14 @@ impl Tables {
     #[inline]
     pub fn attachments(&self, id: Id) -> &[Attachment] {
         self.attachments.get(&id).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn hash_contents(&self, hasher: &mut impl Hasher) {
+        // Naming only ever appends to the text, and taking a name away shows in the lengths.
+        hasher.write_usize(self.text.len());
+        hasher.write_u64(self.names.iter().map(|name| u64::from(name.1)).sum());
+        self.locations.hash(hasher);
+        self.attachments.iter().for_each(|attachments| attachments.hash(hasher));
     }
 
     pub fn attachments_mut(&mut self, id: Id) -> &mut Vec<Attachment> {
