@@ -1,3 +1,6 @@
 //! The LLVM dialect from text and from bitcode.
 
 pub mod text;
+//! LLVM modules.
+
+pub mod bitcode;

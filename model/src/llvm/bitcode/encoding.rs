@@ -23,7 +23,10 @@ pub struct Kept {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Foreign {
     Block(u32),
-    Record { block: u32, code: u32 },
+    Record {
+        block: u32,
+        code: u32,
+    },
     /// Bytes before or after the bitcode.
     Bytes,
 }

@@ -47,12 +47,18 @@ impl Span {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
     /// Opens a block whose abbreviation ids are `width` bits wide.
-    Enter { block: u32, width: u32 },
+    Enter {
+        block: u32,
+        width: u32,
+    },
     End,
     /// Defines an abbreviation, as a span of [`Stream::pieces`].
     Define(Span),
     /// Without an abbreviation id, the writer takes the one that is shortest.
-    Record { code: u32, abbreviation: Option<std::num::NonZeroU32> },
+    Record {
+        code: u32,
+        abbreviation: Option<std::num::NonZeroU32>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

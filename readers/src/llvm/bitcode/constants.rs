@@ -1,7 +1,9 @@
 //! Blocks of constants.
 
 use spvdx_model::llvm::bitcode::codes::{CASTS, FLOAT_BINARY, INT_BINARY, constants, packed};
-use spvdx_model::llvm::bitcode::{Step, data_code, decode_flags, decode_signed, encode_flags, encode_signed, sign_extend};
+use spvdx_model::llvm::bitcode::{
+    Step, data_code, decode_flags, decode_signed, encode_flags, encode_signed, sign_extend,
+};
 use spvdx_model::llvm::{flag, op, push_bytes, wide};
 use spvdx_model::{Id, Op, limits};
 
@@ -45,7 +47,8 @@ impl Reader<'_> {
 
     fn announce_type(&mut self, record: &mut Record<'_>) -> Read<Id> {
         let type_id = self.take_type(record)?;
-        let is_used = matches!(self.stream.entries[record.index + 1].step, Step::Record { code, .. } if is_constant(code));
+        let is_used =
+            matches!(self.stream.entries[record.index + 1].step, Step::Record { code, .. } if is_constant(code));
         if is_used && type_id != self.announced_type {
             self.announced_type = type_id;
         } else {
@@ -102,7 +105,8 @@ impl Reader<'_> {
     fn wide_int(&mut self, record: &mut Record<'_>, width: u32) -> Read<Op> {
         let operands = if record.code == constants::INT { &[record.next()?] } else { record.take_rest() };
         let widths = (1..=width).rev().step_by(64);
-        let mut limbs: Vec<u64> = operands.iter().zip(widths).map(|(&limb, width)| low_bits(decode_signed(limb) as u64, width)).collect();
+        let mut limbs: Vec<u64> =
+            operands.iter().zip(widths).map(|(&limb, width)| low_bits(decode_signed(limb) as u64, width)).collect();
         limbs.truncate(limbs.iter().rposition(|&limb| limb != 0).map_or(0, |last| last + 1));
         let is_usual = limbs.iter().map(|&limb| encode_signed(limb as i64)).eq(operands.iter().copied());
         record.unusual |= !is_usual || limbs.is_empty() || width <= 64 || record.code == constants::INT;

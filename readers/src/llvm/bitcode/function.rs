@@ -59,7 +59,8 @@ impl Reader<'_> {
             return Err(Box::new(Malformed::new(prototype.offset as usize, message)));
         }
         let (constants, metadata) = body.map_or((0, 0), |block| self.count_numbered(block));
-        let is_instruction = |code| !matches!(code, function::BLOCK_COUNT | function::LOCATION | function::SAME_LOCATION);
+        let is_instruction =
+            |code| !matches!(code, function::BLOCK_COUNT | function::LOCATION | function::SAME_LOCATION);
         let instructions = body.map_or(0, |block| self.count_records(block, is_instruction));
         self.values.local = self.reserve_ids(parameters + constants + instructions);
         self.metadata.local = self.reserve_ids(metadata);
@@ -95,7 +96,8 @@ impl Reader<'_> {
             },
             |reader, id, inner| match id {
                 block::CONSTANTS | block::METADATA if reader.body.begun > 0 => {
-                    Err(reader.error_at(inner, "constants and metadata among a function's instructions are not supported"))
+                    Err(reader
+                        .error_at(inner, "constants and metadata among a function's instructions are not supported"))
                 }
                 block::ATTACHMENTS => reader.read_attachments(inner),
                 _ => reader.read_shared_block(id, inner),

@@ -99,9 +99,12 @@ impl Reader<'_> {
             function::EXTRACT_ELEMENT | function::INSERT_ELEMENT | function::SHUFFLE => self.vector_operation(record),
             function::VA_ARG => self.push_stated(record).and_then(|()| Ok((op::VAArg, self.result_type(record)?))),
             function::LANDING_PAD => self.landing_pad(record),
-            function::RET | function::BR | function::SWITCH | function::INDIRECT_BR | function::RESUME | function::UNREACHABLE => {
-                Ok((self.terminator(record)?, Id::NONE))
-            }
+            function::RET
+            | function::BR
+            | function::SWITCH
+            | function::INDIRECT_BR
+            | function::RESUME
+            | function::UNREACHABLE => Ok((self.terminator(record)?, Id::NONE)),
             _ => self.memory_operation(record),
         }
     }

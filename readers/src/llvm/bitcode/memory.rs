@@ -13,7 +13,9 @@ impl Reader<'_> {
         match record.code {
             function::GEP | function::OLD_GEP | function::OLD_IN_BOUNDS_GEP => self.gep(record),
             function::LOAD | function::ATOMIC_LOAD => self.load(record),
-            function::STORE | function::ATOMIC_STORE | function::OLD_STORE | function::OLD_ATOMIC_STORE => self.store(record),
+            function::STORE | function::ATOMIC_STORE | function::OLD_STORE | function::OLD_ATOMIC_STORE => {
+                self.store(record)
+            }
             function::ALLOCA => self.alloca(record),
             function::ATOMIC_RMW => self.atomic_rmw(record),
             function::CMPXCHG | function::OLD_CMPXCHG => self.compare_exchange(record),
@@ -55,7 +57,11 @@ impl Reader<'_> {
             if !std::mem::take(&mut is_first) {
                 let outer = self.ty(reached);
                 let inner = outer.indexed_by(Value(self.module.def(index)));
-                reached = inner.ok_or_else(|| record.error(format!("a getelementptr has an index that selects nothing in {outer}")))?.result();
+                reached = inner
+                    .ok_or_else(|| {
+                        record.error(format!("a getelementptr has an index that selects nothing in {outer}"))
+                    })?
+                    .result();
             }
         }
         let result = self.pointer_to(reached, self.ty(pointer).scalar().address_space().unwrap_or(0));

@@ -27,7 +27,10 @@ impl Reader<'_> {
                 }
                 metadata::NAME => {
                     record.rest_as_bytes(&mut reader.text)?;
-                    is_named = matches!(reader.stream.entries[record.index + 1].step, Step::Record { code: metadata::NAMED, .. });
+                    is_named = matches!(
+                        reader.stream.entries[record.index + 1].step,
+                        Step::Record { code: metadata::NAMED, .. }
+                    );
                     if !is_named {
                         return Err(record.error("a metadata name is not followed by its nodes"));
                     }
@@ -90,9 +93,11 @@ impl Reader<'_> {
 
     fn debug_node(&mut self, record: &mut Record<'_>, op: Op) -> Read<Op> {
         let (fields, repeated) = info(op).map_or((&[][..], None), |info| (info.fields, info.repeated.first()));
-        let (operands, length) = (record.take_rest(), fields.iter().map(|field| field.slot as usize + 1).max().unwrap_or(0));
+        let (operands, length) =
+            (record.take_rest(), fields.iter().map(|field| field.slot as usize + 1).max().unwrap_or(0));
         // Each of these two gained or lost a last field while LLVM 3.7 was being made.
-        let is_variant = (op, operands.len() + 1) == (op::DICompileUnit, length) || (op, operands.len()) == (op::DILocalVariable, length + 1);
+        let is_variant = (op, operands.len() + 1) == (op::DICompileUnit, length)
+            || (op, operands.len()) == (op::DILocalVariable, length + 1);
         if !(is_variant || operands.len() == length || operands.len() > length && repeated.is_some()) {
             return Err(record.error(format!("a {op} has {} operands where LLVM 3.7 has {length}", operands.len())));
         }
@@ -135,7 +140,8 @@ impl Reader<'_> {
     pub(super) fn read_attachments(&mut self, block: usize) -> Read<()> {
         // The writer gives the function's own first, and then each instruction's in order.
         let records = self.stream.children(block).filter(|(_, entry)| matches!(entry.step, Step::Record { .. }));
-        let owners = records.map(|(_, entry)| self.stream.operands(entry)).map(|all| all.first().filter(|_| all.len() % 2 == 1));
+        let owners =
+            records.map(|(_, entry)| self.stream.operands(entry)).map(|all| all.first().filter(|_| all.len() % 2 == 1));
         let is_in_order = owners.is_sorted_by(|earlier, later| earlier < later) && !self.body.has_attachments;
         self.body.has_attachments = true;
         self.read_records(block, |reader, record| {

@@ -2,7 +2,9 @@
 
 use spvdx_model::llvm::bitcode::codes::{MODULE_VERSION, SETTINGS, block, module, packed, symbols};
 use spvdx_model::llvm::bitcode::{Step, Stream, fingerprint};
-use spvdx_model::llvm::{Builder, at, comdat_selection, dll_storage, flag, linkage, op, push_bytes, thread_local, visibility};
+use spvdx_model::llvm::{
+    Builder, at, comdat_selection, dll_storage, flag, linkage, op, push_bytes, thread_local, visibility,
+};
 use spvdx_model::{Dialect, Id, Malformed, Module, Role, printable};
 
 use super::constants::is_constant;
@@ -51,7 +53,8 @@ impl Reader<'_> {
     }
 
     fn read_module_block(&mut self, block: usize) -> Read<()> {
-        let symbols = self.count_records(block, |code| matches!(code, module::GLOBAL | module::FUNCTION | module::ALIAS));
+        let symbols =
+            self.count_records(block, |code| matches!(code, module::GLOBAL | module::FUNCTION | module::ALIAS));
         let (constants, metadata) = self.count_numbered(block);
         self.values.module = self.reserve_ids(symbols + constants);
         self.metadata.module = self.reserve_ids(metadata);
@@ -110,7 +113,11 @@ impl Reader<'_> {
             module::VERSION => match record.next()? {
                 MODULE_VERSION if std::mem::replace(has_version, true) => record.ignore(),
                 MODULE_VERSION => {}
-                other => return Err(record.error(format!("modules of version {other} are not supported, only those of LLVM 3.7"))),
+                other => {
+                    return Err(
+                        record.error(format!("modules of version {other} are not supported, only those of LLVM 3.7"))
+                    );
+                }
             },
             module::GLOBAL => self.read_global(record)?,
             module::FUNCTION => self.read_prototype(record)?,
@@ -196,7 +203,8 @@ impl Reader<'_> {
         let prologue = record.optional();
         words[field::dll_storage] = take_dll_storage(record);
         words[field::comdat] = listed(record, &self.comdats, "comdat")?;
-        let data = [(field::prologue, prologue), (field::prefix, record.optional()), (field::personality, record.optional())];
+        let data =
+            [(field::prologue, prologue), (field::prefix, record.optional()), (field::personality, record.optional())];
         for (field, number) in data {
             words[field] = self.optional_value(record, number)?;
         }

@@ -100,7 +100,10 @@ impl Reader<'_> {
             }
             types::ARRAY | types::VECTOR => {
                 let [low, high] = wide(record.next()?);
-                (if record.code == types::ARRAY { op::TypeArray } else { op::TypeVector }, &[part(self, record)?, low, high])
+                (
+                    if record.code == types::ARRAY { op::TypeArray } else { op::TypeVector },
+                    &[part(self, record)?, low, high],
+                )
             }
             types::STRUCT => (op::TypeStruct, &[record.bool()?.into()]),
             types::NAMED_STRUCT => (op::TypeNamedStruct, &[record.bool()?.into()]),

@@ -75,7 +75,9 @@ impl Writer<'_> {
             op::BlockAddress => {
                 let (functions, function) = (&self.order.functions, constant.arg(at::BlockAddress::function));
                 self.push_typed(function);
-                self.push(functions.block_index(functions.opened_by(function)?, constant.arg(at::BlockAddress::block))?);
+                self.push(
+                    functions.block_index(functions.opened_by(function)?, constant.arg(at::BlockAddress::block))?,
+                );
                 constants::BLOCK_ADDRESS
             }
             op::ConstantExpr => self.expression(constant)?,
@@ -122,7 +124,9 @@ impl Writer<'_> {
             (op::GetElementPtr, _) => {
                 self.push_type(constant.id(start + at::GetElementPtr::source_type));
                 self.push_typed(first.0);
-                constant.ids_from(start + at::GetElementPtr::indices).for_each(|id| self.push_typed(self.module.def(id)));
+                constant
+                    .ids_from(start + at::GetElementPtr::indices)
+                    .for_each(|id| self.push_typed(self.module.def(id)));
                 let is_in_bounds = constant.word(start + at::GetElementPtr::flags) & flag::IN_BOUNDS != 0;
                 if is_in_bounds { constants::IN_BOUNDS_GEP } else { constants::GEP }
             }

@@ -23,7 +23,8 @@ impl Writer<'_> {
         let parameters = function.parameters(module).map(InstRef::result);
         let values = code.clone().filter(|&inst| !Value(inst).ty().is_void()).map(InstRef::result);
         let labels = blocks.iter().map(|block| block.label);
-        self.next_value = self.assign(Space::Value, order.values.len() as u32, parameters.clone().chain(locals.constants.clone()));
+        self.next_value =
+            self.assign(Space::Value, order.values.len() as u32, parameters.clone().chain(locals.constants.clone()));
         self.assign(Space::Value, self.next_value, values.clone());
         self.assign(Space::Block, 0, labels.clone());
         self.assign(Space::Metadata, order.metadata.len() as u32, locals.metadata.iter().copied());
@@ -79,7 +80,8 @@ impl Writer<'_> {
     fn attachments(&mut self, function: Id, code: impl Iterator<Item = Id>) {
         let tables = Tables::of(self.module);
         let owners = [(function, None)].into_iter().chain(code.zip((0..).map(Some)));
-        let (owners, positions): (Vec<Id>, Vec<Option<u64>>) = owners.filter(|owner| !tables.attachments(owner.0).is_empty()).unzip();
+        let (owners, positions): (Vec<Id>, Vec<Option<u64>>) =
+            owners.filter(|owner| !tables.attachments(owner.0).is_empty()).unzip();
         let mut positions = positions.into_iter();
         self.block_of(block::ATTACHMENTS, &owners, |writer, owner| {
             writer.fields.extend(positions.next().flatten());

@@ -84,12 +84,17 @@ impl Writer<'_> {
                 self.push_arithmetic_flags(op, inst.word(at::ICmp::flags));
                 Some(function::COMPARE)
             }
-            _ => self.terminator(inst).or_else(|| self.memory(inst)).or_else(|| self.composite(inst)).or_else(|| self.choice(inst)),
+            _ => self
+                .terminator(inst)
+                .or_else(|| self.memory(inst))
+                .or_else(|| self.composite(inst))
+                .or_else(|| self.choice(inst)),
         }
     }
 
     fn call(&mut self, call: Call<'_>) -> u32 {
-        let (convention, flags, is_invoke) = (call.word(at::Call::convention), call.word(at::Call::flags), call.op() == op::Invoke);
+        let (convention, flags, is_invoke) =
+            (call.word(at::Call::convention), call.word(at::Call::flags), call.op() == op::Invoke);
         if convention >= packed::INVOKE_HAS_TYPE {
             self.fail(format_args!("has the calling convention {convention}, which bitcode cannot hold"));
         }
@@ -229,7 +234,8 @@ impl Writer<'_> {
                 self.push_type(inst.id(at::Alloca::allocated_type));
                 self.push_typed(inst.arg(at::Alloca::count));
                 let alignment = self.alignment(inst.word(at::Alloca::alignment));
-                let in_alloca = if inst.word(at::Alloca::flags) & flag::IN_ALLOCA == 0 { 0 } else { packed::ALLOCA_IN_ALLOCA };
+                let in_alloca =
+                    if inst.word(at::Alloca::flags) & flag::IN_ALLOCA == 0 { 0 } else { packed::ALLOCA_IN_ALLOCA };
                 self.push(alignment | in_alloca | packed::ALLOCA_HAS_TYPE);
                 function::ALLOCA
             }

@@ -48,7 +48,8 @@ pub(super) fn arrange(records: &Stream, encoding: &Encoding) -> Result<Stream, M
             stream.push_record(step, &encoding.kept_operands[kept.operands.range()]);
         } else {
             let record = queue.pop_front().filter(|record| code(record.step) == code(step));
-            let record = record.ok_or_else(|| Malformed::new(0, "the module does not give the records that it was read from"))?;
+            let record = record
+                .ok_or_else(|| Malformed::new(0, "the module does not give the records that it was read from"))?;
             stream.push_record(step, records.operands(record));
         }
     }

@@ -65,7 +65,9 @@ impl Writer<'_> {
         for_each_operand(node, |index, field| {
             match field.kind {
                 // A location always has a scope, so that one number does not leave 0 for none.
-                Kind::Node if node.op() == op::DILocation && field.always => self.push_number(Space::Metadata, node.id(index)),
+                Kind::Node if node.op() == op::DILocation && field.always => {
+                    self.push_number(Space::Metadata, node.id(index))
+                }
                 Kind::Node | Kind::Text => self.push_optional(Space::Metadata, node.id(index)),
                 Kind::Wide | Kind::Count => self.push(node.wide(index)),
                 Kind::Signed => self.push(encode_zigzag(node.wide(index) as i64)),

@@ -1,7 +1,9 @@
 //! The module block: attributes, types, settings and symbols.
 
 use spvdx_model::llvm::bitcode::Stream;
-use spvdx_model::llvm::bitcode::codes::{MODULE_VERSION, SETTINGS, SIMPLE_TYPES, attribute_form, attributes, block, module, packed, types};
+use spvdx_model::llvm::bitcode::codes::{
+    MODULE_VERSION, SETTINGS, SIMPLE_TYPES, attribute_form, attributes, block, module, packed, types,
+};
 use spvdx_model::llvm::{Attribute, Symbol, Type, at, attribute, bytes_at, flag, op};
 use spvdx_model::{Id, InstRef, Malformed, Module, Role};
 
@@ -20,7 +22,8 @@ pub(super) fn records(module: &Module, order: &Order) -> Result<Stream, Malforme
     writer.block_of(block::ATTRIBUTE_LISTS, &order.attribute_lists, Writer::attribute_list);
     writer.type_table();
     writer.settings();
-    let (constants, symbols): (Vec<Id>, Vec<Id>) = order.values.iter().partition(|&&id| module.def(id).role() == Role::Constant);
+    let (constants, symbols): (Vec<Id>, Vec<Id>) =
+        order.values.iter().partition(|&&id| module.def(id).role() == Role::Constant);
     symbols.iter().for_each(|&id| writer.symbol(id));
     writer.constants(&constants, true);
     writer.module_metadata();
@@ -43,10 +46,13 @@ impl Writer<'_> {
         ] {
             self.assign(space, 0, ids.iter().copied());
         }
-        for (space, op) in [(Space::Section, op::Section), (Space::Collector, op::Collector), (Space::Comdat, op::Comdat)] {
+        for (space, op) in
+            [(Space::Section, op::Section), (Space::Collector, op::Collector), (Space::Comdat, op::Comdat)]
+        {
             self.assign(space, 0, with_op(module, op).map(InstRef::result));
         }
-        let is_code = |inst: &InstRef<'_>| matches!(inst.role(), Role::Phi | Role::Call | Role::Terminator | Role::Other);
+        let is_code =
+            |inst: &InstRef<'_>| matches!(inst.role(), Role::Phi | Role::Call | Role::Terminator | Role::Other);
         if let Some(stray) = module.insts().filter(is_code).find(|&inst| order.functions.block_of(inst).is_none()) {
             self.subject = stray;
             self.fail("is in no block");
@@ -167,7 +173,10 @@ impl Writer<'_> {
         use at::Global as field;
         let constant = if global.is_constant() { packed::GLOBAL_CONSTANT } else { 0 };
         self.push_type(global.id(field::value_type));
-        self.push(u64::from(global.address_space()) << packed::GLOBAL_ADDRESS_SPACE_SHIFT | u64::from(packed::GLOBAL_HAS_TYPE | constant));
+        self.push(
+            u64::from(global.address_space()) << packed::GLOBAL_ADDRESS_SPACE_SHIFT
+                | u64::from(packed::GLOBAL_HAS_TYPE | constant),
+        );
         self.push_optional(Space::Value, global.id(field::initializer));
         self.push(global.linkage());
         self.push_alignment(global.alignment());

@@ -89,7 +89,8 @@ impl Order {
         let local_constants = order.locals.iter().flat_map(|locals| &locals.constants);
         let declared = order.values.iter().chain(local_constants).map(|&id| module.def(id));
         let users = declared.chain(order.functions.all().iter().flat_map(|function| body(module, function)));
-        let annotations = post_order(module, operands(users.clone()), &mut seen, |inst| inst.role() == Role::Annotation);
+        let annotations =
+            post_order(module, operands(users.clone()), &mut seen, |inst| inst.role() == Role::Annotation);
         let only = |op| annotations.iter().copied().filter(|&id| module.def(id).op() == op).collect();
         (order.groups, order.attribute_lists) = (only(op::AttributeGroup), only(op::AttributeList));
         let mut used = operands(users.clone());
@@ -163,14 +164,19 @@ fn reached_types(module: &Module, mut roots: Vec<Id>) -> Result<Vec<Id>, Malform
     // Where structs refer to each other, that order can put a literal type after its user.
     let mut seen: IdMap<bool> = module.id_map();
     let literal_parts = |id, parts: &mut Vec<Id>| {
-        module.def(id).for_each_id(|_, part| parts.extend(Some(part).filter(|&it| module.def(it).op() != op::TypeNamedStruct)));
+        module
+            .def(id)
+            .for_each_id(|_, part| parts.extend(Some(part).filter(|&it| module.def(it).op() != op::TypeNamedStruct)));
     };
     let types = walk(roots, literal_parts, |id| is_type(module.def(id)) && !std::mem::replace(seen.entry(id), true));
     let (mut defined, mut parts) = (FxHashSet::default(), Vec::new());
     for &id in &types {
         literal_parts(id, &mut parts);
         if !parts.drain(..).all(|part| defined.contains(&part)) {
-            return Err(Malformed::new(module.def(id).offset(), "a type contains itself, or something that is no type"));
+            return Err(Malformed::new(
+                module.def(id).offset(),
+                "a type contains itself, or something that is no type",
+            ));
         }
         defined.insert(id);
     }

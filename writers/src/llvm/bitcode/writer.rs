@@ -65,7 +65,8 @@ impl<'m> Writer<'m> {
     #[cold]
     pub fn fail(&mut self, problem: impl std::fmt::Display) {
         let subject = self.subject;
-        self.error.get_or_insert_with(|| Malformed::new(subject.offset(), format!("this `{}` {problem}", subject.op())));
+        self.error
+            .get_or_insert_with(|| Malformed::new(subject.offset(), format!("this `{}` {problem}", subject.op())));
     }
 
     pub fn refuse(&mut self) {
