@@ -35,6 +35,7 @@ pub const HANDLE_HOPS: usize = 64;
 
 /// Bytes in the subobjects of one library. Their records may share strings, so the size of the part is no bound.
 pub const SUBOBJECT_BYTES: usize = 1 << 26;
+
 /// How deeply the constants in one block of bitcode may nest.
 pub const BITCODE_CONSTANT_NESTING: usize = 256;
 

@@ -1,6 +1,4 @@
 //! The LLVM dialect from text and from bitcode.
 
-pub mod text;
-//! LLVM modules.
-
 pub mod bitcode;
+pub mod text;

@@ -1,6 +1,4 @@
 //! The LLVM dialect as text and as bitcode.
 
-pub mod text;
-//! LLVM modules.
-
 pub mod bitcode;
+pub mod text;
