@@ -129,9 +129,10 @@ fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// The comment lines that open a file.
+/// The comment lines that open a file. OpenGL ES allows none before its `#version`.
 fn comments(text: &str) -> impl Iterator<Item = &str> {
-    text.lines().map_while(|line| line.strip_prefix("//").or(line.strip_prefix(';'))).map(str::trim)
+    let lines = text.lines().skip_while(|line| line.starts_with("#version"));
+    lines.map_while(|line| line.strip_prefix("//").or(line.strip_prefix(';'))).map(str::trim)
 }
 
 fn recipe(comment: &str) -> Option<Recipe<'_>> {
