@@ -1,5 +1,5 @@
 // A function, a resource and a branch that nothing uses.
-// valid/dead-code.clang.spv: clang -cc1 -x hlsl -triple spirv1.6-unknown-vulkan1.3-compute -hlsl-entry main -include prelude.hlsli -O3 -emit-obj | spirv-val --target-env vulkan1.3
+// invalid/dead-code.clang.spv: clang -cc1 -x hlsl -triple spirv1.6-unknown-vulkan1.3-compute -hlsl-entry main -include prelude.hlsli -O3 -emit-obj | spirv-val --target-env vulkan1.3
 // valid/dead-code.dxil: dxc -T cs_6_0
 // valid/dead-code.spv: dxc -spirv -fspv-target-env=vulkan1.1 -T cs_6_0 | spirv-val --target-env vulkan1.1
 RWStructuredBuffer<uint> counters : register(u0);

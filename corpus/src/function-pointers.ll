@@ -1,5 +1,5 @@
 ; Passes an activation function by pointer, and calls it.
-; valid/function-pointers.spv: llc -O0 -filetype=obj --spirv-ext=+SPV_INTEL_function_pointers
+; invalid/function-pointers.llc.spv: llc -O0 -filetype=obj --spirv-ext=+SPV_INTEL_function_pointers
 target triple = "spirv64-unknown-unknown"
 
 define spir_func float @square(float %x) {
