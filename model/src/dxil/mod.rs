@@ -1,6 +1,7 @@
 //! DXIL: the container, its parts, the operations, and the meaning of the metadata.
 
 pub mod derive;
+pub mod directive;
 pub mod parts;
 
 mod container;

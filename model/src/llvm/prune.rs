@@ -6,14 +6,14 @@ use crate::{Id, InstRef, Module, Role};
 /// Whether it is part of the module even if nothing refers to it.
 fn is_root(inst: InstRef<'_>) -> bool {
     match inst.role() {
-        Role::Type | Role::Constant | Role::Annotation => false,
+        Role::Type | Role::Constant | Role::Annotation | Role::Parameter | Role::FunctionEnd => false,
         Role::Metadata => matches!(inst.op(), op::NamedMetadata | op::MetadataKind),
         _ => !matches!(inst.op(), op::Section | op::Collector | op::Comdat),
     }
 }
 
 /// Removes the instructions for which `is_unwanted` holds, and all that the rest does not use.
-/// An unwanted one that the rest does use stays.
+/// An unwanted one that the rest does use stays. Of functions, only a declaration may be unwanted.
 pub fn prune(module: &mut Module, is_unwanted: impl Fn(InstRef<'_>) -> bool) {
     let mut is_used = module.id_map();
     let mut pending: Vec<Id> = Vec::new();
@@ -25,10 +25,17 @@ pub fn prune(module: &mut Module, is_unwanted: impl Fn(InstRef<'_>) -> bool) {
             }
             let user = Value(module.def(id));
             pending.push(user.type_id());
+            if let Some(function) = user.as_symbol().filter(|symbol| symbol.op() == op::Function) {
+                pending.extend(function.parameters().map(|parameter| parameter.result()));
+            }
             user.for_each_id(|_, operand| pending.push(operand));
             pending.extend(user.location().into_iter().flat_map(|location| [location.scope, location.inlined_at]));
             pending.extend(user.attachments().map(|(_, node)| node.result()));
         }
     }
-    module.retain(|inst| *is_used.get(inst.result()));
+    let mut function = Id::NONE;
+    module.retain(|inst| {
+        function = if inst.op() == op::Function { inst.result() } else { function };
+        *is_used.get(if inst.op() == op::FunctionEnd { function } else { inst.result() })
+    });
 }

@@ -2,6 +2,7 @@
 
 mod container;
 mod input;
+mod listing;
 mod parts;
 mod pipeline_state;
 mod program;
@@ -9,3 +10,4 @@ mod root_signature;
 mod runtime_data;
 
 pub use container::{is_container, read_container, read_part};
+pub use listing::{Directives, read_directives};
