@@ -15,6 +15,7 @@
 
 mod error;
 mod format;
+mod listing;
 mod rule;
 mod shader;
 mod text;
@@ -22,6 +23,7 @@ mod validate;
 
 pub use error::{Error, ErrorKind};
 pub use format::Format;
+pub use listing::ModulePart;
 pub use rule::{Example, Rule};
 pub use shader::Shader;
 pub use spvdx_model::diagnostic::Severity;

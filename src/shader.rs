@@ -24,7 +24,7 @@ impl Shader {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         Ok(Self(match Encoding::of(bytes)? {
             Encoding::Spirv => Body::Module(readers::spirv::read(bytes)?),
-            Encoding::Bitcode => return Err(Error::malformed(0, "bitcode is not supported yet")),
+            Encoding::Bitcode => Body::Module(readers::llvm::bitcode::read(bytes, 0)?),
             Encoding::Container => {
                 let container = readers::dxil::read_container(bytes)?;
                 refuse_legacy(&container)?;
@@ -36,6 +36,7 @@ impl Shader {
     /// Encodes the shader. One that was read from a binary and not changed gives the same bytes.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
         Ok(match &self.0 {
+            Body::Module(module) if module.llvm().is_some() => writers::llvm::bitcode::to_bytes(module)?,
             Body::Module(module) => writers::spirv::to_bytes(module)?,
             Body::Container(container) => writers::dxil::container_bytes(container),
         })

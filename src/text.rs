@@ -8,7 +8,7 @@ use spvdx_writers::style::TextOptions;
 
 use crate::format::{Encoding, decode_text};
 use crate::shader::Body;
-use crate::{Error, Shader};
+use crate::{Error, ModulePart, Shader, listing};
 
 /// How to print a binary.
 #[derive(Clone, Debug, Default)]
@@ -18,16 +18,20 @@ pub struct DisassemblyOptions {
     pub raw_ids: bool,
     /// Adds terminal colours, and escapes control characters.
     pub color: bool,
+    /// Which module of a container to print. By default it is the one with debug information, if there is one.
+    pub part: Option<ModulePart>,
 }
 
 /// The text of a binary: what `spirv-as` reads for SPIR-V, and LLVM 3.7's for DXIL.
 ///
-/// For a damaged SPIR-V module, the error has the text up to the damage in [`Error::partial_text`].
+/// For a damaged binary, the error has the text of what could be read in [`Error::partial_text`].
 pub fn disassemble(bytes: &[u8], options: &DisassemblyOptions) -> Result<String, Error> {
     let style = TextOptions { raw_ids: options.raw_ids, color: options.color };
     match Encoding::of(bytes)? {
+        Encoding::Container => listing::disassemble_container(bytes, options.part, style),
+        _ if options.part.is_some() => Err(Error::malformed(0, "the file is no DXIL container, so it has no parts")),
+        Encoding::Bitcode => listing::disassemble_bitcode(bytes, style),
         Encoding::Spirv => disassemble_spirv(bytes, style),
-        Encoding::Container | Encoding::Bitcode => Err(Error::malformed(0, "DXIL text is not supported yet")),
     }
 }
 
@@ -44,14 +48,17 @@ fn disassemble_spirv(bytes: &[u8], style: TextOptions) -> Result<String, Error> 
 
 impl Shader {
     /// Assembles the text of either format, in UTF-8, or in UTF-16 with a byte-order mark.
+    ///
+    /// DXIL becomes an unsigned container with the parts that follow from the program, and those that the listing's
+    /// heading spells out. Reflection (`STAT`) is neither.
     pub fn from_text(text: impl AsRef<[u8]>) -> Result<Self, Error> {
         let text = decode_text(text.as_ref())?;
         let body = if is_spirv_text(&text) {
-            readers::spirv::text::parse(&text).map(Body::Module).map_err(Error::from)
+            readers::spirv::text::parse(&text).map(Body::Module)
         } else {
-            Err(Error::malformed(0, "DXIL text is not supported yet"))
+            listing::assemble(&text)
         };
-        body.map(Self).map_err(|error| error.in_text(&text))
+        body.map(Self).map_err(|error| Error::from(error).in_text(&text))
     }
 }
 
@@ -59,7 +66,7 @@ impl Shader {
 fn is_spirv_text(text: &str) -> bool {
     let mut words = text.lines().flat_map(|line| line.split(';').next().unwrap_or_default().split_whitespace());
     match [words.next(), words.next(), words.next()] {
-        [None, ..] => true,
+        [None, ..] => readers::dxil::read_directives(text).is_ok_and(|it| it.parts.is_empty() && !it.is_bitcode),
         [_, Some("="), Some(opcode)] => opcode.starts_with("Op"),
         [Some(first), ..] => first.starts_with("Op") || first.starts_with("!0x"),
     }

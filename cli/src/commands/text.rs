@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::Args;
-use spvdx::{DisassemblyOptions, Shader};
+use clap::{Args, ValueEnum};
+use spvdx::{DisassemblyOptions, ModulePart, Shader};
 
 use crate::failure::{Failure, Outcome, Status};
 use crate::files;
@@ -18,6 +18,20 @@ pub struct Dis {
     /// Prints numbers for names
     #[arg(long)]
     raw_id: bool,
+    /// Which module of a DXIL container to print [default: ILDB if there is one, else DXIL]
+    #[arg(long, ignore_case = true)]
+    part: Option<Part>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+#[value(rename_all = "UPPER")]
+enum Part {
+    /// The program that runs
+    Dxil,
+    /// The program with its debug information
+    Ildb,
+    /// Its declarations and metadata, for reflection
+    Stat,
 }
 
 #[derive(Args)]
@@ -43,6 +57,11 @@ impl Dis {
         let to_stdout = files::is_standard_stream(&self.output);
         let mut options = DisassemblyOptions::default();
         options.raw_ids = self.raw_id;
+        options.part = self.part.map(|part| match part {
+            Part::Dxil => ModulePart::Dxil,
+            Part::Ildb => ModulePart::Ildb,
+            Part::Stat => ModulePart::Stat,
+        });
         options.color = to_stdout && files::stdout_has_color();
         match spvdx::disassemble(&files::read(&self.file)?, &options) {
             Ok(text) => files::write(&self.output, text.as_bytes()).map(|()| Status::Success),

@@ -25,8 +25,8 @@
 //!
 //! [`Id::NONE`]: crate::Id::NONE
 
-pub mod dwarf;
 pub mod bitcode;
+pub mod dwarf;
 
 mod attributes;
 mod builder;

@@ -66,7 +66,8 @@ pub fn remove_reflection(module: &mut Module) -> bool {
         return false;
     }
     let had_names = !program.is_library() && remove_resource_names(module, &program);
-    let is_unread = |list: Metadata<'_>| program.validator_at_least(5) || list.element(0).int() == Some(STRUCT_ANNOTATIONS);
+    let is_unread =
+        |list: Metadata<'_>| program.validator_at_least(5) || list.element(0).int() == Some(STRUCT_ANNOTATIONS);
     let had_any = remove_from_list(module, metadata_name::TYPE_ANNOTATIONS, is_unread) || had_names;
     if had_any {
         prune(module, |_| false);

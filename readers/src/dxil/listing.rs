@@ -31,7 +31,9 @@ pub fn read_directives(text: &str) -> Result<Directives, Malformed> {
                 let (_, _, bytes) = parts.last_mut().ok_or_else(|| error("expected a `.part` line before this one"))?;
                 bytes.extend(hexadecimal(digits).ok_or_else(|| error("expected pairs of hexadecimal digits"))?);
             }
-            _ => directives.parts.extend(debug_name(comment).map(|it| Part { offset, ..Part::new(PartName::ILDN, it) })),
+            _ => {
+                directives.parts.extend(debug_name(comment).map(|it| Part { offset, ..Part::new(PartName::ILDN, it) }))
+            }
         }
     }
     let part = |(name, offset, bytes): (_, _, Vec<u8>)| Part { offset, ..Part::new(name, read_part(name, &bytes, 0)) };

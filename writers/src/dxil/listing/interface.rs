@@ -17,7 +17,8 @@ impl Heading {
         self.table("Entry points", ["Name", "Stage", "Threads"], program.entry_points.iter().map(entry_row));
         for entry in &program.entry_points {
             let third = if entry.kind == ShaderKind::Mesh { "Primitive outputs" } else { "Patch constants" };
-            let signatures = [("Inputs", &entry.inputs), ("Outputs", &entry.outputs), (third, &entry.patch_or_primitive)];
+            let signatures =
+                [("Inputs", &entry.inputs), ("Outputs", &entry.outputs), (third, &entry.patch_or_primitive)];
             for (title, elements) in signatures {
                 let head = ["Id", "Semantic", "Type", "Register", "Interpolation"];
                 self.table(&format!("{title} of {}", entry.name), head, elements.iter().enumerate().map(element_row));

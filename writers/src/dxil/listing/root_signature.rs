@@ -40,7 +40,8 @@ impl Heading {
     pub(super) fn root_signature(&mut self, signature: &RootSignature) {
         let (minor, flags) = (signature.header.version.saturating_sub(1), signature.header.flags);
         let samplers = signature.samplers.iter();
-        let samplers = samplers.map(|it| row("", "sampler", register('s', it.register, it.space), count(1), it.visibility));
+        let samplers =
+            samplers.map(|it| row("", "sampler", register('s', it.register, it.space), count(1), it.visibility));
         let rows = signature.parameters.iter().enumerate().flat_map(parameter_rows).chain(samplers);
         let title = format!("Root signature 1.{minor}, flags {flags:#x}");
         self.table(&title, ["Slot", "Kind", "Register", "Count", "Stages"], rows);

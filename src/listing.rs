@@ -1,0 +1,147 @@
+//! DXIL to its listing and back: LLVM text, headed by comments on the container.
+
+use spvdx_model::dxil::derive::{self, Contents, subobjects_of, without_part_metadata};
+use spvdx_model::dxil::parts::Content;
+use spvdx_model::dxil::{Container, Part, PartName, Program};
+use spvdx_model::strip::llvm::remove_debug_info;
+use spvdx_model::{Malformed, Module};
+use spvdx_readers::dxil::{read_container, read_directives, read_part};
+use spvdx_readers::llvm::{bitcode, text};
+use spvdx_writers::dxil::{bitcode_heading, container_heading};
+use spvdx_writers::llvm::bitcode::to_bytes;
+use spvdx_writers::llvm::text::Printer;
+use spvdx_writers::style::TextOptions;
+
+use crate::Error;
+use crate::format::refuse_legacy;
+use crate::shader::Body;
+
+/// A part of a DXIL container that holds a module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ModulePart {
+    /// The program that runs.
+    Dxil,
+    /// The program with its debug information.
+    Ildb,
+    /// The program's declarations and metadata, for reflection.
+    Stat,
+}
+
+impl ModulePart {
+    fn name(self) -> PartName {
+        match self {
+            Self::Dxil => PartName::DXIL,
+            Self::Ildb => PartName::ILDB,
+            Self::Stat => PartName::STAT,
+        }
+    }
+}
+
+/// The module in a part.
+pub(crate) fn module_in(container: &Container, name: PartName) -> Result<Module, Malformed> {
+    match (container.bitcode(name), container.content(name)) {
+        (Some((bytes, offset)), _) => bitcode::read(bytes, offset),
+        (_, Some(Content::Damaged { error, .. })) => Err(error.clone()),
+        _ => Err(Malformed::new(Container::PART_COUNT_OFFSET, format!("the container has no module in a {name} part"))),
+    }
+}
+
+pub(crate) fn disassemble_bitcode(bytes: &[u8], style: TextOptions) -> Result<String, Error> {
+    let module = bitcode::read(bytes, 0)?;
+    let mut text = bitcode_heading(&Program::read(&module), style);
+    Printer::new(&module, style).write_module(&mut text)?;
+    Ok(text)
+}
+
+pub(crate) fn disassemble_container(
+    bytes: &[u8],
+    part: Option<ModulePart>,
+    style: TextOptions,
+) -> Result<String, Error> {
+    let container = read_container(bytes)?;
+    refuse_legacy(&container)?;
+    let shown = match part {
+        Some(part) => Some(part.name()),
+        None if container.is_root_signature_only() => None,
+        None => Some(container.part(PartName::ILDB).map_or(PartName::DXIL, |part| part.name)),
+    };
+    let with_text = |text, error: Malformed| Error { partial_text: Some(text), ..error.into() };
+    let module = shown.map(|name| module_in(&container, name)).transpose();
+    let module = module.map_err(|error| with_text(container_heading(&container, None, None, style), error))?;
+    let program = module.as_ref().map(|module| named_program(&container, module));
+    let mut text = container_heading(&container, shown, program.as_ref(), style);
+    if let Some(module) = module {
+        Printer::new(&module, style).write_module(&mut text)?;
+    }
+    match container.parts().iter().find_map(damage) {
+        Some(error) => Err(with_text(text, error.clone())),
+        None => Ok(text),
+    }
+}
+
+fn damage(part: &Part) -> Option<&Malformed> {
+    if let Content::Damaged { error, .. } = &part.content { Some(error) } else { None }
+}
+
+/// The view of a module, with the resources of the reflection part, which alone may have their names.
+fn named_program(container: &Container, module: &Module) -> Program {
+    let mut program = Program::read(module);
+    if let Ok(reflection) = module_in(container, PartName::STAT).map(|module| Program::read(&module)) {
+        program.resources = if reflection.errors.is_empty() { reflection.resources } else { program.resources };
+    }
+    program
+}
+
+/// The unsigned container of a listing, or its bitcode alone if it says so.
+pub(crate) fn assemble(listing: &str) -> Result<Body, Malformed> {
+    let (directives, module) = (read_directives(listing)?, text::parse(listing)?);
+    if directives.is_bitcode {
+        return Ok(Body::Module(module));
+    }
+    let mut kept = directives.parts;
+    if module.is_empty() {
+        return Ok(Body::Container(Container::new(kept)));
+    }
+    let mut program = Program::read(&module);
+    if let Some(part) = take(&mut kept, PartName::RDAT).filter(|_| program.subobjects.is_empty()) {
+        program.subobjects = match &part.content {
+            Content::RuntimeData(data) => subobjects_of(data),
+            _ => Err("the part is damaged".to_owned()),
+        }
+        .map_err(|message| Malformed::new(part.offset, message))?;
+    }
+    let mut root_signature = take(&mut kept, PartName::RTS0).map(|part| part.content);
+    if !program.root_signature.is_empty() && !program.is_library() {
+        root_signature = Some(read_part(PartName::RTS0, &program.root_signature, 0));
+    }
+    let contents = Contents { root_signature, ..bitcode_of(&module)? };
+    let mut container = derive::container(&module, &program, contents);
+    add_kept(container.parts_mut(), kept);
+    Ok(Body::Container(container))
+}
+
+fn take(parts: &mut Vec<Part>, name: PartName) -> Option<Part> {
+    parts.iter().position(|part| part.name == name).map(|at| parts.remove(at))
+}
+
+fn bitcode_of(module: &Module) -> Result<Contents, Malformed> {
+    let without_parts = without_part_metadata(module);
+    let whole = without_parts.as_ref().unwrap_or(module);
+    let (bitcode, mut stripped) = (to_bytes(whole)?, whole.clone());
+    Ok(match remove_debug_info(&mut stripped) {
+        true => Contents { bitcode: to_bytes(&stripped)?, debug_bitcode: Some(bitcode), ..Contents::default() },
+        false => Contents { bitcode, ..Contents::default() },
+    })
+}
+
+/// Puts the parts that a listing spells out where DXC has them, in place of any derived part of the same name.
+fn add_kept(parts: &mut Vec<Part>, kept: Vec<Part>) {
+    parts.retain(|part| kept.iter().all(|other| other.name != part.name));
+    parts.extend(kept.into_iter().map(|part| Part::new(part.name, part.content)));
+    let (first, last) = ([PartName::SFI0, PartName::VERS], [PartName::HASH, PartName::DXIL, PartName::PRIV]);
+    parts.sort_by_key(|part| {
+        let position = |names: &[PartName]| names.iter().position(|&name| name == part.name);
+        (position(&first).unwrap_or(first.len()), position(&last))
+    });
+}
