@@ -5,6 +5,7 @@
 pub mod analysis;
 pub mod diagnostic;
 pub mod dxil;
+pub mod interface;
 pub mod limits;
 pub mod llvm;
 pub mod spirv;

@@ -42,3 +42,8 @@ pub const BITCODE_CONSTANT_NESTING: usize = 256;
 /// How many operands, and how many parameters, bitcode may expand to for each of its bytes. Abbreviations and
 /// function types let a few bits stand for any number of them.
 pub const BITCODE_EXPANSION: usize = 64;
+/// Members and signature elements in the reflection of one module, counting each use of a struct.
+pub const REFLECTED_MEMBERS: usize = 1 << 20;
+
+/// How deeply structs may nest in reflection.
+pub const REFLECTED_NESTING: usize = 256;
