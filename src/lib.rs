@@ -15,6 +15,7 @@
 
 mod error;
 mod format;
+mod info;
 mod listing;
 mod rule;
 mod shader;
@@ -23,9 +24,10 @@ mod validate;
 
 pub use error::{Error, ErrorKind};
 pub use format::Format;
+pub use info::{Info, PartInfo, interface};
 pub use listing::ModulePart;
 pub use rule::{Example, Rule};
-pub use shader::Shader;
+pub use shader::{Shader, roundtrip};
 pub use spvdx_model::diagnostic::Severity;
 pub use spvdx_model::limits::FILE_BYTES as MAX_FILE_BYTES;
 pub use spvdx_model::printable;

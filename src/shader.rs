@@ -1,7 +1,8 @@
 //! A shader binary, decoded.
 
 use spvdx_model::Module;
-use spvdx_model::dxil::Container;
+use spvdx_model::dxil::parts::Content;
+use spvdx_model::dxil::{Container, PartName};
 use spvdx_readers as readers;
 use spvdx_writers as writers;
 
@@ -48,4 +49,31 @@ impl Shader {
             _ => Format::Dxil,
         }
     }
+}
+
+/// Decodes a binary to the model, every module of a container included, and encodes it from there.
+pub fn roundtrip(bytes: &[u8]) -> Result<Vec<u8>, Error> {
+    let mut shader = Shader::from_bytes(bytes)?;
+    if let Body::Container(container) = &mut shader.0 {
+        refuse_damaged(container)?;
+        for name in [PartName::DXIL, PartName::ILDB, PartName::STAT] {
+            if let Some(module) = module_in(container, name)? {
+                container.set_bitcode(name, writers::llvm::bitcode::to_bytes(&module)?);
+            }
+        }
+    }
+    shader.to_bytes()
+}
+
+/// Fails on the first part that does not have the structure that its name promises.
+pub(crate) fn refuse_damaged(container: &Container) -> Result<(), Error> {
+    container.parts().iter().try_for_each(|part| match &part.content {
+        Content::Damaged { error, .. } => Err(error.clone().into()),
+        _ => Ok(()),
+    })
+}
+
+/// The module in `DXIL`, `ILDB` or `STAT`, if the container has that part.
+pub(crate) fn module_in(container: &Container, name: PartName) -> Result<Option<Module>, Error> {
+    Ok(container.bitcode(name).map(|(bitcode, offset)| readers::llvm::bitcode::read(bitcode, offset)).transpose()?)
 }

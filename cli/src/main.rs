@@ -25,6 +25,8 @@ enum Command {
     Dis(text::Dis),
     /// Assembles text into a binary
     Asm(text::Asm),
+    /// Shows what a binary needs and offers: entry points, signatures, resources, parts
+    Info(commands::info::Info),
     /// Decodes a binary to the model, and encodes it again
     Roundtrip(text::Roundtrip),
     /// Explains a rule, or lists them all
@@ -40,6 +42,7 @@ fn run() -> Outcome {
         Command::Validate(arguments) => arguments.run(),
         Command::Dis(arguments) => arguments.run(),
         Command::Asm(arguments) => arguments.run(),
+        Command::Info(arguments) => arguments.run(),
         Command::Roundtrip(arguments) => arguments.run(),
         Command::Explain(arguments) => arguments.run(),
     }

@@ -1,6 +1,7 @@
 //! Bytes to a verdict.
 
 mod locate;
+mod pipeline;
 mod report;
 
 use spvdx_model::diagnostic::Place;

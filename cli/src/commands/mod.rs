@@ -1,4 +1,5 @@
 //! The commands that fit in a file each.
 
 pub mod explain;
+pub mod info;
 pub mod text;

@@ -84,7 +84,7 @@ impl Asm {
 
 impl Roundtrip {
     pub fn run(self) -> Outcome {
-        convert(&self.file, &self.output, |bytes| Shader::from_bytes(bytes)?.to_bytes())
+        convert(&self.file, &self.output, spvdx::roundtrip)
     }
 }
 

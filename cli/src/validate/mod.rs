@@ -33,6 +33,9 @@ pub struct Arguments {
     /// In the text report, shows only the invalid files, and no summary
     #[arg(short, long)]
     quiet: bool,
+    /// The files are the stages of one pipeline: each input needs a matching output, and bindings must agree
+    #[arg(long)]
+    link: bool,
     #[command(flatten)]
     flags: flags::Flags,
 }
@@ -84,28 +87,27 @@ impl Arguments {
         let inputs = list_inputs(&roots, &mut status);
         let mut has_shader = vec![false; roots.len()];
         let options = self.flags.into_options();
-        let new_state = || (Validator::new(options.clone()), Vec::new());
         let mut printed = Vec::new();
-        parallel::in_order(
-            &inputs,
-            self.jobs,
-            new_state,
-            |state, (input, _)| validate(state, input),
-            |batch, reports| {
-                for ((input, root), report) in batch.iter().zip(reports) {
-                    let Some(report) = report.transpose() else { continue };
-                    has_shader[*root] = true;
-                    status = status.max(match report {
-                        Ok(report) => {
-                            reporter.file(&mut printed, &input.path, &report)?;
-                            if report.valid { Status::Success } else { Status::Invalid }
-                        }
-                        Err(failure) => failure.report(),
-                    });
-                }
-                Ok(out.write_all(&std::mem::take(&mut printed))?)
-            },
-        )?;
+        let mut emit = |batch: &[(Input, usize)], reports: Vec<Verdict>| {
+            for ((input, root), report) in batch.iter().zip(reports) {
+                let Some(report) = report.transpose() else { continue };
+                has_shader[*root] = true;
+                status = status.max(match report {
+                    Ok(report) => {
+                        reporter.file(&mut printed, &input.path, &report)?;
+                        if report.valid { Status::Success } else { Status::Invalid }
+                    }
+                    Err(failure) => failure.report(),
+                });
+            }
+            Ok(out.write_all(&std::mem::take(&mut printed))?)
+        };
+        if self.link {
+            emit(&inputs, validate_pipeline(Validator::new(options), &inputs)?)?;
+        } else {
+            let new_state = || (Validator::new(options.clone()), Vec::new());
+            parallel::in_order(&inputs, self.jobs, new_state, |state, (input, _)| validate(state, input), emit)?;
+        }
         for (root, _) in roots.iter().zip(has_shader).filter(|(_, has_shader)| !has_shader) {
             status = status
                 .max(Failure::usage(format!("{}: the folder has no SPIR-V or DXIL file", files::shown(root))).report());
@@ -129,7 +131,24 @@ fn list_inputs(roots: &[PathBuf], status: &mut Status) -> Vec<(Input, usize)> {
 }
 
 /// None for a file that is passed over.
-fn validate((validator, bytes): &mut (Validator, Vec<u8>), input: &Input) -> Result<Option<Report>, Failure> {
-    let report = input.read(bytes)?.then(|| validator.validate(bytes));
+type Verdict = Result<Option<Report>, Failure>;
+
+fn verdict(input: &Input, report: Option<Report>) -> Verdict {
     Ok(report.filter(|report| input.must_be_shader || report.format.is_some()))
+}
+
+fn validate((validator, bytes): &mut (Validator, Vec<u8>), input: &Input) -> Verdict {
+    verdict(input, input.read(bytes)?.then(|| validator.validate(bytes)))
+}
+
+/// Fails if any stage cannot be read, since the others cannot be judged without it.
+fn validate_pipeline(mut validator: Validator, inputs: &[(Input, usize)]) -> Result<Vec<Verdict>, Failure> {
+    let mut stages = Vec::new();
+    for (input, _) in inputs {
+        let mut bytes = Vec::new();
+        input.read(&mut bytes)?;
+        stages.push((files::shown(&input.path), bytes));
+    }
+    let reports = validator.validate_pipeline(&stages);
+    Ok(inputs.iter().zip(reports).map(|((input, _), report)| verdict(input, Some(report))).collect())
 }

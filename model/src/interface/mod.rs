@@ -246,7 +246,8 @@ impl Resource {
     /// What must be bound there, as `writable texture 2D float[4]`.
     pub fn description(&self) -> String {
         let kind = self.kind.to_string().replace('-', " ");
-        let details = [&self.dimension, &self.scalar_type, &self.image_format].into_iter().flatten().map(String::as_str);
+        let details =
+            [&self.dimension, &self.scalar_type, &self.image_format].into_iter().flatten().map(String::as_str);
         let words = self.writable.then_some("writable").into_iter().chain([kind.as_str()]).chain(details);
         let text = words.chain(self.has_counter.then_some("with counter")).collect::<Vec<_>>().join(" ");
         if self.count == Some(1) { text } else { text + &array_suffix(self.count.map(u64::from)) }

@@ -1,4 +1,6 @@
-//! The rules that hold for a file of any format.
+//! The rules that hold for files of any format.
+
+pub mod link;
 
 use crate::Group;
 
@@ -15,5 +17,5 @@ rules! {
 }
 
 pub(crate) fn group() -> Group {
-    Group { name: "files", title: "Files", rules: RULES.to_vec(), example: |_| None }
+    Group { name: "files", title: "Files and pipelines", rules: [RULES, link::RULES].concat(), example: |_| None }
 }

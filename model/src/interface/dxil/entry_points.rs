@@ -25,7 +25,8 @@ const STAGES: [Stage; 16] = [
 ];
 
 pub fn describe(module: &Module, entry: &dxil::EntryPoint) -> EntryPoint {
-    let elements = |list: &[SignatureElement], rate| -> Vec<_> { list.iter().map(|one| element(module, one, rate)).collect() };
+    let elements =
+        |list: &[SignatureElement], rate| -> Vec<_> { list.iter().map(|one| element(module, one, rate)).collect() };
     let (mut inputs, mut outputs) = (elements(&entry.inputs, None), elements(&entry.outputs, None));
     match entry.kind {
         ShaderKind::Domain => inputs.extend(elements(&entry.patch_or_primitive, Some("per-patch"))),
@@ -70,7 +71,11 @@ fn element(module: &Module, element: &SignatureElement, rate: Option<&'static st
 }
 
 fn record(io: &NodeIo) -> String {
-    let target = if io.output_id.name.is_empty() { String::new() } else { format!(" to {}[{}]", io.output_id.name, io.output_id.index) };
+    let target = if io.output_id.name.is_empty() {
+        String::new()
+    } else {
+        format!(" to {}[{}]", io.output_id.name, io.output_id.index)
+    };
     format!("{}{target}, {} bytes, at most {}", io.flags.kind(), io.record_bytes, io.max_records)
 }
 
@@ -102,7 +107,13 @@ fn modes(entry: &dxil::EntryPoint) -> Vec<Mode> {
         ("NodeMaxDispatchGrid", triple(node.max_dispatch_grid)),
         ("NodeMaxRecursionDepth", node.max_recursion_depth.to_string()),
     ];
-    let set = properties.into_iter().filter(|(_, value)| !matches!(value.as_str(), "" | "0" | "0 0 0" | "Undefined" | "Invalid"));
-    let records = node.inputs.iter().map(|io| ("NodeInput", record(io))).chain(node.outputs.iter().map(|io| ("NodeOutput", record(io))));
+    let set = properties
+        .into_iter()
+        .filter(|(_, value)| !matches!(value.as_str(), "" | "0" | "0 0 0" | "Undefined" | "Invalid"));
+    let records = node
+        .inputs
+        .iter()
+        .map(|io| ("NodeInput", record(io)))
+        .chain(node.outputs.iter().map(|io| ("NodeOutput", record(io))));
     set.chain(records).map(|(name, value)| Mode { name: name.to_owned(), value }).collect()
 }

@@ -18,7 +18,8 @@ impl Interface {
         let identity = llvm::named_metadata(module, "llvm.ident").and_then(|list| list.element(0).element(0).text());
         let functions = llvm::symbols(module).filter(|symbol| symbol.op() == op::Function && !symbol.is_declaration());
         let exports = functions.filter(|function| {
-            let is_shader = program.entry_point(function.result()).is_some() || program.is_patch_function(function.result());
+            let is_shader =
+                program.entry_point(function.result()).is_some() || program.is_patch_function(function.result());
             program.is_library() && function.linkage() == linkage::EXTERNAL && !is_shader
         });
         Ok(Self {

@@ -1,6 +1,8 @@
 //! Resources, with the layout of the members of constant and structured buffers.
 
-use crate::dxil::{self, ComponentType, FieldAnnotation, MatrixOrientation, Program, ResourceClass, ResourceKind as Kind};
+use crate::dxil::{
+    self, ComponentType, FieldAnnotation, MatrixOrientation, Program, ResourceClass, ResourceKind as Kind,
+};
 use crate::interface::{Budget, Member, Resource, ResourceKind, array_suffix, float_name, integer_name, vector_name};
 use crate::llvm::Type;
 use crate::{Malformed, Module, limits};
@@ -12,7 +14,11 @@ pub fn describe_all(module: &Module, program: &Program, reflection: &Module) -> 
     let (reflected, budget) = (Program::read(reflection), Budget::default());
     let describe_one = |resource: &dxil::Resource| {
         let twin = reflected.resources.of_class(resource.class).get(resource.id as usize);
-        let layout = Layout { program: &reflected, budget: &budget, is_in_rows: matches!(resource.kind, Kind::CBuffer | Kind::TBuffer) };
+        let layout = Layout {
+            program: &reflected,
+            budget: &budget,
+            is_in_rows: matches!(resource.kind, Kind::CBuffer | Kind::TBuffer),
+        };
         Ok(Resource {
             name: twin.unwrap_or(resource).name.clone(),
             members: twin.map(|twin| layout.of_buffer(reflection, twin)).transpose()?.unwrap_or_default(),
@@ -86,9 +92,12 @@ impl<'m> Shape<'m> {
     }
 
     fn name(&self, component: ComponentType) -> String {
-        let plain = || self.base.float_bits().map(float_name).or(self.base.int_bits().map(|bits| integer_name(bits, true)));
+        let plain =
+            || self.base.float_bits().map(float_name).or(self.base.int_bits().map(|bits| integer_name(bits, true)));
         let scalar = component.hlsl_name().map(str::to_owned).or_else(plain).unwrap_or_else(|| "struct".to_owned());
-        let name = self.rows.map_or_else(|| vector_name(&scalar, self.columns), |rows| format!("{scalar}{rows}x{}", self.columns));
+        let name = self
+            .rows
+            .map_or_else(|| vector_name(&scalar, self.columns), |rows| format!("{scalar}{rows}x{}", self.columns));
         self.lengths.iter().fold(name, |name, &length| name + &array_suffix(Some(length)))
     }
 }
@@ -150,12 +159,18 @@ impl Layout<'_> {
         let mut placed = if shape.base.is_struct() {
             self.of_struct(shape.base, depth)?
         } else {
-            Placed { member: Member::default(), size: scalar_bytes.saturating_mul(shape.columns), alignment: scalar_bytes }
+            Placed {
+                member: Member::default(),
+                size: scalar_bytes.saturating_mul(shape.columns),
+                alignment: scalar_bytes,
+            }
         };
         let stride = |size| if self.is_in_rows { round_up(size, ROW_BYTES) } else { size };
         let member = &mut placed.member;
         if let Some(rows) = shape.rows {
-            member.row_major = annotation.and_then(|field| field.matrix).is_some_and(|it| it.orientation == MatrixOrientation::RowMajor);
+            member.row_major = annotation
+                .and_then(|field| field.matrix)
+                .is_some_and(|it| it.orientation == MatrixOrientation::RowMajor);
             let (vectors, components) = if member.row_major { (rows, shape.columns) } else { (shape.columns, rows) };
             let matrix_stride = stride(scalar_bytes.saturating_mul(components));
             (member.matrix_stride, placed.size) = (Some(matrix_stride), matrix_stride.saturating_mul(vectors));

@@ -39,7 +39,8 @@ fn stage_of(model: ExecutionModel) -> Stage {
 
 /// The three sizes from operand `first` on, which are ids or literals.
 fn sizes(inst: InstRef<'_>, first: usize, are_ids: bool) -> Option<[u32; 3]> {
-    let size = |index| if are_ids { types::default_bits(inst.arg(index)).map(|bits| bits as u32) } else { inst.get(index) };
+    let size =
+        |index| if are_ids { types::default_bits(inst.arg(index)).map(|bits| bits as u32) } else { inst.get(index) };
     Some([size(first)?, size(first + 1)?, size(first + 2)?])
 }
 
@@ -66,7 +67,8 @@ fn decorate(element: &mut Element, decorated: Decorated<'_>) {
         Decoration::UserSemantic => {
             let text = text_of(decorated.parameters());
             let name = text.trim_end_matches(|c: char| c.is_ascii_digit());
-            (element.semantic, element.semantic_index) = (Some(name.to_owned()), text[name.len()..].parse().unwrap_or(0));
+            (element.semantic, element.semantic_index) =
+                (Some(name.to_owned()), text[name.len()..].parse().unwrap_or(0));
         }
         kind => element.qualifiers.extend(QUALIFIERS.iter().filter(|row| row.0 == kind).map(|row| row.1)),
     }
@@ -74,26 +76,36 @@ fn decorate(element: &mut Element, decorated: Decorated<'_>) {
 
 impl Reflector<'_> {
     pub fn entry_points(&self) -> Result<Vec<EntryPoint>, Malformed> {
-        let is_size = |found: &Decorated| (found.kind, found.value()) == (Decoration::BuiltIn, BuiltIn::WorkgroupSize.0);
+        let is_size =
+            |found: &Decorated| (found.kind, found.value()) == (Decoration::BuiltIn, BuiltIn::WorkgroupSize.0);
         let built_in_sizes = self.decorations.all().filter(is_size).map(|found| self.module.def(found.target));
-        let built_in_size = built_in_sizes.filter(|inst| inst.role() == Role::Constant).find_map(|inst| sizes(inst, 0, true));
+        let built_in_size =
+            built_in_sizes.filter(|inst| inst.role() == Role::Constant).find_map(|inst| sizes(inst, 0, true));
         let entries = spirv::EntryPoint::collect(self.module.insts());
         entries.iter().map(|entry| self.entry_point(entry, built_in_size)).collect()
     }
 
-    fn entry_point(&self, entry: &spirv::EntryPoint<'_>, built_in_size: Option<[u32; 3]>) -> Result<EntryPoint, Malformed> {
+    fn entry_point(
+        &self,
+        entry: &spirv::EntryPoint<'_>,
+        built_in_size: Option<[u32; 3]>,
+    ) -> Result<EntryPoint, Malformed> {
         let stage = stage_of(entry.model);
         let literal_size = entry.mode(ExecutionMode::LocalSize).and_then(|inst| sizes(inst, 2, false));
         let own_size = literal_size.or_else(|| sizes(entry.mode(ExecutionMode::LocalSizeId)?, 2, true));
         let has_workgroup = matches!(stage, Stage::Compute | Stage::Mesh | Stage::Amplification);
         let workgroup_size = built_in_size.filter(|_| has_workgroup).or(own_size);
-        let is_size = |inst: &InstRef| matches!(ExecutionMode(inst.word(1)), ExecutionMode::LocalSize | ExecutionMode::LocalSizeId);
-        let modes = entry.modes.iter().copied().filter(|inst| !(is_size(inst) && own_size.is_some())).map(mode).collect();
+        let is_size = |inst: &InstRef| {
+            matches!(ExecutionMode(inst.word(1)), ExecutionMode::LocalSize | ExecutionMode::LocalSizeId)
+        };
+        let modes =
+            entry.modes.iter().copied().filter(|inst| !(is_size(inst) && own_size.is_some())).map(mode).collect();
 
         let after_function = Inst(self.module.def(entry.function).handle().0.saturating_add(1));
         let head = self.module.range(after_function..Inst(self.module.len() as u32));
         let head = head.take_while(|inst| !matches!(inst.role(), Role::Label | Role::FunctionEnd));
-        let argument = |inst: InstRef| Argument { name: self.name(inst.result(), None), type_name: types::name(inst.ty()) };
+        let argument =
+            |inst: InstRef| Argument { name: self.name(inst.result(), None), type_name: types::name(inst.ty()) };
         Ok(EntryPoint {
             name: entry.name(),
             stage,
@@ -105,15 +117,25 @@ impl Reflector<'_> {
         })
     }
 
-    fn signature(&self, entry: &spirv::EntryPoint<'_>, stage: Stage, class: StorageClass) -> Result<Vec<Element>, Malformed> {
+    fn signature(
+        &self,
+        entry: &spirv::EntryPoint<'_>,
+        stage: Stage,
+        class: StorageClass,
+    ) -> Result<Vec<Element>, Malformed> {
         let mut elements = Vec::new();
         let variables = entry.interface().map(|id| self.module.def(id));
         for variable in variables.filter(|inst| inst.role() == Role::Variable && inst.word(0) == class.0) {
             let id = variable.result();
-            let mut element = Element { name: self.name(id, None), file_offset: variable.offset(), ..Element::default() };
+            let mut element =
+                Element { name: self.name(id, None), file_offset: variable.offset(), ..Element::default() };
             self.decorations.of(id).for_each(|decorated| decorate(&mut element, decorated));
             let ty = data_type(variable);
-            let is_patch = self.decorations.with_members(ty.id()).chain(self.decorations.of(id)).any(|found| found.kind == Decoration::Patch);
+            let is_patch = self
+                .decorations
+                .with_members(ty.id())
+                .chain(self.decorations.of(id))
+                .any(|found| found.kind == Decoration::Patch);
             let is_per_vertex = match (stage, class) {
                 (Stage::Hull, _) | (Stage::Domain | Stage::Geometry, StorageClass::Input) => !is_patch,
                 (Stage::Mesh, StorageClass::Output) => true,
@@ -121,12 +143,19 @@ impl Reflector<'_> {
             };
             self.flatten(element, if is_per_vertex && ty.is_array() { ty.element() } else { ty }, 0, &mut elements)?;
         }
-        elements.sort_by_key(|element| (element.location.is_none(), element.index, element.location, element.component));
+        elements
+            .sort_by_key(|element| (element.location.is_none(), element.index, element.location, element.component));
         Ok(elements)
     }
 
     /// Adds the elements of an object that `whole` describes, and returns the location after them.
-    fn flatten(&self, whole: Element, ty: Type<'_>, depth: usize, elements: &mut Vec<Element>) -> Result<Option<u32>, Malformed> {
+    fn flatten(
+        &self,
+        whole: Element,
+        ty: Type<'_>,
+        depth: usize,
+        elements: &mut Vec<Element>,
+    ) -> Result<Option<u32>, Malformed> {
         self.budget.spend(depth, whole.file_offset)?;
         let mut location = whole.location;
         if ty.is_struct() {

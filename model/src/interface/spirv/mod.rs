@@ -7,7 +7,9 @@ mod types;
 use rustc_hash::FxHashMap;
 
 use super::{Budget, Interface, SpecConstant};
-use crate::spirv::{self, AddressingModel, Capability, Decoration, Decorations, Generator, LinkageType, MemoryModel, op};
+use crate::spirv::{
+    self, AddressingModel, Capability, Decoration, Decorations, Generator, LinkageType, MemoryModel, op,
+};
 use crate::{Id, InstRef, Malformed, Module, Role, unpack_string};
 
 /// LLVM marks its modules for AMD's `amdgcn` target by this generator version.
@@ -43,7 +45,11 @@ impl Interface {
         let models = |inst: InstRef| format!("{} {}", AddressingModel(inst.word(0)), MemoryModel(inst.word(1)));
         Ok(Self {
             version: header.version.to_string(),
-            producer: Some(if is_amdgcn { "LLVM, for amdgcn".to_owned() } else { format!("{tool}, version {}", generator.version) }),
+            producer: Some(if is_amdgcn {
+                "LLVM, for amdgcn".to_owned()
+            } else {
+                format!("{tool}, version {}", generator.version)
+            }),
             memory_model: with_op(op::MemoryModel).next().map(models),
             capabilities: with_op(op::Capability).map(|inst| Capability(inst.word(0)).to_string()).collect(),
             extensions: with_op(op::Extension).map(|inst| inst.string(0)).collect(),

@@ -16,7 +16,8 @@ pub fn data_type(variable: InstRef<'_>) -> Type<'_> {
 impl Reflector<'_> {
     pub fn resources(&self) -> Result<Vec<Resource>, Malformed> {
         let variables = self.module.insts().filter(|inst| inst.role() == Role::Variable);
-        let mut resources: Vec<_> = variables.filter_map(|variable| self.resource(variable).transpose()).collect::<Result<_, _>>()?;
+        let mut resources: Vec<_> =
+            variables.filter_map(|variable| self.resource(variable).transpose()).collect::<Result<_, _>>()?;
         resources.sort_by_key(|resource| (resource.binding.is_none(), resource.set, resource.binding));
         Ok(resources)
     }
@@ -32,7 +33,9 @@ impl Reflector<'_> {
         let kind = match (StorageClass(variable.word(0)), ty.op()) {
             (StorageClass::PushConstant, _) => ResourceKind::PushConstants,
             (StorageClass::ShaderRecordBufferKHR, _) => ResourceKind::ShaderRecord,
-            (StorageClass::Uniform, _) if !self.decorations.has(ty.id(), Decoration::BufferBlock) => ResourceKind::ConstantBuffer,
+            (StorageClass::Uniform, _) if !self.decorations.has(ty.id(), Decoration::BufferBlock) => {
+                ResourceKind::ConstantBuffer
+            }
             (StorageClass::Uniform | StorageClass::StorageBuffer, _) => ResourceKind::StorageBuffer,
             (StorageClass::UniformConstant, op::TypeSampler) => ResourceKind::Sampler,
             (StorageClass::UniformConstant, op::TypeAccelerationStructureKHR) => ResourceKind::AccelerationStructure,
@@ -53,7 +56,9 @@ impl Reflector<'_> {
                 !self.decorations.has(id, Decoration::NonWritable) && !(0..ty.members().len() as u32).all(is_read_only)
             }
             // A storage image needs its own kind of descriptor, even if the shader only reads it.
-            ResourceKind::Texture | ResourceKind::TypedBuffer => image.is_some_and(|image| image.0.word(5) == STORAGE_IMAGE),
+            ResourceKind::Texture | ResourceKind::TypedBuffer => {
+                image.is_some_and(|image| image.0.word(5) == STORAGE_IMAGE)
+            }
             _ => false,
         };
         let format = image.map(|image| ImageFormat(image.0.word(6))).filter(|&format| format != ImageFormat::Unknown);

@@ -84,5 +84,10 @@ pub fn scalar_name(ty: Type<'_>) -> String {
 /// As in the names of HLSL's textures: `2DMSArray`.
 pub fn dimension(image: Type<'_>) -> String {
     let (is_array, is_multisampled) = (image.0.word(3) != 0, image.0.word(4) != 0);
-    format!("{}{}{}", Dim(image.0.word(1)), if is_multisampled { "MS" } else { "" }, if is_array { "Array" } else { "" })
+    format!(
+        "{}{}{}",
+        Dim(image.0.word(1)),
+        if is_multisampled { "MS" } else { "" },
+        if is_array { "Array" } else { "" }
+    )
 }

@@ -1,0 +1,39 @@
+//! Validates files as the stages of one pipeline.
+
+use spvdx_model::diagnostic::Place;
+use spvdx_validate::common::FILE_MALFORMED;
+use spvdx_validate::common::link::{self, Linked};
+use spvdx_validate::{Findings, error};
+
+use super::locate::describe;
+use crate::{Report, Severity, Shader, Validator};
+
+impl Validator {
+    /// Validates each binary, and then that they fit together. Each comes with the name that messages call it by.
+    ///
+    /// They are linked only if all are valid, since a broken stage would make its neighbours look wrong.
+    pub fn validate_pipeline(&mut self, stages: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> Vec<Report> {
+        let mut reports: Vec<_> = stages.iter().map(|(_, bytes)| self.validate(bytes.as_ref())).collect();
+        if reports.iter().any(|report| report.format.is_some() && !report.valid) {
+            return reports;
+        }
+        let findings: Vec<_> = stages.iter().map(|_| Findings::new(&self.options)).collect();
+        let mut linked = Vec::new();
+        for (((name, bytes), report), findings) in stages.iter().zip(&reports).zip(&findings) {
+            match Shader::from_bytes(bytes.as_ref()).and_then(|shader| shader.interface()) {
+                Ok(interface) => linked.push(Linked { name: name.as_ref(), interface, findings }),
+                Err(failure) if report.valid => {
+                    findings.report(error(&FILE_MALFORMED, Place::Offset(failure.offset), failure.message));
+                }
+                Err(_) => {}
+            }
+        }
+        link::check(&linked);
+        for (report, findings) in reports.iter_mut().zip(&findings) {
+            report.diagnostics.extend(findings.take().into_iter().map(|found| describe(found, None)));
+            report.diagnostics.sort_by_key(|diagnostic| diagnostic.location.offset);
+            report.valid = report.diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error);
+        }
+        reports
+    }
+}

@@ -1,0 +1,246 @@
+//! Whether valid modules fit together as the stages of one pipeline.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use spvdx_model::diagnostic::Place;
+use spvdx_model::interface::{Element, EntryPoint, Interface, Member, Resource, ResourceKind, Stage};
+
+use crate::{Check, Findings, error, require};
+
+rules! {
+    /// The files of a pipeline must have one format, and stages that can run together.
+    ///
+    /// Checked with `--link`. A graphics pipeline has each stage at most once, has a hull and a domain shader both or
+    /// neither, and starts with either a mesh or a vertex shader.
+    LINK_STAGES = "link-stages" {
+        section: "Vulkan, Graphics Pipelines; Direct3D 12, pipeline state",
+        example: "Two vertex shaders.",
+    }
+
+    /// Each input of a stage needs an output of the stage before it.
+    ///
+    /// Checked with `--link`. SPIR-V matches by location and component. DXIL matches by semantic, in any letter case,
+    /// and the two must then be in the same register. Values that the system generates need no output.
+    LINK_INPUT_MISSING = "link-input-missing" {
+        section: "Vulkan, Interface Matching; Direct3D 12, signatures",
+        example: "A pixel shader that reads location 1, after a vertex shader that writes only location 0.",
+    }
+
+    /// An input must have its output's scalar type and place, and no more components.
+    ///
+    /// Checked with `--link`. In DXIL the usual cause is a struct whose members come in another order, or of which the
+    /// later stage leaves out a member that is not the last.
+    LINK_INPUT_MISMATCH = "link-input-mismatch" {
+        section: "Vulkan, Interface Matching; Direct3D 12, signatures",
+        example: "A pixel shader that reads a float4 where the vertex shader writes a float2.",
+    }
+
+    /// Stages that use one binding must need the same kind of descriptor there.
+    ///
+    /// Checked with `--link`. A combined texture and sampler also serves as either of the two.
+    LINK_BINDING_CONFLICT = "link-binding-conflict" {
+        section: "Vulkan, Descriptor Set Interface; Direct3D 12, root signatures",
+        example: "A constant buffer in one stage, and a texture at the same set and binding in another.",
+    }
+
+    /// Stages that share a buffer should agree on where its members are.
+    ///
+    /// Checked with `--link`, for members of the same name. The APIs allow the difference, but it usually means that
+    /// one stage was compiled from an older declaration.
+    LINK_BUFFER_LAYOUT = "link-buffer-layout" {
+        level: Warning,
+        section: "Vulkan, Offset and Stride Assignment; HLSL, packing rules",
+        example: "A member `tint` at offset 16 in one stage and at offset 32 in another.",
+    }
+}
+
+/// The system values that a DXIL stage gets from the stage before it. The others are generated or have a default.
+const PASSED_SYSTEM_VALUES: [&str; 5] =
+    ["SV_Position", "SV_ClipDistance", "SV_CullDistance", "SV_TessFactor", "SV_InsideTessFactor"];
+
+/// One file of the pipeline.
+pub struct Linked<'a> {
+    pub name: &'a str,
+    pub interface: Interface,
+    pub findings: &'a Findings<'a>,
+}
+
+impl Linked<'_> {
+    fn is_dxil(&self) -> bool {
+        self.interface.shader_model.is_some()
+    }
+}
+
+type Stages<'a> = BTreeMap<Stage, (&'a Linked<'a>, &'a EntryPoint)>;
+
+pub fn check(files: &[Linked<'_>]) {
+    let files: Vec<_> = files.iter().filter(|file| !file.interface.version.is_empty()).collect();
+    if let Some(other) = files.iter().find(|file| file.is_dxil() != files[0].is_dxil()) {
+        let message = format!("this file and {} are not of the same format", files[0].name);
+        return other.findings.report(error(&LINK_STAGES, Place::Offset(0), message));
+    }
+    check_bindings(&files);
+    let Some(stages) = graphics_stages(&files) else { return };
+    // What an amplification shader passes on is a payload, not a signature.
+    let ordered: Vec<_> = stages.range(Stage::Mesh..).map(|(_, stage)| stage).collect();
+    for pair in ordered.windows(2) {
+        let ((producer, earlier), (consumer, later)) = (*pair[0], *pair[1]);
+        let outputs = Outputs::new(producer, earlier);
+        later.inputs.iter().for_each(|input| _ = consumer.findings.check(outputs.check(input)));
+    }
+}
+
+/// The entry point of each graphics stage, if they make up a pipeline.
+fn graphics_stages<'a>(files: &[&'a Linked<'a>]) -> Option<Stages<'a>> {
+    let (mut stages, mut is_pipeline) = (Stages::new(), true);
+    let mut reject = |file: &Linked, message| {
+        file.findings.report(error(&LINK_STAGES, Place::Offset(0), message));
+        is_pipeline = false;
+    };
+    for &file in files {
+        for entry in file.interface.entry_points.iter().filter(|entry| entry.stage <= Stage::Pixel) {
+            if let Some((other, first)) = stages.insert(entry.stage, (file, entry)) {
+                reject(
+                    file,
+                    format!(
+                        "{} is a second {} shader, after {} in {}",
+                        entry.name, entry.stage, first.name, other.name
+                    ),
+                );
+            }
+        }
+    }
+    for (stage, needed) in
+        [(Stage::Hull, Stage::Domain), (Stage::Domain, Stage::Hull), (Stage::Amplification, Stage::Mesh)]
+    {
+        if let Some((file, _)) = stages.get(&stage).filter(|_| !stages.contains_key(&needed)) {
+            reject(file, format!("the pipeline has this {stage} shader, but no {needed} shader"));
+        }
+    }
+    let first_of_vertex_path = stages.range(Stage::Vertex..Stage::Pixel).next();
+    if let (Some((mesh, _)), Some((stage, (file, _)))) = (stages.get(&Stage::Mesh), first_of_vertex_path) {
+        reject(file, format!("a {stage} shader cannot run with the mesh shader in {}", mesh.name));
+    }
+    is_pipeline.then_some(stages)
+}
+
+/// What an input is matched by: whether it is per patch, then its semantic and index, or its location and component.
+type Key = (bool, String, u32, u32);
+
+/// A stage's outputs, each under the key of every row that an input may name.
+struct Outputs<'a> {
+    file: &'a Linked<'a>,
+    stage: Stage,
+    by_key: FxHashMap<Key, (&'a Element, u32)>,
+}
+
+impl<'a> Outputs<'a> {
+    fn new(file: &'a Linked<'a>, entry: &'a EntryPoint) -> Self {
+        let mut outputs = Self { file, stage: entry.stage, by_key: FxHashMap::default() };
+        // Of several geometry streams, the first is the one that is rasterised by default.
+        for output in entry.outputs.iter().rev() {
+            for row in 0..if file.is_dxil() { output.locations } else { 1 } {
+                outputs.by_key.extend(outputs.key(output, row).map(|key| (key, (output, row))));
+            }
+        }
+        outputs
+    }
+
+    fn key(&self, element: &Element, row: u32) -> Option<Key> {
+        let (is_patch, location) = (element.qualifiers.contains(&"per-patch"), element.location?);
+        Some(match element.semantic.as_ref().filter(|_| self.file.is_dxil()) {
+            Some(semantic) => (is_patch, semantic.to_ascii_uppercase(), element.semantic_index.wrapping_add(row), 0),
+            None => (is_patch, String::new(), location, element.component),
+        })
+    }
+
+    fn check(&self, input: &Element) -> Check {
+        let is_passed = input.built_in.as_ref().is_none_or(|name| PASSED_SYSTEM_VALUES.contains(&name.as_str()));
+        let (at, producer) =
+            (Place::Offset(input.file_offset), format!("the {} shader in {}", self.stage, self.file.name));
+        let place = |element: &Element, row: u32| {
+            let word = if self.file.is_dxil() { "register" } else { "location" };
+            format!("{word} {}, component {}", element.location.unwrap_or(0).wrapping_add(row), element.component)
+        };
+        let named =
+            if input.label().is_empty() { "the input".to_owned() } else { format!("the input {}", input.label()) };
+        for row in 0..if self.file.is_dxil() { input.locations } else { 1 } {
+            let Some(key) = self.key(input, row).filter(|_| is_passed) else { break };
+            let here = place(input, row);
+            let missing = || error(&LINK_INPUT_MISSING, at, format!("{producer} has no output for {named} at {here}"));
+            let &(output, output_row) = self.by_key.get(&key).ok_or_else(missing)?;
+            let there = place(output, output_row);
+            require!(here == there, LINK_INPUT_MISMATCH, at, "{named} is at {here}, but {producer} has it at {there}");
+            let is_long_enough = self.file.is_dxil() || input.locations == output.locations;
+            require!(
+                input.scalar_type == output.scalar_type && input.components <= output.components && is_long_enough,
+                LINK_INPUT_MISMATCH,
+                at,
+                "{named} at {here} is a {}, but {producer} writes a {}",
+                input.type_name,
+                output.type_name
+            );
+        }
+        Ok(())
+    }
+}
+
+/// The register class, set and binding; all absent for push constants.
+type Binding = (Option<char>, Option<u32>, Option<u32>);
+
+fn check_bindings(files: &[&Linked<'_>]) {
+    let binding = |resource: &Resource| -> Binding { (resource.register_class, resource.set, resource.binding) };
+    let is_shared = |resource: &&Resource| resource.binding.is_some() || resource.kind == ResourceKind::PushConstants;
+    // One module may alias several resources on a binding, so any one of them may be the match.
+    let mut first_users: FxHashMap<Binding, (usize, Vec<&Resource>)> = FxHashMap::default();
+    for (index, file) in files.iter().enumerate() {
+        for resource in file.interface.resources.iter().filter(is_shared) {
+            let (first, aliases) = first_users.entry(binding(resource)).or_insert((index, Vec::new()));
+            if *first == index {
+                aliases.push(resource);
+            } else {
+                file.findings.check(check_binding(resource, aliases, files[*first].name));
+            }
+        }
+    }
+}
+
+fn shares_descriptor(a: &Resource, b: &Resource) -> bool {
+    let serves = |a: &Resource, b: &Resource| {
+        let is_half = matches!(b.kind, ResourceKind::Texture | ResourceKind::Sampler) && !b.writable;
+        a.kind == ResourceKind::CombinedTextureSampler && is_half
+    };
+    let is_same_kind = a.kind == b.kind && (a.writable == b.writable || a.kind == ResourceKind::StorageBuffer);
+    let is_same_shape = a.dimension.is_none() || b.dimension.is_none() || a.dimension == b.dimension;
+    (is_same_kind || serves(a, b) || serves(b, a)) && is_same_shape
+}
+
+fn check_binding(resource: &Resource, others: &[&Resource], other_file: &str) -> Check {
+    let (at, place) =
+        (Place::Offset(resource.file_offset), resource.place().unwrap_or_else(|| "the push constants".to_owned()));
+    let Some(other) = others.iter().find(|other| shares_descriptor(resource, other)) else {
+        let (ours, theirs) = (resource.description(), others[0].description());
+        return Err(error(
+            &LINK_BINDING_CONFLICT,
+            at,
+            format!("{place} is a {ours} here, but a {theirs} in {other_file}"),
+        ));
+    };
+    let Some((ours, theirs)) = moved_member(&resource.members, &other.members) else { return Ok(()) };
+    let describe = |member: &Member| format!("a {} at offset {}", member.type_name, member.offset.unwrap_or(0));
+    let message =
+        format!("in {place}, {} is {} here, but {} in {other_file}", ours.name, describe(ours), describe(theirs));
+    Err(error(&LINK_BUFFER_LAYOUT, at, message))
+}
+
+/// The first two members of one name that differ in place or type.
+fn moved_member<'a>(ours: &'a [Member], theirs: &'a [Member]) -> Option<(&'a Member, &'a Member)> {
+    let named = theirs.iter().filter(|member| !member.name.is_empty() || theirs.len() == 1);
+    let by_name: FxHashMap<_, _> = named.map(|member| (&member.name, member)).collect();
+    ours.iter().find_map(|member| {
+        let other = *by_name.get(&member.name)?;
+        let is_same = (member.offset, &member.type_name) == (other.offset, &other.type_name);
+        if is_same { moved_member(&member.members, &other.members) } else { Some((member, other)) }
+    })
+}
