@@ -26,8 +26,8 @@ pub struct Info {
     pub size: usize,
     /// Whether it is SPIR-V whose words have their high byte first.
     pub big_endian: bool,
-    /// A container's digest: `signed`, `unsigned`, `stale`, `preview` or `bypass`.
-    pub digest: Option<&'static str>,
+    /// Whether a container is signed.
+    pub digest: Option<DigestState>,
     /// The name of the file that holds a container's debug information.
     pub debug_name: Option<String>,
     /// Empty for a container that holds only a root signature.
@@ -71,13 +71,7 @@ impl Info {
     }
 
     fn describe(&mut self, container: &Container) {
-        self.digest = Some(match container.digest_state() {
-            DigestState::Signed => "signed",
-            DigestState::Unsigned => "unsigned",
-            DigestState::Stale => "stale",
-            DigestState::Preview => "preview",
-            DigestState::Bypass => "bypass",
-        });
+        self.digest = Some(container.digest_state());
         if let Some(Content::DebugName(debug_name)) = container.content(PartName::ILDN) {
             self.debug_name = Some(String::from_utf8_lossy(&debug_name.name).into_owned());
         }

@@ -86,7 +86,7 @@ fn write_info(out: &mut Vec<u8>, info: &spvdx::Info) -> io::Result<()> {
         ("Producer", interface.producer.clone()),
         ("Shader model", interface.shader_model.clone()),
         ("Validator", interface.validator_version.clone()),
-        ("Digest", info.digest.map(str::to_owned)),
+        ("Digest", info.digest.map(|state| format!("{state:?}").to_lowercase())),
         ("Debug name", info.debug_name.clone()),
         ("Memory model", interface.memory_model.clone()),
         ("Capabilities", list(&interface.capabilities)),
