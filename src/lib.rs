@@ -14,11 +14,13 @@
 //! The library uses no operating-system API: it takes and gives bytes.
 
 mod error;
+mod example;
 mod format;
 mod info;
 mod listing;
 mod rule;
 mod shader;
+mod sign;
 mod text;
 mod validate;
 
@@ -28,6 +30,7 @@ pub use info::{Info, PartInfo, interface};
 pub use listing::ModulePart;
 pub use rule::{Example, Rule};
 pub use shader::{Shader, roundtrip};
+pub use sign::{SignError, sign};
 pub use spvdx_model::diagnostic::Severity;
 pub use spvdx_model::limits::FILE_BYTES as MAX_FILE_BYTES;
 pub use spvdx_model::printable;

@@ -40,7 +40,7 @@ impl Failure {
         Self { status, message: format!("{}: {error}", shown(path)) }
     }
 
-    pub fn input(path: &Path, error: &spvdx::Error) -> Self {
+    pub fn input(path: &Path, error: &impl Display) -> Self {
         Self { status: Status::Invalid, message: format!("{}: {error}", shown(path)) }
     }
 

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use commands::{explain, text};
+use commands::{explain, sign, text};
 use failure::Outcome;
 
 /// Reads, validates and compares SPIR-V and DXIL. A file's format comes from its content; `-` is standard input or
@@ -29,14 +29,18 @@ enum Command {
     Info(commands::info::Info),
     /// Decodes a binary to the model, and encodes it again
     Roundtrip(text::Roundtrip),
+    /// Validates a DXIL container and writes its digest
+    Sign(sign::Sign),
     /// Explains a rule, or lists them all
     Explain(explain::Explain),
 }
 
 fn run() -> Outcome {
     let called_as = std::env::args_os().next().unwrap_or_default();
-    if Path::new(&called_as).file_stem().is_some_and(|name| name == "spirv-val") {
-        return validate::run_as_spirv_val();
+    match Path::new(&called_as).file_stem().and_then(|name| name.to_str()) {
+        Some("spirv-val") => return validate::run_as_spirv_val(),
+        Some("dxv") => return sign::run_as_dxv(),
+        _ => {}
     }
     match Command::parse() {
         Command::Validate(arguments) => arguments.run(),
@@ -44,6 +48,7 @@ fn run() -> Outcome {
         Command::Asm(arguments) => arguments.run(),
         Command::Info(arguments) => arguments.run(),
         Command::Roundtrip(arguments) => arguments.run(),
+        Command::Sign(arguments) => arguments.run(),
         Command::Explain(arguments) => arguments.run(),
     }
 }

@@ -15,6 +15,7 @@ pub struct Finding(Box<Draft>);
 struct Draft {
     diagnostic: Diagnostic,
     poisons: bool,
+    is_escalated: bool,
 }
 
 /// The outcome of checks that depend on each other, so that the first failure ends them.
@@ -27,7 +28,7 @@ pub fn error(rule: &'static Rule, place: impl Into<Place>, message: impl Into<St
     let (place, message) = (place.into(), message.into());
     let diagnostic =
         Diagnostic { rule, severity: Severity::Error, message, reference, place, related: Vec::new(), help: None };
-    Finding(Box::new(Draft { diagnostic, poisons: false }))
+    Finding(Box::new(Draft { diagnostic, poisons: false, is_escalated: false }))
 }
 
 /// Returns a finding from a [`Check`] unless the condition holds. The message is formatted only then.
@@ -73,6 +74,12 @@ impl Finding {
         self
     }
 
+    /// Makes a warning an error, if an option asks for that.
+    pub fn escalated(mut self, is_escalated: bool) -> Self {
+        self.0.is_escalated = is_escalated;
+        self
+    }
+
     /// Marks the instruction as too broken to reason about, so that what uses it is not checked.
     pub fn poisons(mut self) -> Self {
         self.0.poisons = true;
@@ -109,6 +116,7 @@ impl<'o> Findings<'o> {
         let chosen = choices.filter(|(id, _)| *id == rule.id).map(|&(_, severity)| severity).next();
         diagnostic.severity = chosen.unwrap_or(match rule.level {
             Level::Fatal | Level::Error => Severity::Error,
+            _ if finding.0.is_escalated => Severity::Error,
             Level::Strict if self.options.strict => Severity::Error,
             Level::Strict | Level::Warning => Severity::Warning,
         });

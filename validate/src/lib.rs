@@ -6,6 +6,7 @@
 mod registry;
 
 pub mod common;
+pub mod dxil;
 pub mod spirv;
 
 mod finding;

@@ -2,4 +2,5 @@
 
 pub mod explain;
 pub mod info;
+pub mod sign;
 pub mod text;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use spvdx::{Rule, Shader};
+use spvdx::Rule;
 
 use crate::support::Scratch;
 
@@ -27,7 +27,7 @@ fn each_example_breaks_its_rule() {
     let (scratch, mut failures) = (Scratch::new(), Vec::new());
     let mut files_by_flags = BTreeMap::<_, Vec<_>>::new();
     for (rule, example) in Rule::all().filter_map(|rule| Some((rule, rule.example()?))) {
-        match Shader::from_text(&example.text).and_then(|shader| shader.to_bytes()) {
+        match example.to_bytes() {
             Ok(binary) => {
                 scratch.write(rule.id(), binary);
                 files_by_flags.entry(example.flags).or_default().push(rule.id());

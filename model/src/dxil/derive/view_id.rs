@@ -5,9 +5,7 @@ use std::ops::BitOr;
 use super::has_third_signature;
 use super::influence::spread;
 use crate::analysis::Functions;
-use crate::dxil::{
-    EntryPoint, OPERATION_PREFIX, Opcode, Program, ShaderFlags, ShaderKind, SignatureElement, SignatureKind,
-};
+use crate::dxil::{EntryPoint, Opcode, Program, ShaderFlags, ShaderKind, SignatureElement, SignatureKind};
 use crate::llvm::{Call, Value};
 use crate::{InstRef, Module};
 
@@ -74,7 +72,7 @@ fn mask(outputs: &[Sources], depends: impl Fn(&Sources) -> bool) -> impl Iterato
 fn output_sources(module: &Module, entry: &EntryPoint) -> ([Outputs; 4], Outputs) {
     let sources = spread(module, &Functions::new(module), |inst| sources_read(entry, inst));
     let (mut streams, mut third) = ([[Sources::default(); COMPONENTS]; 4], [Sources::default(); COMPONENTS]);
-    for (call, opcode) in module.insts().filter_map(operation) {
+    for (opcode, call) in module.insts().map(Value).filter_map(Opcode::of_value) {
         let kind = match opcode {
             Opcode::StoreOutput | Opcode::StoreVertexOutput => SignatureKind::Output,
             Opcode::StorePatchConstant | Opcode::StorePrimitiveOutput => SignatureKind::PatchOrPrimitive,
@@ -97,14 +95,9 @@ fn bits(set: u128) -> impl Iterator<Item = usize> {
     (0..COMPONENTS).filter(move |at| set >> at & 1 != 0)
 }
 
-fn operation(inst: InstRef<'_>) -> Option<(Call<'_>, Opcode)> {
-    let call = Value(inst).as_call().filter(|call| call.callee_name().starts_with(OPERATION_PREFIX.as_bytes()))?;
-    Some((call, Opcode(call.argument(0).int()? as u32)))
-}
-
 fn sources_read(entry: &EntryPoint, inst: InstRef<'_>) -> Sources {
     let none = Sources::default();
-    let Some((call, opcode)) = operation(inst) else { return none };
+    let Some((opcode, call)) = Opcode::of_value(Value(inst)) else { return none };
     let read = |elements| accessed(elements, call).map_or(0, |(_, components)| components);
     match (opcode, entry.kind) {
         (Opcode::ViewID, _) => Sources { view_id: true, ..none },

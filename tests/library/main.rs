@@ -1,0 +1,3 @@
+//! Tests that need several crates. One binary, since each costs a link.
+
+mod container;

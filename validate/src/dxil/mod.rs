@@ -1,0 +1,3 @@
+//! DXIL.
+
+pub mod container;
