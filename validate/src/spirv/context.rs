@@ -8,6 +8,7 @@ use spvdx_model::spirv::{
 };
 use spvdx_model::{Id, Inst, InstRef, Module, Role, printable};
 
+use super::contents::ContentsTable;
 use super::index::{EnumOperand, Health, Index, Use};
 use crate::{Check, Finding, Findings, Options, TargetEnv};
 
@@ -33,6 +34,7 @@ pub struct Context<'m> {
     index: &'m Index,
     findings: &'m Findings<'m>,
     names: OnceCell<Names>,
+    contents: OnceCell<ContentsTable>,
     control_flow: Vec<OnceCell<ControlFlow>>,
     call_graph: OnceCell<CallGraph>,
     /// From each entry point to the functions that it reaches, and from each function to those entry points.
@@ -61,6 +63,7 @@ impl<'m> Context<'m> {
             index,
             findings,
             names: OnceCell::new(),
+            contents: OnceCell::new(),
             control_flow: index.functions.all().iter().map(|_| OnceCell::new()).collect(),
             call_graph: OnceCell::new(),
             reach: OnceCell::new(),
@@ -200,6 +203,12 @@ impl<'m> Context<'m> {
             let dominators = Dominators::new(&successors, &predecessors, 0);
             ControlFlow { successors, predecessors, dominators }
         })
+    }
+
+    /// What each type holds. See also [`Self::holds`].
+    #[inline]
+    pub fn contents(&self) -> &ContentsTable {
+        self.contents.get_or_init(|| ContentsTable::new(self))
     }
 
     pub fn call_graph(&self) -> &CallGraph {

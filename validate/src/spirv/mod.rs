@@ -1,7 +1,9 @@
 //! The SPIR-V validator: one pass that indexes and checks references, one walk by opcode, then whole-module checks.
 
+mod contents;
 mod context;
 mod example;
+mod expect;
 mod index;
 mod references;
 mod topic;
@@ -24,6 +26,7 @@ mod prelude {
     pub use spvdx_model::spirv::*;
     pub use spvdx_model::{Id, Inst, InstRef, Op, Role};
 
+    pub(super) use super::contents::Holds;
     pub(super) use super::context::Context;
     pub(super) use super::topic::{On, Topic};
     pub use crate::{Check, Finding, error, require};
