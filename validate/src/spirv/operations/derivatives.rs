@@ -58,7 +58,7 @@ fn check_types<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     Ok(())
 }
 
-fn check_stage<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
+pub fn check_stage<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     cx.for_entry_points(inst, |entry| match entry.model {
         ExecutionModel::Fragment => Ok(()),
         ExecutionModel::GLCompute | ExecutionModel::MeshEXT | ExecutionModel::TaskEXT => {

@@ -1,6 +1,6 @@
 //! Instructions that compute values, synchronise or work across invocations.
 
-mod derivatives;
+pub mod derivatives;
 pub mod scopes;
 pub mod semantics;
 
