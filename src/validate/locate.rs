@@ -3,8 +3,8 @@
 use spvdx_model::analysis::SourceMap;
 use spvdx_model::diagnostic::{self, Place};
 use spvdx_model::{Inst, InstRef, Module};
-use spvdx_writers::spirv::text::Printer;
 use spvdx_writers::style::TextOptions;
+use spvdx_writers::{llvm, spirv};
 
 use super::{Diagnostic, Line, Location, Related, SourceLocation};
 use crate::Rule;
@@ -20,13 +20,31 @@ pub(super) struct Locator<'m> {
     sources: SourceMap<'m>,
 }
 
+enum Printer<'m> {
+    Spirv(spirv::text::Printer<'m>),
+    Llvm(llvm::text::Printer<'m>),
+}
+
 impl<'m> Locator<'m> {
     pub fn new(module: &'m Module) -> Self {
-        Self { module, printer: Printer::new(module, TextOptions::default()), sources: SourceMap::new(module) }
+        let printer = match module.spirv() {
+            Some(_) => Printer::Spirv(spirv::text::Printer::new(module, TextOptions::default())),
+            None => Printer::Llvm(llvm::text::Printer::new(module, TextOptions::default())),
+        };
+        Self { module, printer, sources: SourceMap::new(module) }
+    }
+
+    /// Takes source lines from the copy of a DXIL module that has debug information, if there is one.
+    pub fn with_lines_from(mut self, debug: Option<&'m Module>) -> Self {
+        debug.into_iter().for_each(|debug| self.sources.take_lines_from(debug));
+        self
     }
 
     fn line(&self, inst: InstRef<'_>) -> Line {
-        let mut text = self.printer.line(inst);
+        let mut text = match &self.printer {
+            Printer::Spirv(printer) => printer.line(inst),
+            Printer::Llvm(printer) => printer.commented_line(inst),
+        };
         if let Some((cut, _)) = text.char_indices().nth(LINE_CHARACTERS) {
             text.replace_range(cut.., "…");
         }

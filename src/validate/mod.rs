@@ -1,5 +1,6 @@
 //! Bytes to a verdict.
 
+mod dxil;
 mod locate;
 mod pipeline;
 mod report;
@@ -36,9 +37,9 @@ impl Validator {
             Encoding::Container => {
                 let container = readers::dxil::read_container(bytes)?;
                 refuse_legacy(&container).inspect_err(|_| format = None)?;
-                Err(Error::malformed(0, "DXIL validation is not supported yet"))
+                Ok(dxil::validate_container(&container, &self.options))
             }
-            Encoding::Bitcode => Err(Error::malformed(0, "DXIL validation is not supported yet")),
+            Encoding::Bitcode => dxil::validate_bitcode(bytes, &self.options),
         });
         let mut diagnostics = checked.unwrap_or_else(|failure| {
             let findings = Findings::new(&self.options);

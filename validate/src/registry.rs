@@ -65,6 +65,7 @@ pub struct Group {
 pub fn groups() -> Vec<Group> {
     let mut groups = vec![crate::common::group()];
     groups.extend(crate::spirv::groups());
+    groups.extend(crate::dxil::groups());
     groups
 }
 

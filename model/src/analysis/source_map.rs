@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Functions;
+use super::{Function, Functions};
 use crate::llvm::{self, Metadata, Tables};
 use crate::spirv::{self, ExtSet, ext::ShaderDebugInfo, op};
 use crate::{Id, Inst, InstRef, Module, Role};
@@ -24,6 +24,8 @@ pub struct SourceMap<'m> {
     line_markers: Vec<Inst>,
     /// SPIR-V: what `OpName`, or else `OpEntryPoint`, calls each function.
     function_names: FxHashMap<Id, String>,
+    /// DXIL: a copy of the module with debug information, and each instruction's twin in it.
+    debug: Option<(Box<SourceMap<'m>>, FxHashMap<Inst, Inst>)>,
     /// The lines of each embedded file.
     files: FxHashMap<String, Vec<String>>,
 }
@@ -43,6 +45,7 @@ impl<'m> SourceMap<'m> {
             functions: Functions::new(module),
             line_markers: Vec::new(),
             function_names: FxHashMap::default(),
+            debug: None,
             files: FxHashMap::default(),
         };
         let sources = if module.spirv().is_some() { map.index_spirv() } else { dxil_sources(module) };
@@ -87,7 +90,24 @@ impl<'m> SourceMap<'m> {
         Some(if name.is_empty() { id.to_string() } else { name })
     }
 
+    /// Gives the source lines of `debug`: the same LLVM module, but for its calls of `llvm.dbg.*` and its metadata.
+    pub fn take_lines_from(&mut self, debug: &'m Module) {
+        let map = Self::new(debug);
+        let by_name: FxHashMap<_, _> =
+            map.functions.all().iter().map(|it| (Tables::of(debug).name(it.id), it)).collect();
+        let twins = self.functions.all().iter().filter_map(|function| {
+            let twin = by_name.get(Tables::of(self.module).name(function.id))?;
+            let pairs = code(self.module, function).zip(code(debug, twin));
+            Some(pairs.take_while(|(ours, theirs)| ours.op() == theirs.op()))
+        });
+        let twins = twins.flatten().map(|(ours, theirs)| (ours.handle(), theirs.handle())).collect();
+        self.debug = Some((Box::new(map), twins));
+    }
+
     pub fn source_line(&self, inst: Inst) -> Option<SourceLine> {
+        if let Some((debug, twins)) = &self.debug {
+            return debug.source_line(*twins.get(&inst)?);
+        }
         let (file, line, column) = if let Some(tables) = self.module.llvm() {
             let location = tables.location(self.module.inst(inst).result())?;
             let file = Metadata(self.module.def(location.scope)).field("file").field("filename");
@@ -105,6 +125,14 @@ impl<'m> SourceMap<'m> {
         let text = self.files.get(&file).and_then(|lines| lines.get(index)).cloned();
         Some(SourceLine { file, line, column, text })
     }
+}
+
+/// The instructions of an LLVM function that do something.
+fn code<'m>(module: &'m Module, function: &Function) -> impl Iterator<Item = InstRef<'m>> + use<'m> {
+    module.range(function.insts.clone()).filter(|&inst| match inst.role() {
+        Role::Call => !llvm::Call(inst).callee_name().starts_with(b"llvm.dbg."),
+        role => matches!(role, Role::Other | Role::Phi | Role::Terminator),
+    })
 }
 
 fn dxil_sources(module: &Module) -> Vec<(String, String)> {

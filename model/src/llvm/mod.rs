@@ -72,6 +72,12 @@ macro_rules! view {
                 view.0.handle()
             }
         }
+
+        impl From<$name<'_>> for $crate::diagnostic::Place {
+            fn from(view: $name<'_>) -> Self {
+                view.0.into()
+            }
+        }
     };
 }
 use view;

@@ -112,9 +112,13 @@ pub enum Interpretation {
 }
 
 impl Interpretation {
+    pub fn is_in_signature(self) -> bool {
+        !matches!(self, Self::NotAvailable | Self::NotInSignature)
+    }
+
     /// Whether an element has a row and a column.
     pub fn is_packed(self) -> bool {
-        !matches!(self, Self::NotAvailable | Self::NotInSignature | Self::NotPacked | Self::Shadow)
+        self.is_in_signature() && !matches!(self, Self::NotPacked | Self::Shadow)
     }
 }
 
@@ -204,6 +208,10 @@ impl SemanticKind {
 
     pub fn is_system_value(self) -> bool {
         Self::Arbitrary < self && self < Self::Invalid
+    }
+
+    pub fn is_depth(self) -> bool {
+        matches!(self, Self::Depth | Self::DepthLessEqual | Self::DepthGreaterEqual)
     }
 
     pub fn interpretation(self, point: SigPoint, shader_model: Version) -> Interpretation {

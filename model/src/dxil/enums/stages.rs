@@ -128,6 +128,16 @@ impl ShaderKind {
         (Self::RayGeneration..=Self::Callable).contains(&self)
     }
 
+    /// What the parameters of its function are. Only some ray tracing stages have any.
+    pub fn parameters(self) -> &'static [&'static str] {
+        match self {
+            Self::AnyHit | Self::ClosestHit => &["payload", "attributes"],
+            Self::Miss => &["payload"],
+            Self::Callable => &["parameter"],
+            _ => &[],
+        }
+    }
+
     pub fn is_mesh_stage(self) -> bool {
         matches!(self, Self::Mesh | Self::Amplification)
     }

@@ -159,21 +159,21 @@ impl<'a> Scan<'a> {
             stages = stages & Stages::of(&[ShaderKind::Library, ShaderKind::Pixel, ShaderKind::Node]);
         } else if !program.validator_at_least(5) {
             stages = if operation.is_wave() { Stages::before(ShaderKind::Mesh) } else { stages };
-        } else if barrier.reorder {
-            (minor, stages) = (9, stages & Stages::of(&[ShaderKind::Library, ShaderKind::RayGeneration]));
-        } else if barrier.node {
-            stages = stages & Stages::of(&[ShaderKind::Library, ShaderKind::Node]);
-        } else if barrier.thread_group {
-            stages = stages & Stages::GROUPED.with(ShaderKind::Library);
+        } else if operation.is_barrier() {
+            stages = stages & barrier.stages();
+            minor = minor.max(if barrier.reorder {
+                9
+            } else if barrier.memory_types {
+                8
+            } else {
+                0
+            });
         } else {
             let is_atomic64 = matches!(opcode, Opcode::AtomicBinOp | Opcode::AtomicCompareExchange)
                 && Value(call.0).ty().int_bits() == Some(64);
             let is_kept_handle = matches!(opcode, Opcode::AnnotateHandle | Opcode::CreateHandleFromBinding)
                 && program.validator_version == Version::new(1, 6);
             minor = if is_atomic64 || is_kept_handle { 6 } else { minor };
-        }
-        if barrier.memory_types && program.validator_at_least(5) {
-            minor = minor.max(8);
         }
         self.shader_model = self.shader_model.max(Version::new(6, minor));
         self.stages = self.stages & stages;

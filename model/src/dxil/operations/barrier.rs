@@ -1,7 +1,7 @@
 //! What a barrier's constant arguments ask of the stage that it is in.
 
 use super::Opcode;
-use crate::dxil::{BarrierMode, BarrierSemantics, MemoryTypes};
+use crate::dxil::{BarrierMode, BarrierSemantics, MemoryTypes, ShaderKind, Stages};
 use crate::llvm::Call;
 
 /// An argument that is not constant asks nothing.
@@ -43,6 +43,17 @@ impl BarrierNeeds {
             }
             _ => Self::default(),
         }
+    }
+
+    /// The stages that can meet its strongest need, with library functions.
+    pub fn stages(self) -> Stages {
+        let stages = match self {
+            Self { reorder: true, .. } => Stages::of(&[ShaderKind::RayGeneration]),
+            Self { node: true, .. } => Stages::of(&[ShaderKind::Node]),
+            Self { thread_group: true, .. } => Stages::GROUPED,
+            _ => Stages::ALL,
+        };
+        stages.with(ShaderKind::Library)
     }
 }
 

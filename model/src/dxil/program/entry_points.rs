@@ -36,8 +36,6 @@ pub mod entry_tag {
     pub const GROUP_SHARED_LIMIT: u32 = 24;
 }
 
-pub(super) const RESOURCES_FIELD: usize = 3;
-
 /// An entry point. What its stage does not have is zero or empty.
 #[derive(Clone, Debug, Default)]
 pub struct EntryPoint {
@@ -112,6 +110,9 @@ pub struct MeshState {
 }
 
 impl EntryPoint {
+    pub const RESOURCES_FIELD: usize = 3;
+    pub const PROPERTIES_FIELD: usize = 4;
+
     pub fn signature(&self, kind: SignatureKind) -> &[SignatureElement] {
         match kind {
             SignatureKind::Input => &self.inputs,
@@ -143,7 +144,7 @@ impl EntryPoint {
             properties_node: properties.place(),
             function: if function.is_null() { Id::NONE } else { function.function()? },
             name: name.string()?,
-            kind: program.kind,
+            kind: if program.is_library() && properties.is_null() { ShaderKind::Invalid } else { program.kind },
             ..Self::default()
         };
         properties.tagged(|tag, value| {

@@ -150,7 +150,7 @@ impl Program {
         let [first] = if self.is_library() { list.prefix(["the library"]) } else { list.record(["the entry point"]) }?;
         let root = EntryPoint::read(first, self)?;
         (self.flags, self.auto_binding_space, self.root_node) = (root.flags, root.auto_binding_space, root.node);
-        self.resources = Resources::read(first.at(entry_points::RESOURCES_FIELD, "the resources"), self.shader_model)?;
+        self.resources = Resources::read(first.at(EntryPoint::RESOURCES_FIELD, "the resources"), self.shader_model)?;
         self.entry_points = if self.is_library() {
             let records = list.items("an entry point")?.skip(1);
             records.filter_map(|record| record.reader.keep(EntryPoint::read(record, self))).collect()

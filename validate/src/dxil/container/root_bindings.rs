@@ -32,7 +32,7 @@ rules! {
         section: "Direct3D 12, root signatures",
         references: ["Container.RootSignatureIncompatible"],
         example: "
-            ; resources
+            ; srv: Texture2D
             ; part RTS0 = 2 0 24 0 24 0
         ",
     }

@@ -20,7 +20,7 @@ rules! {
         section: "DXIL, container format",
         references: ["Container.PartMatches"],
         example: "
-            ; stage: library
+            ; profile: lib_6_3
             ; part RDAT: word 0 = 17
         ",
     }

@@ -16,7 +16,8 @@ rules! {
         section: "DXIL, container format",
         references: ["Container.PartMatches"],
         example: "
-            ; stage: vertex
+            ; profile: vs_6_0
+            ; output: COLOR mode=Linear
             ; part OSG1: word 7 = 5
         ",
     }

@@ -1,0 +1,13 @@
+//! The module as a whole: its metadata, its flags, and what it declares.
+
+mod flags;
+mod functions;
+mod globals;
+mod group_shared;
+pub(super) mod metadata;
+pub(super) mod types;
+
+use super::Topic;
+
+pub(super) static TOPICS: &[&Topic] =
+    &[&metadata::TOPIC, &flags::TOPIC, &types::TOPIC, &globals::TOPIC, &group_shared::TOPIC, &functions::TOPIC];
