@@ -8,8 +8,8 @@ use std::sync::Arc;
 use super::{BuiltIn, Capability, Decoration, FPEncoding, NumberType, StorageClass, op};
 use crate::{Id, IdMap, InstRef, Module, Role, limits, unpack_string};
 
-/// Names from `OpName`, from built-ins, and from the structure of types and constants. They hold only ASCII letters,
-/// digits and `_`, and are never a number. The default names nothing.
+/// Names from `OpName`, entry points, built-ins, and the structure of types and constants. They hold only ASCII
+/// letters, digits and `_`, and are never a number. The default names nothing.
 #[derive(Clone, Debug, Default)]
 pub struct Names {
     names: IdMap<Option<Arc<str>>>,
@@ -18,14 +18,15 @@ pub struct Names {
 impl Names {
     pub fn new(module: &Module) -> Self {
         let mut namer = Namer { names: Self { names: module.id_map() }, next_suffix: HashMap::new() };
-        let mut name = String::new();
+        let (mut name, mut entry_points) = (String::new(), Vec::new());
         for inst in module.insts() {
             name.clear();
             match (inst.op(), inst.role()) {
                 (op::Name, _) => {
-                    name.extend(unpack_string(inst.operands_from(1)).take(limits::FRIENDLY_NAME_BYTES).map(char::from));
+                    read_name(inst, 1, &mut name);
                     namer.assign(inst.id(0), &mut name);
                 }
+                (op::EntryPoint, _) => entry_points.push(inst),
                 (op::Decorate, _) if Decoration(inst.word(1)) == Decoration::BuiltIn => {
                     describe_built_in(inst.word(2), &mut name);
                     namer.assign(inst.id(0), &mut name);
@@ -40,6 +41,12 @@ impl Names {
                 }
                 _ => {}
             }
+        }
+        // Last, so that a function's debug name wins.
+        for entry in entry_points {
+            name.clear();
+            read_name(entry, 2, &mut name);
+            namer.assign(entry.id(1), &mut name);
         }
         namer.names
     }
@@ -116,6 +123,10 @@ impl Names {
             _ => {}
         }
     }
+}
+
+fn read_name(inst: InstRef<'_>, index: usize, out: &mut String) {
+    out.extend(unpack_string(inst.operands_from(index)).take(limits::FRIENDLY_NAME_BYTES).map(char::from));
 }
 
 fn describe_built_in(value: u32, out: &mut String) {

@@ -66,7 +66,9 @@ impl FloatFormat {
         }
         let (significand, exponent) = self.unpack(bits);
         let is_subnormal = magnitude != 0 && magnitude >> self.fraction_bits == 0;
-        if is_subnormal || magnitude > self.largest {
+        // Infinity and NaN, or finite numbers that `spirv-as` reads wrongly in decimal.
+        let has_highest_exponent = magnitude >> self.fraction_bits == (1 << self.exponent_bits) - 1;
+        if is_subnormal || has_highest_exponent {
             spell_hexadecimal(significand, exponent, out);
         } else if self == Self::DOUBLE {
             spell_decimal(f64::from_bits(magnitude), out);
@@ -151,8 +153,9 @@ impl NumberType {
             _ if bits.leading_zeros() < spare => return false,
             Self::Integer { .. } => out.push_str(itoa::Buffer::new().format(bits)),
             Self::Float(format) => format.spell(bits, out),
-            // Its NaN has no spelling that `spirv-as` reads.
+            // These have no spelling that `spirv-as` reads: a NaN, and -2.
             Self::PowerOfTwo if bits == u64::from(u8::MAX) => return false,
+            Self::SixtyFourths if bits as i8 == i8::MIN => return false,
             Self::PowerOfTwo => spell_hexadecimal(1, bits as i64 - Self::POWER_OF_TWO_BIAS, out),
             Self::SixtyFourths => _ = write!(out, "{}", f64::from(bits as i8) / 64.0),
         }
