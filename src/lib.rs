@@ -18,6 +18,8 @@ mod example;
 mod format;
 mod info;
 mod listing;
+#[cfg(feature = "rspirv")]
+mod rspirv;
 mod rule;
 mod shader;
 mod sign;
@@ -34,6 +36,9 @@ pub use sign::{SignError, sign};
 pub use spvdx_model::diagnostic::Severity;
 pub use spvdx_model::limits::FILE_BYTES as MAX_FILE_BYTES;
 pub use spvdx_model::printable;
+#[cfg(feature = "rspirv")]
+#[doc(inline)]
+pub use spvdx_model::spirv::convertible as spirv;
 pub use spvdx_validate::{DescriptorLayout, Options, SpirvLimits, TargetEnv};
 pub use text::{DisassemblyOptions, disassemble};
 pub use validate::{Diagnostic, Line, Location, Related, Report, SourceLocation, Validator};

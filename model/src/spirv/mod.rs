@@ -1,5 +1,7 @@
 //! The SPIR-V dialect: the header, the grammar's tables, and what an instruction's words mean.
 
+#[cfg(feature = "spirv")]
+pub mod convertible;
 mod decorations;
 mod entry_points;
 mod generated;
