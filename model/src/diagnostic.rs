@@ -55,7 +55,7 @@ impl Rule {
 }
 
 /// Where in the input something is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Place {
     Inst(Inst),
     /// Bytes from the start of the file, for what is no instruction: a header, or a field of a container part.

@@ -86,6 +86,11 @@ impl Finding {
         self
     }
 
+    /// What tells it apart from other findings.
+    pub(crate) fn identity(&self) -> (Place, String) {
+        (self.0.diagnostic.place, self.0.diagnostic.message.clone())
+    }
+
     /// The instruction that this finding [poisons](Self::poisons).
     pub(crate) fn poisoned(&self) -> Option<spvdx_model::Inst> {
         if let (true, Place::Inst(inst)) = (self.0.poisons, self.0.diagnostic.place) { Some(inst) } else { None }

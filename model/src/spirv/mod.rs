@@ -2,6 +2,8 @@
 
 #[cfg(feature = "spirv")]
 pub mod convertible;
+pub mod layout;
+
 mod decorations;
 mod entry_points;
 mod generated;

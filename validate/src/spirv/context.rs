@@ -1,8 +1,10 @@
 //! What a rule can ask about the module. The costly answers are worked out when first asked for.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 
+use rustc_hash::FxHashSet;
 use spvdx_model::analysis::{CallGraph, Dominators, Function, Functions, Graph};
+use spvdx_model::diagnostic::Place;
 use spvdx_model::spirv::{
     AddressingModel, Capability, Decorations, EntryPoint, Extension, MemoryModel, Names, Type, Version,
 };
@@ -33,6 +35,7 @@ pub struct Context<'m> {
     pub entry_points: Vec<EntryPoint<'m>>,
     index: &'m Index,
     findings: &'m Findings<'m>,
+    reported_once: RefCell<FxHashSet<(Place, String)>>,
     names: OnceCell<Names>,
     contents: OnceCell<ContentsTable>,
     control_flow: Vec<OnceCell<ControlFlow>>,
@@ -62,6 +65,7 @@ impl<'m> Context<'m> {
             entry_points: EntryPoint::collect(view(&index.settings)),
             index,
             findings,
+            reported_once: RefCell::default(),
             names: OnceCell::new(),
             contents: OnceCell::new(),
             control_flow: index.functions.all().iter().map(|_| OnceCell::new()).collect(),
@@ -82,6 +86,16 @@ impl<'m> Context<'m> {
     #[inline]
     pub fn check(&self, check: Check) -> bool {
         check.map_err(|finding| self.report(finding)).is_ok()
+    }
+
+    /// As [`Self::check`], for a fault that may be found again, such as from another entry point.
+    #[inline]
+    pub fn check_once(&self, check: Check) -> bool {
+        let Err(finding) = check else { return true };
+        if self.reported_once.borrow_mut().insert(finding.identity()) {
+            self.report(finding);
+        }
+        false
     }
 
     /// Whether the instruction exists, decodes, and neither is nor uses anything poisoned.

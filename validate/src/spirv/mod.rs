@@ -29,6 +29,7 @@ mod prelude {
     pub(super) use super::contents::Holds;
     pub(super) use super::context::Context;
     pub(super) use super::topic::{On, Topic};
+    pub(super) use super::expect::one_of;
     pub use crate::{Check, Finding, error, require};
 }
 
@@ -38,7 +39,8 @@ static AREAS: &[(&str, &str, &[&Topic])] = &[
     ("spirv-structure", "SPIR-V: module structure and control flow", structure::TOPICS),
     ("spirv-memory", "SPIR-V: types, constants and memory", memory::TOPICS),
     ("spirv-operations", "SPIR-V: operations", operations::TOPICS),
-    ("spirv-extended", "SPIR-V: images, extended instruction sets and extensions", extended::TOPICS),
+    ("spirv-extended", "SPIR-V: images and extensions", extended::TOPICS),
+    ("spirv-ext-inst", "SPIR-V: extended instruction sets", extended::ext_inst::TOPICS),
     ("spirv-interface", "SPIR-V: interfaces, built-ins and layout", interface::TOPICS),
 ];
 

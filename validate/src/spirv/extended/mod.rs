@@ -7,6 +7,7 @@ mod ray_signatures;
 mod rays;
 mod tensor_layouts;
 mod tensors;
+pub mod ext_inst;
 
 use super::Topic;
 
