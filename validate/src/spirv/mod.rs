@@ -28,8 +28,8 @@ mod prelude {
 
     pub(super) use super::contents::Holds;
     pub(super) use super::context::Context;
-    pub(super) use super::topic::{On, Topic};
     pub(super) use super::expect::one_of;
+    pub(super) use super::topic::{On, Topic};
     pub use crate::{Check, Finding, error, require};
 }
 

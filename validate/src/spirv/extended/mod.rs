@@ -1,5 +1,6 @@
 //! Images, extended instruction sets, and the instructions of the larger extensions.
 
+pub mod ext_inst;
 mod graphs;
 mod image;
 mod mesh;
@@ -7,7 +8,6 @@ mod ray_signatures;
 mod rays;
 mod tensor_layouts;
 mod tensors;
-pub mod ext_inst;
 
 use super::Topic;
 

@@ -110,9 +110,10 @@ fn without_array(ty: Type<'_>) -> Type<'_> {
 
 /// The types that pass `test`, and those that hold or point to one that does.
 fn types_leading_to<'m>(cx: &Context<'m>, test: impl Fn(Type<'m>) -> bool) -> FxHashSet<Id> {
-    let mut found = FxHashSet::default();
+    // These come first, since a struct may be declared before a pointer that it holds.
+    let mut found: FxHashSet<_> = cx.types().filter(|&ty| test(ty)).map(Type::id).collect();
     for ty in cx.types() {
-        if test(ty) || (!found.is_empty() && ty.parts().chain([ty.pointee()]).any(|part| found.contains(&part.id()))) {
+        if ty.parts().chain([ty.pointee()]).any(|part| found.contains(&part.id())) {
             found.insert(ty.id());
         }
     }
