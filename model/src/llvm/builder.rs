@@ -1,6 +1,6 @@
 //! Makes an LLVM module in any order, with one id for equal types, constants, attributes and metadata.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::{Attribute, Metadata, Tables, Type, Value, at, linkage, op, push_bytes, wide};
 use crate::{Dialect, Id, Inst, InstRef, Module, Op, Role};
@@ -10,10 +10,13 @@ use crate::{Dialect, Id, Inst, InstRef, Module, Op, Role};
 pub struct Builder {
     module: Module,
     /// Keyed by opcode, type and operands.
-    interned: HashMap<Vec<u32>, Id>,
+    interned: FxHashMap<Vec<u32>, Id>,
     key: Vec<u32>,
     /// How many instructions the module came with.
     inherited: usize,
+    inherited_bound: u32,
+    /// Whether the functions that it came with are only there to be looked up.
+    replaces_functions: bool,
     /// Where in the input the instructions added from now on are.
     pub offset: u32,
 }
@@ -27,19 +30,43 @@ impl Default for Builder {
 impl Builder {
     /// Adds to an LLVM module, and reuses what that has outside its functions.
     pub fn extending(module: Module) -> Self {
-        let mut interned = HashMap::new();
+        let mut interned = FxHashMap::default();
         for inst in module.insts().take_while(|inst| inst.op() != op::Function) {
             if !Metadata(inst).is_distinct() {
                 let key = [&[inst.op().0, inst.type_id().0], inst.operands()].concat();
                 interned.entry(key).or_insert(inst.result());
             }
         }
-        Self { inherited: module.len(), module, interned, key: Vec::new(), offset: 0 }
+        Self {
+            inherited: module.len(),
+            inherited_bound: module.bound(),
+            module,
+            interned,
+            key: Vec::new(),
+            replaces_functions: false,
+            offset: 0,
+        }
+    }
+
+    /// As [`Self::extending`], but the module's functions are left out at the end, unless they are defined again.
+    /// Until then, an id that is defined again still names its old instruction.
+    pub fn replacing_functions(module: Module) -> Self {
+        Self { replaces_functions: true, ..Self::extending(module) }
     }
 
     /// What there is so far, for views. It is not in order until it is finished.
     pub fn module(&self) -> &Module {
         &self.module
+    }
+
+    /// The ids from this one on were made by the builder.
+    pub fn inherited_bound(&self) -> u32 {
+        self.inherited_bound
+    }
+
+    /// Changes the type of what `id` names. Not for what was interned.
+    pub fn set_type(&mut self, id: Id, type_id: Id) {
+        self.module.set_type(self.module.def(id).handle(), type_id);
     }
 
     pub fn ty(&self, id: Id) -> Type<'_> {
@@ -245,6 +272,7 @@ impl Builder {
         let places = self.places();
         let mut module = self.module;
         let mut order: Vec<usize> = (0..module.len()).collect();
+        order.retain(|&index| !(self.replaces_functions && index < self.inherited && places[index].0.is_some()));
         order.sort_by_key(|&index| places[index]);
         let records = std::mem::take(&mut module.records);
         module.definitions = module.id_map();

@@ -108,6 +108,10 @@ enumeration! {
 enumeration! {
     /// With whom an atomic operation synchronises.
     scope { SYSTEM = 0 "", SINGLE_THREAD = 1 "singlethread" }
+    // LLVM 3.7 has only those above.
+    pub const SUBGROUP: u32 = 2;
+    pub const WORKGROUP: u32 = 3;
+    pub const DEVICE: u32 = 4;
 }
 
 enumeration! {
@@ -116,6 +120,11 @@ enumeration! {
         EXCHANGE = 0 "xchg", ADD = 1 "add", SUB = 2 "sub", AND = 3 "and", NAND = 4 "nand", OR = 5 "or", XOR = 6 "xor",
         MAX = 7 "max", MIN = 8 "min", UMAX = 9 "umax", UMIN = 10 "umin",
     }
+    // LLVM 3.7 has only those above.
+    pub const FADD: u32 = 11;
+    pub const FSUB: u32 = 12;
+    pub const FMAX: u32 = 13;
+    pub const FMIN: u32 = 14;
 }
 
 enumeration! {

@@ -166,6 +166,8 @@ opcodes! {
     FDiv "fdiv" Other FloatBinary (left: Value, right: Value, flags: Flags);
     FRem "frem" Other FloatBinary (left: Value, right: Value, flags: Flags);
 
+    FNeg "fneg" Other (value: Value, flags: Flags);
+
     Trunc "trunc" Other Cast (value: Value, flags: Flags);
     ZExt "zext" Other Cast (value: Value, flags: Flags);
     SExt "sext" Other Cast (value: Value, flags: Flags);
@@ -210,6 +212,17 @@ opcodes! {
         replacement: Value, failure_ordering: Word
     );
     Fence "fence" Other (ordering: Word, scope: Word);
+
+    // These exist only in the translator's hub, which documents them.
+    TypeNative "native type" Type (opcode: Word, signed: Bool) [operands: Value];
+    Literal "literal" Constant (word: Word);
+    Native "native" Other (set: Word, number: Word) [arguments: Value];
+    Resource "resource" Other (variable: Value, index: Value);
+    BufferSize "buffer size" Other (buffer: Value);
+    SpecConstant "specialisation constant" Other (id: Word, default: Value);
+    LoopToken "loop token" Other ();
+    InLoop "in loop" Other (token: Value);
+    DebugVariable "debug variable" Other (value: Value, variable: Node, expression: Node, is_address: Bool);
 
     MetadataString "metadata string" Metadata (text: Bytes);
     /// A constant or, as the argument of a call, any value.

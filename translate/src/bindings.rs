@@ -1,0 +1,80 @@
+//! Where a resource is bound in Direct3D and in Vulkan.
+
+use std::fmt;
+use std::str::FromStr;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum RegisterClass {
+    /// `b`
+    ConstantBuffer,
+    /// `t`
+    ReadOnly,
+    /// `u`
+    ReadWrite,
+    /// `s`
+    Sampler,
+}
+
+impl RegisterClass {
+    const ALL: [Self; 4] = [Self::ConstantBuffer, Self::ReadOnly, Self::ReadWrite, Self::Sampler];
+
+    pub fn letter(self) -> char {
+        ['b', 't', 'u', 's'][self as usize]
+    }
+
+    pub fn from_letter(letter: char) -> Option<Self> {
+        Self::ALL.into_iter().find(|class| class.letter() == letter.to_ascii_lowercase())
+    }
+}
+
+/// A Direct3D register, written `t3:0` for `t3` in space 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Register {
+    pub class: RegisterClass,
+    pub space: u32,
+    pub number: u32,
+}
+
+impl fmt::Display for Register {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}:{}", self.class.letter(), self.number, self.space)
+    }
+}
+
+impl FromStr for Register {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parse = || {
+            let class = RegisterClass::from_letter(text.chars().next()?)?;
+            let (number, space) = text[1..].split_once(':').unwrap_or((&text[1..], "0"));
+            Some(Self { class, space: space.parse().ok()?, number: number.parse().ok()? })
+        };
+        parse().ok_or_else(|| "expected b, t, u or s, a register, ':' and a space, as in t3:0".to_owned())
+    }
+}
+
+/// A Vulkan descriptor set and binding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Descriptor {
+    pub set: u32,
+    pub binding: u32,
+}
+
+/// One resource's place in both APIs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Binding {
+    pub register: Register,
+    pub descriptor: Descriptor,
+    /// Whether the descriptor is that of the register's counter.
+    pub counter: bool,
+    /// The resource's name, in the bindings that a translation reports.
+    pub name: String,
+}
+
+impl Binding {
+    pub fn new(register: Register, descriptor: Descriptor, counter: bool) -> Self {
+        Self { register, descriptor, counter, name: String::new() }
+    }
+}

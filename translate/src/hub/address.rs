@@ -1,0 +1,103 @@
+//! Takes a pointer apart into an object and a byte offset, however it was computed.
+
+use spvdx_model::Id;
+use spvdx_model::llvm::{Type, Value, at, op};
+
+use super::DataLayout;
+
+/// How many additions, multiplications and shifts of an index are looked through.
+const ARITHMETIC_DEPTH: u32 = 6;
+
+/// An integer value, read as signed, times a number of bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Term {
+    pub index: Id,
+    pub stride: i64,
+}
+
+/// `root + constant + Σ index × stride`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Address {
+    /// A global, an `alloca`, a `Resource`, or any other pointer that is not an offset from one.
+    pub root: Id,
+    pub constant: i64,
+    /// In the order of the indices that they came from, outermost first.
+    pub terms: Vec<Term>,
+}
+
+impl Address {
+    /// Each index of a `getelementptr` that is not a constant gives one term.
+    pub fn of(mut pointer: Value<'_>, layout: DataLayout) -> Self {
+        let mut steps = Vec::new();
+        while pointer.op() == op::GetElementPtr {
+            steps.push(pointer);
+            pointer = pointer.operand(at::GetElementPtr::pointer);
+        }
+        let mut address = Self { root: pointer.result(), constant: 0, terms: Vec::new() };
+        steps.into_iter().rev().for_each(|step| address.add_step(step, layout));
+        address
+    }
+
+    fn add_step(&mut self, step: Value<'_>, layout: DataLayout) {
+        let mut ty = Type(step.arg(at::GetElementPtr::source_type));
+        for (position, id) in step.ids_from(at::GetElementPtr::indices).enumerate() {
+            let index = Value(step.module().def(id));
+            let inner = if position == 0 { ty } else { ty.indexed_by(index).unwrap_or(ty) };
+            if position > 0 && ty.is_struct() {
+                let offset = layout.member_offsets(ty).get(index.int().unwrap_or(0) as usize).copied();
+                self.constant = self.constant.wrapping_add(offset.unwrap_or(0) as i64);
+            } else {
+                self.add(index, layout.size(inner) as i64, 0);
+            }
+            ty = inner;
+        }
+    }
+
+    /// The same address with constant factors and summands taken out of its indices, so that a byte offset such as
+    /// `(i << 4) + 8` shows its stride. Only the sum is kept: a term alone may then lie outside its array.
+    #[must_use]
+    pub fn expanded(&self, module: &spvdx_model::Module) -> Self {
+        let mut address = Self { root: self.root, constant: self.constant, terms: Vec::new() };
+        self.terms.iter().for_each(|term| address.add(Value(module.def(term.index)), term.stride, ARITHMETIC_DEPTH));
+        address
+    }
+
+    fn add(&mut self, index: Value<'_>, stride: i64, depth: u32) {
+        if let Some(constant) = index.signed_int() {
+            self.constant = self.constant.wrapping_add(constant.wrapping_mul(stride));
+            return;
+        }
+        let (left, right) = (index.operand(0), index.operand(1));
+        let is_sum = |bits: i64| bits >= 0 && known_zero_bits(left, depth) >= 64 - bits.leading_zeros();
+        // Narrower arithmetic may wrap well within an object.
+        let can_expand = depth > 0 && index.ty().int_bits() >= Some(32);
+        match (index.op(), right.signed_int()) {
+            (op::Add, _) if can_expand => [left, right].into_iter().for_each(|part| self.add(part, stride, depth - 1)),
+            (op::Or, Some(bits)) if can_expand && is_sum(bits) => {
+                [left, right].into_iter().for_each(|part| self.add(part, stride, depth - 1));
+            }
+            (op::Mul, Some(factor)) if can_expand => self.add(left, stride.wrapping_mul(factor), depth - 1),
+            (op::Shl, Some(shift @ 0..32)) if can_expand => {
+                self.add(left, stride.wrapping_shl(shift as u32), depth - 1)
+            }
+            _ if stride != 0 => self.terms.push(Term { index: index.result(), stride }),
+            _ => {}
+        }
+    }
+}
+
+/// How many of an integer's lowest bits are certainly zero.
+fn known_zero_bits(value: Value<'_>, depth: u32) -> u32 {
+    if let Some(bits) = value.int() {
+        return bits.trailing_zeros();
+    }
+    let of = |index| known_zero_bits(value.operand(index), depth - 1);
+    match value.op() {
+        _ if depth == 0 => 0,
+        op::Shl => of(0) + value.operand(1).int().map_or(0, |shift| shift.min(64) as u32),
+        op::Mul => of(0) + of(1),
+        op::Add | op::Or => of(0).min(of(1)),
+        op::And => of(0).max(of(1)),
+        _ => 0,
+    }
+}

@@ -1,0 +1,203 @@
+//! What the hub knows beyond its code: entry points, stage variables, resources, and marks on values.
+
+use std::collections::BTreeMap;
+use std::ops::BitOr;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use spvdx_model::Id;
+use spvdx_model::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel};
+
+use super::{DataLayout, Layout, Scalar};
+use crate::{Descriptor, Register, Warning};
+
+/// The names of globals, functions and values are in the module's tables.
+#[derive(Clone, Debug, Default)]
+pub struct Description {
+    /// Whether it is an OpenCL-style module with physical pointers, and not a shader.
+    pub is_kernel: bool,
+    pub data_layout: DataLayout,
+    pub entry_points: Vec<EntryPoint>,
+    /// By global.
+    pub stage_variables: BTreeMap<Id, StageVariable>,
+    /// By global.
+    pub resources: BTreeMap<Id, Resource>,
+    /// The type that a pointer parameter points to, where the input says.
+    pub pointees: FxHashMap<Id, Id>,
+    /// The SPIR-V decorations of a global, function or value that nothing else here covers, with their literals.
+    pub decorations: FxHashMap<Id, Vec<(Decoration, Vec<u32>)>>,
+    /// Capabilities that the input has and that its instructions do not give away.
+    pub capabilities: Vec<Capability>,
+    /// The names of specialisation constants, by their id.
+    pub spec_names: BTreeMap<u32, String>,
+    pub warnings: Vec<Warning>,
+    marks: Vec<Marks>,
+}
+
+impl Description {
+    #[inline]
+    pub fn marks(&self, id: Id) -> Marks {
+        self.marks.get(id.0 as usize).copied().unwrap_or_default()
+    }
+
+    /// Adds to a value's marks.
+    pub fn mark(&mut self, id: Id, marks: Marks) {
+        if marks != Marks::NONE {
+            let index = id.0 as usize;
+            self.marks.resize(self.marks.len().max(index + 1), Marks::NONE);
+            self.marks[index] = self.marks[index] | marks;
+        }
+    }
+
+    /// Adds a warning, unless it is there already.
+    pub fn warn(&mut self, warning: impl Into<Warning>) {
+        let warning = warning.into();
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+}
+
+/// Flags on an instruction. A lowering ignores those that mean nothing for its opcode or type.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Marks(u8);
+
+impl Marks {
+    pub const NONE: Self = Self(0);
+    /// The arithmetic must be done as written.
+    pub const PRECISE: Self = Self(1);
+    /// On a `Resource`: its index may differ between lanes. What is reached through it is non-uniform too.
+    pub const NON_UNIFORM: Self = Self(2);
+    /// Sixteen bits of precision are enough.
+    pub const RELAXED: Self = Self(4);
+
+    #[inline]
+    pub fn has(self, marks: Self) -> bool {
+        self.0 & marks.0 != 0
+    }
+}
+
+impl BitOr for Marks {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct EntryPoint {
+    pub function: Id,
+    pub name: String,
+    pub model: ExecutionModel,
+    /// Each with its parameters as plain numbers: `LocalSize`, never `LocalSizeId`.
+    pub modes: Vec<(ExecutionMode, Vec<u32>)>,
+    /// Its whole signature in order, with the stage variables that its code does not use.
+    pub signature: Vec<Id>,
+    /// Direct3D's least, greatest and preferred wave size; 0 where not given.
+    pub wave_size: [u32; 3],
+    /// Whether helper lanes stay out of wave operations other than those on quads, as in Direct3D by default. The
+    /// lowering to SPIR-V masks them out.
+    pub waves_exclude_helpers: bool,
+}
+
+impl EntryPoint {
+    pub fn new(function: Id, name: String, model: ExecutionModel) -> Self {
+        Self {
+            function,
+            name,
+            model,
+            modes: Vec::new(),
+            signature: Vec::new(),
+            wave_size: [0; 3],
+            waves_exclude_helpers: false,
+        }
+    }
+
+    pub fn mode(&self, mode: ExecutionMode) -> Option<&[u32]> {
+        self.modes.iter().find(|(known, _)| *known == mode).map(|(_, parameters)| parameters.as_slice())
+    }
+}
+
+/// An input or an output. Its global is a scalar, a vector or arrays of those; a lift splits structs and blocks.
+#[derive(Clone, Debug)]
+pub struct StageVariable {
+    /// How the interface declares its scalars.
+    pub scalar: Scalar,
+    pub built_in: Option<BuiltIn>,
+    pub location: Option<u32>,
+    pub component: u32,
+    /// HLSL's semantic and its index, where the input has one.
+    pub semantic: Option<(String, u32)>,
+    /// Whether its outermost array is over vertices or primitives.
+    pub is_arrayed: bool,
+    /// Such as `Flat`, `Centroid`, `Patch`, `PerPrimitiveEXT`, `PerVertexKHR`, `Invariant`, `Index` and `Stream`.
+    pub decorations: Vec<(Decoration, Vec<u32>)>,
+}
+
+impl StageVariable {
+    pub fn new(scalar: Scalar) -> Self {
+        Self {
+            scalar,
+            built_in: None,
+            location: None,
+            component: 0,
+            semantic: None,
+            is_arrayed: false,
+            decorations: Vec::new(),
+        }
+    }
+
+    pub fn has(&self, decoration: Decoration) -> bool {
+        self.decorations.iter().any(|(known, _)| *known == decoration)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ResourceKind {
+    /// An image, sampler or other `TypeNative`, which is the global's value type.
+    Opaque,
+    /// The global's address space says which kind. The layout is a struct: a structured buffer's has one array
+    /// without a length, and a raw buffer's one such array of `uint`.
+    Buffer(Rc<Layout>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Resource {
+    pub kind: ResourceKind,
+    /// How many descriptors: `Some(1)` and `is_array` false for a single one, none for an unbounded array.
+    pub count: Option<u32>,
+    pub is_array: bool,
+    /// Its place in the input's API. With neither, the lowering chooses, or it needs none, as push constants do.
+    pub register: Option<Register>,
+    pub descriptor: Option<Descriptor>,
+    /// Whether it is a view of Direct3D's resource or sampler heap, as one of the types that the shader reads it as.
+    pub is_heap: bool,
+    pub is_writable: bool,
+    /// Whether other workgroups see its writes: `globallycoherent`, or `Coherent`.
+    pub is_coherent: bool,
+    /// Whether a barrier must order plain accesses to it within a workgroup, as Direct3D's do for every UAV.
+    pub is_group_coherent: bool,
+    pub is_rasterizer_ordered: bool,
+    /// For a buffer that holds one 32-bit counter, the global of the buffer that it counts for.
+    pub counter_of: Option<Id>,
+}
+
+impl Resource {
+    /// A single resource that is read-only and not bound.
+    pub fn new(kind: ResourceKind) -> Self {
+        Self {
+            kind,
+            count: Some(1),
+            is_array: false,
+            register: None,
+            descriptor: None,
+            is_heap: false,
+            is_writable: false,
+            is_coherent: false,
+            is_group_coherent: false,
+            is_rasterizer_ordered: false,
+            counter_of: None,
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Where things are in memory: by rule for LLVM types, and as declared for buffers.
+
+use std::rc::Rc;
+
+use spvdx_model::llvm::Type;
+
+/// The rule that gives an LLVM type its size. The default is Direct3D's: everything is aligned to its scalars.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DataLayout {
+    /// Whether a vector is aligned to its size, rounded up to a power of two, as in OpenCL.
+    pub aligns_vectors: bool,
+    pub bool_bytes: u64,
+    pub pointer_bytes: u64,
+}
+
+impl Default for DataLayout {
+    fn default() -> Self {
+        Self { aligns_vectors: false, bool_bytes: 4, pointer_bytes: 8 }
+    }
+}
+
+impl DataLayout {
+    /// The distance between two in an array.
+    pub fn size(self, ty: Type<'_>) -> u64 {
+        self.size_and_alignment(ty).0
+    }
+
+    pub fn size_and_alignment(self, ty: Type<'_>) -> (u64, u64) {
+        if let Some(element) = ty.element() {
+            let (stride, alignment) = self.size_and_alignment(element);
+            let size = stride.saturating_mul(ty.length().unwrap_or(0));
+            let whole = size.checked_next_power_of_two().filter(|_| ty.is_vector() && self.aligns_vectors);
+            return whole.map_or((size, alignment), |whole| (whole, whole));
+        }
+        if ty.is_struct() {
+            let (end, alignment) = self.place_members(ty, |_| {});
+            return (round_up(end, alignment), alignment);
+        }
+        let size = match ty.bits() {
+            Some(1) => self.bool_bytes,
+            Some(bits) => u64::from(bits.div_ceil(8).next_power_of_two()),
+            None => self.pointer_bytes,
+        };
+        (size, size)
+    }
+
+    /// The offset of each member of a struct.
+    pub fn member_offsets(self, ty: Type<'_>) -> Vec<u64> {
+        let mut offsets = Vec::with_capacity(ty.members().len());
+        self.place_members(ty, |offset| offsets.push(offset));
+        offsets
+    }
+
+    /// Returns the end of the last member, and the struct's alignment.
+    fn place_members(self, ty: Type<'_>, mut place: impl FnMut(u64)) -> (u64, u64) {
+        ty.members().fold((0, 1), |(end, widest), member| {
+            let (size, alignment) = self.size_and_alignment(member);
+            let alignment = if ty.is_packed() { 1 } else { alignment };
+            let offset = round_up(end, alignment);
+            place(offset);
+            (offset.saturating_add(size), widest.max(alignment))
+        })
+    }
+}
+
+fn round_up(size: u64, alignment: u64) -> u64 {
+    size.checked_next_multiple_of(alignment).unwrap_or(u64::MAX)
+}
+
+/// A number as the source declared it, with its bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scalar {
+    /// Takes 32 bits.
+    Bool,
+    Signed(u32),
+    Unsigned(u32),
+    Float(u32),
+}
+
+impl Scalar {
+    pub fn bits(self) -> u32 {
+        match self {
+            Self::Bool => 32,
+            Self::Signed(bits) | Self::Unsigned(bits) | Self::Float(bits) => bits,
+        }
+    }
+}
+
+/// The declared contents of a buffer. It says what to call things; an access may still go anywhere.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Layout {
+    Scalar(Scalar),
+    Vector(Scalar, u32),
+    /// As HLSL names it. `stride` is between rows if it is row-major, and otherwise between columns.
+    Matrix {
+        scalar: Scalar,
+        rows: u32,
+        columns: u32,
+        row_major: bool,
+        stride: u32,
+    },
+    /// Without a length, it runs to the end of the buffer.
+    Array {
+        element: Rc<Layout>,
+        length: Option<u32>,
+        stride: u32,
+    },
+    Struct {
+        name: String,
+        members: Vec<Member>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Member {
+    pub name: String,
+    pub offset: u32,
+    pub layout: Rc<Layout>,
+}
+
+impl Layout {
+    /// The bytes up to the end of its last scalar; for an array without a length, of its first element.
+    pub fn extent(&self) -> u64 {
+        let bytes = |scalar: &Scalar, count: u32| u64::from(scalar.bits() / 8) * u64::from(count);
+        let before_last = |count: u32, stride: &u32| u64::from(count.saturating_sub(1)) * u64::from(*stride);
+        match self {
+            Self::Scalar(scalar) => bytes(scalar, 1),
+            Self::Vector(scalar, count) => bytes(scalar, *count),
+            Self::Matrix { scalar, rows, columns, row_major, stride } => {
+                let (vectors, components) = if *row_major { (*rows, *columns) } else { (*columns, *rows) };
+                before_last(vectors, stride).saturating_add(bytes(scalar, components))
+            }
+            Self::Array { element, length, stride } => {
+                before_last(length.unwrap_or(1), stride).saturating_add(element.extent())
+            }
+            Self::Struct { members, .. } => {
+                let last = members.iter().max_by_key(|member| member.offset);
+                last.map_or(0, |member| member.layout.extent().saturating_add(member.offset.into()))
+            }
+        }
+    }
+}

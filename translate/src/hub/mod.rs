@@ -1,0 +1,84 @@
+//! The hub: a module of the LLVM dialect, and a [`Description`] of what surrounds its code.
+//!
+//! It is current LLVM IR for what LLVM has, and borrows SPIR-V's vocabulary and meaning for what it lacks. So a
+//! DXIL operation is explained once in each direction, and nothing needs a third definition.
+//!
+//! # Code
+//!
+//! - Blocks are all reachable, and each comes after its dominators. A phi has one pair for each edge.
+//! - Integers have no sign. `half` and `i16` really have 16 bits: minimum precision is 32 bits marked
+//!   [`Marks::RELAXED`]. A matrix is an array of its vectors.
+//! - Constants are outside the functions. Only a global's initialiser may be a constant expression.
+//! - Floating-point arithmetic in a shader may be contracted and reordered unless it is marked [`Marks::PRECISE`].
+//!   A kernel has LLVM's fast-math flags instead.
+//! - An entry point is a function without parameters or result, but for a kernel's parameters. A function with
+//!   external linkage that is no entry point is exported, or imported if it has no body.
+//! - There are no LLVM intrinsics and no `dx.op` calls. `Native` is any SPIR-V instruction that LLVM has no
+//!   instruction for: see [`Operation`]. Its arguments follow the grammar, with each literal word a `Literal`.
+//!   One that ends a block in SPIR-V (`OpKill`, `OpEmitMeshTasksEXT`…) is followed by `unreachable`.
+//! - `TypeNative` is any opaque SPIR-V type, with operands in the same way; `signed` is the sign of an image's
+//!   sampled type.
+//! - `SpecConstant` is the value of a specialisation constant. What is computed from one is ordinary code.
+//! - `LoopToken` stands in a loop's header. `InLoop` says that its block, though it cannot reach the back edge,
+//!   runs once for each iteration that leaves through it, with only that iteration's lanes. Other blocks belong to
+//!   their natural loops.
+//! - `DebugVariable` is LLVM's `#dbg_declare` or `#dbg_value`. Locations are in the module's tables.
+//!
+//! # Memory
+//!
+//! Everything that holds data is memory, reached by `load`, `store`, `atomicrmw` and `cmpxchg` through opaque pointers
+//! whose [`space`] is a storage class. A pointer means only an object and a byte offset, which [`Address`] works out:
+//! the type of an access or of a `getelementptr` need not be the object's. Sizes follow [`DataLayout`].
+//!
+//! - A stage's input or output is a global with a [`StageVariable`]. Built-ins are SPIR-V's, with Vulkan's meaning:
+//!   `VertexIndex` counts the draw's base, `FragCoord.w` is a reciprocal, a hull shader is one function.
+//! - A resource, or an array of them, is a global with a [`Resource`], and is never loaded. The `Resource`
+//!   instruction takes that global and an `i32` index, and gives a pointer to the start of a buffer, or an image,
+//!   sampler or acceleration structure. It has no effect, and may be repeated at each use. `BufferSize` gives a
+//!   buffer's bytes as an `i32`.
+//! - A buffer's declared [`Layout`] is beside it. Only scalars and vectors are loaded from and stored to buffers.
+
+mod address;
+mod description;
+mod dump;
+mod emitter;
+mod layout;
+mod native;
+pub mod space;
+
+use spvdx_model::{Id, InstRef, Module};
+
+pub use address::{Address, Term};
+pub use description::{Description, EntryPoint, Marks, Resource, ResourceKind, StageVariable};
+pub use emitter::{Emitter, Step};
+pub use layout::{DataLayout, Layout, Member, Scalar};
+pub use native::{ImageType, Operation};
+
+use crate::Result;
+
+#[derive(Clone, Debug)]
+pub struct Hub {
+    pub module: Module,
+    pub description: Description,
+}
+
+impl Hub {
+    /// Builds the functions afresh: `build` reads the old module, and emits or [copies](Emitter::copy) every function
+    /// that stays. What is outside the functions stays, and so do the ids of what is copied.
+    pub fn rewrite(self, build: impl FnOnce(&Module, &mut Emitter) -> Result) -> Result<Self> {
+        let old = self.module.clone();
+        let mut out = Emitter::rewriting(self);
+        build(&old, &mut out)?;
+        Ok(out.finish())
+    }
+
+    /// Offers `change` each instruction in a block but the label. What it emits goes in that instruction's place, with
+    /// its marks and location, and may include new blocks.
+    pub fn map(self, mut change: impl FnMut(&mut Emitter, InstRef<'_>) -> Result<Step>) -> Result<Self> {
+        self.rewrite(|old, out| old.insts().try_for_each(|inst| out.map(inst, &mut change)))
+    }
+
+    pub fn marks(&self, id: Id) -> Marks {
+        self.description.marks(id)
+    }
+}

@@ -1,0 +1,17 @@
+//! A module to a module: each format is lifted to the [`hub`], and lowered from it.
+//!
+//! This crate is internal to [`spvdx`](https://docs.rs/spvdx), and changes without notice.
+
+pub mod hub;
+pub mod lift;
+pub mod lower;
+pub mod operations;
+pub mod passes;
+
+mod bindings;
+mod failure;
+mod options;
+
+pub use bindings::{Binding, Descriptor, Register, RegisterClass};
+pub use failure::{Failure, Result, Warning};
+pub use options::{BuiltInSpelling, Options};

@@ -1,0 +1,1 @@
+//! Each format to the hub. The input has passed its validator.

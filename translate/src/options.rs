@@ -1,0 +1,43 @@
+//! What the user can choose about a translation.
+
+use spvdx_model::spirv::Version;
+
+use crate::{Binding, RegisterClass};
+
+/// How LLVM IR spells a kernel's built-in functions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BuiltInSpelling {
+    #[default]
+    OpenCl12,
+    OpenCl20,
+    /// As `__spirv_*` calls.
+    Spirv,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The one entry point to keep.
+    pub entry: Option<String>,
+    /// The newest SPIR-V that the target loads; none where the user has not chosen an environment.
+    pub spirv_version: Option<Version>,
+    /// The only SPIR-V extensions that the output may use.
+    pub extensions: Option<Vec<String>>,
+    /// None for the lowest that serves.
+    pub shader_model: Option<(u32, u32)>,
+    pub max_shader_model: Option<(u32, u32)>,
+    /// Read in either direction. The last that matches counts.
+    pub bindings: Vec<Binding>,
+    /// What to add to a register of a class to get its binding.
+    pub shifts: Vec<(RegisterClass, u32)>,
+    pub invert_y: bool,
+    pub no_maximal_reconvergence: bool,
+    /// Which LLVM reads the output.
+    pub llvm_version: u32,
+    pub triple: Option<String>,
+    pub built_ins: BuiltInSpelling,
+    /// The prefixes of the unknown intrinsics that become imported functions. The empty one covers all.
+    pub unknown_intrinsics: Vec<String>,
+    /// Values for specialisation constants, by id, as the user wrote them.
+    pub spec_constants: Vec<(u32, String)>,
+}
