@@ -24,6 +24,7 @@ mod rule;
 mod shader;
 mod sign;
 mod text;
+mod translate;
 mod validate;
 
 pub use error::{Error, ErrorKind};
@@ -39,6 +40,8 @@ pub use spvdx_model::printable;
 #[cfg(feature = "rspirv")]
 #[doc(inline)]
 pub use spvdx_model::spirv::convertible as spirv;
+pub use spvdx_translate::{Binding, BuiltInSpelling, Descriptor, Register, RegisterClass};
 pub use spvdx_validate::{DescriptorLayout, Options, SpirvLimits, TargetEnv};
 pub use text::{DisassemblyOptions, disassemble};
+pub use translate::{Target, TranslateError, TranslateOptions, Translation, translate};
 pub use validate::{Diagnostic, Line, Location, Related, Report, SourceLocation, Validator};

@@ -18,6 +18,10 @@ pub enum Status {
     Invalid = 1,
     /// Wrong usage, or an I/O error.
     Trouble = 2,
+    /// Valid input that cannot be translated.
+    Unsupported = 3,
+    /// The translation did not validate.
+    Bug = 4,
     /// What a shell reports for a program that SIGPIPE ended.
     BrokenPipe = 141,
 }

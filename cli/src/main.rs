@@ -4,6 +4,7 @@ mod commands;
 mod failure;
 mod files;
 mod parallel;
+mod translate;
 mod validate;
 
 use std::path::Path;
@@ -29,6 +30,8 @@ enum Command {
     Info(commands::info::Info),
     /// Decodes a binary to the model, and encodes it again
     Roundtrip(text::Roundtrip),
+    /// Translates a file or a folder between SPIR-V, DXIL and LLVM IR
+    Translate(Box<translate::Arguments>),
     /// Validates a DXIL container and writes its digest
     Sign(sign::Sign),
     /// Explains a rule, or lists them all
@@ -48,6 +51,7 @@ fn run() -> Outcome {
         Command::Asm(arguments) => arguments.run(),
         Command::Info(arguments) => arguments.run(),
         Command::Roundtrip(arguments) => arguments.run(),
+        Command::Translate(arguments) => arguments.run(),
         Command::Sign(arguments) => arguments.run(),
         Command::Explain(arguments) => arguments.run(),
     }

@@ -90,3 +90,8 @@ pub(super) fn describe(found: diagnostic::Diagnostic, locator: Option<&Locator<'
         help: found.help,
     }
 }
+
+/// One instruction of a module, among its neighbours.
+pub(crate) fn locate(module: &Module, inst: Inst) -> Location {
+    Locator::new(module).location(inst, NEIGHBOURS)
+}

@@ -13,6 +13,7 @@ use spvdx_validate::{Findings, common::FILE_MALFORMED, error};
 
 use crate::format::{Encoding, refuse_legacy};
 use crate::{Error, Format, Options, Severity};
+pub(crate) use locate::locate;
 use locate::{Locator, describe};
 pub use report::{Diagnostic, Line, Location, Related, Report, SourceLocation};
 

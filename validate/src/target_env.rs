@@ -70,6 +70,11 @@ impl TargetEnv {
         self.name
     }
 
+    /// The newest SPIR-V that it loads, as major and minor.
+    pub fn spirv_version(self) -> (u8, u8) {
+        (self.spirv.major(), self.spirv.minor())
+    }
+
     #[inline]
     pub(crate) fn is_vulkan(self) -> bool {
         self.api == Api::Vulkan

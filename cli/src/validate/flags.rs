@@ -7,7 +7,13 @@ use crate::commands::explain::rules_named;
 
 /// The rules that one `--allow` or `--deny` names.
 #[derive(Clone)]
-struct Rules(Vec<Rule>);
+pub struct Rules(Vec<Rule>);
+
+impl Rules {
+    pub fn with_severity(lists: &[Self], severity: Severity) -> impl Iterator<Item = (String, Severity)> {
+        lists.iter().flat_map(|rules| &rules.0).map(move |rule| (rule.id().to_owned(), severity))
+    }
+}
 
 #[derive(Args)]
 pub struct Flags {
@@ -120,7 +126,7 @@ limit_flags! {
     max_id_bound => id_bound, "The header's id bound";
 }
 
-fn allowable_rules(name: &str) -> Result<Rules, String> {
+pub fn allowable_rules(name: &str) -> Result<Rules, String> {
     let rules = rules_named(name)?;
     match rules.iter().find(|rule| rule.is_fatal()) {
         Some(rule) => Err(format!("{} cannot be allowed, since it leaves the rest of a file unchecked", rule.id())),
@@ -128,7 +134,7 @@ fn allowable_rules(name: &str) -> Result<Rules, String> {
     }
 }
 
-fn two_numbers(text: &str, separator: char) -> Result<(u32, u32), String> {
+pub fn two_numbers(text: &str, separator: char) -> Result<(u32, u32), String> {
     let numbers =
         text.split_once(separator).and_then(|(first, second)| Some((first.parse().ok()?, second.parse().ok()?)));
     numbers.ok_or_else(|| format!("expected two numbers with '{separator}' between them"))
@@ -146,11 +152,8 @@ impl Flags {
     pub fn into_options(self) -> Options {
         let Self { spirv, .. } = self;
         let mut options = Options::default();
-        for (lists, severity) in [(self.allow, Severity::Warning), (self.deny, Severity::Error)] {
-            options
-                .severities
-                .extend(lists.iter().flat_map(|rules| &rules.0).map(|rule| (rule.id().to_owned(), severity)));
-        }
+        options.severities.extend(Rules::with_severity(&self.allow, Severity::Warning));
+        options.severities.extend(Rules::with_severity(&self.deny, Severity::Error));
         self.limits.apply(&mut options.limits);
         options.strict = self.strict;
         options.require_signed = self.require_signed;

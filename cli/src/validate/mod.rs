@@ -1,6 +1,6 @@
 //! `validate`: finds the files, validates them in parallel, and reports in path order.
 
-mod flags;
+pub mod flags;
 mod json;
 mod sarif;
 pub mod text;

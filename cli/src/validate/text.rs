@@ -11,7 +11,7 @@ use super::Reporter;
 use crate::failure::ERROR_STYLE;
 use crate::files::shown;
 
-const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 const VALID: Style = AnsiColor::Green.on_default().bold();
 const MARGIN: Style = AnsiColor::Blue.on_default().bold();
 const STRONG: Style = Style::new().bold();
@@ -85,9 +85,7 @@ pub fn write_diagnostic(out: &mut impl Write, path: &Path, diagnostic: &Diagnost
     let (word, style) =
         if diagnostic.severity == Severity::Error { ("error", ERROR_STYLE) } else { ("warning", WARNING) };
     let Diagnostic { rule, location, related, .. } = diagnostic;
-    let neighbours = location.before.iter().chain(&location.after).map(|line| line.offset);
-    let offsets = neighbours.chain(related.iter().map(|other| other.location.offset));
-    let mut block = Block { out, width: offsets.fold(location.offset, usize::max).to_string().len() };
+    let mut block = Block::new(out, related.iter().map(|other| &other.location).chain([location]));
 
     writeln!(block.out, "{style}{word}[{}]{style:#}{STRONG}: {}{STRONG:#}", rule.id(), printable(&diagnostic.message))?;
     block.row("", "-->", format_args!("{}, {}", shown(path), place(location)))?;
@@ -104,6 +102,17 @@ pub fn write_diagnostic(out: &mut impl Write, path: &Path, diagnostic: &Diagnost
     writeln!(block.out)
 }
 
+/// Shows a place as a diagnostic does. Text input has a line in place of an offset.
+pub fn write_location(out: &mut impl Write, path: &Path, location: &Location, line: Option<usize>) -> io::Result<()> {
+    let mut block = Block::new(out, [location].into_iter());
+    if let Some(line) = line {
+        return block.row("", "-->", format_args!("{}:{line}", shown(path)));
+    }
+    block.row("", "-->", format_args!("{}, {}", shown(path), place(location)))?;
+    block.instructions(location, ERROR_STYLE)?;
+    block.source(location)
+}
+
 fn place(location: &Location) -> String {
     let function = location.function.as_ref().map(|name| format!(", in {}", printable(name)));
     format!("byte {}{}", location.offset, function.unwrap_or_default())
@@ -115,7 +124,13 @@ struct Block<'a, W> {
     width: usize,
 }
 
-impl<W: Write> Block<'_, W> {
+impl<'a, W: Write> Block<'a, W> {
+    fn new<'l>(out: &'a mut W, locations: impl Iterator<Item = &'l Location>) -> Self {
+        let last_offset =
+            |location: &Location| location.after.iter().map(|line| line.offset).fold(location.offset, usize::max);
+        Self { out, width: locations.map(last_offset).max().unwrap_or(0).to_string().len() }
+    }
+
     fn row(&mut self, margin: impl std::fmt::Display, mark: &str, text: impl std::fmt::Display) -> io::Result<()> {
         writeln!(self.out, " {MARGIN}{margin:>width$} {mark}{MARGIN:#} {text}", width = self.width)
     }

@@ -1,1 +1,14 @@
 //! The hub to each format. A lowering runs the passes that its target needs.
+
+use spvdx_model::Module;
+
+use crate::{Binding, Warning};
+
+/// A module of the target's dialect, and what the user needs to know about it.
+#[derive(Clone, Debug)]
+pub struct Lowered {
+    pub module: Module,
+    /// The place of each resource in both APIs, where the translation went from one to the other.
+    pub bindings: Vec<Binding>,
+    pub warnings: Vec<Warning>,
+}

@@ -1,0 +1,64 @@
+//! Bindings as flags and as JSON.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use spvdx::{Binding, Descriptor, RegisterClass};
+
+use crate::failure::Failure;
+use crate::files;
+
+#[derive(Serialize, Deserialize)]
+struct File {
+    bindings: Vec<Entry>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    register: String,
+    set: u32,
+    binding: u32,
+    #[serde(default)]
+    counter: bool,
+    #[serde(default)]
+    name: String,
+}
+
+/// `t3:0=0:5`
+pub fn parse_binding(text: &str, counter: bool) -> Result<Binding, String> {
+    let (register, descriptor) = text.split_once('=').ok_or("expected REGISTER:SPACE=SET:BINDING, as in t3:0=0:5")?;
+    let (set, binding) = crate::validate::flags::two_numbers(descriptor, ':')?;
+    Ok(Binding::new(register.parse()?, Descriptor { set, binding }, counter))
+}
+
+/// `t=100`
+pub fn parse_shift(text: &str) -> Result<(RegisterClass, u32), String> {
+    let parse =
+        |(class, shift): (&str, &str)| Some((RegisterClass::from_letter(class.parse().ok()?)?, shift.parse().ok()?));
+    text.split_once('=')
+        .and_then(parse)
+        .ok_or_else(|| "expected b, t, u or s, '=' and a number, as in t=100".to_owned())
+}
+
+pub fn read(path: &Path) -> Result<Vec<Binding>, Failure> {
+    let wrong = |error: String| Failure::usage(format!("{}: {}", files::shown(path), spvdx::printable(&error)));
+    let file: File = serde_json::from_str(&encoding_rs::UTF_8.decode(&files::read(path)?).0)
+        .map_err(|error| wrong(error.to_string()))?;
+    let binding = |entry: Entry| {
+        let register = entry.register.parse().map_err(|error| wrong(format!("in \"{}\", {error}", entry.register)))?;
+        Ok(Binding::new(register, Descriptor { set: entry.set, binding: entry.binding }, entry.counter))
+    };
+    file.bindings.into_iter().map(binding).collect()
+}
+
+pub fn write(path: &Path, bindings: &[Binding]) -> Result<(), Failure> {
+    let entry = |binding: &Binding| Entry {
+        register: binding.register.to_string(),
+        set: binding.descriptor.set,
+        binding: binding.descriptor.binding,
+        counter: binding.counter,
+        name: binding.name.clone(),
+    };
+    let json = serde_json::to_string_pretty(&File { bindings: bindings.iter().map(entry).collect() });
+    files::write(path, (json.map_err(std::io::Error::from)? + "\n").as_bytes())
+}

@@ -1,0 +1,111 @@
+//! The flags that choose how to translate.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum, value_parser};
+use spvdx::{Binding, BuiltInSpelling, RegisterClass, Severity, TargetEnv, TranslateOptions};
+
+use super::bindings::{self, parse_binding, parse_shift};
+use crate::failure::Failure;
+use crate::validate::flags::{Rules, allowable_rules, two_numbers};
+
+#[derive(Clone, Copy, ValueEnum)]
+enum BuiltIns {
+    #[value(name = "opencl1.2")]
+    OpenCl12,
+    #[value(name = "opencl2.0")]
+    OpenCl20,
+    Spirv,
+}
+
+#[derive(Args)]
+pub struct Flags {
+    /// The one entry point to keep. Its name is kept
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// Makes a rule a warning, in the input and the output; repeatable
+    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = allowable_rules)]
+    allow: Vec<Rules>,
+    /// Flips the position's y
+    #[arg(long)]
+    invert_y: bool,
+    /// Fixes a specialisation constant; repeatable
+    #[arg(long, value_name = "ID=VALUE", value_parser = parse_spec)]
+    spec: Vec<(u32, String)>,
+
+    /// Register t3 in space 0 is set 0, binding 5. Repeatable; read in either direction
+    #[arg(long, value_name = "t3:0=0:5", value_parser = |text: &str| parse_binding(text, false), help_heading = "Bindings")]
+    bind: Vec<Binding>,
+    /// The same for a UAV's counter
+    #[arg(long, value_name = "u0:0=0:1", value_parser = |text: &str| parse_binding(text, true), help_heading = "Bindings")]
+    bind_counter: Vec<Binding>,
+    /// A binding is its register plus this, for one class of register; repeatable
+    #[arg(long, value_name = "t=100", value_parser = parse_shift, help_heading = "Bindings")]
+    shift: Vec<(RegisterClass, u32)>,
+    /// Reads a mapping that --bindings-out wrote. --bind overrides it
+    #[arg(long, value_name = "FILE", help_heading = "Bindings")]
+    bindings_in: Option<PathBuf>,
+
+    /// The environment that will load it. By default vulkan1.3; for kernels and libraries, the lowest version that serves
+    #[arg(long, value_name = "ENV", help_heading = "To SPIR-V")]
+    target_env: Option<TargetEnv>,
+    /// The only extensions that your devices support, separated by commas
+    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "To SPIR-V")]
+    extensions: Option<Vec<String>>,
+    /// For devices without VK_KHR_shader_maximal_reconvergence
+    #[arg(long, help_heading = "To SPIR-V")]
+    no_maximal_reconvergence: bool,
+
+    /// By default the lowest that serves
+    #[arg(long, value_name = "M.N", value_parser = |text: &str| two_numbers(text, '.'), help_heading = "To DXIL")]
+    shader_model: Option<(u32, u32)>,
+    /// The highest shader model that your devices support
+    #[arg(long, value_name = "M.N", value_parser = |text: &str| two_numbers(text, '.'), help_heading = "To DXIL")]
+    max_shader_model: Option<(u32, u32)>,
+
+    /// Which LLVM reads the output, from 17 to 22; by default the newest
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(17..=22), help_heading = "LLVM IR")]
+    llvm_version: Option<u32>,
+    /// The output's target. amdgcn-amd-amdhsa maps the address spaces
+    #[arg(long, value_name = "T", help_heading = "LLVM IR")]
+    triple: Option<String>,
+    /// How the output spells a kernel's built-in functions
+    #[arg(long, value_enum, default_value = "opencl1.2", help_heading = "LLVM IR")]
+    builtins: BuiltIns,
+    /// Makes unknown intrinsics in the input imported functions: all, or those with these prefixes
+    #[arg(long, value_name = "PREFIX", value_delimiter = ',', num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "", help_heading = "LLVM IR")]
+    allow_unknown_intrinsics: Vec<String>,
+}
+
+fn parse_spec(text: &str) -> Result<(u32, String), String> {
+    let parsed = text.split_once('=').and_then(|(id, value)| Some((id.parse().ok()?, value.to_owned())));
+    parsed.ok_or_else(|| "expected an id, '=' and a value, as in 3=0.5".to_owned())
+}
+
+impl Flags {
+    pub fn into_options(self) -> Result<TranslateOptions, Failure> {
+        let mut options = TranslateOptions::default();
+        options.bindings = self.bindings_in.as_deref().map(bindings::read).transpose()?.unwrap_or_default();
+        options.bindings.extend(self.bind.into_iter().chain(self.bind_counter));
+        options.severities = Rules::with_severity(&self.allow, Severity::Warning).collect();
+        options.entry = self.entry;
+        options.invert_y = self.invert_y;
+        options.spec_constants = self.spec;
+        options.shifts = self.shift;
+        options.env = self.target_env;
+        options.extensions = self.extensions;
+        options.no_maximal_reconvergence = self.no_maximal_reconvergence;
+        options.shader_model = self.shader_model;
+        options.max_shader_model = self.max_shader_model;
+        options.llvm_version = self.llvm_version;
+        options.triple = self.triple;
+        options.unknown_intrinsics = self.allow_unknown_intrinsics;
+        options.built_ins = match self.builtins {
+            BuiltIns::OpenCl12 => BuiltInSpelling::OpenCl12,
+            BuiltIns::OpenCl20 => BuiltInSpelling::OpenCl20,
+            BuiltIns::Spirv => BuiltInSpelling::Spirv,
+        };
+        Ok(options)
+    }
+}

@@ -1,0 +1,81 @@
+//! One format to another: validates the input, lifts it, lowers it, and validates the output.
+
+mod options;
+mod output;
+mod source;
+
+use spvdx_translate::{Binding, Failure};
+
+use crate::{Error, Location, Options, Report, Validator};
+pub use options::{Target, TranslateOptions};
+use source::Source;
+
+/// A translated shader.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Translation {
+    pub bytes: Vec<u8>,
+    /// The place of each resource in both APIs, where the translation went from one to the other.
+    pub bindings: Vec<Binding>,
+    /// What the user must know to use it, such as a device feature that it needs.
+    pub warnings: Vec<String>,
+}
+
+/// Why there is no translation.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum TranslateError {
+    /// The input cannot be decoded, or is LLVM IR that makes no sense.
+    #[error(transparent)]
+    Malformed(#[from] Error),
+    /// The report says what is wrong with the input.
+    #[error("the input is not valid")]
+    Invalid(Report),
+    /// The input is valid, but the target, or spvdx, cannot express something in it.
+    #[error("unsupported: {feature}")]
+    #[non_exhaustive]
+    Unsupported {
+        feature: String,
+        location: Box<Location>,
+        /// From 1, where the input is text.
+        line: Option<usize>,
+    },
+    /// The options do not fit the input.
+    #[error("{0}")]
+    Usage(String),
+    /// A bug in spvdx.
+    #[error("internal error: {message}")]
+    #[non_exhaustive]
+    Internal {
+        message: String,
+        /// Where the output failed validation: the verdict on it, and the output itself.
+        output: Option<Box<(Report, Vec<u8>)>>,
+    },
+}
+
+/// Translates a shader of any format to `target`. The same format is emitted afresh.
+pub fn translate(bytes: &[u8], target: Target, options: &TranslateOptions) -> Result<Translation, TranslateError> {
+    let (source, inner) = (Source::read(bytes, options)?, options.for_translator());
+    let lowered = source.lift(&inner).and_then(|hub| output::lower(hub, target, &inner));
+    output::encode(lowered.map_err(|failure| explain(failure, &source))?, target, options)
+}
+
+fn explain(failure: Failure, source: &Source) -> TranslateError {
+    match failure {
+        Failure::Unsupported { feature, offset } => {
+            let line = source.error_at(offset, "").line_and_column.map(|(line, _)| line);
+            TranslateError::Unsupported { feature, location: Box::new(source.location(offset)), line }
+        }
+        Failure::Invalid { message, offset } => source.error_at(offset, message).into(),
+        Failure::Usage(message) => TranslateError::Usage(message),
+        Failure::Internal(message) => TranslateError::Internal { message, output: None },
+    }
+}
+
+/// The verdict under the user's severities and what `adjust` sets; none if it is valid, or validation is off.
+fn rejection(bytes: &[u8], options: &TranslateOptions, adjust: impl FnOnce(&mut Options)) -> Option<Report> {
+    let mut validation = Options::default();
+    validation.severities.clone_from(&options.severities);
+    adjust(&mut validation);
+    (!options.skip_validation).then(|| Validator::new(validation).validate(bytes)).filter(|report| !report.valid)
+}

@@ -1,0 +1,61 @@
+//! The output of a translation: lowers the hub, encodes it, and holds it to the target's validator.
+
+use spvdx_model::Malformed;
+use spvdx_model::spirv::{Capability, op};
+use spvdx_translate::hub::Hub;
+use spvdx_translate::lower::Lowered;
+use spvdx_translate::{Failure, Options};
+use spvdx_writers as writers;
+
+use super::{Target, TranslateError, TranslateOptions, Translation, rejection};
+use crate::{Report, TargetEnv};
+
+const DEFAULT_VULKAN: &str = "vulkan1.3";
+
+pub(super) fn lower(_hub: Hub, target: Target, _options: &Options) -> Result<Lowered, Failure> {
+    let format = match target {
+        Target::Spirv => "SPIR-V",
+        Target::Dxil => "DXIL",
+        Target::Llvm | Target::LlvmBitcode => "LLVM IR",
+    };
+    Err(Failure::Unsupported { feature: format!("translation to {format}"), offset: 0 })
+}
+
+pub(super) fn encode(
+    lowered: Lowered,
+    _target: Target,
+    options: &TranslateOptions,
+) -> Result<Translation, TranslateError> {
+    encode_spirv(lowered, options)
+}
+
+fn unencodable(error: Malformed) -> TranslateError {
+    TranslateError::Internal { message: format!("the output cannot be encoded: {}", error.message), output: None }
+}
+
+fn invalid_output(report: Report, bytes: Vec<u8>) -> TranslateError {
+    TranslateError::Internal { message: "the output is not valid".to_owned(), output: Some(Box::new((report, bytes))) }
+}
+
+fn encode_spirv(lowered: Lowered, options: &TranslateOptions) -> Result<Translation, TranslateError> {
+    let Lowered { module, bindings, mut warnings } = lowered;
+    let bytes = writers::spirv::to_bytes(&module).map_err(unencodable)?;
+    let mut capabilities =
+        module.insts().take_while(|inst| inst.op() == op::Capability).map(|inst| Capability(inst.word(0)));
+    let is_for_vulkan = !capabilities.any(|capability| matches!(capability, Capability::Kernel | Capability::Linkage));
+    let loads_it = |env: &TargetEnv| is_for_vulkan || !env.name().starts_with("vulkan");
+    let env = options.env.or(DEFAULT_VULKAN.parse().ok()).filter(loads_it).unwrap_or_default();
+    let rejection = |scalar_layout| {
+        rejection(&bytes, options, |validation| {
+            (validation.env, validation.scalar_block_layout) = (env, scalar_layout);
+            validation.extensions.clone_from(&options.extensions);
+        })
+    };
+    if rejection(false).is_some() {
+        if let Some(report) = rejection(true) {
+            return Err(invalid_output(report, bytes));
+        }
+        warnings.push("the buffer offsets need Vulkan's scalarBlockLayout feature".to_owned());
+    }
+    Ok(Translation { bytes, bindings, warnings })
+}

@@ -1,0 +1,61 @@
+//! The input of a translation: reads it, checks it, lifts it, and finds places in it.
+
+use spvdx_model::dxil::PartName;
+use spvdx_model::{InstRef, Module};
+use spvdx_translate::hub::Hub;
+use spvdx_translate::{Failure, Options};
+
+use super::{TranslateError, TranslateOptions, rejection};
+use crate::info::reflection_in;
+use crate::shader::Body;
+use crate::{Error, Location, Shader};
+
+pub(super) struct Source {
+    module: Module,
+    /// A DXIL container's module with names and layouts.
+    reflection: Option<Module>,
+    /// What the module was parsed from, if that is text.
+    text: Option<String>,
+}
+
+impl Source {
+    pub fn read(bytes: &[u8], options: &TranslateOptions) -> Result<Self, TranslateError> {
+        let shader = Shader::from_bytes(bytes)?;
+        // Whatever offsets the buffers declare are carried over as they are.
+        if let Some(report) = rejection(bytes, options, |validation| validation.scalar_block_layout = true) {
+            return Err(TranslateError::Invalid(report));
+        }
+        Ok(match shader.0 {
+            Body::Module(module) => Self { module, reflection: None, text: None },
+            Body::Container(container) => {
+                let module = crate::shader::module_in(&container, PartName::DXIL)?.ok_or_else(|| {
+                    let feature = "a container without a program".to_owned();
+                    TranslateError::Unsupported { feature, location: Box::default(), line: None }
+                })?;
+                Self { module, reflection: reflection_in(&container)?, text: None }
+            }
+        })
+    }
+
+    pub fn lift(&self, _options: &Options) -> Result<Hub, Failure> {
+        let _ = &self.reflection;
+        let format = if self.module.spirv().is_some() { "SPIR-V" } else { "DXIL" };
+        Err(Failure::Unsupported { feature: format!("translation from {format}"), offset: 0 })
+    }
+
+    /// The instruction at an offset, for a person to read.
+    pub fn location(&self, offset: usize) -> Location {
+        let is_there = |inst: &InstRef| offset != 0 && inst.offset() == offset;
+        let found =
+            self.module.insts().rfind(is_there).map(|inst| crate::validate::locate(&self.module, inst.handle()));
+        found.unwrap_or(Location { offset, ..Location::default() })
+    }
+
+    pub fn error_at(&self, offset: usize, message: impl Into<String>) -> Error {
+        let error = Error::malformed(offset, message);
+        match &self.text {
+            Some(text) => error.in_text(text),
+            None => error,
+        }
+    }
+}
