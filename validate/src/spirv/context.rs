@@ -82,6 +82,11 @@ impl<'m> Context<'m> {
         self.findings.report(finding);
     }
 
+    /// Keeps an instruction and its users from being checked, because of an error that was reported elsewhere.
+    pub fn poison(&self, inst: impl Into<Inst>) {
+        self.index.poison(inst.into());
+    }
+
     /// Reports the check's finding, if any, and says whether it passed. For checks that are independent of the next.
     #[inline]
     pub fn check(&self, check: Check) -> bool {

@@ -70,6 +70,7 @@ impl Validator {
         if !cx.check(references::check_decoration_count(&cx)) {
             return;
         }
+        structure::check_outline(&cx);
         let dispatch = Dispatch::get();
         for inst in module.insts().filter(|&inst| cx.visit(inst)) {
             for check in dispatch.checks_for(inst.op()) {

@@ -108,6 +108,20 @@ fn report<'m>(cx: &Context<'m>, inst: InstRef<'m>, ty: Type<'m>, action: &str) {
     }
 }
 
+/// The limited type that an instruction makes out of nothing or of other types. Using a limited value is reported apart.
+fn made_type<'m>(cx: &Context<'m>, inst: InstRef<'m>, limited: Holds) -> Option<Type<'m>> {
+    let is_made = match inst.op() {
+        op::Undef | op::PoisonKHR => !inst.ty().is_pointer(),
+        op::ConvertFToU | op::ConvertFToS | op::ConvertSToF | op::ConvertUToF | op::Bitcast => true,
+        op::CompositeConstruct | op::CompositeConstructReplicateEXT => true,
+        _ => false,
+    };
+    let is_limited = |ty: &Type| cx.reaches(*ty, limited);
+    let uses_limited = || inst.ids_from(0).map(|id| cx.def(id).ty()).any(|ty| !ty.is_pointer() && is_limited(&ty));
+    let cast_from = (inst.op() == op::Bitcast).then(|| inst.arg_ty(0));
+    (is_made && !uses_limited()).then(|| [inst.ty()].into_iter().chain(cast_from).find(is_limited))?
+}
+
 fn check_uses(cx: &Context<'_>) {
     let limited = limited(cx);
     if !cx.contents().anywhere.any(limited) {
@@ -117,6 +131,8 @@ fn check_uses(cx: &Context<'_>) {
     for inst in cx.module.insts() {
         let ty = inst.ty();
         if inst.role() == Role::Constant && is_limited(ty) {
+            report(cx, inst, ty, "make");
+        } else if let Some(ty) = made_type(cx, inst, limited) {
             report(cx, inst, ty, "make");
         } else if inst.op() == op::Load && is_limited(ty) && !ty.component().is_number() && !ty.is_matrix() {
             report(cx, inst, ty, "load");
