@@ -2,7 +2,8 @@
 
 use spvdx_model::dxil::derive::{self, Contents, subobjects_of, without_part_metadata};
 use spvdx_model::dxil::parts::Content;
-use spvdx_model::dxil::{Container, Part, PartName, Program};
+use spvdx_model::dxil::{Container, Part, PartName, Program, Version, metadata_name};
+use spvdx_model::llvm::{Builder, named_metadata};
 use spvdx_model::strip::llvm::remove_debug_info;
 use spvdx_model::{Malformed, Module};
 use spvdx_readers::dxil::{read_container, read_directives, read_part};
@@ -103,6 +104,7 @@ pub(crate) fn assemble(listing: &str) -> Result<Body, Malformed> {
     if module.is_empty() {
         return Ok(Body::Container(Container::new(kept)));
     }
+    let module = if directives.has_no_validator_version { module } else { with_validator_version(module) };
     let mut program = Program::read(&module);
     if let Some(part) = take(&mut kept, PartName::RDAT).filter(|_| program.subobjects.is_empty()) {
         program.subobjects = match &part.content {
@@ -119,6 +121,18 @@ pub(crate) fn assemble(listing: &str) -> Result<Body, Malformed> {
     let mut container = derive::container(&module, &program, contents);
     add_kept(container.parts_mut(), kept);
     Ok(Body::Container(container))
+}
+
+/// As with `dxa`, a module that declares no validator follows the latest.
+fn with_validator_version(module: Module) -> Module {
+    if named_metadata(&module, metadata_name::VALIDATOR_VERSION).is_some() {
+        return module;
+    }
+    let (mut builder, latest) = (Builder::extending(module), Version::LATEST_DXIL);
+    let numbers = [latest.major, latest.minor].map(|number| builder.metadata_int(u32::BITS, number.into()));
+    let version = builder.tuple(&numbers);
+    builder.named_metadata(metadata_name::VALIDATOR_VERSION.as_bytes(), &[version]);
+    builder.finish()
 }
 
 fn take(parts: &mut Vec<Part>, name: PartName) -> Option<Part> {

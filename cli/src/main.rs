@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use commands::{explain, sign, text};
+use commands::{explain, sign, strip, text};
 use failure::Outcome;
 
 /// Reads, validates and compares SPIR-V and DXIL. A file's format comes from its content; `-` is standard input or
@@ -34,6 +34,8 @@ enum Command {
     Translate(Box<translate::Arguments>),
     /// Validates a DXIL container and writes its digest
     Sign(sign::Sign),
+    /// Removes debug information and reflection; a valid container is signed again
+    Strip(strip::Strip),
     /// Explains a rule, or lists them all
     Explain(explain::Explain),
 }
@@ -53,6 +55,7 @@ fn run() -> Outcome {
         Command::Roundtrip(arguments) => arguments.run(),
         Command::Translate(arguments) => arguments.run(),
         Command::Sign(arguments) => arguments.run(),
+        Command::Strip(arguments) => arguments.run(),
         Command::Explain(arguments) => arguments.run(),
     }
 }

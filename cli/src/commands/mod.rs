@@ -3,4 +3,5 @@
 pub mod explain;
 pub mod info;
 pub mod sign;
+pub mod strip;
 pub mod text;

@@ -1,4 +1,6 @@
 //! Runs the built command as a user would. One binary, since each costs a link.
 
+mod dxil_text;
 mod rule_examples;
+mod strip;
 mod support;

@@ -65,3 +65,18 @@ pub fn assemble(text: &str) -> Vec<u8> {
         .and_then(|shader| shader.to_bytes())
         .unwrap_or_else(|error| panic!("{error}\n{text}"))
 }
+
+const CORPUS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../corpus");
+
+pub fn corpus_file(name: &str) -> Vec<u8> {
+    std::fs::read(Path::new(CORPUS).join(name)).unwrap()
+}
+
+/// The name and the bytes of each valid file with that extension.
+pub fn corpus_files(extension: &str) -> Vec<(String, Vec<u8>)> {
+    let paths = std::fs::read_dir(Path::new(CORPUS).join("valid")).unwrap().map(|entry| entry.unwrap().path());
+    let paths = paths.filter(|path| path.extension().is_some_and(|found| found == extension));
+    let files: Vec<_> = paths.map(|path| (path.display().to_string(), std::fs::read(&path).unwrap())).collect();
+    assert!(!files.is_empty());
+    files
+}

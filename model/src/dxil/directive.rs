@@ -2,6 +2,8 @@
 
 /// The text is of bitcode that is in no container.
 pub const BITCODE: &str = ".bitcode";
+/// The module declares no validator version, and is not to be given one.
+pub const NO_VALIDATOR_VERSION: &str = ".no-valver";
 /// Starts a part. Its name follows, as four characters or eight hexadecimal digits.
 pub const PART: &str = ".part";
 /// More bytes of the latest part, in hexadecimal.

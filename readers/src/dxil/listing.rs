@@ -10,6 +10,7 @@ use super::read_part;
 pub struct Directives {
     /// Whether the module goes in no container.
     pub is_bitcode: bool,
+    pub has_no_validator_version: bool,
     /// Each has the offset of its line.
     pub parts: Vec<Part>,
 }
@@ -23,6 +24,7 @@ pub fn read_directives(text: &str) -> Result<Directives, Malformed> {
         let error = |message| Malformed::new(offset, message);
         match comment.split_once(' ').unwrap_or((comment, "")) {
             (directive::BITCODE, "") => directives.is_bitcode = true,
+            (directive::NO_VALIDATOR_VERSION, "") => directives.has_no_validator_version = true,
             (directive::PART, name) => {
                 let name = name.as_bytes().try_into().ok().or_else(|| hexadecimal(name)?.try_into().ok());
                 parts.push((PartName(name.ok_or_else(|| error("expected the name of a part"))?), offset, Vec::new()));

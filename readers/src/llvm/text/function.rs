@@ -108,8 +108,14 @@ impl<'t> Parser<'t> {
     fn label(&mut self) -> Parsed {
         self.begin_statement();
         let (offset, ty) = (self.offset(), self.builder.simple_type(op::TypeLabel));
-        let name = self.take(|token| if let Token::Label(name) = token { Some(name) } else { None });
-        let id = self.define_value(Scope::Local(self.function), name, ty, offset)?;
+        let scope = Scope::Local(self.function);
+        let label = self.take(|token| if let Token::Label(label) = token { Some(label) } else { None });
+        // To LLVM 3.7 `5:` is the name `%"5"`, and to later versions the number `%5`. The uses so far decide.
+        let name = label.map(|label| match label.0.parse().map(Name::Number) {
+            Ok(number) if self.names.is_awaited(scope, number) => number,
+            _ => Name::Text(label),
+        });
+        let id = self.define_value(scope, name, ty, offset)?;
         self.builder.define(id, op::Label, Id::NONE, &[]);
         Ok(())
     }

@@ -164,7 +164,13 @@ impl<'t> Parser<'t> {
             return Err(Malformed::new(offset, format!("expected {expected} arguments, found {found}")));
         }
         for (&argument, parameter) in arguments.iter().zip(view.ids_from(at::TypeFunction::parameters)) {
-            self.check_type(argument, parameter)?;
+            // Bitcode can pass any value for another, but numbers metadata and blocks apart from values.
+            if [argument.ty, parameter]
+                .iter()
+                .any(|&ty| matches!(self.builder.ty(ty).op(), op::TypeMetadata | op::TypeLabel))
+            {
+                self.check_type(argument, parameter)?;
+            }
         }
         Ok(stated)
     }

@@ -2,11 +2,10 @@
 
 use std::borrow::Cow;
 
-use nom::branch::alt;
+use nom::Parser;
 use nom::bytes::complete::tag;
 use nom::character::complete::{char, digit0, digit1, hex_digit1, one_of};
-use nom::combinator::{all_consuming, opt, recognize};
-use nom::{IResult, Parser};
+use nom::combinator::opt;
 
 /// Text between quotes or after a sigil, with its `\XX` escapes still in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +34,7 @@ impl<'t> Escaped<'t> {
     }
 }
 
-/// What follows `%` or `@`, or comes before a label's colon.
+/// What follows `%` or `@`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Name<'t> {
     Number(u32),
@@ -47,7 +46,7 @@ pub enum Token<'t> {
     /// A keyword, or punctuation.
     Word(&'t str),
     /// `name:`, of a block or of a metadata field.
-    Label(Name<'t>),
+    Label(Escaped<'t>),
     Local(Name<'t>),
     Global(Name<'t>),
     /// `$name`
@@ -78,19 +77,19 @@ fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'$' | b'.' | b'_')
 }
 
-fn float(text: &str) -> IResult<&str, &str, ()> {
-    let bits = (tag("0x"), opt(one_of("HKLMR")), hex_digit1);
+/// How many bytes at the start of `text` match. nom's `recognize` miscounts digits that end the text.
+fn length_of<'t>(mut pattern: impl Parser<&'t str, Error = ()>, text: &'t str) -> Option<usize> {
+    pattern.parse(text).ok().map(|(rest, _)| text.len() - rest.len())
+}
+
+fn float(text: &str) -> Option<usize> {
     let exponent = (one_of("eE"), opt(one_of("+-")), digit1);
-    let decimal = (opt(one_of("+-")), digit1, char('.'), digit0, opt(exponent));
-    alt((recognize(bits), recognize(decimal))).parse(text)
+    length_of((tag("0x"), opt(one_of("HKLM")), hex_digit1), text)
+        .or_else(|| length_of((opt(one_of("+-")), digit1, char('.'), digit0, opt(exponent)), text))
 }
 
-fn integer(text: &str) -> IResult<&str, &str, ()> {
-    recognize((opt(char('-')), digit1)).parse(text)
-}
-
-fn hexadecimal_integer(word: &str) -> IResult<&str, &str, ()> {
-    all_consuming(recognize((one_of("us"), tag("0x"), hex_digit1))).parse(word)
+fn integer(text: &str) -> Option<usize> {
+    length_of((opt(char('-')), digit1), text).or_else(|| length_of((one_of("us"), tag("0x"), hex_digit1), text))
 }
 
 impl<'t> Lexer<'t> {
@@ -119,7 +118,7 @@ impl<'t> Lexer<'t> {
             },
             b'!' => self.exclamation(),
             b'"' => match self.quoted() {
-                Ok(text) if self.eat(b':') => Token::Label(Name::Text(text)),
+                Ok(text) if self.eat(b':') => Token::Label(text),
                 text => text.map_or_else(Token::Invalid, Token::String),
             },
             _ => self.label().unwrap_or_else(|| self.word_or_number(first)),
@@ -192,7 +191,7 @@ impl<'t> Lexer<'t> {
     fn label(&mut self) -> Option<Token<'t>> {
         let name = self.take_while(is_name_byte);
         if !name.is_empty() && self.eat(b':') {
-            return Some(Token::Label(name.parse().map_or(Name::Text(Escaped(name)), Name::Number)));
+            return Some(Token::Label(Escaped(name)));
         }
         self.end = self.start;
         None
@@ -200,18 +199,20 @@ impl<'t> Lexer<'t> {
 
     fn word_or_number(&mut self, first: u8) -> Token<'t> {
         let rest = &self.text[self.end..];
-        if first.is_ascii_alphabetic() || first == b'_' {
-            let word = self.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-            if hexadecimal_integer(word).is_ok() { Token::Integer(word) } else { Token::Word(word) }
+        if let Some(length) = float(rest) {
+            Token::Float(self.take(length))
+        } else if let Some(length) = integer(rest) {
+            Token::Integer(self.take(length))
+        } else if let Some(length) = length_of((char('i'), digit1), rest) {
+            // A word may follow an integer type without a space.
+            Token::Word(self.take(length))
+        } else if first.is_ascii_alphabetic() || first == b'_' {
+            Token::Word(self.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_'))
         } else if first == b'$' {
             match self.after_sigil() {
                 Ok(Name::Text(name)) => Token::Comdat(name),
                 _ => Token::Invalid("a `$` without the name of a comdat"),
             }
-        } else if let Ok((_, number)) = float(rest) {
-            Token::Float(self.take(number.len()))
-        } else if let Ok((_, number)) = integer(rest) {
-            Token::Integer(self.take(number.len()))
         } else if rest.starts_with("...") {
             Token::Word(self.take("...".len()))
         } else {
@@ -235,7 +236,7 @@ mod tests {
         assert_eq!(
             tokens("a.b-1: ; é\r\n%1 @\"x y\" $c !dx.v !2 #3 -4 u0xF 1.5e+01 0xH3C00 \"s\" \"q\": i32*..."),
             [
-                Label(text("a.b-1")),
+                Label(Escaped("a.b-1")),
                 Local(Name::Number(1)),
                 Global(text("x y")),
                 Comdat(Escaped("c")),
@@ -248,7 +249,7 @@ mod tests {
                 Float("1.5e+01"),
                 Float("0xH3C00"),
                 String(Escaped("s")),
-                Label(text("q")),
+                Label(Escaped("q")),
                 Word("i32"),
                 Word("*"),
                 Word("..."),

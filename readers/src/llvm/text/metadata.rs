@@ -50,6 +50,10 @@ impl<'t> Parser<'t> {
         let (kind, operands) = self.node_body(is_distinct)?;
         let id = self.define_name(Scope::Node, number, Id::NONE, offset)?;
         self.builder.define(id, kind, Id::NONE, &operands);
+        // A node that holds itself can equal no other.
+        let mut holds_itself = false;
+        self.builder.value(id).for_each_id(|_, operand| holds_itself |= operand == id);
+        self.builder.operands_mut(id)[llvm::at::MetadataTuple::distinct] |= u32::from(holds_itself);
         Ok(())
     }
 
@@ -117,7 +121,7 @@ impl<'t> Parser<'t> {
         let fields = &info.fields[1..];
         let (mut values, mut repeated) = (vec![None; fields.len()], Vec::new());
         self.list("(", ")", |parser| {
-            let label = if let Token::Label(Name::Text(label)) = parser.token { label.0 } else { "" };
+            let label = if let Token::Label(label) = parser.token { label.0 } else { "" };
             if info.repeated.iter().any(|field| field.name == label) {
                 parser.advance();
                 repeated = parser.list("{", "}", Self::metadata_or_null)?;

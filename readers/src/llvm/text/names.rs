@@ -72,6 +72,11 @@ impl<'t> Names<'t> {
         Err(Malformed::new(entry.offset, format!("{what}{} is used and never defined", key.spelling())))
     }
 
+    /// Whether the name is used, and not defined yet.
+    pub fn is_awaited(&self, scope: Scope, name: Name<'t>) -> bool {
+        self.entries.get(&Key::new(scope, name)).is_some_and(|entry| !entry.is_defined)
+    }
+
     /// Makes `name` another name of a type.
     pub fn define_alias(&mut self, name: Name<'t>, id: Id, offset: usize) -> Parsed {
         let key = Key::new(Scope::Type, name);

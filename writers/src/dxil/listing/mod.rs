@@ -7,7 +7,7 @@ use std::fmt::Write;
 
 use spvdx_model::dxil::parts::{Content, SectionKind};
 use spvdx_model::dxil::{Container, DigestState, Part, PartName, Program, directive};
-use spvdx_model::printable;
+use spvdx_model::{Inst, printable};
 
 use super::part_bytes;
 use crate::style::{Paint, TextOptions};
@@ -36,6 +36,9 @@ pub fn container_heading(
             Content::RuntimeData(data) => heading.subobjects(data),
             _ => {}
         }
+    }
+    if program.is_some_and(|program| program.validator_version_node == Inst::NONE) {
+        heading.title(directive::NO_VALIDATOR_VERSION);
     }
     heading.kept_parts(container);
     heading.text + "\n"

@@ -89,6 +89,7 @@ impl<'m> Output<'_, 'm> {
                 let unused = i128::BITS - width;
                 self.number((bits << unused) as i128 >> unused);
             }
+            _ if words.iter().skip(4).all(|&word| word == 0) => self.number(bits),
             // Decimal would take quadratic time.
             _ => {
                 let digits: String = words.iter().rev().map(|word| format!("{word:08X}")).collect();

@@ -112,10 +112,14 @@ impl<'m> Output<'_, 'm> {
         self.convention(call.word(at::Call::convention));
         self.attributes(attributes, RETURN_INDEX);
         self.put(" ");
-        self.ty(signature.return_type().filter(|_| !signature.is_variadic()).unwrap_or(signature));
+        let follows_from_arguments = !signature.is_variadic()
+            && signature.parameters().len() == call.arguments().len()
+            && signature.parameters().zip(call.arguments()).all(|(ty, it)| ty == it.ty() || !it.ty().exists());
+        self.ty(signature.return_type().filter(|_| follows_from_arguments).unwrap_or(signature));
         self.put(" ");
         self.value(*call.callee());
-        self.parameter_list(call.arguments().zip(1..), false, |out, (argument, index)| {
+        let forwards_arguments = flags & flag::MUST_TAIL != 0 && signature.is_variadic();
+        self.parameter_list(call.arguments().zip(1..), forwards_arguments, |out, (argument, index)| {
             out.type_of(*argument);
             out.attributes(attributes, index);
             out.put(" ");
