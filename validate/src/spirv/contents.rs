@@ -36,6 +36,11 @@ impl Holds {
     pub const KERNEL_OPAQUE: Self = Self(1 << 16);
     /// A type that has no `OpConstantNull`.
     pub const NO_NULL: Self = Self(1 << 17);
+    pub const BFLOAT16: Self = Self(1 << 18);
+    /// A float of 8 bits or fewer.
+    pub const SMALL_FLOAT: Self = Self(1 << 19);
+    /// A typed `PhysicalStorageBuffer` pointer.
+    pub const BUFFER_ADDRESS: Self = Self(1 << 20);
 
     #[inline]
     pub fn any(self, other: Self) -> bool {
@@ -165,7 +170,8 @@ fn own_holds(cx: &Context<'_>, ty: Type<'_>) -> Holds {
     match ty.op() {
         op::TypeBool => Holds::BOOL | Holds::USER_BOOL,
         op::TypeInt => Holds::INT8.when(ty.width() == 8) | Holds::INT16.when(ty.width() == 16),
-        op::TypeFloat if ty.encoding().is_some() => Holds::SUB_BYTE_FLOAT.when(ty.width() < 8),
+        op::TypeFloat if ty.encoding() == Some(FPEncoding::BFloat16KHR) => Holds::BFLOAT16,
+        op::TypeFloat if ty.encoding().is_some() => Holds::SMALL_FLOAT | Holds::SUB_BYTE_FLOAT.when(ty.width() < 8),
         op::TypeFloat => Holds::FLOAT16.when(ty.width() == 16),
         op::TypeVector => long(),
         op::TypeVectorIdEXT => {
@@ -176,9 +182,9 @@ fn own_holds(cx: &Context<'_>, ty: Type<'_>) -> Holds {
         op::TypeArray => Holds::NOTHING,
         op::TypeRuntimeArray => Holds::RUNTIME_ARRAY | Holds::NO_NULL,
         op::TypeStruct => Holds::BLOCK.when(cx.is_block(ty)),
-        op::TypePointer | op::TypeUntypedPointerKHR => {
-            Holds::NO_NULL.when(ty.storage_class() == Some(StorageClass::PhysicalStorageBuffer))
-        }
+        op::TypePointer | op::TypeUntypedPointerKHR => (Holds::NO_NULL
+            | Holds::BUFFER_ADDRESS.when(ty.op() == op::TypePointer))
+        .when(ty.storage_class() == Some(StorageClass::PhysicalStorageBuffer)),
         op::TypeImage | op::TypeSampler => Holds::IMAGE_OR_SAMPLER | Holds::NO_NULL,
         op::TypeSampledImage => Holds::SAMPLED_IMAGE | Holds::NO_NULL,
         op::TypeAccelerationStructureKHR => Holds::ACCELERATION_STRUCTURE | Holds::NO_NULL,

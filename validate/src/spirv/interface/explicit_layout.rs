@@ -121,9 +121,7 @@ impl<'m> Walk<'_, 'm> {
         let Some((pointer, ty)) = untyped_access(inst) else { return };
         let Some(class) = pointer.storage_class() else { return };
         let mut view = View { inst, class, ty };
-        if ty.is_array()
-            && (self.is_block(ty.element()) || self.cx.decorations.has(ty.element().id(), Decoration::BufferBlock))
-        {
+        if ty.is_array() && self.cx.is_block(ty.element()) {
             view = self.descriptor_in(view);
         }
         if class == C::Workgroup && inst.op() == op::UntypedVariableKHR && !self.is_block(view.ty) {

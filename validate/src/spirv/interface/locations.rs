@@ -209,7 +209,7 @@ impl<'m> Assigner<'_, 'm> {
             _ => is_input && find(Decoration::PerVertexKHR).is_some(),
         };
         let ty = if has_element_per_vertex { without_array(variable.data) } else { variable.data };
-        if ty.is_struct() && find_within(cx, ty.id(), Decoration::BuiltIn).is_some() {
+        if cx.contents().get(ty).has_built_in_member {
             return Ok(());
         }
         let has_streams = entry.model == S::Geometry && cx.has(Capability::GeometryStreams);

@@ -16,8 +16,6 @@ mod stage_io;
 mod usage;
 mod workgroup_size;
 
-use rustc_hash::FxHashSet;
-
 use super::prelude::*;
 
 pub static TOPICS: &[&Topic] = &[
@@ -106,16 +104,4 @@ fn find_within<'m>(cx: &Context<'m>, target: Id, kind: Decoration) -> Option<Dec
 /// An array's element. Any other type is its own.
 fn without_array(ty: Type<'_>) -> Type<'_> {
     if ty.is_array() { ty.element() } else { ty }
-}
-
-/// The types that pass `test`, and those that hold or point to one that does.
-fn types_leading_to<'m>(cx: &Context<'m>, test: impl Fn(Type<'m>) -> bool) -> FxHashSet<Id> {
-    // These come first, since a struct may be declared before a pointer that it holds.
-    let mut found: FxHashSet<_> = cx.types().filter(|&ty| test(ty)).map(Type::id).collect();
-    for ty in cx.types() {
-        if ty.parts().chain([ty.pointee()]).any(|part| found.contains(&part.id())) {
-            found.insert(ty.id());
-        }
-    }
-    found
 }

@@ -80,7 +80,8 @@ pub static TOPIC: Topic = Topic { rules: RULES, instructions: &[], whole_module:
 
 /// Whether a struct has a decoration, itself or on a struct among its members.
 pub fn is_or_nests(cx: &Context<'_>, ty: Type<'_>, kind: Decoration) -> bool {
-    let (mut seen, mut pending, mut next) = (FxHashSet::default(), Vec::new(), Some(ty).filter(|ty| ty.is_struct()));
+    let (mut seen, mut pending, mut next) =
+        (FxHashSet::default(), Vec::new(), Some(ty).filter(|&ty| ty.is_struct() && cx.holds(ty, Holds::BLOCK)));
     while let Some(ty) = next {
         if cx.decorations.has(ty.id(), kind) {
             return true;

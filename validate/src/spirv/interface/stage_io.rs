@@ -1,6 +1,6 @@
 //! What `Input` and `Output` variables may hold, and how they are interpolated.
 
-use super::{Variable, sound_entry_points, types_leading_to};
+use super::{Variable, sound_entry_points};
 use crate::spirv::prelude::*;
 
 rules! {
@@ -64,30 +64,20 @@ fn check_types(cx: &Context<'_>) {
     if !cx.is_vulkan() {
         return;
     }
-    if cx.has(Capability::PhysicalStorageBufferAddresses) {
-        let is_address =
-            |ty: Type| ty.op() == op::TypePointer && ty.storage_class() == Some(StorageClass::PhysicalStorageBuffer);
-        forbid(cx, Variable::all(cx), is_address, 9557, "a PhysicalStorageBuffer pointer");
+    let forbid = |variable: Variable, forbidden, vuid, what| {
+        if variable.is_stage_io() && cx.reaches(variable.data, forbidden) {
+            let message = format!("the {} variable {} cannot hold {what}", variable.class, cx.name(variable.id));
+            cx.check_once(Err(error(&STAGE_IO_TYPE, variable.inst, message).vuid(vuid)));
+        }
+    };
+    if cx.contents().anywhere.any(Holds::BUFFER_ADDRESS) {
+        Variable::all(cx).for_each(|variable| forbid(variable, Holds::BUFFER_ADDRESS, 9557, "a buffer address"));
     }
-    if cx.types().any(|ty| ty.encoding().is_some()) {
-        let listed = || sound_entry_points(cx).flat_map(|entry| Variable::listed_by(cx, entry));
-        let is_small = |ty: Type| ty.encoding().is_some_and(|encoding| encoding != FPEncoding::BFloat16KHR);
-        forbid(cx, listed(), |ty| ty.encoding() == Some(FPEncoding::BFloat16KHR), 10370, "a bfloat16");
-        forbid(cx, listed(), is_small, 10823, "a float of 8 bits or fewer");
-    }
-}
-
-fn forbid<'m>(
-    cx: &Context<'m>,
-    variables: impl Iterator<Item = Variable<'m>>,
-    test: fn(Type<'m>) -> bool,
-    vuid: u32,
-    what: &str,
-) {
-    let forbidden = types_leading_to(cx, test);
-    for variable in variables.filter(|variable| variable.is_stage_io() && forbidden.contains(&variable.data.id())) {
-        let message = format!("the {} variable {} cannot hold {what}", variable.class, cx.name(variable.id));
-        cx.check_once(Err(error(&STAGE_IO_TYPE, variable.inst, message).vuid(vuid)));
+    if cx.contents().anywhere.any(Holds::BFLOAT16 | Holds::SMALL_FLOAT) {
+        for variable in sound_entry_points(cx).flat_map(|entry| Variable::listed_by(cx, entry)) {
+            forbid(variable, Holds::BFLOAT16, 10370, "a bfloat16");
+            forbid(variable, Holds::SMALL_FLOAT, 10823, "a float of 8 bits or fewer");
+        }
     }
 }
 

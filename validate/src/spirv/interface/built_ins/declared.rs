@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::super::{Variable, describe_entry, find_within, sound_entry_points};
 use super::table::{Demand, PATCH_VUID};
 use super::{
-    BUILT_IN_BLOCK, BUILT_IN_CLASS, BUILT_IN_DECLARATION, BUILT_IN_DUPLICATE, BUILT_IN_LOCATION, Site, struct_behind,
+    BUILT_IN_BLOCK, BUILT_IN_CLASS, BUILT_IN_DECLARATION, BUILT_IN_DUPLICATE, BUILT_IN_LOCATION, Site, block_behind,
 };
 use crate::spirv::prelude::*;
 
@@ -32,7 +32,7 @@ pub fn check_declarations(cx: &Context<'_>) {
         }
     }
     for pointer in cx.types().filter(|_| has_members) {
-        let Some(block) = struct_behind(pointer) else { continue };
+        let Some(block) = block_behind(cx, pointer) else { continue };
         for site in Site::all_of(cx, block.id()) {
             cx.check(check_class(cx, site, pointer.0));
         }
@@ -70,7 +70,8 @@ pub fn check_interfaces(cx: &Context<'_>) {
     for entry in sound_entry_points(cx) {
         let (mut input_block, mut output_block) = (None, None);
         for variable in Variable::listed_by(cx, entry) {
-            let holder = if variable.data.is_struct() { variable.data.id() } else { variable.id };
+            let is_block = cx.contents().get(variable.data).has_built_in_member;
+            let holder = if is_block { variable.data.id() } else { variable.id };
             let mut built_ins =
                 cx.decorations.with_members(holder).filter(|found| found.kind == Decoration::BuiltIn).peekable();
             if built_ins.peek().is_none() {
@@ -85,7 +86,7 @@ pub fn check_interfaces(cx: &Context<'_>) {
                     }
                 }
             }
-            if variable.data.is_struct() {
+            if is_block {
                 let first = if variable.class == StorageClass::Input { &mut input_block } else { &mut output_block };
                 let earlier = if variable.is_stage_io() { first.replace(variable.id) } else { None };
                 cx.check_once(check_block(cx, entry, variable, earlier));

@@ -206,7 +206,7 @@ impl<'m> Site<'m> {
     }
 }
 
-/// The struct that a pointer type leads to, through any arrays.
-fn struct_behind(pointer: Type<'_>) -> Option<Type<'_>> {
-    Some(pointer.pointee().without_arrays()).filter(|ty| ty.is_struct())
+/// The struct of built-ins that a pointer type leads to, through any arrays.
+fn block_behind<'m>(cx: &Context<'m>, pointer: Type<'m>) -> Option<Type<'m>> {
+    Some(pointer.pointee().without_arrays()).filter(|&ty| cx.contents().get(ty).has_built_in_member)
 }

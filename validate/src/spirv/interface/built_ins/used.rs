@@ -8,7 +8,7 @@ use super::shape::Shape;
 use super::table::Demand;
 use super::{
     BUILT_IN_CLASS, BUILT_IN_DECLARATION, BUILT_IN_LENGTH, BUILT_IN_SETTING, BUILT_IN_STAGE, BUILT_IN_TYPE, Site,
-    struct_behind,
+    block_behind,
 };
 use crate::spirv::prelude::*;
 
@@ -17,7 +17,7 @@ pub fn check_uses<'m>(cx: &Context<'m>, entry: &EntryPoint<'m>, usage: &Usage<'m
         let report = |check: Check| {
             cx.check_once(check.map_err(|finding| finding.related(entry.inst, format!("in {}", describe_entry(entry)))))
         };
-        if let Some(block) = struct_behind(Type(def)) {
+        if let Some(block) = block_behind(cx, Type(def)) {
             for site in Site::all_of(cx, block.id()) {
                 report(check_direction(cx, entry, site, def));
             }
