@@ -68,7 +68,8 @@ impl FloatFormat {
         let is_subnormal = magnitude != 0 && magnitude >> self.fraction_bits == 0;
         // Infinity and NaN, or finite numbers that `spirv-as` reads wrongly in decimal.
         let has_highest_exponent = magnitude >> self.fraction_bits == (1 << self.exponent_bits) - 1;
-        if is_subnormal || has_highest_exponent {
+        // It also reads the subnormal numbers of the 4- and 6-bit formats wrongly in hexadecimal.
+        if has_highest_exponent || (is_subnormal && self.width() >= 8) {
             spell_hexadecimal(significand, exponent, out);
         } else if self == Self::DOUBLE {
             spell_decimal(f64::from_bits(magnitude), out);
