@@ -2,5 +2,6 @@
 
 mod dxil_text;
 mod rule_examples;
+mod spirv_memory;
 mod strip;
 mod support;

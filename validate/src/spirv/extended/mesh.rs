@@ -31,7 +31,7 @@ rules! {
     /// A mesh shader must not output more than its execution modes declare.
     ///
     /// `OutputVertices` and `OutputPrimitivesEXT` are the most that `OpSetMeshOutputsEXT` may ask for.
-    MESH_OUTPUT_COUNT = "mesh-output-count" {
+    MESH_OUTPUT_LIMIT = "mesh-output-limit" {
         section: "SPV_EXT_mesh_shader",
         example: "
             ; stage: MeshEXT
@@ -88,7 +88,7 @@ fn check_outputs<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
                 && count > u64::from(mode.word(2))
             {
                 let message = format!("the count {count} is above {kind}, which is {}", mode.word(2));
-                return Err(error(&MESH_OUTPUT_COUNT, inst, message).related(mode, "the limit"));
+                return Err(error(&MESH_OUTPUT_LIMIT, inst, message).related(mode, "the limit"));
             }
         }
         Ok(())

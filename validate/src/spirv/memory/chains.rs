@@ -103,6 +103,19 @@ rules! {
             %raw = OpRawAccessChainNV %_ptr_Private_uint %cell %uint_4 %uint_0 %uint_0
         "#,
     }
+
+    /// The Element of `OpInBoundsPtrAccessChain` is an integer.
+    ///
+    /// `spirv-val` checks that for the other pointer access chains only.
+    IN_BOUNDS_CHAIN_ELEMENT = "in-bounds-chain-element" {
+        level: Strict,
+        section: "SPIR-V 3.3.8",
+        example: "
+            ; stage: Kernel
+            %cell = OpVariable %_ptr_Function_uint Function
+            %next = OpInBoundsPtrAccessChain %_ptr_Function_uint %cell %float_1
+        ",
+    }
 }
 
 pub static TOPIC: Topic = Topic {
@@ -176,8 +189,9 @@ fn check_chain<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
         inst,
         "the result is a {class} pointer, but the base is a {of_base} pointer"
     );
-    // `spirv-val` leaves the Element of `OpInBoundsPtrAccessChain` alone.
-    if form.has_element && inst.op() != op::InBoundsPtrAccessChain {
+    if inst.op() == op::InBoundsPtrAccessChain {
+        cx.check(cx.expect(&IN_BOUNDS_CHAIN_ELEMENT, inst).operand(1, INT));
+    } else if form.has_element {
         cx.check(check_element(cx, inst, form, class));
     }
     // `spirv-val` counts the Base of an untyped chain as an index.

@@ -24,6 +24,18 @@ rules! {
             %pair = OpConstantComposite %v2uint %size %uint_1
         ",
     }
+
+    /// An array constant has a constituent for each element, whatever the type of the array's length.
+    ///
+    /// `spirv-val` counts them only where the length is a 32-bit integer.
+    CONSTANT_ARRAY_LENGTH = "constant-array-length" {
+        level: Strict,
+        section: "SPIR-V 3.3.7",
+        example: "
+            %three = OpTypeArray %float %ulong_3
+            %two = OpConstantComposite %three %float_1 %float_2
+        ",
+    }
 }
 
 pub static TOPIC: Topic = Topic {
@@ -94,19 +106,17 @@ fn check_listed<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     let expected = match ty.op() {
         op::TypeRuntimeArray => return Ok(()),
         op::TypeTensorARM => extents(ty).next().flatten(),
-        // `spirv-val` compares an array's length only where that is a 32-bit constant.
-        op::TypeArray if !ty.0.arg_ty(1).is_int_of(32) => None,
         _ if ty.is_cooperative_matrix() => Some(1),
         _ => ty.count(),
     };
-    let expected = expected.unwrap_or(count as u64);
-    require!(
-        expected == count as u64,
-        CONSTANT_CONSTITUENTS,
-        inst,
-        "{} takes {expected} constituents, not {count}",
-        cx.name(ty)
-    );
+    if let Some(expected) = expected.filter(|&expected| expected != count as u64) {
+        let has_odd_length = ty.op() == op::TypeArray && !ty.0.arg_ty(1).is_int_of(32);
+        let rule = if has_odd_length { &CONSTANT_ARRAY_LENGTH } else { &CONSTANT_CONSTITUENTS };
+        cx.report(error(rule, inst, format!("{} takes {expected} constituents, not {count}", cx.name(ty))));
+        if ty.is_struct() {
+            return Ok(());
+        }
+    }
     let element = ty.element();
     (0..count).try_for_each(|index| match ty.op() {
         op::TypeStruct => require_part(cx, inst, index, ty.part(index)),

@@ -1,5 +1,6 @@
 //! `OpCopyMemory` and `OpCopyMemorySized`.
 
+use super::is_read_only;
 use super::memory_operands::{self, Direction};
 use super::narrow_types::storage_capability;
 use crate::spirv::expect::*;
@@ -45,6 +46,20 @@ rules! {
             OpCopyMemory %to %from Volatile Volatile
         ",
     }
+
+    /// The target of a copy must not be read-only memory.
+    ///
+    /// That is `Input`, `UniformConstant`, `PushConstant` and `ShaderRecordBufferKHR`. `spirv-val` checks only stores.
+    COPY_READ_ONLY = "copy-read-only" {
+        level: Strict,
+        section: "SPIR-V 3.2.7",
+        example: "
+            ; stage: Vertex
+            %weight = OpVariable %_ptr_Input_float Input
+            %from = OpVariable %_ptr_Function_float Function
+            OpCopyMemory %weight %from
+        ",
+    }
 }
 
 pub static TOPIC: Topic = Topic {
@@ -56,6 +71,9 @@ pub static TOPIC: Topic = Topic {
 fn check_copy<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     if !cx.expect(&COPY_TYPE, inst).operands(0, &[POINTER, POINTER]) {
         return Ok(());
+    }
+    if let Some(class) = inst.arg_ty(0).storage_class().filter(|&class| is_read_only(class)) {
+        cx.report(error(&COPY_READ_ONLY, inst, format!("the target is in {class} memory, which is read-only")));
     }
     let is_sized = inst.op() == op::CopyMemorySized;
     cx.check(if is_sized { check_size(cx, inst) } else { check_types(cx, inst) });

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::logical_pointers::check_origin;
 use super::memory_operands::{self, Direction};
-use super::{descriptor_type, heaps};
+use super::{descriptor_type, heaps, is_read_only};
 use crate::spirv::expect::*;
 use crate::spirv::prelude::*;
 
@@ -184,10 +184,7 @@ fn check_store<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
 
 fn check_writable<'m>(cx: &Context<'m>, inst: InstRef<'m>, class: StorageClass) -> Check {
     match class {
-        StorageClass::Input
-        | StorageClass::UniformConstant
-        | StorageClass::PushConstant
-        | StorageClass::ShaderRecordBufferKHR => Err(error(
+        _ if is_read_only(class) => Err(error(
             &STORE_READ_ONLY,
             inst,
             format!("{} points to {class} memory, which is read-only", cx.name(inst.id(0))),

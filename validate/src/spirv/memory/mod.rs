@@ -79,6 +79,11 @@ fn variable_pointer_help(class: StorageClass) -> String {
     }
 }
 
+fn is_read_only(class: StorageClass) -> bool {
+    use StorageClass as S;
+    matches!(class, S::Input | S::UniformConstant | S::PushConstant | S::ShaderRecordBufferKHR)
+}
+
 fn has_array_stride(cx: &Context<'_>, ty: Type<'_>) -> bool {
     cx.decorations.of(ty.id()).any(|found| matches!(found.kind, Decoration::ArrayStride | Decoration::ArrayStrideIdEXT))
 }

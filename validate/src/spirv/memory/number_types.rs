@@ -73,6 +73,19 @@ rules! {
         section: "SPIR-V 2.16.1, 3.3.6",
         example: "%integers = OpTypeMatrix %v4uint 4",
     }
+
+    /// The rule for Signedness holds at every width.
+    ///
+    /// It is 0 or 1, and in a kernel 0. `spirv-val` checks only 32-bit integers.
+    TYPE_SIGNEDNESS_ANY_WIDTH = "type-signedness-any-width" {
+        level: Strict,
+        section: "SPIR-V 2.16.3, 3.3.6",
+        example: "
+            ; stage: Kernel
+            OpCapability Int64
+            %signed = OpTypeInt 64 1
+        ",
+    }
 }
 
 pub static TOPIC: Topic = Topic {
@@ -133,16 +146,10 @@ fn require_width(inst: InstRef<'_>, is_allowed: bool, capability: Capability) ->
 
 fn check_int<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     const ANY_WIDTH: Capability = Capability::ArbitraryPrecisionIntegersALTERA;
-    let (width, signedness) = (inst.word(0), inst.word(1));
-    let (capability, others) = match width {
+    cx.check(check_signedness(cx, inst));
+    let (capability, others) = match inst.word(0) {
         0 => return Err(error(&TYPE_WIDTH, inst, "an integer type cannot have 0 bits").poisons()),
-        // Like `spirv-val`, judge the signedness of this width only.
-        32 => {
-            require!(signedness <= 1, TYPE_SIGNEDNESS, inst, "Signedness must be 0 or 1, not {signedness}");
-            let is_allowed = signedness == 0 || !cx.has(Capability::Kernel);
-            require!(is_allowed, TYPE_SIGNEDNESS, inst, "Signedness must be 0 in a module with the Kernel capability");
-            return Ok(());
-        }
+        32 => return Ok(()),
         4 => (Capability::Int4TypeINTEL, &[ANY_WIDTH][..]),
         8 => (Capability::Int8, STORAGE_8),
         16 => (Capability::Int16, STORAGE_16),
@@ -150,6 +157,15 @@ fn check_int<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
         _ => (ANY_WIDTH, &[][..]),
     };
     require_width(inst, cx.has(capability) || cx.has_any(others), capability)
+}
+
+fn check_signedness<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
+    let message = match inst.word(1) {
+        1 if cx.has(Capability::Kernel) => "Signedness must be 0 in a module with the Kernel capability".to_owned(),
+        0 | 1 => return Ok(()),
+        other => format!("Signedness must be 0 or 1, not {other}"),
+    };
+    Err(error(if inst.word(0) == 32 { &TYPE_SIGNEDNESS } else { &TYPE_SIGNEDNESS_ANY_WIDTH }, inst, message))
 }
 
 fn width_of(encoding: FPEncoding) -> u32 {
