@@ -1,5 +1,6 @@
 //! Runs the built command as a user would. One binary, since each costs a link.
 
+mod control_flow;
 mod dxil_text;
 mod rule_examples;
 mod spirv_memory;

@@ -201,6 +201,8 @@ impl<'a> Pass<'a> {
     fn bad_result(&mut self, inst: InstRef<'_>) {
         let (id, first) = (inst.result(), self.module.def(inst.result()));
         if first != inst {
+            // Which of the two its users mean cannot be told.
+            self.index.poison(first.handle());
             let message = format!("{} is defined twice", self.name(id));
             return self.reject(inst, error(&ID_DUPLICATE, inst, message).related(first, "first defined here"));
         }

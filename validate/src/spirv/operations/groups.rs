@@ -46,11 +46,10 @@ rules! {
         ",
     }
 
-    /// The size of a rotation's clusters should be a power of two.
+    /// The size of a rotation's clusters must be a power of two.
     ///
     /// With any other size the result is undefined.
     CLUSTER_SIZE = "cluster-size" {
-        level: Warning,
         section: "SPV_KHR_subgroup_rotate",
         example: "
             OpCapability GroupNonUniformRotateKHR

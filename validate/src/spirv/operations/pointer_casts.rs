@@ -16,8 +16,9 @@ rules! {
         section: "SPIR-V 3.3.11; Vulkan, Standalone SPIR-V Validation",
         references: ["VUID-StandaloneSpirv-PhysicalStorageBuffer64-04710"],
         example: "
-            %count = OpVariable %_ptr_Private_uint Private
-            %address = OpConvertPtrToU %ulong %count
+            ; --target-env vulkan1.3
+            OpCapability PhysicalStorageBufferAddresses
+            %pointer = OpConvertUToPtr %_ptr_PhysicalStorageBuffer_uint %uint_0
         ",
     }
 

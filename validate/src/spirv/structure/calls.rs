@@ -101,9 +101,7 @@ fn check_function<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     }
     if signature.id(0) != inst.type_id() {
         let (expected, found) = (cx.name(signature.id(0)), cx.name(inst.ty()));
-        return Err(
-            mismatch(inst, format!("the function's type returns {expected}, but its Result Type is {found}")).poisons()
-        );
+        return Err(mismatch(inst, format!("the function's type returns {expected}, but its Result Type is {found}")));
     }
     let mut types = signature.ids_from(1);
     let count = types.len();
@@ -238,7 +236,7 @@ fn check_return<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     };
     let (expected, value) = (function.ty(), inst.arg(0));
     let fault = match inst.op() {
-        _ if !cx.is_sound(function) => return Ok(()),
+        _ if !cx.is_sound(function) || function.arg(1).id(0) != expected.id() => return Ok(()),
         op::Return if expected.is_void() => return Ok(()),
         op::Return => "so it needs OpReturnValue".to_owned(),
         _ if expected.is_void() => "so it needs OpReturn".to_owned(),

@@ -35,7 +35,7 @@ rules! {
     ///
     /// Variables open the function's first block, and phis any other. `OpSelectionMerge` comes right before an
     /// `OpBranchConditional` or `OpSwitch`, and `OpLoopMerge` right before an `OpBranch` or `OpBranchConditional`.
-    BLOCK_LAYOUT = "block-layout-order" {
+    PLACEMENT = "instruction-placement" {
         section: "SPIR-V 2.4, 3.3.17",
         example: "
             %sum = OpIAdd %uint %uint_1 %uint_1
@@ -203,9 +203,11 @@ pub fn check(cx: &Context<'_>) {
         stray: Inst::NONE,
     };
     for inst in cx.module.insts() {
-        cx.check(walk.instruction(inst));
+        if let Err(finding) = walk.instruction(inst) {
+            walk.report(finding, inst.handle());
+        }
     }
-    if walk.within != Within::Module {
+    if walk.within != Within::Module && cx.is_sound(Inst(cx.module.len() as u32 - 1)) {
         cx.report(walk.unended_function());
     }
     if let Some((graph, _)) = walk.graph {
@@ -214,11 +216,21 @@ pub fn check(cx: &Context<'_>) {
 }
 
 impl<'m> Walk<'_, 'm> {
+    /// A broken instruction may have been meant as another, so nothing is said of its place or of the next one's.
+    #[cold]
+    fn report(&self, finding: Finding, at: Inst) {
+        if self.cx.is_sound(at) && self.cx.is_sound(Inst(at.0.saturating_sub(1))) {
+            self.cx.report(finding);
+        } else if let Some(inst) = finding.poisoned() {
+            self.cx.poison(inst);
+        }
+    }
+
     #[inline]
     fn instruction(&mut self, inst: InstRef<'m>) -> Check {
         let role = inst.role();
         // Where these belong cannot be told, and they have had their error.
-        if role == Role::Other && !self.cx.is_whole() && !self.cx.is_sound(inst) {
+        if matches!(role, Role::Other | Role::Setting) && !self.cx.is_whole() && !self.cx.is_sound(inst) {
             return Ok(());
         }
         match (home_of(inst, role), self.within) {
@@ -306,7 +318,7 @@ impl<'m> Walk<'_, 'm> {
             _ => self.within = Within::Module,
         }
         let last = self.cx.module.inst(Inst(inst.handle().0 - 1));
-        if within == Within::Block && self.cx.is_sound(last) {
+        if within == Within::Block {
             let message = format!("the block ends in {}, which is not a terminator", last.op());
             return Err(error(&FUNCTION_LAYOUT, last, message).help("end it with a branch, a return or OpUnreachable"));
         }
@@ -315,7 +327,7 @@ impl<'m> Walk<'_, 'm> {
 
     fn open_function(&mut self, inst: InstRef<'m>) -> Check {
         if self.within != Within::Module {
-            self.cx.report(self.unended_function().related(inst, "the next function starts here"));
+            self.report(self.unended_function().related(inst, "the next function starts here"), inst.handle());
         }
         (self.function, self.within, self.head) = (inst, Within::Parameters, Head::FirstLabel);
         let body = self.cx.module.range(Inst(inst.handle().0 + 1)..Inst(self.cx.module.len() as u32));
@@ -332,15 +344,15 @@ impl<'m> Walk<'_, 'm> {
             op::Phi if self.head != Head::Phis => {
                 let is_first = self.cx.functions.block_of(inst).is_some_and(|block| block.index == 0);
                 self.head = Head::Phis;
-                require!(!is_first, BLOCK_LAYOUT, inst, "a function's first block cannot have an OpPhi");
-                return Err(error(&BLOCK_LAYOUT, inst, "an OpPhi must come before the rest of its block"));
+                require!(!is_first, PLACEMENT, inst, "a function's first block cannot have an OpPhi");
+                return Err(error(&PLACEMENT, inst, "an OpPhi must come before the rest of its block"));
             }
             op::Phi => {}
             op::Variable | op::UntypedVariableKHR => {
                 if self.head != Head::Variables && inst.word(0) == StorageClass::Function.0 {
                     self.head = Head::Variables;
                     let message = format!("{} must be at the start of its function's first block", self.cx.name(inst));
-                    return Err(error(&BLOCK_LAYOUT, inst, message));
+                    return Err(error(&PLACEMENT, inst, message));
                 }
             }
             op::SelectionMerge => return self.merge(inst, op::Switch),
@@ -364,7 +376,7 @@ impl<'m> Walk<'_, 'm> {
         }
         let message =
             format!("{} must be followed by OpBranchConditional or {other_branch}, not {}", inst.op(), next.op());
-        Err(error(&BLOCK_LAYOUT, inst, message).poisons())
+        Err(error(&PLACEMENT, inst, message).poisons())
     }
 
     fn graph(&mut self, inst: InstRef<'m>) -> Check {
