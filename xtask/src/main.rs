@@ -1,6 +1,8 @@
 //! Maintenance commands: `cargo xtask --help`.
 
+mod bench;
 mod corpus;
+mod docs;
 mod generated;
 mod spirv_tables;
 
@@ -11,6 +13,14 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(about = "Generates spvdx's tables, rule pages and corpus, and runs its benchmarks")]
 enum Task {
+    /// Times spvdx beside the reference tools on PATH, and prints a table
+    Bench(bench::Bench),
+    /// Generates the pages of docs/ that come from the code's tables
+    Docs {
+        /// Writes nothing, and fails if the committed pages are stale
+        #[arg(long)]
+        check: bool,
+    },
     /// Rebuilds the binaries and the manifest of `corpus/` with the compilers and reference tools on PATH
     Corpus,
     /// Generates the SPIR-V tables from Khronos' grammars and `xtask/grammar/vendor.json`
@@ -29,6 +39,8 @@ fn project_root() -> &'static Path {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Bench(bench) => bench.run(),
+        Task::Docs { check } => generated::update(&docs::generate()?, check),
         Task::Corpus => corpus::rebuild(),
         Task::SpirvTables { grammars, check } => generated::update(&spirv_tables::generate(&grammars)?, check),
     }

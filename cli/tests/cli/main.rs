@@ -2,6 +2,10 @@
 
 mod control_flow;
 mod dxil_text;
+mod files;
+mod info;
+mod link;
+mod reports;
 mod rule_examples;
 mod spirv_memory;
 mod strip;

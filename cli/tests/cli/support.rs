@@ -60,21 +60,24 @@ impl Scratch {
     }
 }
 
+/// The path of a file or folder in `corpus/`.
+pub fn corpus_path(name: &str) -> String {
+    format!("{}/../corpus/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
 pub fn assemble(text: &str) -> Vec<u8> {
     spvdx::Shader::from_text(text)
         .and_then(|shader| shader.to_bytes())
         .unwrap_or_else(|error| panic!("{error}\n{text}"))
 }
 
-const CORPUS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../corpus");
-
 pub fn corpus_file(name: &str) -> Vec<u8> {
-    std::fs::read(Path::new(CORPUS).join(name)).unwrap()
+    std::fs::read(corpus_path(name)).expect(name)
 }
 
 /// The name and the bytes of each valid file with that extension.
 pub fn corpus_files(extension: &str) -> Vec<(String, Vec<u8>)> {
-    let paths = std::fs::read_dir(Path::new(CORPUS).join("valid")).unwrap().map(|entry| entry.unwrap().path());
+    let paths = std::fs::read_dir(corpus_path("valid")).unwrap().map(|entry| entry.unwrap().path());
     let paths = paths.filter(|path| path.extension().is_some_and(|found| found == extension));
     let files: Vec<_> = paths.map(|path| (path.display().to_string(), std::fs::read(&path).unwrap())).collect();
     assert!(!files.is_empty());

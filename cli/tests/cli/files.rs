@@ -1,0 +1,180 @@
+//! Files as they really come, and what happens to outputs when something goes wrong.
+
+use crate::support::{PROGRAM, Scratch, assemble, corpus_file, corpus_path};
+
+const BINARIES: [&str; 2] = ["valid/gaussian-blur.spv", "valid/gaussian-blur.dxil"];
+const READERS: [&[&str]; 4] = [&["validate", "in"], &["dis", "in"], &["info", "in"], &["roundtrip", "in", "-o", "out"]];
+const LIBRARY: &str =
+    "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450\nOpName %t \"é\"\n%t = OpTypeVoid\n";
+const LFS_POINTER: &str = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n";
+
+/// Every command that reads a binary fails on this one, with these words.
+fn assert_refused(content: &[u8], words: &str) {
+    let scratch = Scratch::new();
+    scratch.write("in", content);
+    for command in READERS {
+        let run = scratch.run(command);
+        let said = run.stdout + &run.stderr;
+        assert_eq!(run.status, 1, "{command:?}: {said}");
+        assert!(said.contains(words) && said.contains("byte "), "{command:?}: {said}");
+        assert!(!scratch.path("out").exists());
+    }
+}
+
+#[test]
+fn what_is_no_shader_is_named() {
+    assert_refused(b"", "empty");
+    assert_refused(b"\x03\x02", "ends inside its magic number");
+    assert_refused(LIBRARY.as_bytes(), "is text");
+    assert_refused(LFS_POINTER.as_bytes(), "Git LFS");
+    assert_refused(b"\x7fELF\x02\x01\x01\0\0\0\0\0", "neither SPIR-V nor DXIL");
+}
+
+#[test]
+fn shader_model_5_is_named() {
+    let words = [1, 48, 1, 36, u32::from_le_bytes(*b"SHEX"), 4, 0x50].map(u32::to_le_bytes);
+    assert_refused(&[b"DXBC".as_slice(), &[0; 16], words.as_flattened()].concat(), "Shader Model 5");
+}
+
+#[test]
+fn truncated_files_get_an_offset() {
+    for whole in BINARIES.map(corpus_file) {
+        for length in [6, 18, whole.len() / 2 + 1, whole.len() - 1] {
+            assert_refused(&whole[..length], "");
+        }
+    }
+}
+
+#[test]
+fn dis_prints_what_comes_before_the_damage() {
+    let (scratch, whole) = (Scratch::new(), assemble(LIBRARY));
+    scratch.write("in", &whole[..whole.len() - 4]);
+    let run = scratch.run(&["dis", "in"]);
+    assert!(run.stdout.contains("OpMemoryModel Logical GLSL450"), "{}", run.stdout);
+    assert!(
+        run.stderr.contains(&format!("byte {}: the file ends inside OpTypeVoid", whole.len() - 8)),
+        "{}",
+        run.stderr
+    );
+    assert_eq!(run.status, 1);
+}
+
+#[test]
+fn text_gives_the_same_binary_however_it_was_saved() {
+    let scratch = Scratch::new();
+    let dxil = scratch.run(&["dis", &corpus_path(BINARIES[1])]).stdout;
+    for clean in [LIBRARY, &dxil] {
+        let crlf = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
+        let utf16 = |bytes: fn(u16) -> [u8; 2]| crlf.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
+        for saved in [crlf.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
+            scratch.write("in", saved);
+            let run = scratch.run(&["asm", "in", "-o", "-"]);
+            assert!(run.bytes == assemble(clean), "{}", run.stderr);
+        }
+    }
+}
+
+#[test]
+fn asm_names_what_is_no_text() {
+    let scratch = Scratch::new();
+    let latin1 = b"OpCapability Shader\nOpName %t \"\xe9\"".to_vec();
+    for (content, words) in [
+        (corpus_file(BINARIES[0]), "SPIR-V binary"),
+        (corpus_file(BINARIES[1]), "DXIL binary"),
+        (LFS_POINTER.into(), "Git LFS"),
+        (latin1, "line 2, column 12: the file is not UTF-8"),
+        (b"OpCapability Shader\nOpCapability Shady".to_vec(), "line 2, column 14"),
+    ] {
+        scratch.write("in", content);
+        scratch.write("out", "precious");
+        let run = scratch.run(&["asm", "in", "-o", "out"]);
+        assert!(run.status == 1 && run.stderr.contains(words), "{}", run.stderr);
+        assert_eq!(scratch.read("out"), b"precious");
+    }
+}
+
+#[test]
+fn the_other_byte_order_is_valid_and_kept() {
+    let mut swapped = corpus_file(BINARIES[0]);
+    swapped.chunks_mut(4).for_each(<[u8]>::reverse);
+    let scratch = Scratch::new();
+    assert_eq!(scratch.run_program(PROGRAM, &["validate"], &swapped).status, 0);
+    assert_eq!(scratch.run_program(PROGRAM, &["roundtrip", "-", "-o", "-"], &swapped).bytes, swapped);
+}
+
+#[test]
+fn folders_pass_over_what_is_not_named_as_a_shader() {
+    let scratch = Scratch::new();
+    scratch.write("shaders/notes.txt", "hello");
+    let run = scratch.run(&["validate", "shaders"]);
+    assert!(run.status == 2 && run.stderr.contains("no SPIR-V or DXIL file"), "{}", run.stderr);
+
+    scratch.write("shaders/z/unnamed.bin", corpus_file(BINARIES[1]));
+    scratch.write("shaders/b.spv", corpus_file(BINARIES[0]));
+    assert_eq!(scratch.run(&["validate", "shaders"]).stdout, "2 files: 2 valid (1 SPIR-V, 1 DXIL)\n");
+
+    scratch.write("shaders/a.cso", "hello");
+    let run = scratch.run(&["validate", "--format=json", "shaders", "missing.spv"]);
+    let verdicts: Vec<_> =
+        run.json_lines().iter().map(|line| format!("{} {}", line["format"], line["valid"])).collect();
+    assert_eq!(verdicts, ["null false", "\"spirv\" true", "\"dxil\" true"]);
+    assert!(run.status == 2 && run.stderr.contains("missing.spv"), "{}", run.stderr);
+}
+
+#[test]
+fn the_report_is_the_same_on_any_number_of_threads() {
+    let scratch = Scratch::new();
+    let report = |jobs| scratch.run(&["validate", "--format=json", "--jobs", jobs, &corpus_path("invalid")]).stdout;
+    assert!(report("1").lines().count() > 3);
+    assert_eq!(report("1"), report("4"));
+}
+
+#[cfg(target_os = "linux")]
+mod unix {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+    use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
+    use std::process::{Command, Stdio};
+
+    use super::*;
+
+    #[test]
+    fn a_link_loop_and_an_odd_name_do_not_stop_the_rest() {
+        let scratch = Scratch::new();
+        scratch.write(OsStr::from_bytes(b"shaders/\xff\x1b[2J.spv"), corpus_file(BINARIES[0]));
+        symlink("..", scratch.path("shaders/up")).unwrap();
+        let run = scratch.run(&["validate", "--verbose", "shaders"]);
+        assert!(run.stdout.contains("valid shaders/\u{fffd}\\u{1b}[2J.spv"), "{}", run.stdout);
+        assert!(run.status == 2 && run.stderr.contains("leads back"), "{}", run.stderr);
+    }
+
+    #[test]
+    fn devices_are_written_directly_and_a_full_one_is_an_error() {
+        let (scratch, input) = (Scratch::new(), corpus_path(BINARIES[0]));
+        assert_eq!(scratch.run(&["roundtrip", &input, "-o", "/dev/null"]).status, 0);
+        assert!(std::fs::metadata("/dev/null").unwrap().file_type().is_char_device());
+        let run = scratch.run(&["roundtrip", &input, "-o", "/dev/full"]);
+        assert!(run.status == 2 && run.stderr.contains("No space"), "{}", run.stderr);
+    }
+
+    #[test]
+    fn an_output_keeps_its_link_and_its_permissions() {
+        let scratch = Scratch::new();
+        scratch.write("real", "old");
+        std::fs::set_permissions(scratch.path("real"), PermissionsExt::from_mode(0o640)).unwrap();
+        symlink("real", scratch.path("link")).unwrap();
+        assert_eq!(scratch.run(&["roundtrip", &corpus_path(BINARIES[0]), "-o", "link"]).status, 0);
+        assert_eq!(scratch.read("real"), corpus_file(BINARIES[0]));
+        assert_eq!(std::fs::metadata(scratch.path("real")).unwrap().permissions().mode() & 0o777, 0o640);
+    }
+
+    #[test]
+    fn a_closed_pipe_ends_it_quietly() {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = Command::new(PROGRAM);
+        let output =
+            command.args(["dis", &corpus_path(BINARIES[0])]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+        assert_eq!((output.status.code(), output.stderr.len()), (Some(141), 0));
+    }
+}
