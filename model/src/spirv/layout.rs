@@ -118,6 +118,13 @@ pub struct MatrixLayout {
     pub is_row_major: bool,
 }
 
+impl MatrixLayout {
+    /// What of it holds inside a type. A struct's members have their own.
+    pub fn within(self, ty: Type<'_>) -> Self {
+        if ty.is_struct() { Self::default() } else { self }
+    }
+}
+
 /// An offset or an array stride.
 #[derive(Clone, Copy, Debug)]
 pub struct Distance<'m> {
@@ -143,7 +150,7 @@ impl Member<'_> {
     }
 }
 
-/// Works out each aggregate's [`Extent`] once. It recurses as deep as types nest.
+/// Works out each aggregate's [`Extent`] once.
 pub struct Layouts<'a, 'm> {
     decorations: &'a Decorations<'m>,
     device: Device,
@@ -220,8 +227,7 @@ impl<'a, 'm> Layouts<'a, 'm> {
                 let size = vectors.saturating_sub(1).saturating_mul(matrix.stride.into()).saturating_add(last);
                 Extent::new(size, |packing| packing.of_aggregate(packing.of_vector(bytes, length)))
             }
-            op::TypeArray | op::TypeRuntimeArray => self.remember(ty, matrix, || self.array_extent(ty, matrix)),
-            op::TypeStruct => self.remember(ty, MatrixLayout::default(), || self.struct_extent(ty)),
+            op::TypeArray | op::TypeRuntimeArray | op::TypeStruct => self.aggregate_extent(ty, matrix),
             op::TypePointer | op::TypeUntypedPointerKHR => self.device.pointer,
             op::TypeImage | op::TypeSampler | op::TypeSampledImage if let Some(handle) = self.device.handle => handle,
             op::TypeTensorARM => Extent::fixed(0, 1),
@@ -229,13 +235,28 @@ impl<'a, 'm> Layouts<'a, 'm> {
         }
     }
 
-    fn remember(&self, ty: Type<'m>, matrix: MatrixLayout, work_out: impl FnOnce() -> Extent) -> Extent {
-        if let Some(&known) = self.aggregates.borrow().get(&(ty.id(), matrix)) {
-            return known;
+    fn known(&self, ty: Type<'m>, matrix: MatrixLayout) -> Option<Extent> {
+        self.aggregates.borrow().get(&(ty.id(), matrix.within(ty))).copied()
+    }
+
+    /// Works from the innermost aggregates outward, so that deep nesting needs no deep stack.
+    fn aggregate_extent(&self, outermost: Type<'m>, outer_matrix: MatrixLayout) -> Extent {
+        let is_unknown =
+            |&(ty, matrix): &(Type<'m>, _)| (ty.is_struct() || ty.is_array()) && self.known(ty, matrix).is_none();
+        let mut pending = Vec::new();
+        loop {
+            if let Some(extent) = self.known(outermost, outer_matrix) {
+                return extent;
+            }
+            pending.truncate(pending.iter().rposition(is_unknown).map_or(0, |last| last + 1));
+            let ((ty, matrix), waiting) = (pending.last().copied().unwrap_or((outermost, outer_matrix)), pending.len());
+            let parts = self.members(ty).map(|member| (member.ty, member.matrix)).chain([(ty.element(), matrix)]);
+            pending.extend(parts.filter(is_unknown));
+            if pending.len() == waiting {
+                let extent = if ty.is_struct() { self.struct_extent(ty) } else { self.array_extent(ty, matrix) };
+                self.aggregates.borrow_mut().insert((ty.id(), matrix.within(ty)), extent);
+            }
         }
-        let extent = work_out();
-        self.aggregates.borrow_mut().insert((ty.id(), matrix), extent);
-        extent
     }
 
     fn array_extent(&self, ty: Type<'m>, matrix: MatrixLayout) -> Extent {
@@ -328,6 +349,20 @@ mod tests {
     #[test]
     fn an_array_ends_with_its_last_element() {
         assert_eq!(measure(FLOATS, false), (68, [4, 4, 16, 4, 16]));
+    }
+
+    #[test]
+    fn deep_and_shared_nesting_is_worked_out_once() {
+        const DEPTH: u32 = 20_000;
+        let mut module = module();
+        for outer in BLOCK + 1..=BLOCK + DEPTH {
+            module.push(op::MemberDecorate, Id::NONE, Id::NONE, &[outer, 0, Decoration::Offset.0, 0], 0);
+            module.push(op::MemberDecorate, Id::NONE, Id::NONE, &[outer, 1, Decoration::Offset.0, 16], 0);
+            module.push(op::TypeStruct, Id::NONE, Id(outer), &[outer - 1, outer - 1], 0);
+        }
+        let (decorations, outermost) = (Decorations::new(&module), Type(module.def(Id(BLOCK + DEPTH))));
+        let extent = Layouts::new(&decorations, Device::default()).extent(outermost, MatrixLayout::default());
+        assert_eq!(extent.size, 84 + 16 * u64::from(DEPTH));
     }
 
     #[test]

@@ -1,12 +1,10 @@
 //! The offsets and strides in memory that has an explicit layout.
 
-use rustc_hash::FxHashMap;
-use spvdx_model::spirv::layout::{
-    Device, Distance, Extent, Layouts, MatrixLayout, Member, Packing, ROW_BYTES, stored_vectors,
-};
+use rustc_hash::FxHashSet;
+use spvdx_model::spirv::layout::{Distance, Extent, Layouts, MatrixLayout, Member, Packing, ROW_BYTES, stored_vectors};
 
 use super::explicit_layout::View;
-use crate::DescriptorLayout;
+use super::packing::{advice, device, name_of, packing_for};
 use crate::spirv::prelude::*;
 
 rules! {
@@ -84,171 +82,110 @@ struct Setting {
     matrix: MatrixLayout,
     /// Where in a row it starts. Only the relaxed rules care.
     phase: u64,
-    /// The walk only asks whether other rules would do, and reports nothing.
-    is_trial: bool,
 }
 
 impl Setting {
-    fn new(packing: Packing, is_trial: bool) -> Self {
-        Self { packing, matrix: MatrixLayout::default(), phase: 0, is_trial }
-    }
-
     fn after(self, bytes: u64) -> Self {
         Self { phase: if self.packing.is_relaxed() { (self.phase + bytes) % ROW_BYTES } else { 0 }, ..self }
     }
 }
 
-pub struct Checker<'a, 'm> {
-    cx: &'a Context<'m>,
-    layouts: Layouts<'a, 'm>,
-    verdicts: FxHashMap<(Id, Setting), bool>,
-    /// Those of the current view.
+/// How many broken blocks get advice. Each costs further walks over its types.
+const ADVISED_BLOCKS: usize = 32;
+
+/// A walk over the structs and arrays in a type, which keeps its own stack.
+#[derive(Default)]
+struct Walk<'m> {
+    seen: FxHashSet<(Id, Setting)>,
+    pending: Vec<(Type<'m>, Setting)>,
     findings: Vec<Finding>,
 }
 
-fn device(cx: &Context<'_>) -> Device {
-    let unknown = Device::default();
-    let descriptor =
-        |given: Option<DescriptorLayout>| given.map_or(unknown.buffer, |it| Extent::fixed(it.size, it.alignment));
-    let handle_bytes =
-        cx.settings().find(|inst| inst.op() == op::SamplerImageAddressingModeNV).map(|inst| inst.word(0) / 8);
-    Device {
-        pointer: unknown.pointer,
-        buffer: descriptor(cx.options.buffer_descriptor_layout),
-        image: descriptor(cx.options.image_descriptor_layout),
-        sampler: descriptor(cx.options.sampler_descriptor_layout),
-        tensor: descriptor(cx.options.tensor_descriptor_layout),
-        handle: handle_bytes.map(|bytes| Extent::fixed(bytes, bytes)),
+impl<'m> Walk<'m> {
+    fn visit(&mut self, ty: Type<'m>, setting: Setting) {
+        let setting = Setting { matrix: setting.matrix.within(ty), ..setting };
+        if (ty.is_struct() || ty.is_array()) && self.seen.insert((ty.id(), setting)) {
+            self.pending.push((ty, setting));
+        }
+    }
+
+    fn note(&mut self, check: Check) -> bool {
+        check.map_err(|finding| self.findings.push(finding)).is_ok()
     }
 }
 
-fn packing_of(is_extended: bool, is_relaxed: bool) -> Packing {
-    match (is_extended, is_relaxed) {
-        (true, true) => Packing::RelaxedExtended,
-        (true, false) => Packing::Extended,
-        (false, true) => Packing::RelaxedBase,
-        (false, false) => Packing::Base,
-    }
+pub struct Checker<'a, 'm> {
+    rules: Rules<'a, 'm>,
+    walk: Walk<'m>,
+    broken_blocks: usize,
 }
 
 impl<'a, 'm> Checker<'a, 'm> {
     pub fn new(cx: &'a Context<'m>) -> Self {
-        Self {
-            cx,
-            layouts: Layouts::new(&cx.decorations, device(cx)),
-            verdicts: FxHashMap::default(),
-            findings: Vec::new(),
-        }
+        let rules = Rules { cx, layouts: Layouts::new(&cx.decorations, device(cx)) };
+        Self { rules, walk: Walk::default(), broken_blocks: 0 }
     }
 
     pub fn check(&mut self, view: View<'m>) {
-        let cx = self.cx;
-        if cx.options.skip_block_layout || !(view.ty.is_struct() || view.ty.is_array()) {
+        let cx = self.rules.cx;
+        if cx.options.skip_block_layout {
             return;
         }
-        let packing = self.packing_for(view);
-        self.fits(view.ty, Setting::new(packing, false));
-        if self.findings.is_empty() {
+        let packing = packing_for(cx, view);
+        if self.rules.accept(&mut self.walk, view.ty, packing) {
             return;
         }
-        let help = self.flag_that_accepts(view, packing);
-        let rules = match packing {
-            Packing::Scalar => "scalar",
-            Packing::Base => "std430",
-            Packing::Extended => "std140",
-            Packing::RelaxedBase => "relaxed std430",
-            Packing::RelaxedExtended => "relaxed std140",
-        };
-        for finding in self.findings.drain(..) {
-            let finding = finding.related(view.inst, format!("in {} memory here, under the {rules} rules", view.class));
-            cx.check_once(Err(help.iter().fold(finding, Finding::help)));
+        self.broken_blocks += 1;
+        let accepts =
+            |other| self.broken_blocks <= ADVISED_BLOCKS && self.rules.accept(&mut Walk::default(), view.ty, other);
+        let help = advice(view.class, packing, accepts);
+        for finding in self.walk.findings.drain(..) {
+            let note = format!("in {} memory here, under the {} rules", view.class, name_of(packing));
+            cx.check_once(Err(help.iter().fold(finding.related(view.inst, note), Finding::help)));
         }
     }
+}
 
-    fn packing_for(&self, view: View<'m>) -> Packing {
-        let (cx, options) = (self.cx, self.cx.options);
-        let is_scalar = match view.class {
-            StorageClass::Workgroup => options.workgroup_scalar_block_layout,
-            _ => options.scalar_block_layout,
-        };
-        let is_uniform_buffer =
-            view.class == StorageClass::Uniform && !cx.decorations.has(view.ty.id(), Decoration::BufferBlock);
-        let is_relaxed = options.relax_block_layout || cx.env.api_version >= (1, 1);
-        if is_scalar {
-            Packing::Scalar
-        } else {
-            packing_of(is_uniform_buffer && !options.uniform_buffer_standard_layout, is_relaxed)
-        }
-    }
+struct Rules<'a, 'm> {
+    cx: &'a Context<'m>,
+    layouts: Layouts<'a, 'm>,
+}
 
-    #[cold]
-    fn flag_that_accepts(&mut self, view: View<'m>, packing: Packing) -> Option<String> {
-        let scalar = match view.class {
-            StorageClass::Workgroup => {
-                ("workgroupMemoryExplicitLayoutScalarBlockLayout", "--workgroup-scalar-block-layout")
+impl<'m> Rules<'_, 'm> {
+    /// Whether nothing is wrong in those parts of a type that the walk has not seen yet.
+    fn accept(&self, walk: &mut Walk<'m>, outermost: Type<'m>, packing: Packing) -> bool {
+        walk.visit(outermost, Setting { packing, matrix: MatrixLayout::default(), phase: 0 });
+        while let Some((ty, setting)) = walk.pending.pop() {
+            match ty.op() {
+                _ if !self.cx.is_sound(ty) => {}
+                op::TypeStruct => self.walk_struct(walk, ty, setting),
+                _ => self.walk_array(walk, ty, setting),
             }
-            _ => ("scalarBlockLayout", "--scalar-block-layout"),
-        };
-        let others = [
-            (packing_of(packing.is_extended(), true), ("VK_KHR_relaxed_block_layout", "--relax-block-layout")),
-            (
-                packing_of(false, packing.is_relaxed()),
-                ("uniformBufferStandardLayout", "--uniform-buffer-standard-layout"),
-            ),
-            (Packing::Scalar, scalar),
-        ];
-        let (_, (feature, flag)) = others.into_iter().find(|other| self.fits(view.ty, Setting::new(other.0, true)))?;
-        Some(format!("this layout is valid on devices with {feature}: pass {flag} if yours have it"))
-    }
-
-    fn note(&mut self, setting: Setting, check: Check) -> bool {
-        let passes = check.is_ok();
-        self.findings.extend(check.err().filter(|_| !setting.is_trial));
-        passes
-    }
-
-    /// Whether all is well inside a type.
-    fn fits(&mut self, ty: Type<'m>, mut setting: Setting) -> bool {
-        if ty.is_struct() {
-            setting.matrix = MatrixLayout::default();
-        } else if !ty.is_array() {
-            return true;
         }
-        if let Some(&verdict) = self.verdicts.get(&(ty.id(), setting)) {
-            return verdict;
-        }
-        let verdict = !self.cx.is_sound(ty)
-            || if ty.is_struct() { self.struct_fits(ty, setting) } else { self.array_fits(ty, setting) };
-        self.verdicts.insert((ty.id(), setting), verdict);
-        verdict
+        walk.findings.is_empty()
     }
 
-    fn struct_fits(&mut self, ty: Type<'m>, setting: Setting) -> bool {
+    fn walk_struct(&self, walk: &mut Walk<'m>, ty: Type<'m>, setting: Setting) {
         let mut members: Vec<_> = self.layouts.members(ty).collect();
         members.sort_by_key(|member| member.offset_bytes().unwrap_or(u32::MAX));
-        let (mut all_fit, mut previous) = (true, None);
+        let mut previous = None;
         for (position, member) in members.iter().enumerate() {
-            let matrices_fit = self.note(setting, self.check_matrices(ty, member, setting.packing));
+            let matrices_fit = walk.note(self.check_matrices(ty, member, setting.packing));
             let Some(distance) = member.offset else {
-                let message = format!("{} has no Offset", self.describe(ty, member));
-                all_fit = self.note(setting, Err(error(&LAYOUT_MISSING, ty, message)));
+                walk.findings.push(error(&LAYOUT_MISSING, ty, format!("{} has no Offset", self.describe(ty, member))));
                 continue;
             };
-            all_fit &= matrices_fit;
             self.cx.check_once(check_range(distance));
             let Some(offset) = distance.bytes.map(u64::from) else { continue };
             let extent = self.layouts.extent(member.ty, member.matrix);
             let placed = Placed { member, decoration: distance.decoration.applier, offset, extent };
-            let is_in_place =
-                self.note(setting, self.check_place(ty, placed, previous, members.get(position + 1), setting));
-            // What is wrong inside a member is independent only of a right place, and makes its size doubtful.
+            let is_in_place = walk.note(self.check_place(ty, placed, previous, members.get(position + 1), setting));
+            // A wrong offset says nothing about what is inside the member, nor a wrong stride about what follows it.
             let inner = Setting { matrix: member.matrix, ..setting };
-            let inside_fits =
-                self.fits(member.ty, if is_in_place { inner.after(offset) } else { Setting { phase: 0, ..inner } });
-            previous = (is_in_place && inside_fits && matrices_fit).then_some(placed);
-            all_fit &= previous.is_some();
+            walk.visit(member.ty, if is_in_place { inner.after(offset) } else { Setting { phase: 0, ..inner } });
+            let stride_fits = || !member.ty.is_array() || self.check_stride(member.ty, inner).is_ok();
+            previous = (is_in_place && matrices_fit && stride_fits()).then_some(placed);
         }
-        all_fit
     }
 
     #[cold]
@@ -335,16 +272,18 @@ impl<'a, 'm> Checker<'a, 'm> {
         Ok(())
     }
 
-    fn array_fits(&mut self, ty: Type<'m>, setting: Setting) -> bool {
-        let stride = match self.check_stride(ty, setting) {
-            Ok(Some(stride)) => stride,
-            Ok(None) => return true,
-            Err(finding) => return self.note(setting, Err(finding)) & self.fits(ty.element(), setting),
+    fn walk_array(&self, walk: &mut Walk<'m>, ty: Type<'m>, setting: Setting) {
+        let (stride, count) = match self.check_stride(ty, setting) {
+            Ok(None) => return,
+            // After a row's worth of elements, they start at the same places in a row again.
+            Ok(Some(stride)) => (stride, self.layouts.array_length(ty).unwrap_or(1).clamp(1, ROW_BYTES)),
+            Err(finding) => {
+                walk.findings.push(finding);
+                (0, 1)
+            }
         };
-        // The elements start at the same place in a row again after at most a row's worth of them.
-        let count = self.layouts.array_length(ty).unwrap_or(1).clamp(1, ROW_BYTES);
         let others = (1..count).map(|index| setting.after(index * stride)).take_while(|other| *other != setting);
-        std::iter::once(setting).chain(others).all(|setting| self.fits(ty.element(), setting))
+        std::iter::once(setting).chain(others).for_each(|setting| walk.visit(ty.element(), setting));
     }
 
     /// Gives the stride, where it is known.

@@ -52,7 +52,7 @@ rules! {
 
     /// In Vulkan, only numbers take locations.
     ///
-    /// They may be in vectors, matrices, arrays of fixed length and structs. Pass a Boolean as an integer.
+    /// They may be in vectors, matrices, arrays of fixed length and structs.
     LOCATION_TYPE = "location-type" {
         section: "Vulkan, User-Defined Variable Interface",
         example: "
@@ -293,7 +293,8 @@ impl<'m> Assigner<'_, 'm> {
 
     fn count_locations(&mut self, ty: Type<'m>) -> Result<u64, Type<'m>> {
         match ty.op() {
-            op::TypeInt | op::TypeFloat => Ok(1),
+            // A Boolean breaks a rule of its own.
+            op::TypeInt | op::TypeFloat | op::TypeBool => Ok(1),
             op::TypeVector | op::TypeVectorIdEXT => Ok(if ty.width() == 64 && ty.count() > Some(2) { 2 } else { 1 }),
             op::TypeMatrix => Ok(self.count_locations(ty.element())?.saturating_mul(ty.0.word(1).into())),
             op::TypeArray => Ok(self.count_locations(ty.element()).unwrap_or(0).saturating_mul(length_of(ty))),
@@ -302,17 +303,23 @@ impl<'m> Assigner<'_, 'm> {
                 if let Some(&known) = self.structs.get(&ty.id()) {
                     return known;
                 }
-                let count = match find_within(self.cx, ty.id(), Decoration::Location) {
-                    Some(_) => Err(ty),
-                    None => {
-                        ty.members().try_fold(0, |sum, member| Ok(self.count_locations(member)?.saturating_add(sum)))
-                    }
-                };
+                let count = self.count_member_locations(ty);
                 self.structs.insert(ty.id(), count);
                 count
             }
             _ => Err(ty),
         }
+    }
+
+    fn count_member_locations(&mut self, ty: Type<'m>) -> Result<u64, Type<'m>> {
+        if find_within(self.cx, ty.id(), Decoration::Location).is_some() {
+            return Err(ty);
+        }
+        let mut sum = 0;
+        for member in ty.members() {
+            sum = self.count_locations(member)?.saturating_add(sum);
+        }
+        Ok(sum)
     }
 
     /// Takes `count` elements, `each` locations apart: so many components of each, or for 0 all of its locations.

@@ -12,9 +12,10 @@ rules! {
         section: "Vulkan, Standalone SPIR-V Validation; OpenCL SPIR-V Environment, Validation Rules",
         references: ["VUID-StandaloneSpirv-None-04635"],
         example: "
-            ; --target-env vulkan1.3
-            OpCapability Shader
-            OpMemoryModel !1 GLSL450
+            ; --target-env opencl2.2
+            OpCapability Kernel
+            OpCapability Linkage
+            OpMemoryModel Logical OpenCL
         ",
     }
 

@@ -11,6 +11,8 @@ mod listed;
 mod locations;
 mod memory_model;
 mod modes;
+mod packing;
+mod repacking;
 mod resources;
 mod stage_io;
 mod usage;
@@ -24,6 +26,7 @@ pub static TOPICS: &[&Topic] = &[
     &modes::TOPIC,
     &workgroup_size::TOPIC,
     &float_controls::TOPIC,
+    &repacking::TOPIC,
     &linkage::TOPIC,
     &listed::TOPIC,
     &stage_io::TOPIC,

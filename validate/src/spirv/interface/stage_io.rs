@@ -1,6 +1,8 @@
 //! What `Input` and `Output` variables may hold, and how they are interpolated.
 
-use super::{Variable, sound_entry_points};
+use rustc_hash::FxHashSet;
+
+use super::{Variable, find_within, sound_entry_points};
 use crate::spirv::prelude::*;
 
 rules! {
@@ -23,6 +25,21 @@ rules! {
             OpDecorate %address AliasedPointer
             %Address = OpTypePointer PhysicalStorageBuffer %uint
             %address = OpVariable %_ptr_Input_Address Input
+        ",
+    }
+
+    /// The members of an `Input` or `Output` struct have no `Offset`, except for transform feedback.
+    ///
+    /// Locations place them instead. Outputs may have offsets where the module declares `TransformFeedback`. The usual
+    /// cause is one struct type that serves both in a buffer and between stages.
+    STAGE_IO_OFFSET = "stage-io-offset" {
+        section: "Vulkan, Standalone SPIR-V Validation",
+        references: ["VUID-StandaloneSpirv-Offset-04716", "VUID-StandaloneSpirv-Offset-12509"],
+        example: "
+            ; stage: Vertex
+            OpMemberDecorate %Vertex 0 Offset 0
+            %Vertex = OpTypeStruct %v4float
+            %vertex = OpVariable %_ptr_Input_Vertex Input
         ",
     }
 
@@ -58,7 +75,8 @@ rules! {
     }
 }
 
-pub static TOPIC: Topic = Topic { rules: RULES, instructions: &[], whole_module: &[check_types, check_interpolation] };
+pub static TOPIC: Topic =
+    Topic { rules: RULES, instructions: &[], whole_module: &[check_types, check_offsets, check_interpolation] };
 
 fn check_types(cx: &Context<'_>) {
     if !cx.is_vulkan() {
@@ -77,6 +95,27 @@ fn check_types(cx: &Context<'_>) {
         for variable in sound_entry_points(cx).flat_map(|entry| Variable::listed_by(cx, entry)) {
             forbid(variable, Holds::BFLOAT16, 10370, "a bfloat16");
             forbid(variable, Holds::SMALL_FLOAT, 10823, "a float of 8 bits or fewer");
+        }
+    }
+}
+
+fn check_offsets(cx: &Context<'_>) {
+    let mut seen = FxHashSet::default();
+    for variable in sound_entry_points(cx).flat_map(|entry| Variable::listed_by(cx, entry)) {
+        let (vuid, exception) = match variable.class {
+            _ if !variable.data.is_struct() => continue,
+            StorageClass::Input => (12509, ""),
+            StorageClass::Output if !cx.has(Capability::TransformFeedback) => (4716, " without transform feedback"),
+            _ => continue,
+        };
+        if seen.insert((variable.data.id(), vuid))
+            && let Some(offset) = find_within(cx, variable.data.id(), Decoration::Offset)
+        {
+            let (class, name) = (variable.class, cx.name(variable.id));
+            let message = format!("the members of the {class} variable {name} cannot have an Offset{exception}");
+            cx.report(
+                error(&STAGE_IO_OFFSET, offset.applier, message).vuid(vuid).related(variable.inst, "the variable"),
+            );
         }
     }
 }

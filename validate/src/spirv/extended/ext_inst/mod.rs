@@ -44,6 +44,17 @@ rules! {
             %end = OpExtInst %uint %debug DebugNoLine
         ",
     }
+
+    /// The format of a `DebugPrintf` is an `OpString`.
+    ///
+    /// The validation layer reads it from the module, so it cannot be a value that the shader computes.
+    DEBUG_PRINTF_FORMAT = "debug-printf-format" {
+        section: "NonSemantic.DebugPrintf",
+        example: "
+            %printf = OpExtInstImport \"NonSemantic.DebugPrintf\"
+            %print = OpExtInst %void %printf DebugPrintf %uint_1
+        ",
+    }
 }
 
 pub static TOPICS: &[&Topic] =
@@ -163,7 +174,11 @@ fn check_instruction<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     let Some(set) = ExtSet::imported_by(inst.arg(0)) else { return Ok(()) };
     if matches!(
         set,
-        ExtSet::OpenClDebugInfo | ExtSet::ShaderDebugInfo | ExtSet::GraphDebugInfo | ExtSet::ClspvReflection
+        ExtSet::OpenClDebugInfo
+            | ExtSet::ShaderDebugInfo
+            | ExtSet::GraphDebugInfo
+            | ExtSet::ClspvReflection
+            | ExtSet::DebugPrintf
     ) {
         require!(
             inst.ty().is_void(),
@@ -179,6 +194,21 @@ fn check_instruction<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
         ExtSet::Glsl | ExtSet::OpenCl => math::check(cx, ext),
         ExtSet::OpenClDebugInfo | ExtSet::ShaderDebugInfo => debug_info::check(cx, ext),
         ExtSet::ClspvReflection => clspv::check(cx, ext),
+        ExtSet::DebugPrintf => check_format(cx, ext),
         _ => Ok(()),
     }
+}
+
+fn check_format<'m>(cx: &Context<'m>, ext: ExtInst<'m>) -> Check {
+    require!(ext.count() != 0, DEBUG_PRINTF_FORMAT, ext.inst, "DebugPrintf has no format");
+    let format = ext.arg(0);
+    require!(
+        format.op() == op::String,
+        DEBUG_PRINTF_FORMAT,
+        ext.inst,
+        "the format must be an OpString, not the {} {}",
+        format.op(),
+        cx.name(format)
+    );
+    Ok(())
 }
