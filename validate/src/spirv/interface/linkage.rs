@@ -59,8 +59,12 @@ fn require_no_import<'m>(cx: &Context<'m>, inst: InstRef<'m>, definition: &str) 
 }
 
 fn check_function<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
-    if !cx.functions.opened_by(inst).is_some_and(|function| function.is_declaration()) {
+    let Some(function) = cx.functions.opened_by(inst).filter(|function| function.is_declaration()) else {
         return require_no_import(cx, inst, "a body");
+    };
+    // A function that is cut short is not a declaration.
+    if cx.module.range(function.insts.clone()).next_back().is_some_and(|last| last.op() != op::FunctionEnd) {
+        return Ok(());
     }
     require!(import_of(cx, inst).is_some(), LINKAGE_MISSING, inst, "{} has no body and is not imported", cx.name(inst));
     Ok(())

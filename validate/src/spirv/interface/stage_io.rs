@@ -30,8 +30,9 @@ rules! {
 
     /// The members of an `Input` or `Output` struct have no `Offset`, except for transform feedback.
     ///
-    /// Locations place them instead. Outputs may have offsets where the module declares `TransformFeedback`. The usual
-    /// cause is one struct type that serves both in a buffer and between stages.
+    /// Locations place them instead. Outputs may have offsets where the module declares `TransformFeedback`, and both
+    /// may with `MeshShadingNV`, whose task memory is laid out. The usual cause is one struct type that serves both in
+    /// a buffer and between stages.
     STAGE_IO_OFFSET = "stage-io-offset" {
         section: "Vulkan, Standalone SPIR-V Validation",
         references: ["VUID-StandaloneSpirv-Offset-04716", "VUID-StandaloneSpirv-Offset-12509"],
@@ -100,6 +101,9 @@ fn check_types(cx: &Context<'_>) {
 }
 
 fn check_offsets(cx: &Context<'_>) {
+    if cx.has(Capability::MeshShadingNV) {
+        return;
+    }
     let mut seen = FxHashSet::default();
     for variable in sound_entry_points(cx).flat_map(|entry| Variable::listed_by(cx, entry)) {
         let (vuid, exception) = match variable.class {
