@@ -84,7 +84,7 @@ fn check_type<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
         def.op() == op::TypeTensorARM || (Type(def).is_array() && Type(def).element().op() == op::TypeTensorARM)
     });
     let (inputs, count) = (inst.word(0) as usize, inst.operand_count() - 1);
-    require!(count > inputs, GRAPH_TYPE, inst, "{count} types are too few for {inputs} inputs and an output");
+    require!(count > inputs, GRAPH_TYPE, inst, "NumInputs is {inputs}, which leaves no output in a list of {count}");
     (1..=count).try_for_each(|index| cx.expect(&GRAPH_TYPE, inst).operand(index, PORT))
 }
 

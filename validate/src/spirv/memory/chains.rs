@@ -183,12 +183,7 @@ fn check_chain<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
         cx.check(check_block_arrays(cx, inst));
     }
     let (class, of_base) = (StorageClass(inst.type_def().word(0)), StorageClass(inst.arg_ty(form.base()).0.word(0)));
-    require!(
-        class == of_base,
-        CHAIN_TYPE,
-        inst,
-        "the result is a {class} pointer, but the base is a {of_base} pointer"
-    );
+    require!(class == of_base, CHAIN_TYPE, inst, "the result points to {class}, but the base to {of_base}");
     if inst.op() == op::InBoundsPtrAccessChain {
         cx.check(cx.expect(&IN_BOUNDS_CHAIN_ELEMENT, inst).operand(1, INT));
     } else if form.has_element {
@@ -247,7 +242,9 @@ fn selects_nothing<'m>(
     let name = cx.name(from);
     let message = match index.constant_value() {
         _ if !from.is_struct() => format!("index {position} is one too many: {name} has no parts"),
-        Some(value) => format!("index {position} is {value}, but {name} has {} members", from.members().len()),
+        Some(value) => {
+            format!("index {position} is {value}, but the member count of {name} is {}", from.members().len())
+        }
         None => {
             format!("index {position} selects a member of {name}, so must be an OpConstant, but {}", cx.describe(index))
         }
@@ -302,7 +299,7 @@ fn check_element<'m>(cx: &Context<'m>, inst: InstRef<'m>, form: Form, class: Sto
         StorageClass::StorageBuffer => 7652,
         _ => 7650,
     };
-    let finding = error(&PTR_CHAIN_CLASS, inst, format!("OpPtrAccessChain cannot step a {class} pointer"));
+    let finding = error(&PTR_CHAIN_CLASS, inst, format!("OpPtrAccessChain cannot step a pointer to {class}"));
     Err(finding.vuid(vuid).help(variable_pointer_help(class)))
 }
 

@@ -148,7 +148,8 @@ fn judge(cx: &Context<'_>, inst: InstRef<'_>, class: StorageClass, allowed: Allo
         return Ok(());
     }
     let (rule, verb) = if is_result { (&LOGICAL_POINTER_RESULT, "give") } else { (&LOGICAL_POINTER_OPERAND, "take") };
-    let finding = error(rule, inst, format!("{} cannot {verb} a {class} pointer under logical addressing", inst.op()));
+    let finding =
+        error(rule, inst, format!("{} cannot {verb} a pointer to {class} under logical addressing", inst.op()));
     Err(if allowed == Allowed::Never { finding } else { finding.help(variable_pointer_help(class)) })
 }
 

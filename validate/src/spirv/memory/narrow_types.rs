@@ -1,6 +1,7 @@
 //! Numbers that a shader may store and convert, but not compute with.
 
 use super::descriptor_type;
+use super::number_types::{STORAGE_8, STORAGE_16, may_declare_half};
 use crate::spirv::prelude::*;
 
 rules! {
@@ -33,12 +34,12 @@ rules! {
 
 pub static TOPIC: Topic = Topic { rules: RULES, instructions: &[], whole_module: &[check_uses] };
 
-/// The narrow types that the module may store but not compute with.
+/// The narrow types that the module may store but not compute with. One that it may not even declare has had its report.
 fn limited(cx: &Context<'_>) -> Holds {
     let lacks = |capability| cx.has(Capability::Shader) && !cx.has(capability);
-    Holds::INT8.when(lacks(Capability::Int8))
-        | Holds::INT16.when(lacks(Capability::Int16))
-        | Holds::FLOAT16.when(lacks(Capability::Float16))
+    Holds::INT8.when(lacks(Capability::Int8) && cx.has_any(STORAGE_8))
+        | Holds::INT16.when(lacks(Capability::Int16) && cx.has_any(STORAGE_16))
+        | Holds::FLOAT16.when(lacks(Capability::Float16) && may_declare_half(cx))
 }
 
 /// The capability that lets a storage class hold numbers of 8 or 16 bits.
@@ -68,10 +69,11 @@ fn behind_pointers(mut class: StorageClass, mut data: Type<'_>) -> (StorageClass
 }
 
 pub fn check_variable<'m>(cx: &Context<'m>, inst: InstRef<'m>, class: StorageClass, held: Type<'m>) -> Check {
-    let limited = limited(cx);
-    if !cx.has(Capability::Shader) || !cx.reaches(held, limited | Holds::SUB_BYTE_FLOAT) {
+    let narrow = Holds::INT8 | Holds::INT16 | Holds::FLOAT16 | Holds::SUB_BYTE_FLOAT;
+    if !cx.reaches(held, narrow) || !cx.has(Capability::Shader) {
         return Ok(());
     }
+    let limited = limited(cx);
     let (class, data) = behind_pointers(class, held);
     let is_own = matches!(class, StorageClass::Function | StorageClass::Private);
     let is_allowed = is_own || !cx.reaches(held, Holds::SUB_BYTE_FLOAT);

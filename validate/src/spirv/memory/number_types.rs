@@ -103,13 +103,13 @@ pub static TOPIC: Topic = Topic {
 /// A name that no registry lists, by which a module asks validators to let duplicate types pass.
 const ALLOW_DUPLICATES: &str = "SPV_VALIDATOR_ignore_type_decl_unique";
 
-const STORAGE_8: &[Capability] = &[
+pub const STORAGE_8: &[Capability] = &[
     Capability::StorageBuffer8BitAccess,
     Capability::StoragePushConstant8,
     Capability::WorkgroupMemoryExplicitLayout8BitAccessKHR,
 ];
 
-const STORAGE_16: &[Capability] = &[
+pub const STORAGE_16: &[Capability] = &[
     Capability::StorageBuffer16BitAccess,
     Capability::StoragePushConstant16,
     Capability::StorageInputOutput16,
@@ -177,6 +177,13 @@ fn width_of(encoding: FPEncoding) -> u32 {
     }
 }
 
+pub fn may_declare_half(cx: &Context<'_>) -> bool {
+    cx.has_any(&[Capability::Float16, Capability::Float16Buffer])
+        || cx.has_any(STORAGE_16)
+        || cx.has_extension(Extension::SPV_AMD_gpu_shader_half_float)
+        || cx.has_extension(Extension::SPV_AMD_gpu_shader_half_float_fetch)
+}
+
 fn check_float<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     let width = inst.word(0);
     // An encoding brings its own capability.
@@ -186,12 +193,7 @@ fn check_float<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
         return Ok(());
     }
     match width {
-        16 => {
-            let by_extension = cx.has_extension(Extension::SPV_AMD_gpu_shader_half_float)
-                || cx.has_extension(Extension::SPV_AMD_gpu_shader_half_float_fetch);
-            let by_capability = cx.has_any(&[Capability::Float16, Capability::Float16Buffer]) || cx.has_any(STORAGE_16);
-            require_width(inst, by_capability || by_extension, Capability::Float16)
-        }
+        16 => require_width(inst, may_declare_half(cx), Capability::Float16),
         32 => Ok(()),
         64 => require_width(inst, cx.has(Capability::Float64), Capability::Float64),
         _ => {

@@ -147,7 +147,7 @@ fn check_forward_pointer<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     let (class, declared) = (StorageClass(inst.word(1)), StorageClass(inst.arg(0).word(0)));
     if class != declared {
         let finding =
-            error(&FORWARD_POINTER, inst, format!("this announces a {class} pointer, but it is a {declared} one"));
+            error(&FORWARD_POINTER, inst, format!("this announces a pointer to {class}, but it points to {declared}"));
         return Err(finding.vuid(0).related(inst.arg(0), "declared here"));
     }
     let is_allowed = !cx.is_vulkan() || class == StorageClass::PhysicalStorageBuffer;

@@ -129,7 +129,7 @@ fn check_bool<'m>(cx: &Context<'m>, inst: InstRef<'m>, class: Class, data: Type<
 fn check_pointers<'m>(cx: &Context<'m>, inst: InstRef<'m>, class: Class, data: Type<'m>) -> Check {
     let Some(held) = cx.contents().get(data).logical_pointer.filter(|_| is_strictly_logical(cx)) else { return Ok(()) };
     if !allows_variable_pointers(cx, held) {
-        let message = format!("a variable cannot hold a {held} pointer under logical addressing");
+        let message = format!("a variable cannot hold a pointer to {held} under logical addressing");
         return Err(error(&VARIABLE_HOLDS_POINTER, inst, message).help(variable_pointer_help(held)));
     }
     let is_own = matches!(class, Class::Function | Class::Private);

@@ -108,13 +108,19 @@ fn check_variable<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
 
 fn check_class<'m>(cx: &Context<'m>, inst: InstRef<'m>, class: StorageClass) -> Check {
     let of_type = StorageClass(inst.type_def().word(0));
-    require!(class == of_type, VARIABLE_TYPE, inst, "this {class} variable has the type of a {of_type} pointer");
+    if class != of_type {
+        let finding =
+            error(&VARIABLE_TYPE, inst, format!("this variable is in {class}, but its type points to {of_type}"));
+        return Err(finding.related(inst.ty(), "its type").poisons());
+    }
     let is_address = matches!(class, StorageClass::Generic | StorageClass::PhysicalStorageBuffer);
     require!(!is_address, VARIABLE_STORAGE_CLASS, inst, "a variable cannot be in the {class} storage class");
     match (cx.functions.function_of(inst).is_some(), class == StorageClass::Function) {
-        (true, false) => {
-            Err(error(&VARIABLE_STORAGE_CLASS, inst, format!("a {class} variable cannot be in a function")))
-        }
+        (true, false) => Err(error(
+            &VARIABLE_STORAGE_CLASS,
+            inst,
+            format!("a variable in a function must be in Function, not {class}"),
+        )),
         (false, true) => Err(error(&VARIABLE_STORAGE_CLASS, inst, "a Function variable must be in a function")),
         _ => Ok(()),
     }
@@ -178,6 +184,6 @@ fn check_invariant<'m>(cx: &Context<'m>, inst: InstRef<'m>, class: StorageClass,
     let on_member = cx.contents().get(data).has_invariant_member;
     let is_invariant = on_member || cx.decorations.has(inst.result(), Decoration::Invariant);
     let what = if on_member { "have an Invariant member" } else { "be Invariant" };
-    require!(!is_invariant, INVARIANT_STORAGE_CLASS, inst, "a {class} variable cannot {what}");
+    require!(!is_invariant, INVARIANT_STORAGE_CLASS, inst, "a variable in {class} cannot {what}");
     Ok(())
 }

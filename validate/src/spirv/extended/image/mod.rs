@@ -98,7 +98,7 @@ impl<'m> Image<'m> {
 
     /// The image in an instruction's first operand.
     fn of(cx: &Context<'m>, inst: InstRef<'m>, kind: Want) -> Check<Self> {
-        cx.expect(&IMAGE_INSTRUCTION_TYPE, inst).operand(0, kind)?;
+        cx.expect(&IMAGE_INSTRUCTION_TYPE, inst).operand(0, kind).map_err(Finding::poisons)?;
         Ok(Self::new(inst.arg_ty(0)))
     }
 
