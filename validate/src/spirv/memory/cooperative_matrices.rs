@@ -205,7 +205,7 @@ fn check_layout<'m>(cx: &Context<'m>, inst: InstRef<'m>, at: usize, matrix: Type
     for (index, unit, name) in [(2, BLOCK_ROWS * down, "rows"), (3, block_columns * across, "columns")] {
         let count = matrix.0.arg(index).constant_bits().unwrap_or(0);
         require!(
-            count % unit == 0,
+            count.is_multiple_of(unit),
             COOPERATIVE_MATRIX_LAYOUT,
             inst,
             "this {layout} needs a multiple of {unit} {name}, not {count}"
