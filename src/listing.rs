@@ -15,7 +15,7 @@ use spvdx_writers::style::TextOptions;
 
 use crate::Error;
 use crate::format::refuse_legacy;
-use crate::shader::Body;
+use crate::shader::{Body, module_in, refuse_damaged};
 
 /// A part of a DXIL container that holds a module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,13 +39,12 @@ impl ModulePart {
     }
 }
 
-/// The module in a part.
-pub(crate) fn module_in(container: &Container, name: PartName) -> Result<Module, Malformed> {
-    match (container.bitcode(name), container.content(name)) {
-        (Some((bytes, offset)), _) => bitcode::read(bytes, offset),
-        (_, Some(Content::Damaged { error, .. })) => Err(error.clone()),
-        _ => Err(Malformed::new(Container::PART_COUNT_OFFSET, format!("the container has no module in a {name} part"))),
-    }
+/// The module in a part that has to be there.
+pub(crate) fn required_module(container: &Container, name: PartName) -> Result<Module, Error> {
+    module_in(container, name)?.ok_or_else(|| {
+        let missing = || Error::malformed(Container::PART_COUNT_OFFSET, format!("the container has no {name} module"));
+        refuse_damaged(container).err().unwrap_or_else(missing)
+    })
 }
 
 pub(crate) fn disassemble_bitcode(bytes: &[u8], style: TextOptions) -> Result<String, Error> {
@@ -67,28 +66,24 @@ pub(crate) fn disassemble_container(
         None if container.is_root_signature_only() => None,
         None => Some(container.part(PartName::ILDB).map_or(PartName::DXIL, |part| part.name)),
     };
-    let with_text = |text, error: Malformed| Error { partial_text: Some(text), ..error.into() };
-    let module = shown.map(|name| module_in(&container, name)).transpose();
+    let with_text = |text, error| Error { partial_text: Some(text), ..error };
+    let module = shown.map(|name| required_module(&container, name)).transpose();
     let module = module.map_err(|error| with_text(container_heading(&container, None, None, style), error))?;
     let program = module.as_ref().map(|module| named_program(&container, module));
     let mut text = container_heading(&container, shown, program.as_ref(), style);
     if let Some(module) = module {
         Printer::new(&module, style).write_module(&mut text)?;
     }
-    match container.parts().iter().find_map(damage) {
-        Some(error) => Err(with_text(text, error.clone())),
-        None => Ok(text),
+    match refuse_damaged(&container) {
+        Ok(()) => Ok(text),
+        Err(error) => Err(with_text(text, error)),
     }
-}
-
-fn damage(part: &Part) -> Option<&Malformed> {
-    if let Content::Damaged { error, .. } = &part.content { Some(error) } else { None }
 }
 
 /// The view of a module, with the resources of the reflection part, which alone may have their names.
 fn named_program(container: &Container, module: &Module) -> Program {
     let mut program = Program::read(module);
-    if let Ok(reflection) = module_in(container, PartName::STAT).map(|module| Program::read(&module)) {
+    if let Ok(reflection) = required_module(container, PartName::STAT).map(|module| Program::read(&module)) {
         program.resources = if reflection.errors.is_empty() { reflection.resources } else { program.resources };
     }
     program

@@ -6,7 +6,7 @@ use spvdx_model::dxil::{Container, Digest, PartName};
 use spvdx_model::strip::{llvm, spirv};
 use spvdx_writers::llvm::bitcode::to_bytes;
 
-use crate::listing::module_in;
+use crate::listing::required_module;
 use crate::shader::Body;
 use crate::{Error, Report, Shader, SignError, sign};
 
@@ -51,7 +51,7 @@ fn strip_container(container: &mut Container) -> Result<(), Error> {
     if container.is_root_signature_only() {
         return Ok(());
     }
-    let mut module = module_in(container, PartName::DXIL)?;
+    let mut module = required_module(container, PartName::DXIL)?;
     if strip_program(&mut module) {
         let bitcode = to_bytes(&module)?;
         // A hash that takes in the source is what debuggers find the symbols by, and stays.

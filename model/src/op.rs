@@ -39,6 +39,14 @@ pub enum Role {
     Other,
 }
 
+impl Role {
+    /// Whether it is that of an instruction which a block executes, after its label.
+    #[inline]
+    pub const fn is_executed(self) -> bool {
+        matches!(self, Self::Phi | Self::Call | Self::Terminator | Self::Other)
+    }
+}
+
 impl Op {
     /// The number of the first LLVM opcode.
     pub const FIRST_LLVM: u32 = 1 << 16;

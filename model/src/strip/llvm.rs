@@ -48,7 +48,7 @@ pub fn remove_debug_info(module: &mut Module) -> bool {
 
 /// Removes the names of blocks and of instructions' results.
 pub fn remove_local_names(module: &mut Module) -> bool {
-    let is_local = |role| matches!(role, Role::Label | Role::Other | Role::Call | Role::Phi | Role::Terminator);
+    let is_local = |role: Role| role == Role::Label || role.is_executed();
     let named = module.insts().filter(|&inst| is_local(inst.role()) && !Value(inst).name().is_empty());
     let named: Vec<Id> = named.map(InstRef::result).collect();
     if let Some(tables) = module.llvm_mut() {

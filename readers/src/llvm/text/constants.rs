@@ -59,7 +59,10 @@ impl Parser<'_> {
             Token::Word("<") if view.is_vector() || view.is_packed() => self.aggregate(ty),
             Token::Word("{") if view.is_struct() && !view.is_packed() => self.aggregate(ty),
             Token::Word("c") if view.is_array() => self.string_constant(ty),
-            Token::Word("asm") if view.is_pointer() => self.inline_assembly(ty),
+            Token::Word("asm") if view.is_pointer() => {
+                let operands = self.inline_assembly()?;
+                Ok(self.builder.intern(op::InlineAsm, ty, &operands))
+            }
             Token::Word("blockaddress") if view.is_pointer() => {
                 self.advance();
                 let operands = self.parenthesised(Self::block_of_function)?;
@@ -143,13 +146,13 @@ impl Parser<'_> {
         Ok(self.builder.intern(op::ConstantData, ty, &words))
     }
 
-    fn inline_assembly(&mut self, ty: Id) -> Parsed<Id> {
+    pub fn inline_assembly(&mut self) -> Parsed<Vec<u32>> {
         self.advance();
         let mut operands = ["sideeffect", "alignstack", "inteldialect"].map(|word| self.eat(word).into()).to_vec();
         llvm::push_bytes(&self.string()?, &mut operands);
         self.expect(",")?;
         llvm::push_bytes(&self.string()?, &mut operands);
-        Ok(self.builder.intern(op::InlineAsm, ty, &operands))
+        Ok(operands)
     }
 
     /// As in LLVM, bits beyond the type's width are dropped.

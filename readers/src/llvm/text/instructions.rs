@@ -134,11 +134,8 @@ impl<'t> Parser<'t> {
         if self.constant_expression()?.is_some() {
             return Ok(());
         }
-        if self.eat("asm") {
-            while matches!(self.token, Token::String(_) | Token::Word(_)) && !self.is("(") {
-                self.advance();
-            }
-            return Ok(());
+        if self.is("asm") {
+            return self.inline_assembly().map(drop);
         }
         self.require("a function to call", |token| {
             matches!(token, Token::Global(_) | Token::Local(_) | Token::Word("null" | "undef")).then_some(())

@@ -216,12 +216,12 @@ impl<'t> Parser<'t> {
             self.builder.offset = offset;
             self.builder.named_metadata(&name, &nodes);
         }
-        self.define_kinds(&kinds.rows);
+        self.define_kinds(&kinds);
         Ok(())
     }
 
     /// Attachments are printed in the order of their kinds, so the kinds take an order that agrees with every line.
-    fn define_kinds(&mut self, kinds: &[(Cow<'t, [u8]>, (Id, Vec<u32>))]) {
+    fn define_kinds(&mut self, Ordered { rows: kinds, .. }: &Ordered<'t, (Id, Vec<u32>)>) {
         let earlier = Graph::build(kinds.len(), |kind, edges| edges.extend(&kinds[kind as usize].1.1));
         let mut seen = vec![false; kinds.len()];
         for root in 0..kinds.len() as u32 {

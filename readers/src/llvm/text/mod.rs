@@ -1,7 +1,7 @@
 //! Parses LLVM 3.7 text into the LLVM dialect.
 //!
-//! It refuses what bitcode cannot hold: a name without a definition, a use with another type than its definition, an
-//! instruction whose result has no type. Any other fault is kept, for the validator to report.
+//! It refuses what bitcode cannot hold: a name without a definition, a use with another type than its definition, a
+//! result whose type does not follow. Any other fault is kept, for the validator to report.
 //!
 //! Each construct is read by one method of [`Parser`], and keywords come from the model's tables.
 

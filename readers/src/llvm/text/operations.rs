@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 use spvdx_model::llvm::{Class, OPCODES, Type, at, flag, float_predicate, int_predicate, op};
-use spvdx_model::{Id, Malformed, Op, Role};
+use spvdx_model::{Id, Malformed, Op};
 
 use super::{Parsed, Parser, Typed};
 
@@ -14,8 +14,7 @@ pub type Made = (Id, Vec<u32>);
 /// The opcode of an instruction's keyword. For `br` it is the unconditional one.
 pub fn opcode(word: &str) -> Option<Op> {
     static BY_KEYWORD: LazyLock<FxHashMap<&str, Op>> = LazyLock::new(|| {
-        let is_executed = |role| matches!(role, Role::Other | Role::Call | Role::Phi | Role::Terminator);
-        OPCODES.iter().rev().filter(|info| is_executed(info.role)).map(|info| (info.name, info.op)).collect()
+        OPCODES.iter().rev().filter(|info| info.role.is_executed()).map(|info| (info.name, info.op)).collect()
     });
     BY_KEYWORD.get(word).copied()
 }

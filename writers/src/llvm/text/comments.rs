@@ -6,7 +6,6 @@ use spvdx_model::InstRef;
 use spvdx_model::dxil::{OPERATION_PREFIX, Opcode};
 use spvdx_model::llvm::{Attribute, FUNCTION_INDEX, Metadata, Symbol, Value, attribute, op};
 
-use super::numbering::sorted;
 use super::output::{Output, quote};
 use crate::style::Paint;
 
@@ -48,7 +47,7 @@ impl<'m> Output<'_, 'm> {
 
     /// A line with the attributes that a function's head gives only by number.
     pub fn attributes_comment(&mut self, function: Symbol<'m>) {
-        let attributes = sorted(function.attributes(), FUNCTION_INDEX);
+        let attributes = self.printer.numbering.attributes(function.attributes(), FUNCTION_INDEX);
         let names = attributes.iter().filter_map(|attribute| match attribute {
             Attribute::Known(kind, 0) => attribute::name(*kind),
             _ => None,

@@ -12,8 +12,10 @@ impl<'m> Output<'_, 'm> {
     pub fn metadata_operand(&mut self, operand: InstRef<'m>) {
         let operand = Metadata(operand);
         if let Some(bytes) = operand.bytes() {
-            self.put("!");
-            self.string(bytes);
+            if self.has_room_for(*operand) {
+                self.put("!");
+                self.string(bytes);
+            }
         } else if let Some(value) = operand.value() {
             if value.role() == Role::Metadata { self.put("<badref>") } else { self.typed(*value) }
         } else if operand.is_null() {
@@ -106,6 +108,7 @@ impl<'m> Output<'_, 'm> {
         let word = node.word(index);
         match (kind, Names::of(kind)) {
             (Kind::Node, _) => self.metadata_operand(node.arg(index)),
+            (Kind::Text, _) if !self.has_room_for(node) => {}
             (Kind::Text, _) => self.string(Metadata(node.arg(index)).bytes().unwrap_or_default()),
             (Kind::Bool, _) => self.number(word != 0),
             (Kind::Wide, _) => self.number(node.wide(index)),

@@ -19,6 +19,9 @@ pub struct Numbering<'m> {
     module: &'m Module,
     numbers: IdMap<Option<u32>>,
     locations: FxHashMap<DebugLocation, u32>,
+    /// The group that an attribute list has at an index, and each group's attributes.
+    group_at: FxHashMap<(Id, u32), Id>,
+    sorted: FxHashMap<Id, Vec<Attribute<'m>>>,
     /// The nodes that the module uses, by number. Any others have later numbers and no line.
     pub nodes: Vec<Node>,
     /// The structs that the module uses, in the order of their lines.
@@ -30,9 +33,19 @@ pub struct Numbering<'m> {
 impl<'m> Numbering<'m> {
     pub fn new(module: &'m Module) -> Self {
         let (numbers, locations) = (module.id_map(), FxHashMap::default());
-        let mut numbering = Self { module, numbers, locations, nodes: vec![], structs: vec![], groups: vec![] };
+        let mut numbering = Self {
+            module,
+            numbers,
+            locations,
+            group_at: FxHashMap::default(),
+            sorted: FxHashMap::default(),
+            nodes: vec![],
+            structs: vec![],
+            groups: vec![],
+        };
         numbering.number_symbols();
         numbering.number_locals();
+        numbering.sort_attributes();
         numbering.number_groups();
         numbering.number_metadata();
         numbering.number_structs();
@@ -46,6 +59,12 @@ impl<'m> Numbering<'m> {
 
     pub fn location_number(&self, location: DebugLocation) -> Option<u32> {
         self.locations.get(&location).copied()
+    }
+
+    /// The attributes at one index, in the order of the text.
+    pub fn attributes(&self, list: Attributes<'_>, index: u32) -> &[Attribute<'m>] {
+        let group = self.group_at.get(&(list.result(), index));
+        group.and_then(|group| self.sorted.get(group)).map_or(&[], Vec::as_slice)
     }
 
     fn number_if_unnamed(&mut self, inst: InstRef<'_>, next: &mut u32) {
@@ -68,8 +87,23 @@ impl<'m> Numbering<'m> {
             match inst.op() {
                 op::Function => next = 0,
                 op::Label | op::Parameter => self.number_if_unnamed(inst, &mut next),
-                _ if is_executed(inst) && !Value(inst).ty().is_void() => self.number_if_unnamed(inst, &mut next),
+                _ if inst.role().is_executed() && !Value(inst).ty().is_void() => {
+                    self.number_if_unnamed(inst, &mut next)
+                }
                 _ => {}
+            }
+        }
+    }
+
+    fn sort_attributes(&mut self) {
+        for inst in self.module.insts() {
+            if inst.op() == op::AttributeList {
+                self.group_at
+                    .extend(Attributes(inst).groups().map(|(index, it)| ((inst.result(), index), it.result())));
+            } else if inst.op() == op::AttributeGroup {
+                Attribute::sort(
+                    self.sorted.entry(inst.result()).or_insert_with(|| Attribute::in_group(inst).collect()),
+                );
             }
         }
     }
@@ -79,10 +113,11 @@ impl<'m> Numbering<'m> {
         let of_calls = self.module.insts().filter_map(|inst| Value(inst).as_call()).map(|call| call.attributes());
         let mut by_content = FxHashMap::default();
         for list in of_functions.chain(of_calls) {
-            if self.number(list.result()).is_some() || list.at(FUNCTION_INDEX).next().is_none() {
+            let attributes = self.attributes(list, FUNCTION_INDEX);
+            if attributes.is_empty() || self.number(list.result()).is_some() {
                 continue;
             }
-            let number = by_content.entry(sorted(list, FUNCTION_INDEX)).or_insert_with_key(|group| {
+            let number = by_content.entry(attributes.to_vec()).or_insert_with_key(|group| {
                 self.groups.push(group.clone());
                 self.groups.len() as u32 - 1
             });
@@ -96,7 +131,7 @@ impl<'m> Numbering<'m> {
         for named in module.insts().filter(|inst| inst.op() == op::NamedMetadata) {
             pending.extend(Metadata(named).elements().map(|node| Node::Inst(node.result())));
         }
-        for inst in module.insts().filter(|&inst| inst.op() == op::Function || is_executed(inst)).map(Value) {
+        for inst in module.insts().filter(|&inst| inst.op() == op::Function || inst.role().is_executed()).map(Value) {
             let arguments = inst.as_call().into_iter().flat_map(|call| call.arguments());
             pending.extend(arguments.filter(|it| it.role() == Role::Metadata).map(|it| Node::Inst(it.result())));
             pending.extend(inst.location().map(Node::Location));
@@ -149,11 +184,6 @@ impl<'m> Numbering<'m> {
     }
 }
 
-/// Whether it is an instruction in LLVM's sense.
-pub fn is_executed(inst: InstRef<'_>) -> bool {
-    matches!(inst.role(), Role::Other | Role::Call | Role::Phi | Role::Terminator)
-}
-
 /// The metadata in a node, in the order in which LLVM keeps it: that of the text, but a scope's file is first.
 pub fn node_operands(node: InstRef<'_>) -> Vec<Id> {
     let is_variable = matches!(node.op(), op::DIGlobalVariable | op::DILocalVariable);
@@ -175,11 +205,4 @@ pub fn attachments(inst: InstRef<'_>) -> Vec<Attachment> {
         (llvm::FIXED_KINDS.iter().position(|fixed| fixed.as_bytes() == name).unwrap_or(usize::MAX), kind.handle())
     });
     attachments
-}
-
-/// The attributes at one index, in the order of the text.
-pub fn sorted(list: Attributes<'_>, index: u32) -> Vec<Attribute<'_>> {
-    let mut attributes: Vec<_> = list.at(index).collect();
-    Attribute::sort(&mut attributes);
-    attributes
 }

@@ -27,19 +27,29 @@ impl<'p, 'm> Output<'p, 'm> {
     }
 
     pub fn finish(self) -> Result<(), Malformed> {
-        let message = "a type or a constant nests too deeply, or repeats its parts too often, to be spelled out";
+        let message = "the module nests too deeply here, or repeats its parts too often, to be spelled out";
         self.left_out.map_or(Ok(()), |offset| Err(Malformed::new(offset, message)))
     }
 
     /// Spells out what may hold more of its kind. Shared parts make text exponential, and cycles endless.
     pub fn nested(&mut self, inst: InstRef<'_>, write: impl FnOnce(&mut Self)) {
-        if self.left_out.is_some() || self.depth > limits::TEXT_NESTING || self.text.len() > self.longest {
+        if self.depth > limits::TEXT_NESTING {
             self.left_out.get_or_insert(inst.offset());
-            return self.put("…");
         }
-        self.depth += 1;
-        write(self);
-        self.depth -= 1;
+        if self.has_room_for(inst) {
+            self.depth += 1;
+            write(self);
+            self.depth -= 1;
+        }
+    }
+
+    /// Whether to spell out what may be long and is used many times. If not, an ellipsis takes its place.
+    pub fn has_room_for(&mut self, inst: InstRef<'_>) -> bool {
+        if self.left_out.is_some() || self.text.len() > self.longest {
+            self.left_out.get_or_insert(inst.offset());
+            self.put("…");
+        }
+        self.left_out.is_none()
     }
 
     pub fn put(&mut self, text: &str) {
@@ -105,7 +115,8 @@ impl<'p, 'm> Output<'p, 'm> {
         match (Value(inst).name(), self.printer.numbering.number(inst.result())) {
             ([], Some(number)) => self.painted(paint, format_args!("{sigil}{number}")),
             ([], None) => self.put("<badref>"),
-            (name, _) => self.identifier(paint, sigil, name),
+            (name, _) if self.has_room_for(inst) => self.identifier(paint, sigil, name),
+            _ => {}
         }
     }
 

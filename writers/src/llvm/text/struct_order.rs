@@ -3,7 +3,7 @@
 use spvdx_model::llvm::{self, Metadata, Type, at, op};
 use spvdx_model::{Id, IdMap, InstRef, Module, Role};
 
-use super::numbering::{Node, attachments, is_executed, node_operands};
+use super::numbering::{Node, attachments, node_operands};
 
 struct Walk<'m> {
     module: &'m Module,
@@ -19,7 +19,10 @@ pub fn struct_order<'m>(module: &'m Module, nodes: &[Node]) -> Vec<Type<'m>> {
     for kind in [op::Global, op::Alias] {
         module.insts().filter(|inst| inst.op() == kind).for_each(|symbol| walk.user(symbol));
     }
-    module.insts().filter(|&inst| inst.op() == op::Function || is_executed(inst)).for_each(|inst| walk.user(inst));
+    module
+        .insts()
+        .filter(|&inst| inst.op() == op::Function || inst.role().is_executed())
+        .for_each(|inst| walk.user(inst));
     for named in module.insts().filter(|inst| inst.op() == op::NamedMetadata) {
         walk.values(Metadata(named).elements().map(|node| node.result()));
     }
@@ -35,7 +38,7 @@ impl<'m> Walk<'m> {
 
     fn user(&mut self, inst: InstRef<'m>) {
         self.ty(inst.type_id());
-        if is_executed(inst) {
+        if inst.role().is_executed() {
             self.pending.extend(attachments(inst).iter().rev().map(|attachment| attachment.node));
         }
         self.push_operands(inst);

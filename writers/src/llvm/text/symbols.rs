@@ -8,7 +8,6 @@ use spvdx_model::llvm::{
     thread_local, visibility,
 };
 
-use super::numbering::sorted;
 use super::output::Output;
 use crate::style::Paint;
 
@@ -112,8 +111,9 @@ impl<'m> Output<'_, 'm> {
 
     /// The attributes of a parameter or a result, each after a space.
     pub fn attributes(&mut self, list: Attributes<'m>, index: u32) {
-        if list.exists() {
-            sorted(list, index).into_iter().for_each(|attribute| self.attribute(attribute, false));
+        let attributes = self.printer.numbering.attributes(list, index);
+        if !attributes.is_empty() && self.has_room_for(*list) {
+            attributes.iter().for_each(|&attribute| self.attribute(attribute, false));
         }
     }
 

@@ -5,7 +5,7 @@ use spvdx_model::llvm::{
 };
 use spvdx_model::{IdMap, InstRef, Op, Role};
 
-use super::numbering::{Node, is_executed};
+use super::numbering::Node;
 use super::output::Output;
 use crate::style::Paint;
 
@@ -69,7 +69,7 @@ impl<'m> Output<'_, 'm> {
                     }
                 }
                 op::FunctionEnd if blocks > 0 => self.definition(inst),
-                _ if is_executed(inst) => {
+                _ if inst.role().is_executed() => {
                     self.put("  ");
                     self.definition(inst);
                     self.source_comment(Value(inst));
