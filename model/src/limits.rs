@@ -47,3 +47,6 @@ pub const REFLECTED_MEMBERS: usize = 1 << 20;
 
 /// How deeply structs may nest in reflection.
 pub const REFLECTED_NESTING: usize = 256;
+
+/// Aliases and constant expressions that are followed to find which LLVM symbol an address belongs to.
+pub const ADDRESS_STEPS: usize = 256;

@@ -1,0 +1,173 @@
+//! Where each attribute may stand, and with which others.
+
+use std::collections::BTreeMap;
+
+use spvdx_model::llvm::attribute::*;
+use spvdx_model::llvm::{Attribute, Attributes, Call, FUNCTION_INDEX, RETURN_INDEX, Symbol, Type, at, flag};
+use spvdx_model::{Id, InstRef};
+
+use super::DXC_RULE;
+use super::context::Context;
+use super::operations::total_bits;
+use crate::{Check, error, require};
+
+rules! {
+    /// An attribute must stand where it has a meaning.
+    ///
+    /// Some describe a function, others a parameter or a result, and those need an integer or a pointer to describe.
+    ATTRIBUTE_PLACE = "llvm-attribute-place" {
+        section: "LLVM 3.7 Language Reference, Parameter Attributes",
+        references: [DXC_RULE],
+        example: "
+            declare void @consume(float zeroext)
+        ",
+    }
+
+    /// Attributes must not contradict each other.
+    ///
+    /// `readnone` excludes `readonly`, `noinline` excludes `alwaysinline`, and `optnone` needs `noinline`. A parameter
+    /// is passed in one way only, and only one parameter is `nest`, `returned` or `sret`.
+    ATTRIBUTE_CONFLICT = "llvm-attribute-conflict" {
+        section: "LLVM 3.7 Language Reference, Function Attributes",
+        references: [DXC_RULE],
+        example: "
+            declare float @sample() readnone readonly
+        ",
+    }
+}
+
+/// A set of attribute kinds, a bit for each.
+type Kinds = u64;
+
+const fn set(kinds: &[u32]) -> Kinds {
+    match kinds {
+        [] => 0,
+        [first, rest @ ..] => 1 << *first | set(rest),
+    }
+}
+
+const OF_INTEGERS: Kinds = set(&[SIGN_EXTEND, ZERO_EXTEND]);
+const OF_MEMORY: Kinds = set(&[READ_NONE, READ_ONLY]);
+const OF_POINTERS: Kinds = OF_MEMORY | set(&[BY_VALUE, NEST, NO_ALIAS, NO_CAPTURE, NON_NULL, STRUCT_RETURN, IN_ALLOCA]);
+const OF_PARAMETERS: Kinds =
+    OF_INTEGERS | OF_POINTERS | set(&[ALIGN, IN_REGISTER, RETURNED, DEREFERENCEABLE, DEREFERENCEABLE_OR_NULL]);
+const OF_RESULTS: Kinds = OF_PARAMETERS & !OF_MEMORY & !set(&[BY_VALUE, NEST, STRUCT_RETURN, NO_CAPTURE, RETURNED, IN_ALLOCA]);
+const OF_FUNCTIONS: Kinds = !OF_PARAMETERS | OF_MEMORY;
+const OF_ONE_PARAMETER: Kinds = set(&[NEST, RETURNED, STRUCT_RETURN]);
+
+/// Each attribute with those that it excludes.
+const CONFLICTS: [(u32, Kinds); 8] = [
+    (BY_VALUE, set(&[IN_ALLOCA, STRUCT_RETURN, IN_REGISTER, NEST])),
+    (IN_ALLOCA, set(&[STRUCT_RETURN, IN_REGISTER, NEST, READ_ONLY])),
+    (NEST, set(&[STRUCT_RETURN, IN_REGISTER])),
+    (STRUCT_RETURN, set(&[RETURNED])),
+    (ZERO_EXTEND, set(&[SIGN_EXTEND])),
+    (READ_NONE, set(&[READ_ONLY])),
+    (NO_INLINE, set(&[ALWAYS_INLINE])),
+    (OPTIMIZE_NONE, set(&[OPTIMIZE_SIZE, MIN_SIZE])),
+];
+
+fn has(kinds: Kinds, kind: u32) -> bool {
+    kinds & set(&[kind]) != 0
+}
+
+/// The keyword of one of a set.
+fn keyword(kinds: Kinds) -> &'static str {
+    name(kinds.trailing_zeros()).unwrap_or("?")
+}
+
+fn kinds_by_index(attributes: Attributes<'_>) -> BTreeMap<u32, Kinds> {
+    let mut all = BTreeMap::new();
+    for (index, group) in attributes.groups().filter(|group| group.1.operand_count() > at::AttributeGroup::attributes) {
+        let known = Attribute::in_group(group).filter_map(|it| if let Attribute::Known(kind, _) = it { 1u64.checked_shl(kind) } else { None });
+        *all.entry(index).or_default() |= known.fold(0, |kinds, kind| kinds | kind);
+    }
+    all
+}
+
+pub(super) fn check_function(context: &Context<'_>, function: Symbol<'_>) -> Check {
+    let (signature, inst) = (function.value_type(), function.0);
+    if !function.attributes().exists() {
+        return Ok(());
+    }
+    let kinds = kinds_by_index(function.attributes());
+    check_all(context, inst, signature, &kinds, |index| signature.parameters().nth(index))?;
+    let own = kinds.get(&FUNCTION_INDEX).copied().unwrap_or(0);
+    require!(!has(own, BUILTIN), ATTRIBUTE_PLACE, inst, "`builtin` is for a call, not for a function");
+    let is_unnamed = inst.word(at::Function::flags) & flag::UNNAMED_ADDRESS != 0;
+    require!(!has(own, JUMP_TABLE) || is_unnamed, ATTRIBUTE_CONFLICT, inst, "`jumptable` needs `unnamed_addr`");
+    let returns_twice = kinds.values().any(|&kinds| has(kinds, STRUCT_RETURN)) && !signature.return_type().is_none_or(Type::is_void);
+    require!(!returns_twice, ATTRIBUTE_CONFLICT, inst, "a function with an `sret` parameter must return void");
+    Ok(())
+}
+
+#[inline]
+pub(super) fn check_call(context: &Context<'_>, call: Call<'_>) -> Check {
+    let (attributes, signature) = (call.attributes(), call.function_type());
+    // The further arguments of a variadic function differ from call to call.
+    let shared_by = if signature.is_variadic() { call.result() } else { signature.result() };
+    if attributes.result() == Id::NONE || !context.is_first(attributes.result(), shared_by) {
+        return Ok(());
+    }
+    let argument_type = |index| Some(call.argument(index)).filter(|argument| argument.exists()).map(|argument| argument.ty());
+    check_all(context, call.0, signature, &kinds_by_index(attributes), argument_type)
+}
+
+fn check_all<'m>(
+    context: &Context<'_>,
+    inst: InstRef<'_>,
+    signature: Type<'m>,
+    kinds: &BTreeMap<u32, Kinds>,
+    parameter: impl Fn(usize) -> Option<Type<'m>>,
+) -> Check {
+    let (result, mut earlier) = (Type(signature.arg(at::TypeFunction::result)), 0);
+    for (&index, &kinds) in kinds {
+        match index {
+            FUNCTION_INDEX => {
+                check_place(inst, kinds, OF_FUNCTIONS, "a function")?;
+                require!(!has(kinds, OPTIMIZE_NONE) || has(kinds, NO_INLINE), ATTRIBUTE_CONFLICT, inst, "`optnone` needs `noinline`");
+            }
+            RETURN_INDEX => check_value(context, inst, kinds, result).and(check_place(inst, kinds, OF_RESULTS, "a result"))?,
+            _ => {
+                let position = index as usize - 1;
+                let missing = || error(&ATTRIBUTE_PLACE, inst, format!("there are attributes for a parameter {position}, which is not there"));
+                let ty = parameter(position).ok_or_else(missing)?;
+                check_place(inst, kinds, OF_PARAMETERS, "a parameter")?;
+                check_value(context, inst, kinds, ty)?;
+                let repeated = kinds & earlier & OF_ONE_PARAMETER;
+                require!(repeated == 0, ATTRIBUTE_CONFLICT, inst, "two parameters are `{}`", keyword(repeated));
+                earlier |= kinds;
+                let is_early = position < signature.parameters().len().min(2);
+                require!(!has(kinds, STRUCT_RETURN) || is_early, ATTRIBUTE_PLACE, inst, "only the first or second parameter can be `sret`");
+                let is_last = parameter(position + 1).is_none();
+                require!(!has(kinds, IN_ALLOCA) || is_last, ATTRIBUTE_PLACE, inst, "only the last parameter can be `inalloca`");
+                require!(!has(kinds, RETURNED) || is_interchangeable(ty, result), ATTRIBUTE_PLACE, inst, "a {ty} cannot be `returned` as {result}");
+            }
+        }
+        if let Some(&(kind, excluded)) = CONFLICTS.iter().find(|row| has(kinds, row.0) && kinds & row.1 != 0) {
+            let message = format!("`{}` and `{}` exclude each other", keyword(set(&[kind])), keyword(kinds & excluded));
+            return Err(error(&ATTRIBUTE_CONFLICT, inst, message));
+        }
+    }
+    Ok(())
+}
+
+fn check_place(inst: InstRef<'_>, kinds: Kinds, allowed: Kinds, place: &str) -> Check {
+    require!(kinds & !allowed == 0, ATTRIBUTE_PLACE, inst, "{place} cannot be `{}`", keyword(kinds & !allowed));
+    Ok(())
+}
+
+fn check_value(context: &Context<'_>, inst: InstRef<'_>, kinds: Kinds, ty: Type<'_>) -> Check {
+    let mut unfit = if ty.is_int() { 0 } else { OF_INTEGERS } | if ty.is_pointer() { 0 } else { OF_POINTERS };
+    if ty.pointee().is_some_and(|pointee| !context.is_sized(pointee)) {
+        unfit |= set(&[BY_VALUE, IN_ALLOCA]);
+    }
+    require!(kinds & unfit == 0, ATTRIBUTE_PLACE, inst, "a value of type {ty} cannot be `{}`", keyword(kinds & unfit));
+    Ok(())
+}
+
+fn is_interchangeable(one: Type<'_>, other: Type<'_>) -> bool {
+    one == other
+        || one.is_pointer() && one.address_space() == other.address_space()
+        || one.is_vector() && other.is_vector() && total_bits(one) == total_bits(other)
+}

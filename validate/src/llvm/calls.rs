@@ -1,0 +1,111 @@
+//! Calls against the type of what they call.
+
+use spvdx_model::llvm::{Attribute, Attributes, Call, Symbol, Type, Value, at, attribute, flag, op};
+use spvdx_model::{Inst, InstRef, Role};
+
+use super::context::Context;
+use super::{DXC_RULE, attributes, intrinsics};
+use crate::{Check, require};
+
+rules! {
+    /// A call must match the type of its callee.
+    ///
+    /// It has one argument of exactly the right type for each parameter, and more only if the function is variadic.
+    /// Only an intrinsic takes metadata.
+    CALL = "llvm-call" {
+        section: "LLVM 3.7 Language Reference, call",
+        references: [DXC_RULE],
+        example: "
+            declare void @note(metadata)
+            call void @note(metadata !{})
+        ",
+    }
+
+    /// A `musttail` call must be able to replace its caller.
+    ///
+    /// The two functions have the same convention and pass their parameters the same way, and the call is followed
+    /// only by the `ret` of its result, with at most a `bitcast` between.
+    MUST_TAIL = "llvm-must-tail" {
+        section: "LLVM 3.7 Language Reference, call",
+        references: [DXC_RULE],
+        example: "
+            declare void @finish(i32)
+            musttail call void @finish(i32 0)
+        ",
+    }
+}
+
+#[inline]
+pub(super) fn check<'m>(context: &Context<'m>, inst: InstRef<'m>) -> Check {
+    let call = Call(inst);
+    let (signature, callee) = (call.function_type(), call.callee().ty());
+    let is_right = signature.is_function() && callee.pointee() == Some(signature);
+    require!(is_right, CALL, inst, "this calls a {callee} as a {signature}");
+    let (given, wanted) = (call.arguments().len(), signature.parameters().len());
+    let is_right = given == wanted || given > wanted && signature.is_variadic();
+    require!(is_right, CALL, inst, "this passes {given} arguments to a function with {wanted} parameters");
+    let is_intrinsic = call.callee_name().starts_with(b"llvm.");
+    for (index, (argument, parameter)) in call.arguments().zip(signature.parameters()).enumerate() {
+        if argument.ty() != parameter {
+            check_typeless_argument(inst, index, argument, parameter, is_intrinsic)?;
+        }
+    }
+    let (result, returned) = (Value(inst).ty(), Type(signature.arg(at::TypeFunction::result)));
+    let is_right = result == returned || result.is_void() && returned.is_void();
+    require!(is_right, CALL, inst, "this call gives {result}, and its callee returns {returned}");
+    attributes::check_call(context, call)?;
+    if inst.word(at::Call::flags) & flag::MUST_TAIL != 0 {
+        check_must_tail(context, call)?;
+    }
+    if is_intrinsic { intrinsics::check_call(context, call) } else { Ok(()) }
+}
+
+/// An argument that does not have its parameter's type, as metadata and labels, which have none, do not.
+fn check_typeless_argument(call: InstRef<'_>, index: usize, argument: Value<'_>, parameter: Type<'_>, is_intrinsic: bool) -> Check {
+    match (argument.role(), parameter.op()) {
+        (Role::Metadata, op::TypeMetadata) => {
+            require!(is_intrinsic, CALL, call, "only an intrinsic can be passed metadata");
+        }
+        (role, op) => {
+            let is_label = (role, op) == (Role::Label, op::TypeLabel);
+            require!(is_label, CALL, call, "argument {index} is {}, and its parameter is {parameter}", argument.ty());
+        }
+    }
+    Ok(())
+}
+
+fn check_must_tail(context: &Context<'_>, call: Call<'_>) -> Check {
+    let Some(function) = context.functions.function_of(call) else { return Ok(()) };
+    let (caller, inst) = (Symbol(context.module.def(function.id)), call.0);
+    let (outer, inner) = (caller.value_type(), call.function_type());
+    let is_alike = |(one, other): (Type<'_>, Type<'_>)| one == other || one.is_pointer() && one.address_space() == other.address_space();
+    let is_congruent = (outer.parameters().len(), outer.is_variadic()) == (inner.parameters().len(), inner.is_variadic())
+        && outer.parameters().zip(inner.parameters()).chain(outer.return_type().zip(inner.return_type())).all(is_alike);
+    require!(is_congruent, MUST_TAIL, inst, "a {outer} cannot be replaced by a call of a {inner}");
+    let is_passed_alike = call.callee().op() != op::InlineAsm
+        && caller.word(at::Function::convention) == inst.word(at::Call::convention)
+        && passing(caller.attributes()) == passing(call.attributes());
+    require!(is_passed_alike, MUST_TAIL, inst, "this call has another convention or other parameter attributes than its caller");
+
+    let after = |inst: InstRef<'_>| context.module.inst(Inst(inst.handle().0 + 1));
+    let is_recast = after(inst).op() == op::BitCast && after(inst).arg(at::BitCast::value) == inst;
+    let last = if is_recast { after(inst) } else { inst };
+    let returns = after(last).op() == op::Ret && after(last).ids_from(0).all(|returned| returned == last.result());
+    require!(returns, MUST_TAIL, inst, "a `musttail` call must be followed by the `ret` of its result");
+    Ok(())
+}
+
+/// The attributes that say how each parameter is passed.
+fn passing(attributes: Attributes<'_>) -> Vec<(u32, u32, u64)> {
+    use attribute::{ALIGN, BY_VALUE, IN_ALLOCA, IN_REGISTER, RETURNED, STRUCT_RETURN};
+    let parameters = attributes.groups().filter(|group| (1..u32::MAX).contains(&group.0));
+    let all = parameters.flat_map(|(index, group)| Attribute::in_group(group).map(move |attribute| (index, attribute)));
+    let mut found: Vec<_> = all
+        .filter_map(|(index, attribute)| match attribute {
+            Attribute::Known(kind @ (ALIGN | BY_VALUE | IN_ALLOCA | IN_REGISTER | RETURNED | STRUCT_RETURN), value) => Some((index, kind, value)),
+            _ => None,
+        })
+        .collect();
+    found.sort_unstable();
+    found
+}

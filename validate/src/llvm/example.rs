@@ -1,0 +1,40 @@
+//! Completes a rule's example to a compute shader.
+//!
+//! Lines that can only stand outside a function stay there, and the others become the body of `@main`, which is
+//! given its final `ret void`. An example that ends in a full stop is a description, since text cannot show it.
+
+use spvdx_model::diagnostic::Rule;
+
+use crate::Example;
+
+const HEAD: &str = r#"target datalayout = "e-m:e-p:32:32-i1:32-i8:32-i16:32-i32:32-i64:64-f16:32-f32:32-f64:64-n8:16:32:64"
+target triple = "dxil-ms-dx"
+"#;
+
+const METADATA: &str = r#"!dx.version = !{!100}
+!dx.valver = !{!101}
+!dx.shaderModel = !{!102}
+!dx.entryPoints = !{!103}
+!100 = !{i32 1, i32 0}
+!101 = !{i32 1, i32 8}
+!102 = !{!"cs", i32 6, i32 0}
+!103 = !{void ()* @main, !"main", null, null, !104}
+!104 = !{i32 4, !105}
+!105 = !{i32 1, i32 1, i32 1}
+"#;
+
+pub(super) fn complete(rule: &Rule) -> Option<Example> {
+    if rule.example.ends_with('.') {
+        return None;
+    }
+    let (mut outside, mut body) = (String::new(), String::new());
+    for line in rule.example.lines().map(str::trim).filter(|line| !line.is_empty()) {
+        if line.starts_with(['@', '!', '$']) || line.starts_with("declare ") || line.contains(" = type ") {
+            outside.extend([line, "\n"]);
+        } else {
+            body.extend([if line.ends_with(':') { "" } else { "  " }, line, "\n"]);
+        }
+    }
+    let text = format!("{HEAD}\n{outside}\ndefine void @main() {{\n{body}  ret void\n}}\n\n{METADATA}");
+    Some(Example { flags: Vec::new(), text })
+}

@@ -1,0 +1,135 @@
+//! The signatures of LLVM's intrinsics, and the arguments that must be constants.
+
+use spvdx_model::llvm::{Call, Metadata, Type, op};
+use spvdx_model::{Id, printable};
+
+use super::DXC_RULE;
+use super::context::Context;
+use crate::{Check, require};
+use Slot::{AnyFloat, AnyInt, AnyPointer, BytePointer, Constant, Int, Node, Same, Void};
+
+rules! {
+    /// An intrinsic must be declared and called as LLVM defines it.
+    ///
+    /// Its name ends in the types for which it is overloaded, as in `llvm.ctpop.i32`. Some arguments, such as the size
+    /// given to `llvm.lifetime.start`, must be constants. The intrinsics for debug information, lifetimes, memory and
+    /// arithmetic are checked; those for garbage collection, stacks and particular targets are not.
+    INTRINSIC = "llvm-intrinsic" {
+        section: "LLVM 3.7 Language Reference, Intrinsic Functions",
+        references: [DXC_RULE],
+        example: "
+            declare void @llvm.lifetime.start(i64, i8*)
+            %size = add i64 2, 2
+            call void @llvm.lifetime.start(i64 %size, i8* null)
+        ",
+    }
+}
+
+/// The type of a result or a parameter.
+#[derive(Clone, Copy)]
+enum Slot {
+    Void,
+    Int(u32),
+    /// An integer whose argument is a constant.
+    Constant(u32),
+    BytePointer,
+    Node,
+    /// These three are part of the name.
+    AnyInt,
+    AnyFloat,
+    AnyPointer,
+    /// The type of the result.
+    Same,
+}
+
+/// Names without `llvm.`, and the result followed by the parameters.
+#[rustfmt::skip]
+static SIGNATURES: &[(&[&str], &[Slot])] = &[
+    (&["dbg.declare"], &[Void, Node, Node, Node]),
+    (&["dbg.value"], &[Void, Node, Int(64), Node, Node]),
+    (&["lifetime.start", "lifetime.end"], &[Void, Constant(64), BytePointer]),
+    (&["memcpy", "memmove"], &[Void, AnyPointer, AnyPointer, AnyInt, Constant(32), Constant(1)]),
+    (&["memset"], &[Void, AnyPointer, Int(8), AnyInt, Constant(32), Constant(1)]),
+    (&["trap", "debugtrap", "donothing"], &[Void]),
+    (&["assume"], &[Void, Int(1)]),
+    (&["expect"], &[AnyInt, Same, Same]),
+    (&["bswap", "ctpop"], &[AnyInt, Same]),
+    (&["ctlz", "cttz"], &[AnyInt, Same, Constant(1)]),
+    (&["sqrt", "sin", "cos", "exp", "exp2", "log", "log2", "log10", "fabs", "floor", "ceil", "trunc", "rint", "nearbyint",
+        "round", "canonicalize"], &[AnyFloat, Same]),
+    (&["pow", "minnum", "maxnum", "copysign"], &[AnyFloat, Same, Same]),
+    (&["powi"], &[AnyFloat, Same, Int(32)]),
+    (&["fma", "fmuladd"], &[AnyFloat, Same, Same, Same]),
+];
+
+/// The argument of `memcpy`, `memmove` and `memset` that is an alignment.
+const ALIGNMENT_ARGUMENT: usize = 3;
+
+impl Slot {
+    fn is_overloaded(self) -> bool {
+        matches!(self, AnyInt | AnyFloat | AnyPointer)
+    }
+
+    fn accepts(self, ty: Type<'_>, result: Type<'_>) -> bool {
+        match self {
+            Void => ty.is_void(),
+            Int(bits) | Constant(bits) => ty.int_bits() == Some(bits),
+            BytePointer => ty.pointee().and_then(Type::int_bits) == Some(8) && ty.address_space() == Some(0),
+            Node => ty.op() == op::TypeMetadata,
+            AnyInt => ty.scalar().is_int(),
+            AnyFloat => ty.scalar().is_float(),
+            AnyPointer => ty.is_pointer(),
+            Same => ty == result,
+        }
+    }
+}
+
+fn find(name: &[u8]) -> Option<(&'static str, &'static [Slot])> {
+    let name = name.strip_prefix(b"llvm.")?;
+    let mut rows = SIGNATURES.iter().flat_map(|&(bases, slots)| bases.iter().map(move |&base| (base, slots)));
+    rows.find(|(base, slots)| match name.strip_prefix(base.as_bytes()) {
+        Some([b'.', ..]) => slots.iter().any(|slot| slot.is_overloaded()),
+        rest => rest == Some(&[]),
+    })
+}
+
+/// How a type is spelled in a name, for numbers, vectors of them and pointers to those.
+fn mangled(ty: Type<'_>) -> Option<String> {
+    let pointer = ty.address_space().map(|space| format!("p{space}")).unwrap_or_default();
+    let pointee = ty.pointee().unwrap_or(ty);
+    let vector = pointee.lanes().map(|lanes| format!("v{lanes}")).unwrap_or_default();
+    let (scalar, bits) = (pointee.scalar(), pointee.scalar().bits()?);
+    let letters = if scalar.op() == op::TypePpcFp128 { "ppcf" } else if scalar.is_int() { "i" } else { "f" };
+    Some(format!("{pointer}{vector}{letters}{bits}"))
+}
+
+pub(super) fn check_call(context: &Context<'_>, call: Call<'_>) -> Check {
+    let Some((base, slots)) = find(call.callee_name()) else { return Ok(()) };
+    let inst = call.0;
+    require!(inst.op() == op::Call || base == "donothing", INTRINSIC, inst, "`llvm.{base}` cannot be invoked");
+    if context.is_first(call.callee().result(), Id::NONE) {
+        check_declaration(call, base, slots)?;
+    }
+    for (index, (argument, slot)) in call.arguments().zip(&slots[1..]).enumerate() {
+        let is_right = !matches!(slot, Constant(_)) || argument.int().is_some();
+        require!(is_right, INTRINSIC, inst, "argument {index} of `llvm.{base}` must be a constant");
+        let function = Metadata(argument.0).value().and_then(|value| context.functions.function_of(value).filter(|_| !value.is_constant()));
+        let is_own = function.is_none_or(|function| function.insts.contains(&inst.handle()));
+        require!(is_own, INTRINSIC, inst, "argument {index} of `llvm.{base}` is a value of another function");
+    }
+    let alignment = call.argument(ALIGNMENT_ARGUMENT).int().filter(|_| base.starts_with("mem")).unwrap_or(0);
+    require!(alignment == 0 || alignment.is_power_of_two(), INTRINSIC, inst, "the alignment {alignment} is not a power of two");
+    Ok(())
+}
+
+fn check_declaration(call: Call<'_>, base: &str, slots: &[Slot]) -> Check {
+    let (signature, function) = (call.function_type(), call.callee());
+    let types: Vec<Type<'_>> = signature.return_type().into_iter().chain(signature.parameters()).collect();
+    let fits = types.len() == slots.len() && slots.iter().zip(&types).all(|(slot, &ty)| slot.accepts(ty, types[0]));
+    require!(fits && !signature.is_variadic(), INTRINSIC, function.0, "`llvm.{base}` cannot have the type {signature}");
+    let overloads = slots.iter().zip(&types).filter(|(slot, _)| slot.is_overloaded());
+    let Some(suffix) = overloads.map(|(_, &ty)| Some(format!(".{}", mangled(ty)?))).collect::<Option<String>>() else { return Ok(()) };
+    let (name, expected) = (function.name_text(), format!("llvm.{base}{suffix}"));
+    require!(name == expected, INTRINSIC, function.0, "with this type, `{}` must be named `{expected}`", printable(&name));
+    Ok(())
+}
