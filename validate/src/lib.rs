@@ -7,6 +7,7 @@ mod registry;
 
 pub mod common;
 pub mod dxil;
+pub mod llvm;
 pub mod spirv;
 
 mod finding;

@@ -66,6 +66,7 @@ pub fn groups() -> Vec<Group> {
     let mut groups = vec![crate::common::group()];
     groups.extend(crate::spirv::groups());
     groups.extend(crate::dxil::groups());
+    groups.push(crate::llvm::group());
     groups
 }
 

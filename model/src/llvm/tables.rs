@@ -76,6 +76,11 @@ impl Tables {
         *grown_entry(&mut self.locations, id) = location;
     }
 
+    /// False only if no instruction has a location.
+    pub fn has_locations(&self) -> bool {
+        !self.locations.is_empty()
+    }
+
     pub fn clear_locations(&mut self) {
         self.locations.clear();
     }
