@@ -27,6 +27,7 @@ pub(super) fn validate_container(container: &Container, options: &Options) -> Ve
         })
     });
     spvdx_validate::dxil::validate(module.as_ref(), Some(container), &findings);
+    debug.iter().for_each(|debug| spvdx_validate::llvm::check_encoding(debug, &findings));
     describe_all(&findings, module.as_ref(), debug.as_ref())
 }
 

@@ -1,3 +1,4 @@
 //! Tests that need several crates. One binary, since each costs a link.
 
+mod bitcode;
 mod container;

@@ -14,16 +14,16 @@ fn corpus(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus").join(name)
 }
 
-fn bytes_of(name: &str) -> Vec<u8> {
+pub(crate) fn bytes_of(name: &str) -> Vec<u8> {
     std::fs::read(corpus(name)).unwrap()
 }
 
-fn container_of(name: &str) -> Container {
+pub(crate) fn container_of(name: &str) -> Container {
     read_container(&bytes_of(name)).unwrap()
 }
 
 /// Runs a check on every valid container, and fails with all that it says.
-fn for_each_container(check: impl Fn(&[u8]) -> Result<(), String>) {
+pub(crate) fn for_each_container(check: impl Fn(&[u8]) -> Result<(), String>) {
     let folders = [corpus("valid")].into_iter().chain(std::env::var_os("SPVDX_MORE_DXIL").map(PathBuf::from));
     let paths = folders.flat_map(walkdir::WalkDir::new).map(|entry| entry.unwrap().into_path());
     let paths: Vec<_> = paths.filter(|path| path.extension().is_some_and(|ending| ending == "dxil")).collect();
@@ -35,7 +35,7 @@ fn for_each_container(check: impl Fn(&[u8]) -> Result<(), String>) {
     assert!(failures.is_empty(), "{}\n{} of {} fail", failures.join("\n"), failures.len(), paths.len());
 }
 
-fn ensure(holds: bool, problem: impl ToString) -> Result<(), String> {
+pub(crate) fn ensure(holds: bool, problem: impl ToString) -> Result<(), String> {
     if holds { Ok(()) } else { Err(problem.to_string()) }
 }
 

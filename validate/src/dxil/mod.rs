@@ -84,6 +84,7 @@ pub fn validate(module: Option<&Module>, container: Option<&Container>, findings
 /// Gives what was learned of the module, unless its metadata cannot be read.
 fn validate_module<'m>(module: &'m Module, findings: &'m Findings<'m>) -> Option<Context<'m>> {
     let (functions, program) = (Functions::new(module), Program::read(module));
+    crate::llvm::check_module(module, &functions, findings);
     if !module::metadata::is_readable(&program, findings) {
         return None;
     }

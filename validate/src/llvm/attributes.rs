@@ -51,7 +51,8 @@ const OF_MEMORY: Kinds = set(&[READ_NONE, READ_ONLY]);
 const OF_POINTERS: Kinds = OF_MEMORY | set(&[BY_VALUE, NEST, NO_ALIAS, NO_CAPTURE, NON_NULL, STRUCT_RETURN, IN_ALLOCA]);
 const OF_PARAMETERS: Kinds =
     OF_INTEGERS | OF_POINTERS | set(&[ALIGN, IN_REGISTER, RETURNED, DEREFERENCEABLE, DEREFERENCEABLE_OR_NULL]);
-const OF_RESULTS: Kinds = OF_PARAMETERS & !OF_MEMORY & !set(&[BY_VALUE, NEST, STRUCT_RETURN, NO_CAPTURE, RETURNED, IN_ALLOCA]);
+const OF_RESULTS: Kinds =
+    OF_PARAMETERS & !OF_MEMORY & !set(&[BY_VALUE, NEST, STRUCT_RETURN, NO_CAPTURE, RETURNED, IN_ALLOCA]);
 const OF_FUNCTIONS: Kinds = !OF_PARAMETERS | OF_MEMORY;
 const OF_ONE_PARAMETER: Kinds = set(&[NEST, RETURNED, STRUCT_RETURN]);
 
@@ -79,7 +80,8 @@ fn keyword(kinds: Kinds) -> &'static str {
 fn kinds_by_index(attributes: Attributes<'_>) -> BTreeMap<u32, Kinds> {
     let mut all = BTreeMap::new();
     for (index, group) in attributes.groups().filter(|group| group.1.operand_count() > at::AttributeGroup::attributes) {
-        let known = Attribute::in_group(group).filter_map(|it| if let Attribute::Known(kind, _) = it { 1u64.checked_shl(kind) } else { None });
+        let known = Attribute::in_group(group)
+            .filter_map(|it| if let Attribute::Known(kind, _) = it { 1u64.checked_shl(kind) } else { None });
         *all.entry(index).or_default() |= known.fold(0, |kinds, kind| kinds | kind);
     }
     all
@@ -96,7 +98,8 @@ pub(super) fn check_function(context: &Context<'_>, function: Symbol<'_>) -> Che
     require!(!has(own, BUILTIN), ATTRIBUTE_PLACE, inst, "`builtin` is for a call, not for a function");
     let is_unnamed = inst.word(at::Function::flags) & flag::UNNAMED_ADDRESS != 0;
     require!(!has(own, JUMP_TABLE) || is_unnamed, ATTRIBUTE_CONFLICT, inst, "`jumptable` needs `unnamed_addr`");
-    let returns_twice = kinds.values().any(|&kinds| has(kinds, STRUCT_RETURN)) && !signature.return_type().is_none_or(Type::is_void);
+    let returns_twice =
+        kinds.values().any(|&kinds| has(kinds, STRUCT_RETURN)) && !signature.return_type().is_none_or(Type::is_void);
     require!(!returns_twice, ATTRIBUTE_CONFLICT, inst, "a function with an `sret` parameter must return void");
     Ok(())
 }
@@ -109,7 +112,8 @@ pub(super) fn check_call(context: &Context<'_>, call: Call<'_>) -> Check {
     if attributes.result() == Id::NONE || !context.is_first(attributes.result(), shared_by) {
         return Ok(());
     }
-    let argument_type = |index| Some(call.argument(index)).filter(|argument| argument.exists()).map(|argument| argument.ty());
+    let argument_type =
+        |index| Some(call.argument(index)).filter(|argument| argument.exists()).map(|argument| argument.ty());
     check_all(context, call.0, signature, &kinds_by_index(attributes), argument_type)
 }
 
@@ -125,12 +129,25 @@ fn check_all<'m>(
         match index {
             FUNCTION_INDEX => {
                 check_place(inst, kinds, OF_FUNCTIONS, "a function")?;
-                require!(!has(kinds, OPTIMIZE_NONE) || has(kinds, NO_INLINE), ATTRIBUTE_CONFLICT, inst, "`optnone` needs `noinline`");
+                require!(
+                    !has(kinds, OPTIMIZE_NONE) || has(kinds, NO_INLINE),
+                    ATTRIBUTE_CONFLICT,
+                    inst,
+                    "`optnone` needs `noinline`"
+                );
             }
-            RETURN_INDEX => check_value(context, inst, kinds, result).and(check_place(inst, kinds, OF_RESULTS, "a result"))?,
+            RETURN_INDEX => {
+                check_value(context, inst, kinds, result).and(check_place(inst, kinds, OF_RESULTS, "a result"))?
+            }
             _ => {
                 let position = index as usize - 1;
-                let missing = || error(&ATTRIBUTE_PLACE, inst, format!("there are attributes for a parameter {position}, which is not there"));
+                let missing = || {
+                    error(
+                        &ATTRIBUTE_PLACE,
+                        inst,
+                        format!("there are attributes for a parameter {position}, which is not there"),
+                    )
+                };
                 let ty = parameter(position).ok_or_else(missing)?;
                 check_place(inst, kinds, OF_PARAMETERS, "a parameter")?;
                 check_value(context, inst, kinds, ty)?;
@@ -138,10 +155,25 @@ fn check_all<'m>(
                 require!(repeated == 0, ATTRIBUTE_CONFLICT, inst, "two parameters are `{}`", keyword(repeated));
                 earlier |= kinds;
                 let is_early = position < signature.parameters().len().min(2);
-                require!(!has(kinds, STRUCT_RETURN) || is_early, ATTRIBUTE_PLACE, inst, "only the first or second parameter can be `sret`");
+                require!(
+                    !has(kinds, STRUCT_RETURN) || is_early,
+                    ATTRIBUTE_PLACE,
+                    inst,
+                    "only the first or second parameter can be `sret`"
+                );
                 let is_last = parameter(position + 1).is_none();
-                require!(!has(kinds, IN_ALLOCA) || is_last, ATTRIBUTE_PLACE, inst, "only the last parameter can be `inalloca`");
-                require!(!has(kinds, RETURNED) || is_interchangeable(ty, result), ATTRIBUTE_PLACE, inst, "a {ty} cannot be `returned` as {result}");
+                require!(
+                    !has(kinds, IN_ALLOCA) || is_last,
+                    ATTRIBUTE_PLACE,
+                    inst,
+                    "only the last parameter can be `inalloca`"
+                );
+                require!(
+                    !has(kinds, RETURNED) || is_interchangeable(ty, result),
+                    ATTRIBUTE_PLACE,
+                    inst,
+                    "a {ty} cannot be `returned` as {result}"
+                );
             }
         }
         if let Some(&(kind, excluded)) = CONFLICTS.iter().find(|row| has(kinds, row.0) && kinds & row.1 != 0) {

@@ -16,8 +16,7 @@ rules! {
         section: "LLVM 3.7 Language Reference, call",
         references: [DXC_RULE],
         example: "
-            declare void @note(metadata)
-            call void @note(metadata !{})
+            call void undef(metadata !{})
         ",
     }
 
@@ -61,7 +60,13 @@ pub(super) fn check<'m>(context: &Context<'m>, inst: InstRef<'m>) -> Check {
 }
 
 /// An argument that does not have its parameter's type, as metadata and labels, which have none, do not.
-fn check_typeless_argument(call: InstRef<'_>, index: usize, argument: Value<'_>, parameter: Type<'_>, is_intrinsic: bool) -> Check {
+fn check_typeless_argument(
+    call: InstRef<'_>,
+    index: usize,
+    argument: Value<'_>,
+    parameter: Type<'_>,
+    is_intrinsic: bool,
+) -> Check {
     match (argument.role(), parameter.op()) {
         (Role::Metadata, op::TypeMetadata) => {
             require!(is_intrinsic, CALL, call, "only an intrinsic can be passed metadata");
@@ -78,14 +83,22 @@ fn check_must_tail(context: &Context<'_>, call: Call<'_>) -> Check {
     let Some(function) = context.functions.function_of(call) else { return Ok(()) };
     let (caller, inst) = (Symbol(context.module.def(function.id)), call.0);
     let (outer, inner) = (caller.value_type(), call.function_type());
-    let is_alike = |(one, other): (Type<'_>, Type<'_>)| one == other || one.is_pointer() && one.address_space() == other.address_space();
-    let is_congruent = (outer.parameters().len(), outer.is_variadic()) == (inner.parameters().len(), inner.is_variadic())
+    let is_alike = |(one, other): (Type<'_>, Type<'_>)| {
+        one == other || one.is_pointer() && one.address_space() == other.address_space()
+    };
+    let is_congruent = (outer.parameters().len(), outer.is_variadic())
+        == (inner.parameters().len(), inner.is_variadic())
         && outer.parameters().zip(inner.parameters()).chain(outer.return_type().zip(inner.return_type())).all(is_alike);
     require!(is_congruent, MUST_TAIL, inst, "a {outer} cannot be replaced by a call of a {inner}");
     let is_passed_alike = call.callee().op() != op::InlineAsm
         && caller.word(at::Function::convention) == inst.word(at::Call::convention)
         && passing(caller.attributes()) == passing(call.attributes());
-    require!(is_passed_alike, MUST_TAIL, inst, "this call has another convention or other parameter attributes than its caller");
+    require!(
+        is_passed_alike,
+        MUST_TAIL,
+        inst,
+        "this call has another convention or other parameter attributes than its caller"
+    );
 
     let after = |inst: InstRef<'_>| context.module.inst(Inst(inst.handle().0 + 1));
     let is_recast = after(inst).op() == op::BitCast && after(inst).arg(at::BitCast::value) == inst;
@@ -102,7 +115,9 @@ fn passing(attributes: Attributes<'_>) -> Vec<(u32, u32, u64)> {
     let all = parameters.flat_map(|(index, group)| Attribute::in_group(group).map(move |attribute| (index, attribute)));
     let mut found: Vec<_> = all
         .filter_map(|(index, attribute)| match attribute {
-            Attribute::Known(kind @ (ALIGN | BY_VALUE | IN_ALLOCA | IN_REGISTER | RETURNED | STRUCT_RETURN), value) => Some((index, kind, value)),
+            Attribute::Known(kind @ (ALIGN | BY_VALUE | IN_ALLOCA | IN_REGISTER | RETURNED | STRUCT_RETURN), value) => {
+                Some((index, kind, value))
+            }
             _ => None,
         })
         .collect();

@@ -85,12 +85,19 @@ pub(super) fn check_terminator(context: &Context<'_>, terminator: Value<'_>) -> 
     match inst.op() {
         op::Ret => {
             let function = context.functions.function_of(inst).map(|function| Symbol(context.module.def(function.id)));
-            let Some(expected) = function.and_then(|function| function.value_type().return_type()) else { return Ok(()) };
+            let Some(expected) = function.and_then(|function| function.value_type().return_type()) else {
+                return Ok(());
+            };
             let is_right = first == expected || first.is_void() && expected.is_void();
             require!(is_right, TERMINATOR, inst, "this returns {first} from a function that returns {expected}");
         }
         op::CondBr => {
-            require!(first.int_bits() == Some(1), TERMINATOR, inst, "the condition of a `br` is {first}, and must be i1");
+            require!(
+                first.int_bits() == Some(1),
+                TERMINATOR,
+                inst,
+                "the condition of a `br` is {first}, and must be i1"
+            );
         }
         op::IndirectBr => {
             require!(first.is_pointer(), TERMINATOR, inst, "the address of an `indirectbr` is {first}, not a pointer");
@@ -121,7 +128,8 @@ struct Flow<'m> {
 pub(super) fn check_function<'m>(context: &'m Context<'m>, function: &'m Function) {
     let (module, blocks) = (context.module, context.functions.blocks(function));
     let unended = blocks.iter().map(|block| block.last(module)).filter(|last| last.role() != Role::Terminator);
-    let reports = unended.map(|last| context.findings.report(error(&BLOCK, last, "the block ends here without a terminator")));
+    let reports =
+        unended.map(|last| context.findings.report(error(&BLOCK, last, "the block ends here without a terminator")));
     // Without its terminators a function has no known control flow.
     if reports.count() > 0 || blocks.is_empty() {
         return;
@@ -130,7 +138,11 @@ pub(super) fn check_function<'m>(context: &'m Context<'m>, function: &'m Functio
     let predecessors = successors.reversed();
     let dominators = Dominators::new(&successors, &predecessors, 0);
     for &block in predecessors.successors(0) {
-        context.findings.report(error(&BLOCK, blocks[block as usize].last(module), "this branches to the function's first block"));
+        context.findings.report(error(
+            &BLOCK,
+            blocks[block as usize].last(module),
+            "this branches to the function's first block",
+        ));
     }
     let flow = Flow { context, function, blocks, predecessors, dominators };
     blocks.iter().for_each(|block| flow.check_block(block));
@@ -175,7 +187,9 @@ impl<'m> Flow<'m> {
             return true;
         }
         // The result of an `invoke` exists only on the edge by which it returns.
-        if let Some(normal) = (value.op() == op::Invoke).then(|| self.block_index(value.arg(at::Invoke::normal))).flatten() {
+        if let Some(normal) =
+            (value.op() == op::Invoke).then(|| self.block_index(value.arg(at::Invoke::normal))).flatten()
+        {
             return self.dominators.dominates(normal, block) && self.dominators.parent(normal) == Some(home.index);
         }
         home.index != block && self.dominators.dominates(home.index, block)
@@ -185,15 +199,18 @@ impl<'m> Flow<'m> {
         require!(is_at_start, PHI, phi, "a phi must come before every other kind of instruction in its block");
         let edges = self.predecessors.successors(block.index);
         let pairs = (0..phi.operand_count()).step_by(2);
-        let mut entries: Vec<_> = pairs.filter_map(|index| Some((self.block_index(phi.arg(index + 1))?, phi.arg(index)))).collect();
+        let mut entries: Vec<_> =
+            pairs.filter_map(|index| Some((self.block_index(phi.arg(index + 1))?, phi.arg(index)))).collect();
         let (given, wanted) = (entries.len(), edges.len());
         require!(given == wanted, PHI, phi, "this phi has {given} values, and {wanted} edges lead to its block");
         require!(given > 0, PHI, phi, "a block that nothing leads to cannot have a phi");
         entries.sort_by_key(|entry| entry.0);
         if let Some((entry, &edge)) = entries.iter().zip(edges).find(|(entry, edge)| entry.0 != **edge) {
-            let (source, role) = if entry.0 < edge { (entry.0, "it has a value too many for") } else { (edge, "it lacks a value for") };
+            let (source, role) =
+                if entry.0 < edge { (entry.0, "it has a value too many for") } else { (edge, "it lacks a value for") };
             let finding = error(&PHI, phi, "the blocks of this phi are not those that lead to it");
-            return Err(finding.related(self.context.module.def(self.blocks[source as usize].label), format!("{role} this block")));
+            return Err(finding
+                .related(self.context.module.def(self.blocks[source as usize].label), format!("{role} this block")));
         }
         let agree = entries.windows(2).all(|pair| pair[0].0 != pair[1].0 || is_same_value(pair[0].1, pair[1].1));
         require!(agree, PHI, phi, "this phi has two different values for one block");
@@ -205,7 +222,12 @@ impl<'m> Flow<'m> {
 
     fn check_unwinding(&self, invoke: InstRef<'_>) -> Check {
         let Some(pad) = self.block_index(invoke.arg(at::Invoke::unwind)) else { return Ok(()) };
-        let first = self.context.module.range(self.blocks[pad as usize].insts.clone()).skip(1).find(|inst| inst.op() != op::Phi);
+        let first = self
+            .context
+            .module
+            .range(self.blocks[pad as usize].insts.clone())
+            .skip(1)
+            .find(|inst| inst.op() != op::Phi);
         let is_pad = first.is_some_and(|first| first.op() == op::LandingPad);
         require!(is_pad, LANDING_PAD, invoke, "this unwinds to a block that does not start with a `landingpad`");
         Ok(())
@@ -214,9 +236,15 @@ impl<'m> Flow<'m> {
     fn check_landing_pad(&self, block: &Block, pad: InstRef<'_>, is_at_start: bool) -> Check {
         let module = self.context.module;
         require!(is_at_start, LANDING_PAD, pad, "only phis can come before a `landingpad`");
-        let mut sources = self.predecessors.successors(block.index).iter().map(|&source| self.blocks[source as usize].last(module));
+        let mut sources =
+            self.predecessors.successors(block.index).iter().map(|&source| self.blocks[source as usize].last(module));
         let only_unwinds = sources.all(|last| last.op() == op::Invoke && last.id(at::Invoke::normal) != block.label);
-        require!(only_unwinds, LANDING_PAD, pad, "something other than an unwinding `invoke` leads to this landing pad");
+        require!(
+            only_unwinds,
+            LANDING_PAD,
+            pad,
+            "something other than an unwinding `invoke` leads to this landing pad"
+        );
         let has_personality = module.def(self.function.id).id(at::Function::personality).is_some();
         require!(has_personality, LANDING_PAD, pad, "a function with a landing pad needs a personality");
         let has_purpose = pad.word(at::LandingPad::cleanup) != 0 || pad.operand_count() > at::LandingPad::clause;
@@ -224,7 +252,12 @@ impl<'m> Flow<'m> {
         for index in (at::LandingPad::is_filter..pad.operand_count()).step_by(2) {
             let clause = Value(pad.arg(index + 1));
             let is_right = if pad.word(index) == 0 { clause.ty().is_pointer() } else { clause.ty().is_array() };
-            require!(is_right && clause.is_constant(), LANDING_PAD, pad, "`catch` takes a constant pointer, and `filter` a constant array");
+            require!(
+                is_right && clause.is_constant(),
+                LANDING_PAD,
+                pad,
+                "`catch` takes a constant pointer, and `filter` a constant array"
+            );
         }
         Ok(())
     }
@@ -240,5 +273,6 @@ fn undominated(user: InstRef<'_>, value: InstRef<'_>) -> crate::Finding {
     if user == value {
         return error(&DOMINANCE, user, "only a phi can use its own result");
     }
-    error(&DOMINANCE, user, "this uses a value that is not defined on every path to here").related(value, "it is defined here")
+    error(&DOMINANCE, user, "this uses a value that is not defined on every path to here")
+        .related(value, "it is defined here")
 }

@@ -100,7 +100,9 @@ pub(super) fn is_local_scope(node: Metadata<'_>) -> bool {
 }
 
 fn is_scope(node: Metadata<'_>) -> bool {
-    is_type(node) || is_local_scope(node) || matches!(node.op(), op::DIFile | op::DICompileUnit | op::DINamespace | op::DIModule)
+    is_type(node)
+        || is_local_scope(node)
+        || matches!(node.op(), op::DIFile | op::DICompileUnit | op::DINamespace | op::DIModule)
 }
 
 fn is_name(node: Metadata<'_>) -> bool {
@@ -131,7 +133,10 @@ impl Holds {
             LocalScope => is_local_scope(node),
             TypeReference => is_type(node) || is_name(node),
             ScopeReference => is_scope(node) || is_name(node),
-            NodeReference => node.is_node() && !matches!(node.op(), op::MetadataTuple | op::DILocation | op::DIExpression) || is_name(node),
+            NodeReference => {
+                node.is_node() && !matches!(node.op(), op::MetadataTuple | op::DILocation | op::DIExpression)
+                    || is_name(node)
+            }
             AnyType => is_type(node),
             Enumeration => node.op() == op::DICompositeType && tag(node) == Some("enumeration_type"),
             TemplateParameter => matches!(node.op(), op::DITemplateTypeParameter | op::DITemplateValueParameter),
@@ -188,7 +193,8 @@ struct Checker<'a, 'm> {
 impl Checker<'_, '_> {
     fn check_fields(&mut self, node: Metadata<'_>) -> Check {
         let fields = FIELDS.iter().find(|row| row.0 == node.op()).map_or(&[][..], |row| row.1);
-        let member_of = (node.op() == op::DIDerivedType && tag(node) == Some("ptr_to_member_type")).then_some(("extraData", TypeReference));
+        let member_of = (node.op() == op::DIDerivedType && tag(node) == Some("ptr_to_member_type"))
+            .then_some(("extraData", TypeReference));
         for (name, holds) in fields.iter().copied().chain(member_of) {
             let held = node.field(name);
             self.check_held(node, "the", name, holds, held)?;
@@ -202,10 +208,25 @@ impl Checker<'_, '_> {
     }
 
     fn check_held(&self, node: Metadata<'_>, which: &str, field: &str, holds: Holds, held: Metadata<'_>) -> Check {
-        require!(holds.accepts(held), DEBUG_NODE, node.0, "{which} `{field}` of a {} must be {}", node.op(), holds.description());
-        if let (TypeReference | ScopeReference | NodeReference, Some(name), Some(identified)) = (holds, held.bytes(), self.identified) {
+        require!(
+            holds.accepts(held),
+            DEBUG_NODE,
+            node.0,
+            "{which} `{field}` of a {} must be {}",
+            node.op(),
+            holds.description()
+        );
+        if let (TypeReference | ScopeReference | NodeReference, Some(name), Some(identified)) =
+            (holds, held.bytes(), self.identified)
+        {
             let shown = || printable(&String::from_utf8_lossy(name)).into_owned();
-            require!(identified.contains_key(name), DEBUG_NODE, node.0, "no retained type has the identifier `{}`", shown());
+            require!(
+                identified.contains_key(name),
+                DEBUG_NODE,
+                node.0,
+                "no retained type has the identifier `{}`",
+                shown()
+            );
         }
         Ok(())
     }
@@ -220,8 +241,13 @@ fn check_numbers(node: Metadata<'_>) -> Check {
         op::GenericDINode if number(node, "tag") == 0 => "has no tag",
         op::DISubrange if (node.wide(at::DISubrange::count) as i64) < -1 => "has a count below -1",
         op::DILexicalBlock if number(node, "line") == 0 && number(node, "column") != 0 => "has a column and no line",
-        op::DIExpression if piece(node).is_err() => "must be DW_OP_deref and DW_OP_plus operations, and at most a final DW_OP_bit_piece",
-        op::DICompositeType if matches!(tag(node), Some("class_type" | "union_type")) && !Required(&NamedFile).accepts(node.field("file")) => {
+        op::DIExpression if piece(node).is_err() => {
+            "must be DW_OP_deref and DW_OP_plus operations, and at most a final DW_OP_bit_piece"
+        }
+        op::DICompositeType
+            if matches!(tag(node), Some("class_type" | "union_type"))
+                && !Required(&NamedFile).accepts(node.field("file")) =>
+        {
             "is a class or a union, and has no file"
         }
         op::DICompositeType | op::DISubroutineType | op::DISubprogram

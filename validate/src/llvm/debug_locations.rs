@@ -75,8 +75,11 @@ pub(super) fn check<'m>(context: &Context<'m>, nodes: &[Metadata<'m>], identifie
     for function in context.functions.all() {
         let owner = described.contains(&function.id).then(|| Value(context.module.def(function.id)));
         for inst in context.module.range(function.insts.clone()) {
-            let location = Value(inst).location().map_or(Ok(()), |location| checker.check_location(inst, location, owner));
-            let call = Value(inst).as_call().filter(|call| matches!(call.callee_name(), b"llvm.dbg.declare" | b"llvm.dbg.value"));
+            let location =
+                Value(inst).location().map_or(Ok(()), |location| checker.check_location(inst, location, owner));
+            let call = Value(inst)
+                .as_call()
+                .filter(|call| matches!(call.callee_name(), b"llvm.dbg.declare" | b"llvm.dbg.value"));
             context.findings.check(location.and_then(|()| call.map_or(Ok(()), |call| checker.check_variable(call))));
         }
     }
@@ -93,30 +96,55 @@ impl<'m> Checker<'_, 'm> {
     }
 
     fn subprogram(&mut self, scope: Metadata<'m>) -> Option<Metadata<'m>> {
-        let outer = |block: Metadata<'m>| matches!(block.op(), op::DILexicalBlock | op::DILexicalBlockFile).then(|| block.field("scope"));
+        let outer = |block: Metadata<'m>| {
+            matches!(block.op(), op::DILexicalBlock | op::DILexicalBlockFile).then(|| block.field("scope"))
+        };
         Some(self.chains.end(scope, outer)).filter(|end| end.op() == op::DISubprogram)
     }
 
     /// `owner` is the instruction's function, if a subprogram says that it describes that.
     fn check_location(&mut self, inst: InstRef<'m>, location: DebugLocation, owner: Option<Value<'m>>) -> Check {
         let (scope, call_site) = (self.node(location.scope), self.node(location.inlined_at));
-        require!(is_local_scope(scope), DEBUG_LOCATION, inst, "the scope of a debug location must be a subprogram or a lexical block");
-        require!(call_site.is_null() || call_site.op() == op::DILocation, DEBUG_LOCATION, inst, "`inlinedAt` must be a DILocation");
+        require!(
+            is_local_scope(scope),
+            DEBUG_LOCATION,
+            inst,
+            "the scope of a debug location must be a subprogram or a lexical block"
+        );
+        require!(
+            call_site.is_null() || call_site.op() == op::DILocation,
+            DEBUG_LOCATION,
+            inst,
+            "`inlinedAt` must be a DILocation"
+        );
         let Some(owner) = owner else { return Ok(()) };
-        let caller = |site: Metadata<'m>| (site.op() == op::DILocation).then(|| site.field("inlinedAt")).filter(|next| !next.is_null());
+        let caller = |site: Metadata<'m>| {
+            (site.op() == op::DILocation).then(|| site.field("inlinedAt")).filter(|next| !next.is_null())
+        };
         let outermost = if call_site.is_null() { scope } else { self.chains.end(call_site, caller).field("scope") };
         let Some(subprogram) = self.subprogram(outermost) else { return Ok(()) };
-        if described_function(subprogram) == Some(owner.result()) || !self.context.is_first(subprogram.result(), owner.result()) {
+        if described_function(subprogram) == Some(owner.result())
+            || !self.context.is_first(subprogram.result(), owner.result())
+        {
             return Ok(());
         }
-        let name = ["linkageName", "name"].into_iter().find_map(|field| subprogram.field(field).bytes().filter(|name| !name.is_empty()));
-        require!(name == Some(owner.name()), DEBUG_LOCATION, inst, "the debug location of this instruction is in another function");
+        let name = ["linkageName", "name"]
+            .into_iter()
+            .find_map(|field| subprogram.field(field).bytes().filter(|name| !name.is_empty()));
+        require!(
+            name == Some(owner.name()),
+            DEBUG_LOCATION,
+            inst,
+            "the debug location of this instruction is in another function"
+        );
         Ok(())
     }
 
     fn check_variable(&mut self, call: Call<'m>) -> Check {
         let (inst, mut arguments) = (call.0, call.arguments().map(|argument| Metadata(argument.0)));
-        let (Some(value), Some(expression), Some(variable)) = (arguments.next(), arguments.next_back(), arguments.next_back()) else {
+        let (Some(value), Some(expression), Some(variable)) =
+            (arguments.next(), arguments.next_back(), arguments.next_back())
+        else {
             return Ok(());
         };
         let is_value = value.value().is_some() || value.is_tuple() && value.elements().len() == 0;
@@ -130,16 +158,25 @@ impl<'m> Checker<'_, 'm> {
 
         // LLVM takes an expression for a piece only if it is nothing else.
         let is_piece = expression.wide(at::DIExpression::elements) == spvdx_model::llvm::dwarf::OP_BIT_PIECE;
-        let (true, Ok(Some((offset, size))), Some(whole)) = (is_piece, piece(expression), self.size(variable)) else { return Ok(()) };
+        let (true, Ok(Some((offset, size))), Some(whole)) = (is_piece, piece(expression), self.size(variable)) else {
+            return Ok(());
+        };
         let is_part = size < whole && offset.checked_add(size).is_some_and(|end| end <= whole);
-        require!(is_part, DEBUG_VARIABLE, inst, "{size} bits at offset {offset} are not a proper part of a variable of {whole} bits");
+        require!(
+            is_part,
+            DEBUG_VARIABLE,
+            inst,
+            "{size} bits at offset {offset} are not a proper part of a variable of {whole} bits"
+        );
         Ok(())
     }
 
     /// In bits, if it is known and the variable is one that the source declares.
     fn size(&mut self, variable: Metadata<'m>) -> Option<u64> {
         let identified = self.identified.filter(|_| !has_flag(variable, "DIFlagArtificial"))?;
-        let size = |ty: Metadata<'_>| ty.position_of("size").map(|index| ty.wide(index)).filter(|&size| size != 0 && is_type(ty));
+        let size = |ty: Metadata<'_>| {
+            ty.position_of("size").map(|index| ty.wide(index)).filter(|&size| size != 0 && is_type(ty))
+        };
         let underlying = |ty: Metadata<'m>| match ty.bytes() {
             Some(name) => identified.get(name).copied(),
             None => (ty.op() == op::DIDerivedType && size(ty).is_none()).then(|| ty.field("baseType")),

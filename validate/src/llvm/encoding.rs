@@ -35,6 +35,7 @@ rules! {
 const DEBUG_INFO_VERSION: u64 = 3;
 
 /// The rules that hold for any module in a container, whether or not it is the one that runs.
+/// Their places are offsets, which need no module to make sense.
 pub fn check_encoding(module: &Module, findings: &Findings<'_>) {
     for &(offset, foreign) in Tables::of(module).encoding.iter().flat_map(|encoding| &encoding.foreign) {
         let message = match foreign {
@@ -51,7 +52,11 @@ pub fn check_encoding(module: &Module, findings: &Findings<'_>) {
         && let Some(first) = module.insts().find(|&inst| is_debug_information(inst))
     {
         let declared = version.map_or("no version".to_owned(), |version| format!("version {version}"));
-        let finding = error(&DEBUG_VERSION, first, format!("the module has debug information and declares {declared}"));
+        let finding = error(
+            &DEBUG_VERSION,
+            Place::Offset(first.offset()),
+            format!("the module has debug information and declares {declared}"),
+        );
         findings.report(finding.help(r#"add `!{i32 2, !"Debug Info Version", i32 3}` to `!llvm.module.flags`"#));
     }
 }

@@ -1,9 +1,11 @@
-//! Completes a rule's example to a compute shader.
+//! Completes a rule's example to a compute shader. It is bare bitcode, since the module that a container runs
+//! has its debug information taken out.
 //!
 //! Lines that can only stand outside a function stay there, and the others become the body of `@main`, which is
 //! given its final `ret void`. An example that ends in a full stop is a description, since text cannot show it.
 
 use spvdx_model::diagnostic::Rule;
+use spvdx_model::dxil::directive::BITCODE;
 
 use crate::Example;
 
@@ -23,6 +25,10 @@ const METADATA: &str = r#"!dx.version = !{!100}
 !105 = !{i32 1, i32 1, i32 1}
 "#;
 
+const DEBUG_VERSION: &str = r#"!llvm.module.flags = !{!106}
+!106 = !{i32 2, !"Debug Info Version", i32 3}
+"#;
+
 pub(super) fn complete(rule: &Rule) -> Option<Example> {
     if rule.example.ends_with('.') {
         return None;
@@ -35,6 +41,9 @@ pub(super) fn complete(rule: &Rule) -> Option<Example> {
             body.extend([if line.ends_with(':') { "" } else { "  " }, line, "\n"]);
         }
     }
-    let text = format!("{HEAD}\n{outside}\ndefine void @main() {{\n{body}  ret void\n}}\n\n{METADATA}");
+    if rule.example.contains("!DI") {
+        outside.push_str(DEBUG_VERSION);
+    }
+    let text = format!("; {BITCODE}\n{HEAD}\n{outside}\ndefine void @main() {{\n{body}  ret void\n}}\n\n{METADATA}");
     Some(Example { flags: Vec::new(), text })
 }

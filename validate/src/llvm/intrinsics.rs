@@ -99,7 +99,13 @@ fn mangled(ty: Type<'_>) -> Option<String> {
     let pointee = ty.pointee().unwrap_or(ty);
     let vector = pointee.lanes().map(|lanes| format!("v{lanes}")).unwrap_or_default();
     let (scalar, bits) = (pointee.scalar(), pointee.scalar().bits()?);
-    let letters = if scalar.op() == op::TypePpcFp128 { "ppcf" } else if scalar.is_int() { "i" } else { "f" };
+    let letters = if scalar.op() == op::TypePpcFp128 {
+        "ppcf"
+    } else if scalar.is_int() {
+        "i"
+    } else {
+        "f"
+    };
     Some(format!("{pointer}{vector}{letters}{bits}"))
 }
 
@@ -113,12 +119,19 @@ pub(super) fn check_call(context: &Context<'_>, call: Call<'_>) -> Check {
     for (index, (argument, slot)) in call.arguments().zip(&slots[1..]).enumerate() {
         let is_right = !matches!(slot, Constant(_)) || argument.int().is_some();
         require!(is_right, INTRINSIC, inst, "argument {index} of `llvm.{base}` must be a constant");
-        let function = Metadata(argument.0).value().and_then(|value| context.functions.function_of(value).filter(|_| !value.is_constant()));
+        let function = Metadata(argument.0)
+            .value()
+            .and_then(|value| context.functions.function_of(value).filter(|_| !value.is_constant()));
         let is_own = function.is_none_or(|function| function.insts.contains(&inst.handle()));
         require!(is_own, INTRINSIC, inst, "argument {index} of `llvm.{base}` is a value of another function");
     }
     let alignment = call.argument(ALIGNMENT_ARGUMENT).int().filter(|_| base.starts_with("mem")).unwrap_or(0);
-    require!(alignment == 0 || alignment.is_power_of_two(), INTRINSIC, inst, "the alignment {alignment} is not a power of two");
+    require!(
+        alignment == 0 || alignment.is_power_of_two(),
+        INTRINSIC,
+        inst,
+        "the alignment {alignment} is not a power of two"
+    );
     Ok(())
 }
 
@@ -128,8 +141,16 @@ fn check_declaration(call: Call<'_>, base: &str, slots: &[Slot]) -> Check {
     let fits = types.len() == slots.len() && slots.iter().zip(&types).all(|(slot, &ty)| slot.accepts(ty, types[0]));
     require!(fits && !signature.is_variadic(), INTRINSIC, function.0, "`llvm.{base}` cannot have the type {signature}");
     let overloads = slots.iter().zip(&types).filter(|(slot, _)| slot.is_overloaded());
-    let Some(suffix) = overloads.map(|(_, &ty)| Some(format!(".{}", mangled(ty)?))).collect::<Option<String>>() else { return Ok(()) };
+    let Some(suffix) = overloads.map(|(_, &ty)| Some(format!(".{}", mangled(ty)?))).collect::<Option<String>>() else {
+        return Ok(());
+    };
     let (name, expected) = (function.name_text(), format!("llvm.{base}{suffix}"));
-    require!(name == expected, INTRINSIC, function.0, "with this type, `{}` must be named `{expected}`", printable(&name));
+    require!(
+        name == expected,
+        INTRINSIC,
+        function.0,
+        "with this type, `{}` must be named `{expected}`",
+        printable(&name)
+    );
     Ok(())
 }

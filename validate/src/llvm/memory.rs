@@ -42,8 +42,14 @@ pub(super) fn check<'m>(context: &Context<'m>, operation: Operation<'m>) -> Chec
     match operation.op {
         op::GetElementPtr => gep(context, operation),
         op::Alloca => {
-            let (allocated, count) = (Type(inst.arg(at::Alloca::allocated_type)), operation.operand(at::Alloca::count).ty());
-            require!(context.is_sized(allocated), ADDRESSING, inst, "{allocated} has no size, so it cannot be allocated");
+            let (allocated, count) =
+                (Type(inst.arg(at::Alloca::allocated_type)), operation.operand(at::Alloca::count).ty());
+            require!(
+                context.is_sized(allocated),
+                ADDRESSING,
+                inst,
+                "{allocated} has no size, so it cannot be allocated"
+            );
             operation.holds(count.is_int(), "count", count, "an integer")?;
             let is_right = result.pointee() == Some(allocated) && result.address_space() == Some(0);
             operation.holds(is_right, "result", result, "a pointer to what it allocates")
@@ -78,14 +84,21 @@ fn accessed(operation: Operation<'_>) -> Check<Type<'_>> {
 }
 
 fn gep<'m>(context: &Context<'m>, operation: Operation<'m>) -> Check {
-    let (pointer, result, inst) = (operation.operand(at::GetElementPtr::pointer).ty(), operation.value.ty(), operation.value.0);
+    let (pointer, result, inst) =
+        (operation.operand(at::GetElementPtr::pointer).ty(), operation.value.ty(), operation.value.0);
     let source = Type(operation.operand(at::GetElementPtr::source_type).0);
-    operation.holds(pointer.scalar().pointee() == Some(source), "pointer", pointer, format_args!("a pointer to {source}"))?;
+    operation.holds(
+        pointer.scalar().pointee() == Some(source),
+        "pointer",
+        pointer,
+        format_args!("a pointer to {source}"),
+    )?;
     require!(context.is_sized(source), ADDRESSING, inst, "{source} has no size, so a pointer to it cannot be indexed");
     let (mut reached, mut lanes) = (source, pointer.lanes());
     for (position, &id) in operation.words_from(at::GetElementPtr::indices).iter().enumerate() {
         let index = Value(context.module.def(Id(id)));
-        let is_right = index.ty().scalar().is_int() && lanes.zip(index.ty().lanes()).is_none_or(|(one, other)| one == other);
+        let is_right =
+            index.ty().scalar().is_int() && lanes.zip(index.ty().lanes()).is_none_or(|(one, other)| one == other);
         operation.holds(is_right, "index", index.ty(), "an integer, or a vector of one for each lane")?;
         lanes = lanes.or(index.ty().lanes());
         if position > 0 {
@@ -122,7 +135,13 @@ fn atomic_integer(inst: InstRef<'_>, ty: Type<'_>) -> Check {
 
 fn at_least(inst: InstRef<'_>, index: usize, weakest: u32) -> Check {
     let (found, least) = (ordering_name(inst.word(index)), ordering_name(weakest));
-    require!(inst.word(index) >= weakest, ATOMIC, inst, "this `{}` is {found}, and must be {least} or stronger", inst.op());
+    require!(
+        inst.word(index) >= weakest,
+        ATOMIC,
+        inst,
+        "this `{}` is {found}, and must be {least} or stronger",
+        inst.op()
+    );
     Ok(())
 }
 

@@ -32,7 +32,7 @@ rules! {
         references: [DXC_RULE],
         example: r#"
             !llvm.module.flags = !{!0}
-            !0 = !{i32 9, !"Dwarf Version", i32 4}
+            !0 = !{i32 9, !"PIC Level", i32 2}
         "#,
     }
 
@@ -71,7 +71,9 @@ pub(super) fn check<'m>(context: &Context<'m>, inst: InstRef<'m>) -> Check {
         return Ok(());
     }
     let (is_right, expected): (fn(Metadata<'_>) -> bool, _) = match metadata.name() {
-        b"llvm.ident" => (|node| node.elements().len() == 1 && node.element(0).bytes().is_some(), "a tuple of one string"),
+        b"llvm.ident" => {
+            (|node| node.elements().len() == 1 && node.element(0).bytes().is_some(), "a tuple of one string")
+        }
         b"llvm.dbg.cu" => (|node| node.op() == op::DICompileUnit, "a compile unit"),
         _ => (|node| node.is_node(), "a node"),
     };
@@ -89,22 +91,43 @@ fn check_module_flags<'m>(context: &Context<'m>, flags: Metadata<'m>) {
     let (mut values, mut requirements) = (FxHashMap::default(), Vec::new());
     let mut check_flag = |flag: Metadata<'m>| {
         let (name, value) = (flag.element(1).bytes(), flag.element(2));
-        require!(flag.elements().len() == 3 && name.is_some(), MODULE_FLAG, flag.0, "a module flag is a behaviour, a name and a value");
-        let behaviour = flag.element(0).int().filter(|number| (behaviour::ERROR..=behaviour::APPEND_UNIQUE).contains(number));
-        require!(behaviour.is_some(), MODULE_FLAG, flag.0, "the behaviour of a module flag must be an integer from 1 to 6");
+        require!(
+            flag.elements().len() == 3 && name.is_some(),
+            MODULE_FLAG,
+            flag.0,
+            "a module flag is a behaviour, a name and a value"
+        );
+        let behaviour =
+            flag.element(0).int().filter(|number| (behaviour::ERROR..=behaviour::APPEND_UNIQUE).contains(number));
+        require!(
+            behaviour.is_some(),
+            MODULE_FLAG,
+            flag.0,
+            "the behaviour of a module flag must be an integer from 1 to 6"
+        );
         if behaviour == Some(behaviour::REQUIRE) {
             let is_pair = value.elements().len() == 2 && value.element(0).bytes().is_some();
             require!(is_pair, MODULE_FLAG, flag.0, "a flag that requires another must give its name and value");
             requirements.push(value);
             return Ok(());
         }
-        require!(behaviour < Some(behaviour::APPEND) || value.is_node(), MODULE_FLAG, flag.0, "a flag that appends must have a node as its value");
+        require!(
+            behaviour < Some(behaviour::APPEND) || value.is_node(),
+            MODULE_FLAG,
+            flag.0,
+            "a flag that appends must have a node as its value"
+        );
         require!(values.insert(name, value).is_none(), MODULE_FLAG, flag.0, "an earlier module flag has the same name");
         Ok(())
     };
     flags.elements().for_each(|flag| _ = context.findings.check(check_flag(flag)));
-    for unmet in requirements.into_iter().filter(|pair| values.get(&pair.element(0).bytes()) != Some(&pair.element(1))) {
-        context.findings.report(error(&MODULE_FLAG, unmet.0, "the module has no flag with this required name and value"));
+    for unmet in requirements.into_iter().filter(|pair| values.get(&pair.element(0).bytes()) != Some(&pair.element(1)))
+    {
+        context.findings.report(error(
+            &MODULE_FLAG,
+            unmet.0,
+            "the module has no flag with this required name and value",
+        ));
     }
 }
 
@@ -116,10 +139,20 @@ pub(super) fn check_attachments(value: Value<'_>) -> Check {
         match kind {
             b"range" => check_range(value, node)?,
             b"nonnull" => {
-                require!(inst.op() == op::Load && ty.is_pointer(), ATTACHMENT, inst, "`!nonnull` is only for a load of a pointer");
+                require!(
+                    inst.op() == op::Load && ty.is_pointer(),
+                    ATTACHMENT,
+                    inst,
+                    "`!nonnull` is only for a load of a pointer"
+                );
             }
             b"fpmath" => {
-                require!(ty.scalar().is_float(), ATTACHMENT, inst, "`!fpmath` is for floating-point results, not for {ty}");
+                require!(
+                    ty.scalar().is_float(),
+                    ATTACHMENT,
+                    inst,
+                    "`!fpmath` is for floating-point results, not for {ty}"
+                );
                 let accuracy = node.element(0).value().and_then(Value::float).filter(|_| node.elements().len() == 1);
                 let is_right = accuracy.is_some_and(|accuracy| accuracy > 0.0 && accuracy.is_finite());
                 require!(is_right, ATTACHMENT, inst, "`!fpmath` must hold one positive, finite float");
@@ -132,26 +165,46 @@ pub(super) fn check_attachments(value: Value<'_>) -> Check {
 
 fn check_range(value: Value<'_>, node: Metadata<'_>) -> Check {
     let (inst, ty) = (value.0, value.ty());
-    require!(matches!(inst.op(), op::Load | op::Call | op::Invoke), ATTACHMENT, inst, "`!range` is only for loads and calls");
-    let bounds: Option<Vec<u64>> = node.elements().map(|bound| bound.value().filter(|bound| bound.ty() == ty)?.int()).collect();
+    require!(
+        matches!(inst.op(), op::Load | op::Call | op::Invoke),
+        ATTACHMENT,
+        inst,
+        "`!range` is only for loads and calls"
+    );
+    let bounds: Option<Vec<u64>> =
+        node.elements().map(|bound| bound.value().filter(|bound| bound.ty() == ty)?.int()).collect();
     let bounds = bounds.filter(|bounds| !bounds.is_empty() && bounds.len() % 2 == 0);
-    let bounds = bounds.ok_or_else(|| error(&ATTACHMENT, inst, format!("this `!range` must hold pairs of constants of type {ty}")))?;
+    let bounds = bounds
+        .ok_or_else(|| error(&ATTACHMENT, inst, format!("this `!range` must hold pairs of constants of type {ty}")))?;
     let Some(width @ 1..=64) = ty.int_bits() else { return Ok(()) };
     // Intervals may wrap around, so each is measured from its own start.
     let distance = |from: u64, to: u64| to.wrapping_sub(from) & u64::MAX >> (64 - width);
     let touches = |one: &[u64; 2], other: &[u64; 2]| distance(one[0], other[0]) <= distance(one[0], one[1]);
     let is_apart = |one, other| !touches(one, other) && !touches(other, one);
     let intervals = bounds.as_chunks::<2>().0;
-    require!(intervals.iter().all(|[low, high]| low != high), ATTACHMENT, inst, "an interval of this `!range` is empty");
-    let is_in_order = intervals.is_sorted_by(|one, other| sign_extend(one[0], width) < sign_extend(other[0], width) && is_apart(one, other));
+    require!(
+        intervals.iter().all(|[low, high]| low != high),
+        ATTACHMENT,
+        inst,
+        "an interval of this `!range` is empty"
+    );
+    let is_in_order = intervals
+        .is_sorted_by(|one, other| sign_extend(one[0], width) < sign_extend(other[0], width) && is_apart(one, other));
     let ends_are_apart = if let [first, .., last] = intervals { is_apart(first, last) } else { true };
-    require!(is_in_order && ends_are_apart, ATTACHMENT, inst, "the intervals of this `!range` must be in order, with gaps between");
+    require!(
+        is_in_order && ends_are_apart,
+        ATTACHMENT,
+        inst,
+        "the intervals of this `!range` must be in order, with gaps between"
+    );
     Ok(())
 }
 
 pub(super) fn check_entry_count(function: Value<'_>) -> Check {
     let is_count = |node: Metadata<'_>| {
-        node.elements().len() == 2 && node.element(0).text() == Some("function_entry_count") && node.element(1).value().is_some()
+        node.elements().len() == 2
+            && node.element(0).text() == Some("function_entry_count")
+            && node.element(1).value().is_some()
     };
     let is_right = function.attachment("prof").is_none_or(is_count);
     require!(is_right, ATTACHMENT, function.0, "a function's `!prof` must be \"function_entry_count\" and a number");
@@ -184,7 +237,11 @@ pub(super) fn check_reachable(context: &Context<'_>) {
         let mut has_local = false;
         node.for_each_id(|index, _| has_local |= wraps_local(Metadata(node.arg(index))));
         if has_local {
-            context.findings.report(error(&METADATA, node.0, "a node cannot hold a parameter or the result of an instruction"));
+            context.findings.report(error(
+                &METADATA,
+                node.0,
+                "a node cannot hold a parameter or the result of an instruction",
+            ));
         }
     }
     let identified = debug_info::identified_types(context);

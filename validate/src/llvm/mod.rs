@@ -27,9 +27,8 @@ use context::Context;
 /// DXC reports whatever LLVM finds under this one rule.
 const DXC_RULE: &str = "Bitcode.Valid";
 
-/// Checks every rule, those of [`check_encoding`] among them, and says whether the module keeps them all.
-pub fn check_module(module: &Module, functions: &Functions, findings: &Findings<'_>) -> bool {
-    let errors = findings.errors();
+/// Checks every rule, those of [`check_encoding`] among them.
+pub fn check_module(module: &Module, functions: &Functions, findings: &Findings<'_>) {
     let context = Context::new(module, functions, findings);
     for inst in module.insts() {
         findings.check(references::check(&context, inst).and_then(|()| check_instruction(&context, inst)));
@@ -38,7 +37,6 @@ pub fn check_module(module: &Module, functions: &Functions, findings: &Findings<
     symbols::check_comdats(&context);
     metadata::check_reachable(&context);
     check_encoding(module, findings);
-    findings.errors() == errors
 }
 
 #[inline]

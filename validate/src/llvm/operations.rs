@@ -66,7 +66,13 @@ impl<'m> Operation<'m> {
     /// Requires `is_right` of the type of something.
     #[inline]
     pub fn holds(self, is_right: bool, what: &str, found: Type<'_>, expected: impl std::fmt::Display) -> Check {
-        require!(is_right, OPERAND_TYPE, self.value.0, "the {what} of this `{}` is {found}, and must be {expected}", self.op);
+        require!(
+            is_right,
+            OPERAND_TYPE,
+            self.value.0,
+            "the {what} of this `{}` is {found}, and must be {expected}",
+            self.op
+        );
         Ok(())
     }
 }
@@ -88,7 +94,12 @@ pub(super) fn check<'m>(context: &Context<'m>, value: Value<'m>) -> Check {
             operation.same("second value", operation.operand(at::Select::if_false).ty(), result)
         }
         (op::Phi, _) => {
-            operation.holds(is_first_class(result) && result.op() != op::TypeMetadata, "type", result, "that of a value")?;
+            operation.holds(
+                is_first_class(result) && result.op() != op::TypeMetadata,
+                "type",
+                result,
+                "that of a value",
+            )?;
             let mut values = (0..value.operand_count()).step_by(2).map(|index| operation.operand(index));
             values.try_for_each(|incoming| operation.same("incoming value", incoming.ty(), result))
         }
@@ -189,10 +200,17 @@ fn cast(operation: Operation<'_>) -> Check {
     let (ints, floats) = (source.int_bits().zip(target.int_bits()), source.float_bits().zip(target.float_bits()));
     let spaces = source.address_space().zip(target.address_space());
     let (is_right, requirement) = match operation.op {
-        op::BitCast if spaces.is_some() => (source.address_space() == target.address_space(), "keeps the address space"),
+        op::BitCast if spaces.is_some() => {
+            (source.address_space() == target.address_space(), "keeps the address space")
+        }
         op::BitCast => {
             let is_right = total_bits(from).is_some() && total_bits(from) == total_bits(to);
-            require!(is_right, CAST, operation.value.0, "cannot cast {from} to {to}: `bitcast` is between two pointers, or numbers or vectors of one size");
+            require!(
+                is_right,
+                CAST,
+                operation.value.0,
+                "cannot cast {from} to {to}: `bitcast` is between two pointers, or numbers or vectors of one size"
+            );
             return Ok(());
         }
         op::Trunc => (ints.is_some_and(|(from, to)| from > to), "narrows an integer"),

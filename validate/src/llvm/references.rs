@@ -47,7 +47,9 @@ fn expectation(context: &Context<'_>, inst: InstRef<'_>, index: usize, field: &F
             let block = function.and_then(|function| context.functions.block_index(function, operand));
             (block.is_some_and(|block| block > 0), "a block of the function other than its first")
         }
-        Kind::Block => (operand.op() == op::Label && is_in_same_function(context, inst, operand), "a block of the function"),
+        Kind::Block => {
+            (operand.op() == op::Label && is_in_same_function(context, inst, operand), "a block of the function")
+        }
         _ if inst.id(index).is_none() => return None,
         Kind::Node => (operand.role() == Role::Metadata, "metadata"),
         Kind::Text => (operand.op() == op::MetadataString, "a string"),
@@ -57,11 +59,18 @@ fn expectation(context: &Context<'_>, inst: InstRef<'_>, index: usize, field: &F
 }
 
 #[inline]
-fn value_expectation(context: &Context<'_>, inst: InstRef<'_>, index: usize, operand: Value<'_>) -> Option<&'static str> {
+fn value_expectation(
+    context: &Context<'_>,
+    inst: InstRef<'_>,
+    index: usize,
+    operand: Value<'_>,
+) -> Option<&'static str> {
     let is_call = matches!(inst.op(), op::Call | op::Invoke);
     let is_callee = is_call && index == at::Call::callee;
     match operand.role() {
-        Role::Constant => (operand.op() == op::InlineAsm && !is_callee).then_some("a value, which inline assembly is not"),
+        Role::Constant => {
+            (operand.op() == op::InlineAsm && !is_callee).then_some("a value, which inline assembly is not")
+        }
         Role::Function if !is_callee && inst.role() != Role::Metadata && operand.name().starts_with(b"llvm.") => {
             Some("something other than the address of an intrinsic")
         }

@@ -67,7 +67,9 @@ fn check_linkage(symbol: Symbol<'_>) -> Check {
         linkage::EXTERN_WEAK | linkage::AVAILABLE_EXTERNALLY if inst.op() == op::Alias => Some("an alias"),
         linkage::EXTERN_WEAK => None,
         _ if is_declaration => Some("a declaration"),
-        linkage::APPENDING if inst.op() != op::Global || !symbol.value_type().is_array() => Some("anything but a global array"),
+        linkage::APPENDING if inst.op() != op::Global || !symbol.value_type().is_array() => {
+            Some("anything but a global array")
+        }
         linkage::COMMON if !symbol.initializer().is_some_and(Value::is_zero) => Some("anything but a global of zeros"),
         linkage::COMMON if symbol.is_constant() || has_comdat => Some("a constant, or a global in a comdat,"),
         _ => None,
@@ -76,7 +78,12 @@ fn check_linkage(symbol: Symbol<'_>) -> Check {
         return Err(error(&LINKAGE, inst, format!("{what} cannot be `{}`", linkage::name(kind).unwrap_or("?"))));
     }
     let is_copy = kind == linkage::AVAILABLE_EXTERNALLY;
-    require!(!(has_comdat && (is_declaration || is_copy)), LINKAGE, inst, "what is defined elsewhere cannot be in a comdat");
+    require!(
+        !(has_comdat && (is_declaration || is_copy)),
+        LINKAGE,
+        inst,
+        "what is defined elsewhere cannot be in a comdat"
+    );
     let is_imported = inst.op() != op::Alias && inst.word(at::Global::dll_storage) == dll_storage::IMPORT;
     let is_elsewhere = is_copy || is_declaration && kind == linkage::EXTERNAL;
     require!(!is_imported || is_elsewhere, LINKAGE, inst, "only what is defined elsewhere can be `dllimport`");
@@ -89,7 +96,12 @@ fn check_function(context: &Context<'_>, function: Symbol<'_>) -> Check {
     let has_parameters = signature.is_function() && function.parameters().map(Value::ty).eq(signature.parameters());
     require!(has_parameters, FUNCTION, inst, "the parameters of this function are not those of its type, {signature}");
     let is_fixed = matches!(inst.word(at::Function::convention), FAST | COLD | INTEL_OPENCL | PTX_KERNEL | PTX_DEVICE);
-    require!(!(is_fixed && signature.is_variadic()), FUNCTION, inst, "a function of this calling convention cannot be variadic");
+    require!(
+        !(is_fixed && signature.is_variadic()),
+        FUNCTION,
+        inst,
+        "a function of this calling convention cannot be variadic"
+    );
     let takes_metadata = signature.parameters().any(|parameter| parameter.op() == op::TypeMetadata);
     require!(is_intrinsic || !takes_metadata, FUNCTION, inst, "only an intrinsic can take metadata");
     if function.is_declaration() {
@@ -106,21 +118,35 @@ fn check_global(global: Symbol<'_>) -> Check {
     let (inst, ty, name) = (global.0, global.value_type(), global.name());
     require!(is_storable(ty), GLOBAL, inst, "a global cannot hold a {ty}");
     if let Some(initializer) = global.initializer() {
-        require!(initializer.ty() == ty, GLOBAL, inst, "a global of type {ty} is initialized with a {}", initializer.ty());
+        require!(
+            initializer.ty() == ty,
+            GLOBAL,
+            inst,
+            "a global of type {ty} is initialized with a {}",
+            initializer.ty()
+        );
     }
     let is_hook_list = matches!(name, b"llvm.global_ctors" | b"llvm.global_dtors");
     if !is_hook_list && !matches!(name, b"llvm.used" | b"llvm.compiler.used") {
         return Ok(());
     }
     let name = global.value().name_text();
-    require!(global.is_declaration() || global.linkage() == linkage::APPENDING, LINKAGE, inst, "`{name}` must be `appending`");
+    require!(
+        global.is_declaration() || global.linkage() == linkage::APPENDING,
+        LINKAGE,
+        inst,
+        "`{name}` must be `appending`"
+    );
     let Some(element) = ty.element() else { return Ok(()) };
     if is_hook_list {
         require!(is_hook(element), GLOBAL, inst, "`{name}` must hold {{ i32, void ()*, i8* }}, not {element}");
         return Ok(());
     }
-    let is_named_symbol = |id| without_casts(Value(inst.module().def(id))).as_symbol().is_some_and(|symbol| !symbol.name().is_empty());
-    let lists_symbols = global.initializer().is_none_or(|list| list.op() == op::ConstantAggregate && list.ids_from(0).all(is_named_symbol));
+    let is_named_symbol =
+        |id| without_casts(Value(inst.module().def(id))).as_symbol().is_some_and(|symbol| !symbol.name().is_empty());
+    let lists_symbols = global
+        .initializer()
+        .is_none_or(|list| list.op() == op::ConstantAggregate && list.ids_from(0).all(is_named_symbol));
     require!(element.is_pointer() && lists_symbols, GLOBAL, inst, "`{name}` must hold pointers to named symbols");
     Ok(())
 }
@@ -132,14 +158,18 @@ fn is_hook(ty: Type<'_>) -> bool {
         function.return_type().is_some_and(Type::is_void) && function.parameters().len() == 0 && !function.is_variadic()
     };
     let has_data = ty.members().len() == 3 && pointee(2).and_then(Type::int_bits) == Some(8);
-    (ty.members().len() == 2 || has_data) && ty.member(0).and_then(Type::int_bits) == Some(32) && pointee(1).is_some_and(is_procedure)
+    (ty.members().len() == 2 || has_data)
+        && ty.member(0).and_then(Type::int_bits) == Some(32)
+        && pointee(1).is_some_and(is_procedure)
 }
 
 /// The pointer under any casts and any `getelementptr` of zeros.
 fn without_casts(value: Value<'_>) -> Value<'_> {
     let inner = |value: &Value<'_>| match value.operation() {
         (op::BitCast | op::AddrSpaceCast, 1) => true,
-        (op::GetElementPtr, 1) => (1 + at::GetElementPtr::indices..value.operand_count()).all(|index| value.operand(index).is_zero()),
+        (op::GetElementPtr, 1) => {
+            (1 + at::GetElementPtr::indices..value.operand_count()).all(|index| value.operand(index).is_zero())
+        }
         _ => false,
     };
     let chain = std::iter::successors(Some(value), |value| inner(value).then(|| value.operand(1)));
@@ -148,20 +178,39 @@ fn without_casts(value: Value<'_>) -> Value<'_> {
 
 fn check_alias(alias: Symbol<'_>) -> Check {
     let (inst, target) = (alias.0, Value(alias.arg(at::Alias::aliasee)));
-    require!(target.ty() == alias.value().ty(), GLOBAL, inst, "an alias of type {} stands for a {}", alias.value().ty(), target.ty());
-    require!(target.as_symbol().is_some() || target.op() == op::ConstantExpr, GLOBAL, inst, "an alias must stand for an address");
+    require!(
+        target.ty() == alias.value().ty(),
+        GLOBAL,
+        inst,
+        "an alias of type {} stands for a {}",
+        alias.value().ty(),
+        target.ty()
+    );
+    require!(
+        target.as_symbol().is_some() || target.op() == op::ConstantExpr,
+        GLOBAL,
+        inst,
+        "an alias must stand for an address"
+    );
     let (mut pending, mut seen) = (vec![target], FxHashSet::default());
     while let Some(part) = pending.pop() {
         require!(part.0 != inst, GLOBAL, inst, "this alias stands for itself");
         if let Some(symbol) = part.as_symbol() {
             require!(!symbol.is_declaration(), GLOBAL, inst, "an alias cannot stand for a declaration");
-            let is_replaceable = symbol.op() == op::Alias && matches!(symbol.linkage(), linkage::WEAK | linkage::LINK_ONCE);
+            let is_replaceable =
+                symbol.op() == op::Alias && matches!(symbol.linkage(), linkage::WEAK | linkage::LINK_ONCE);
             require!(!is_replaceable, GLOBAL, inst, "an alias cannot stand for one that the linker may replace");
         }
         if (part.role() == Role::Constant || part.op() == op::Alias) && seen.insert(part.result()) {
             part.for_each_id(|index, _| pending.push(part.operand(index)));
         }
-        require!(seen.len() <= limits::ADDRESS_STEPS, GLOBAL, inst, "this alias leads through more than {} constants", limits::ADDRESS_STEPS);
+        require!(
+            seen.len() <= limits::ADDRESS_STEPS,
+            GLOBAL,
+            inst,
+            "this alias leads through more than {} constants",
+            limits::ADDRESS_STEPS
+        );
     }
     Ok(())
 }
@@ -169,8 +218,10 @@ fn check_alias(alias: Symbol<'_>) -> Check {
 /// The rule that ties a comdat to the symbol of its name.
 pub(super) fn check_comdats(context: &Context<'_>) {
     let head = context.module.insts().take_while(|inst| inst.op() != op::Function);
-    let comdats: FxHashMap<&[u8], InstRef<'_>> =
-        head.filter(|inst| inst.op() == op::Comdat).map(|comdat| (bytes_at(comdat, at::Comdat::name).0, comdat)).collect();
+    let comdats: FxHashMap<&[u8], InstRef<'_>> = head
+        .filter(|inst| inst.op() == op::Comdat)
+        .map(|comdat| (bytes_at(comdat, at::Comdat::name).0, comdat))
+        .collect();
     if comdats.is_empty() {
         return;
     }

@@ -82,7 +82,12 @@ pub(super) fn check_constant<'m>(context: &Context<'m>, constant: Value<'m>) -> 
             for index in 0..constant.operand_count() {
                 let found = constant.operand(index).ty();
                 let is_right = ty.member(index as u64) == Some(found);
-                require!(is_right, CONSTANT_TYPE, constant.0, "element {index} of a constant of type {ty} is a {found}");
+                require!(
+                    is_right,
+                    CONSTANT_TYPE,
+                    constant.0,
+                    "element {index} of a constant of type {ty} is a {found}"
+                );
             }
             true
         }
