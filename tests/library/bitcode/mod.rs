@@ -65,9 +65,9 @@ fn dxc_tool(command: &[&str], file: &[u8]) -> (bool, String) {
     (output.status.success(), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
 }
 
-/// Text without its comments, which follow the order of use lists.
+/// Text without its comments, some of which follow the order of use lists.
 fn code(listing: &str) -> Vec<&str> {
-    let lines = listing.lines().filter(|line| !line.starts_with(';')).filter_map(|line| line.split("; preds =").next());
+    let lines = listing.lines().filter(|line| !line.starts_with(';')).filter_map(|line| line.split(" ; ").next());
     lines.map(str::trim_end).filter(|line| !line.is_empty()).collect()
 }
 

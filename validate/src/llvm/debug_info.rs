@@ -1,9 +1,9 @@
 //! What each field of a debug-info node may hold.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::llvm::dwarf::{self, Names};
 use spvdx_model::llvm::{Class, Kind, Metadata, Type, at, named_metadata, op};
-use spvdx_model::{Op, printable};
+use spvdx_model::{Id, Op, printable};
 
 use super::DXC_RULE;
 use super::context::Context;
@@ -187,7 +187,7 @@ pub(super) fn check_nodes<'m>(context: &Context<'m>, nodes: &[Metadata<'m>], ide
 struct Checker<'a, 'm> {
     identified: Option<&'a Identified<'m>>,
     /// Each tuple whose elements were checked, with the field that it was checked as. Many nodes can share one.
-    lists: rustc_hash::FxHashSet<(spvdx_model::Id, &'static str)>,
+    lists: FxHashSet<(Id, &'static str)>,
 }
 
 impl Checker<'_, '_> {

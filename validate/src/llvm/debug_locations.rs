@@ -1,7 +1,7 @@
 //! That the debug information on instructions agrees with the function that they are in.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvdx_model::llvm::{Call, DebugLocation, Metadata, Value, at, op};
+use spvdx_model::llvm::{Call, DebugLocation, Metadata, Value, at, dwarf, op};
 use spvdx_model::{Id, InstRef};
 
 use super::DXC_RULE;
@@ -157,7 +157,7 @@ impl<'m> Checker<'_, 'm> {
         require!(is_same, DEBUG_VARIABLE, inst, "the variable belongs to another subprogram than this debug location");
 
         // LLVM takes an expression for a piece only if it is nothing else.
-        let is_piece = expression.wide(at::DIExpression::elements) == spvdx_model::llvm::dwarf::OP_BIT_PIECE;
+        let is_piece = expression.wide(at::DIExpression::elements) == dwarf::OP_BIT_PIECE;
         let (true, Ok(Some((offset, size))), Some(whole)) = (is_piece, piece(expression), self.size(variable)) else {
             return Ok(());
         };

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use spvdx_model::llvm::bitcode::sign_extend;
-use spvdx_model::llvm::{Class, Metadata, Value, op};
+use spvdx_model::llvm::{Class, Metadata, Tables, Value, op};
 use spvdx_model::{Id, InstRef, Role, printable};
 
 use super::context::Context;
@@ -214,7 +214,7 @@ pub(super) fn check_entry_count(function: Value<'_>) -> Check {
 /// Checks the nodes that named metadata, functions, debug locations and arguments lead to. LLVM looks at no others.
 pub(super) fn check_reachable(context: &Context<'_>) {
     let (module, mut pending) = (context.module, Vec::<Id>::new());
-    if !context.has_special_metadata.get() && !spvdx_model::llvm::Tables::of(module).has_locations() {
+    if !context.has_special_metadata.get() && !Tables::of(module).has_locations() {
         return;
     }
     for inst in module.insts() {

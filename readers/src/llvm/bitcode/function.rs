@@ -30,6 +30,7 @@ pub(super) struct Body {
     location: Option<DebugLocation>,
     /// How many instructions there were when a location was last given.
     located: usize,
+    /// Whether the last location had no scope.
     lost_location: bool,
     pub has_attachments: bool,
 }
