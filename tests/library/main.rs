@@ -2,3 +2,4 @@
 
 mod bitcode;
 mod container;
+mod dxil;

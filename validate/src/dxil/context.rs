@@ -111,8 +111,10 @@ fn find_users(module: &Module) -> Graph {
 
 /// A global or a function, for a message.
 pub fn name(symbol: Symbol<'_>) -> String {
+    /// Tells LLVM to leave a name as it is.
+    const UNMANGLED: char = '\u{1}';
     match symbol.name() {
         [] => "an unnamed symbol".into(),
-        _ => format!("@{}", printable(&symbol.value().name_text())),
+        _ => format!("@{}", printable(symbol.value().name_text().trim_start_matches(UNMANGLED))),
     }
 }

@@ -209,7 +209,7 @@ impl<'a> Scan<'a> {
         let uses_uavs = self.uses_uavs || has_uavs && !program.validator_at_least(8);
         // Only a module that declares some flags can say that its resources alias, by leaving this one out.
         let may_alias = program.flags.0 != 0 && !program.flags.has(Flags::RESOURCES_MAY_NOT_ALIAS);
-        flags.add(Flags::RESOURCES_MAY_NOT_ALIAS, uses_uavs && !may_alias && program.dxil_version.at_least(1, 7));
+        flags.add(Flags::RESOURCES_MAY_NOT_ALIAS, uses_uavs && !may_alias && program.dxil_at_least(7));
         let inherited = Flags::NATIVE_LOW_PRECISION | Flags::DISABLE_OPTIMIZATIONS | Flags::ALL_RESOURCES_BOUND;
         flags = flags | Flags(program.flags.0 & inherited.0);
         FunctionRequirements { flags, shader_model: self.shader_model, stages: self.stages }

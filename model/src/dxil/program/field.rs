@@ -1,21 +1,22 @@
 //! Reading one metadata operand as what it should be, with an error that says where and what it is.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 
 use crate::llvm::{Metadata, Value, op};
 use crate::{Id, Inst, Module, limits};
 
 /// Metadata that does not have the form that DXIL gives it.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 #[error("{message}")]
 pub struct MetadataError {
-    pub kind: MetadataErrorKind,
     /// The node at fault, or none if it is missing.
     pub node: Inst,
+    pub kind: MetadataErrorKind,
     pub message: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum MetadataErrorKind {
     /// Named metadata that every program has is absent.
     Missing,
@@ -29,7 +30,8 @@ pub(super) type Read<T> = Result<T, MetadataError>;
 
 pub(super) struct Reader<'m> {
     pub module: &'m Module,
-    pub errors: RefCell<Vec<MetadataError>>,
+    /// A set, since a node that several others share fails once for each.
+    errors: RefCell<BTreeSet<MetadataError>>,
     budget: Cell<usize>,
 }
 
@@ -40,9 +42,12 @@ impl<'m> Reader<'m> {
 
     /// Notes a failure, so that reading goes on with the next item.
     pub fn keep<T>(&self, result: Read<T>) -> Option<T> {
-        let mut errors = self.errors.borrow_mut();
-        // A node that several others share fails once for each.
-        result.map_err(|error| (errors.last() != Some(&error)).then(|| errors.push(error))).ok()
+        result.map_err(|error| self.errors.borrow_mut().insert(error)).ok()
+    }
+
+    /// In the order of their nodes.
+    pub fn take_errors(&self) -> Vec<MetadataError> {
+        self.errors.take().into_iter().collect()
     }
 
     pub fn field(&self, node: Metadata<'m>, what: &'static str) -> Field<'_, 'm> {
@@ -97,8 +102,11 @@ impl<'r, 'm> Field<'r, 'm> {
     fn spend(self, items: usize) -> Read<()> {
         let left = self.reader.budget.get().checked_sub(items);
         self.reader.budget.set(left.unwrap_or(0));
-        let message = || format!("the metadata describes more than {} items", limits::DXIL_METADATA_ITEMS);
-        left.map(drop).ok_or_else(|| self.error(MetadataErrorKind::Malformed, message()))
+        left.map(drop).ok_or_else(|| MetadataError {
+            node: Inst::NONE,
+            kind: MetadataErrorKind::Malformed,
+            message: format!("the metadata describes more than {} items", limits::DXIL_METADATA_ITEMS),
+        })
     }
 
     pub fn len(self) -> usize {

@@ -125,7 +125,7 @@ impl Program {
                 program.subobjects = subobjects::read(roots.list(metadata_name::SUBOBJECTS));
             }
         }
-        program.errors = reader.errors.take();
+        program.errors = reader.take_errors();
         program
     }
 
@@ -196,6 +196,11 @@ impl Program {
     /// Whether it follows validator 1.`minor` or a later one. What is not to be validated follows the latest.
     pub fn validator_at_least(&self, minor: u32) -> bool {
         self.validator_version.major == 0 || self.validator_version.at_least(1, minor)
+    }
+
+    /// Whether it is DXIL 1.`minor` or later. Here too, version 0 stands for the latest.
+    pub fn dxil_at_least(&self, minor: u32) -> bool {
+        self.dxil_version.major == 0 || self.dxil_version.at_least(1, minor)
     }
 
     /// Whether `half` and `i16` are minimum precision types, which take 32 bits in memory.

@@ -143,7 +143,7 @@ fn is_operation(function: Symbol<'_>) -> bool {
 
 fn check_declaration(cx: &Context<'_>, function: Symbol<'_>) {
     let is_lifetime = [&b"llvm.lifetime.start"[..], b"llvm.lifetime.end"].contains(&function.name());
-    if is_lifetime && cx.program.dxil_version.at_least(1, 6) {
+    if is_lifetime && cx.program.dxil_at_least(6) {
         return;
     }
     let is_allowed = is_operation(function) || cx.program.is_library();

@@ -94,7 +94,7 @@ rules! {
         references: ["Sm.IncompatibleDerivLaunch"],
         example: "
             ; profile: lib_6_8
-            ; properties: i32 8, i32 15, i32 13, i32 3, i32 4, !{i32 1, i32 1, i32 1}
+            ; properties: i32 8, i32 15, i32 13, i32 3, i32 4, !{i32 4, i32 1, i32 1}
             %slope = call float @dx.op.unary.f32(i32 83, float 1.0)
         ",
     }

@@ -84,10 +84,12 @@ rules! {
 pub static TOPIC: Topic = Topic { rules: RULES, check };
 
 fn check(cx: &Context<'_>) {
-    for entry in &cx.program.entry_points {
-        check_tags(cx, Metadata(cx.module.inst(entry.node)).element(EntryPoint::PROPERTIES_FIELD));
-        check_sizes(cx, entry);
+    // A library's first record is no entry point, but it has properties.
+    let library = cx.program.is_library().then_some(cx.program.root_node);
+    for record in cx.program.entry_points.iter().map(|entry| entry.node).chain(library) {
+        check_tags(cx, Metadata(cx.module.inst(record)).element(EntryPoint::PROPERTIES_FIELD));
     }
+    cx.entry_points().for_each(|entry| check_sizes(cx, entry));
 }
 
 fn check_tags(cx: &Context<'_>, properties: Metadata<'_>) {
