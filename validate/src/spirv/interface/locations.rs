@@ -105,10 +105,13 @@ struct Claim<'m> {
     component: u32,
 }
 
+/// A `Location` decoration, and the variable that it places.
+type Holder = (Inst, Id);
+
 struct Assigner<'a, 'm> {
     cx: &'a Context<'m>,
-    /// For the current entry point, the `Location` decoration and the variable that hold each component.
-    taken: FxHashMap<(Space, u64), [Option<(Inst, Id)>; COMPONENTS as usize]>,
+    /// For the current entry point, what holds each component of each location.
+    taken: FxHashMap<(Space, u64), [Option<Holder>; COMPONENTS as usize]>,
     /// For each struct, how many locations it takes, or the type in it that can take none.
     structs: FxHashMap<Id, Result<u64, Type<'m>>>,
 }
@@ -355,7 +358,7 @@ fn overlap(
     cx: &Context<'_>,
     entry: &EntryPoint<'_>,
     claim: Claim<'_>,
-    holder: (Inst, Id),
+    holder: Holder,
     location: u64,
     component: u64,
 ) -> Finding {
