@@ -29,7 +29,6 @@ pub struct Use {
 #[derive(Clone, Copy, Debug)]
 pub struct EnumOperand {
     pub inst: Inst,
-    pub index: u32,
     pub kind: EnumKind,
     pub value: u32,
 }

@@ -161,8 +161,8 @@ impl<'a> Pass<'a> {
                 }
             }
             Kind::Enum(kind) => {
-                let (index, value) = (operand.index as u32, inst.word(operand.index));
-                self.index.enum_operands.push(EnumOperand { inst: at, index, kind, value });
+                let value = inst.word(operand.index);
+                self.index.enum_operands.push(EnumOperand { inst: at, kind, value });
             }
             _ => {}
         });

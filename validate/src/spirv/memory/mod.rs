@@ -53,12 +53,12 @@ fn is_logical(cx: &Context<'_>) -> bool {
 }
 
 /// Whether the rules for abstract pointers apply.
-fn is_strictly_logical(cx: &Context<'_>) -> bool {
+pub fn is_strictly_logical(cx: &Context<'_>) -> bool {
     is_logical(cx) && !cx.options.relax_logical_pointer && !cx.options.before_hlsl_legalization
 }
 
 /// The capability that lets pointers to a class be chosen at run time, if there is one.
-fn variable_pointer_capability(class: StorageClass) -> Option<Capability> {
+pub fn variable_pointer_capability(class: StorageClass) -> Option<Capability> {
     match class {
         StorageClass::StorageBuffer => Some(Capability::VariablePointersStorageBuffer),
         StorageClass::Workgroup => Some(Capability::VariablePointers),
@@ -66,7 +66,7 @@ fn variable_pointer_capability(class: StorageClass) -> Option<Capability> {
     }
 }
 
-fn allows_variable_pointers(cx: &Context<'_>, class: StorageClass) -> bool {
+pub fn allows_variable_pointers(cx: &Context<'_>, class: StorageClass) -> bool {
     variable_pointer_capability(class).is_some_and(|capability| cx.has(capability))
 }
 

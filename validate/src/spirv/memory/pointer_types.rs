@@ -39,7 +39,7 @@ rules! {
         "#,
     }
 
-    /// `OpTypeForwardPointer` must announce a pointer to a struct, in that pointer's storage class.
+    /// `OpTypeForwardPointer` must announce a pointer to a struct once, in that pointer's storage class.
     ///
     /// It exists so that a struct can hold a pointer to itself. In Vulkan the class is `PhysicalStorageBuffer`.
     FORWARD_POINTER = "forward-pointer" {
@@ -149,6 +149,11 @@ fn check_forward_pointer<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
         let finding =
             error(&FORWARD_POINTER, inst, format!("this announces a pointer to {class}, but it points to {declared}"));
         return Err(finding.vuid(0).related(inst.arg(0), "declared here"));
+    }
+    let mut users = cx.uses_of(inst.arg(0)).iter().map(|used| cx.module.inst(used.user));
+    if let Some(first) = users.find(|user| user.op() == op::TypeForwardPointer).filter(|&first| first != inst) {
+        let finding = error(&FORWARD_POINTER, inst, format!("{} is announced twice", cx.name(inst.id(0))));
+        return Err(finding.vuid(0).related(first, "first here"));
     }
     let is_allowed = !cx.is_vulkan() || class == StorageClass::PhysicalStorageBuffer;
     require!(is_allowed, FORWARD_POINTER, inst, "in Vulkan a forward pointer is PhysicalStorageBuffer, not {class}");

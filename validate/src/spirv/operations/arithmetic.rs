@@ -19,7 +19,8 @@ rules! {
     /// The factors of a vector or matrix product must fit each other and the result.
     ///
     /// All have one floating-point component type. The left factor has as many columns as the right has rows, and the
-    /// result has the left's rows and the right's columns. A matrix type lists its column type, then its number of columns.
+    /// result has the left's rows and the right's columns. A matrix type lists its column type, then its number of
+    /// columns.
     PRODUCT_TYPE = "product-type" {
         section: "SPIR-V 3.3.13",
         example: "%moved = OpMatrixTimesVector %v4float %null_mat3v4float %null_v4float",
@@ -54,7 +55,8 @@ pub static SIGNATURES: &[Signature] = &[
     signature(&ARITHMETIC_TYPE, &[op::SRem, op::SMod], INTS, &[(INTS, Tie::CountAndWidth); 2]),
     signature(&ARITHMETIC_TYPE, &[op::UDiv], UINT_ELEMENTS, &[(UINT_ELEMENTS, Tie::ResultOrShape); 2]),
     signature(&ARITHMETIC_TYPE, &[op::UMod], UINTS, &[AS_RESULT; 2]),
-    signature(&ARITHMETIC_TYPE, &[op::IAddCarry, op::ISubBorrow, op::UMulExtended], UINT_PAIR, &[]).then(check_extended),
+    signature(&ARITHMETIC_TYPE, &[op::IAddCarry, op::ISubBorrow, op::UMulExtended], UINT_PAIR, &[])
+        .then(check_extended),
     signature(&ARITHMETIC_TYPE, &[op::SMulExtended], INT_PAIR, &[]).then(check_extended),
 
     signature(&PRODUCT_TYPE, &[op::Dot], FLOAT, &[any(FLOAT_VECTOR); 2]).then(check_dot),

@@ -12,9 +12,9 @@ use crate::spirv::prelude::*;
 rules! {
     /// An atomic instruction works on one scalar, whose type its pointer, its values and its result share.
     ///
-    /// Loads, stores and exchanges take integers and floats, the `F` instructions floats, and the rest integers. A flag is a
-    /// 32-bit integer behind a typed pointer. With `AtomicFloat16VectorNV`, exchanges and the `F` instructions also take
-    /// vectors of two or four halves.
+    /// Loads, stores and exchanges take integers and floats, the `F` instructions floats, and the rest integers. A flag
+    /// is a 32-bit integer behind a typed pointer. With `AtomicFloat16VectorNV`, exchanges and the `F` instructions
+    /// also take vectors of two or four halves.
     ATOMIC_TYPE = "atomic-type" {
         section: "SPIR-V 3.3.18; SPV_NV_shader_atomic_fp16_vector",
         example: "
@@ -25,8 +25,8 @@ rules! {
 
     /// An atomic instruction needs the capability for its type.
     ///
-    /// 64-bit integers need `Int64Atomics`. In a shader, each width of float has one capability for adding and another for
-    /// the minimum and maximum.
+    /// 64-bit integers need `Int64Atomics`. In a shader, each width of float has one capability for adding and another
+    /// for the minimum and maximum.
     ATOMIC_CAPABILITY = "atomic-capability" {
         section: "SPIR-V 3.2.30",
         example: "
@@ -65,7 +65,8 @@ const UPDATE: &[Slot] = &[any(POINTER), UNCHECKED, UNCHECKED, AS_RESULT];
 #[rustfmt::skip]
 pub static SIGNATURES: &[Signature] = &[
     signature(&ATOMIC_TYPE, &[op::AtomicLoad], NUMBER, UPDATE).then(check_data),
-    signature(&ATOMIC_TYPE, &[op::AtomicStore], ANYTHING, &[any(POINTER), UNCHECKED, UNCHECKED, any(NUMBER)]).then(check_data),
+    signature(&ATOMIC_TYPE, &[op::AtomicStore], ANYTHING, &[any(POINTER), UNCHECKED, UNCHECKED, any(NUMBER)])
+        .then(check_data),
     signature(&ATOMIC_TYPE, &[op::AtomicExchange], EXCHANGED, UPDATE).then(check_data),
     signature(&ATOMIC_TYPE, &[op::AtomicFAddEXT, op::AtomicFMinEXT, op::AtomicFMaxEXT], ADDED, UPDATE).then(check_data),
     signature(&ATOMIC_TYPE, &[

@@ -8,8 +8,9 @@ use crate::spirv::prelude::*;
 rules! {
     /// A bit instruction works on integers that match its result.
     ///
-    /// Operands have the result's number of components and, but for a shift amount or the base of `OpBitCount`, its width.
-    /// The base of a bit-field instruction has exactly the Result Type, and its offset and count are integer scalars.
+    /// Operands have the result's number of components and, but for a shift amount or the base of `OpBitCount`, its
+    /// width. The base of a bit-field instruction has exactly the Result Type, and its offset and count are integer
+    /// scalars.
     BIT_TYPE = "bit-type" {
         section: "SPIR-V 3.3.14",
         example: "%mask = OpBitwiseAnd %uint %uint_1 %ulong_1",
@@ -17,8 +18,8 @@ rules! {
 
     /// In Vulkan, bit-field instructions work on 32-bit integers.
     ///
-    /// This covers inserting, extracting, reversing and counting bits. The `maintenance9` feature lifts it; say that you
-    /// have that with `--allow-vulkan-32-bit-bitwise`.
+    /// This covers inserting, extracting, reversing and counting bits. The `maintenance9` feature lifts it; say that
+    /// you have that with `--allow-vulkan-32-bit-bitwise`.
     BIT_FIELD_WIDTH = "bit-field-width" {
         section: "Vulkan, Runtime SPIR-V Validation",
         references: ["VUID-RuntimeSpirv-None-10824"],

@@ -18,8 +18,8 @@ rules! {
 
     /// The indexes of an extraction or insertion lead to a part of the composite, of the type that is taken or given.
     ///
-    /// There are between 1 and 255 of them, and each is within its level's bounds. A shuffle's indexes count through both
-    /// vectors, and there is one for each component of the result.
+    /// There are between 1 and 255 of them, and each is within its level's bounds. A shuffle's indexes count through
+    /// both vectors, and there is one for each component of the result.
     COMPOSITE_INDEX = "composite-index" {
         section: "SPIR-V 3.3.12",
         example: "%third = OpCompositeExtract %float %null_v2float 2",
@@ -27,7 +27,8 @@ rules! {
 
     /// A copy keeps the type, a logical copy its structure, and a transpose swaps rows with columns.
     ///
-    /// `OpCopyLogical` is for two different array or struct types whose parts match, such as one with a layout and one without.
+    /// `OpCopyLogical` is for two different array or struct types whose parts match, such as one with a layout and one
+    /// without.
     COPY_TYPE = "composite-copy-type" {
         section: "SPIR-V 3.3.12",
         example: "%copy = OpCopyObject %uint %float_1",
@@ -55,7 +56,8 @@ pub static SIGNATURES: &[Signature] = &[
         .then(|it| it.has_type(0, indexed_part(it, 1)?)),
     signature(&COMPOSITE_INDEX, &[op::VectorExtractDynamic], SCALAR, &[any(VECTOR), any(INT)])
         .then(|it| it.gives(it.ty(0).component())),
-    signature(&COMPOSITE_INDEX, &[op::VectorInsertDynamic], VECTOR, &[AS_RESULT, (ANYTHING, Tie::ResultScalar), any(INT)]),
+    signature(&COMPOSITE_INDEX, &[op::VectorInsertDynamic],
+        VECTOR, &[AS_RESULT, (ANYTHING, Tie::ResultScalar), any(INT)]),
     signature(&COMPOSITE_INDEX, &[op::VectorShuffle], VECTOR, &[any(VECTOR); 2]).then(check_shuffle),
     signature(&COPY_TYPE, &[op::CopyObject], VALUE, &[AS_RESULT]),
     signature(&COPY_TYPE, &[op::CopyLogical], ANYTHING, &[]).then(check_copy_logical),

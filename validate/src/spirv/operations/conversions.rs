@@ -10,8 +10,8 @@ use crate::spirv::prelude::*;
 rules! {
     /// A numeric conversion keeps the number of components, and converts what its opcode says.
     ///
-    /// `OpUConvert`, `OpSConvert` and `OpFConvert` must change the width or the encoding. To change only the signedness, use
-    /// `OpBitcast`.
+    /// `OpUConvert`, `OpSConvert` and `OpFConvert` must change the width or the encoding. To change only the
+    /// signedness, use `OpBitcast`.
     CONVERSION_TYPE = "conversion-type" {
         section: "SPIR-V 3.3.11",
         example: "%same = OpUConvert %uint %int_1",
@@ -19,8 +19,8 @@ rules! {
 
     /// `OpBitcast` keeps the total number of bits.
     ///
-    /// It casts between scalars and vectors of numbers, between pointers, and between a pointer and an integer. From SPIR-V
-    /// 1.5 on, or with `SPV_KHR_physical_storage_buffer`, that integer may be a vector of 32-bit parts.
+    /// It casts between scalars and vectors of numbers, between pointers, and between a pointer and an integer. From
+    /// SPIR-V 1.5 on, or with `SPV_KHR_physical_storage_buffer`, that integer may be a vector of 32-bit parts.
     BITCAST_TYPE = "bitcast-type" {
         section: "SPIR-V 3.3.11",
         example: "%bits = OpBitcast %v2uint %float_1",
@@ -71,7 +71,8 @@ const ACCELERATION_STRUCTURE: Want =
 pub static SIGNATURES: &[Signature] = &[
     signature(&CONVERSION_TYPE, &[op::ConvertFToU], UINT_ELEMENTS, &[any(FLOAT_ELEMENTS)]).then(check_conversion),
     signature(&CONVERSION_TYPE, &[op::ConvertFToS], INT_ELEMENTS, &[any(FLOAT_ELEMENTS)]).then(check_conversion),
-    signature(&CONVERSION_TYPE, &[op::ConvertSToF, op::ConvertUToF], FLOAT_ELEMENTS, &[any(INT_ELEMENTS)]).then(check_conversion),
+    signature(&CONVERSION_TYPE, &[op::ConvertSToF, op::ConvertUToF], FLOAT_ELEMENTS, &[any(INT_ELEMENTS)])
+        .then(check_conversion),
     signature(&CONVERSION_TYPE, &[op::UConvert], UINT_ELEMENTS, &[any(INT_ELEMENTS)]).then(check_conversion),
     signature(&CONVERSION_TYPE, &[op::SConvert], INT_ELEMENTS, &[any(INT_ELEMENTS)]).then(check_conversion),
     signature(&CONVERSION_TYPE, &[op::FConvert], FLOAT_ELEMENTS, &[any(FLOAT_ELEMENTS)]).then(check_conversion),

@@ -11,8 +11,8 @@ use crate::spirv::prelude::*;
 rules! {
     /// The matrices of a cooperative multiply-add must fit together.
     ///
-    /// A is M×K, B is K×N, and C and the result are M×N, all in one scope. With the `KHR` type, their uses are `MatrixA`,
-    /// `MatrixB` and `MatrixAccumulator`.
+    /// A is M×K, B is K×N, and C and the result are M×N, all in one scope. With the `KHR` type, their uses are
+    /// `MatrixA`, `MatrixB` and `MatrixAccumulator`.
     COOPERATIVE_MULTIPLY = "cooperative-matrix-multiply" {
         section: "SPV_KHR_cooperative_matrix; SPV_NV_cooperative_matrix",
         example: "
@@ -26,8 +26,9 @@ rules! {
 
     /// A cooperative matrix changes its use only to or from an accumulator.
     ///
-    /// `OpCooperativeMatrixConvertUseEXT` turns an accumulator into an A or B matrix of the same component type, or with
-    /// `CooperativeMatrixConversionsEXT` back again. A transpose starts from an accumulator; the `NV` one gives a B matrix.
+    /// `OpCooperativeMatrixConvertUseEXT` turns an accumulator into an A or B matrix of the same component type, or
+    /// with `CooperativeMatrixConversionsEXT` back again. A transpose starts from an accumulator; the `NV` one gives a
+    /// B matrix.
     COOPERATIVE_USE = "cooperative-matrix-use-change" {
         section: "SPV_NV_cooperative_matrix2; SPV_EXT_cooperative_matrix_maintenance1",
         example: "
@@ -43,9 +44,9 @@ rules! {
 
     /// A reduction or a per-element operation must fit its matrix and its function.
     ///
-    /// A reduction takes and gives accumulators, keeps the dimension that it does not reduce or halves both, and combines two
-    /// components into one. A per-element function takes a row, a column, a component and one parameter for each further
-    /// operand, and returns a component.
+    /// A reduction takes and gives accumulators, keeps the dimension that it does not reduce or halves both, and
+    /// combines two components into one. A per-element function takes a row, a column, a component and one parameter
+    /// for each further operand, and returns a component.
     COOPERATIVE_FUNCTION = "cooperative-matrix-function" {
         section: "SPV_NV_cooperative_matrix2; SPV_EXT_cooperative_matrix_maintenance1",
         example: "
@@ -80,9 +81,11 @@ pub static SIGNATURES: &[Signature] = &[
         .then(check_multiply),
     signature(&COOPERATIVE_USE, &[op::CooperativeMatrixConvertUseEXT, op::CooperativeMatrixTransposeNV],
         COOPERATIVE_MATRIX, &[any(COOPERATIVE_MATRIX)]).then(check_use_change),
-    signature(&COOPERATIVE_FUNCTION, &[op::CooperativeMatrixReduceEXT], ACCUMULATOR, &[any(ACCUMULATOR), UNCHECKED, any(FUNCTION)])
+    signature(&COOPERATIVE_FUNCTION, &[op::CooperativeMatrixReduceEXT],
+        ACCUMULATOR, &[any(ACCUMULATOR), UNCHECKED, any(FUNCTION)])
         .then(check_reduce),
-    signature(&COOPERATIVE_FUNCTION, &[op::CooperativeMatrixPerElementOpEXT], COOPERATIVE_MATRIX, &[AS_RESULT, any(FUNCTION)])
+    signature(&COOPERATIVE_FUNCTION, &[op::CooperativeMatrixPerElementOpEXT],
+        COOPERATIVE_MATRIX, &[AS_RESULT, any(FUNCTION)])
         .then(check_per_element),
 ];
 

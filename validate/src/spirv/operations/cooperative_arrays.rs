@@ -11,9 +11,10 @@ use crate::spirv::prelude::*;
 rules! {
     /// An array that stands for a row or column of a cooperative matrix must be just that long.
     ///
-    /// The matrix has `Subgroup` scope. Each invocation holds its components, or the same bits packed into 32-bit unsigned
-    /// integers. The K dimension of an A or B matrix is 256 bits of 8-bit integers or 16-bit or 32-bit floats; an accumulator
-    /// has 32-bit integers or those floats. Casting such an array keeps its size, and slicing it its element type.
+    /// The matrix has `Subgroup` scope. Each invocation holds its components, or the same bits packed into 32-bit
+    /// unsigned integers. The K dimension of an A or B matrix is 256 bits of 8-bit integers or 16-bit or 32-bit floats;
+    /// an accumulator has 32-bit integers or those floats. Casting such an array keeps its size, and slicing it its
+    /// element type.
     COOPERATIVE_ARRAY = "cooperative-matrix-array" {
         section: "SPV_QCOM_cooperative_matrix_conversion",
         example: "

@@ -8,7 +8,8 @@ use crate::spirv::prelude::*;
 rules! {
     /// A derivative takes and gives the same 32-bit floating-point scalar or vector type.
     ///
-    /// Convert an operand of another width or of an integer type first. `SPV_AMD_gpu_shader_half_float` also allows halves.
+    /// Convert an operand of another width or of an integer type first. `SPV_AMD_gpu_shader_half_float` also allows
+    /// halves.
     DERIVATIVE_TYPE = "derivative-type" {
         section: "SPIR-V 3.3.16",
         example: "
@@ -31,8 +32,8 @@ rules! {
 
     /// Derivatives outside a fragment shader need a derivative group.
     ///
-    /// `spirv-val` asks for the execution mode only of a module that declares `SPV_KHR_compute_shader_derivatives`. Without
-    /// that extension and its mode, the result is undefined.
+    /// `spirv-val` asks for the execution mode only of a module that declares `SPV_KHR_compute_shader_derivatives`.
+    /// Without that extension and its mode, the result is undefined.
     DERIVATIVE_GROUP_MISSING = "derivative-group-missing" {
         level: Strict,
         section: "SPV_KHR_compute_shader_derivatives",

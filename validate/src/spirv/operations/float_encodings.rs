@@ -6,10 +6,10 @@ use crate::spirv::prelude::*;
 rules! {
     /// Most operations do not take bfloat16, 8-bit or microscaling floats.
     ///
-    /// These types are for storage, conversion and matrix multiplication; convert to a 32-bit float to compute. For bfloat16,
-    /// the capability `BFloat16ArithmeticINTEL` allows arithmetic and comparisons, `AtomicBFloat16AddINTEL`,
-    /// `AtomicBFloat16MinMaxINTEL` and `AtomicBFloat16LoadStoreINTEL` allow scalar atomics, and `BFloat16DotProductKHR` allows
-    /// `OpDot`.
+    /// These types are for storage, conversion and matrix multiplication; convert to a 32-bit float to compute. For
+    /// bfloat16, the capability `BFloat16ArithmeticINTEL` allows arithmetic and comparisons, `AtomicBFloat16AddINTEL`,
+    /// `AtomicBFloat16MinMaxINTEL` and `AtomicBFloat16LoadStoreINTEL` allow scalar atomics, and `BFloat16DotProductKHR`
+    /// allows `OpDot`.
     FLOAT_ENCODING = "float-encoding-unsupported" {
         section: "SPV_KHR_bfloat16; SPV_EXT_float8; SPV_INTEL_bfloat16_arithmetic; SPV_INTEL_16bit_atomics",
         example: "
@@ -32,7 +32,8 @@ const ARITHMETIC: &[Op] = &[
 #[rustfmt::skip]
 const ACROSS_INVOCATIONS: &[Op] = &[
     op::GroupNonUniformBroadcast, op::GroupNonUniformBroadcastFirst, op::GroupNonUniformQuadBroadcast,
-    op::GroupNonUniformQuadSwap, op::GroupNonUniformRotateKHR, op::GroupNonUniformShuffle, op::GroupNonUniformShuffleDown,
+    op::GroupNonUniformQuadSwap, op::GroupNonUniformRotateKHR, op::GroupNonUniformShuffle,
+    op::GroupNonUniformShuffleDown,
     op::GroupNonUniformShuffleUp, op::GroupNonUniformShuffleXor, op::GroupNonUniformFAdd, op::GroupNonUniformFMin,
     op::GroupNonUniformFMul,
 ];

@@ -113,7 +113,8 @@ const COPIED: Want = want("a Workgroup or CrossWorkgroup pointer to a scalar or 
 
 #[rustfmt::skip]
 pub static SIGNATURES: &[Signature] = &[
-    signature(&GROUP_TYPE, &[op::GroupAll, op::GroupAny, op::GroupNonUniformAll, op::GroupNonUniformAny, op::GroupNonUniformElect],
+    signature(&GROUP_TYPE, &[op::GroupAll, op::GroupAny, op::GroupNonUniformAll, op::GroupNonUniformAny,
+        op::GroupNonUniformElect],
         BOOL, &[SCOPE, any(BOOL)]),
     signature(&GROUP_TYPE, &[op::GroupNonUniformAllEqual], BOOL, &[SCOPE, any(SCALARS)]),
     signature(&GROUP_TYPE, &[op::GroupBroadcast], SCALARS, &[SCOPE, AS_RESULT])
@@ -127,22 +128,27 @@ pub static SIGNATURES: &[Signature] = &[
     signature(&GROUP_TYPE, &[op::GroupNonUniformBallot], BALLOT, &[SCOPE, any(BOOL)]),
     signature(&GROUP_TYPE, &[op::GroupNonUniformInverseBallot, op::GroupNonUniformBallotBitExtract],
         BOOL, &[SCOPE, any(BALLOT), any(UINT)]),
-    signature(&GROUP_TYPE, &[op::GroupNonUniformBallotFindLSB, op::GroupNonUniformBallotFindMSB], UINT, &[SCOPE, any(BALLOT)]),
-    signature(&GROUP_TYPE, &[op::GroupNonUniformBallotBitCount], UINT, &[SCOPE, UNCHECKED, any(BALLOT)]).then(check_bit_count),
+    signature(&GROUP_TYPE, &[op::GroupNonUniformBallotFindLSB, op::GroupNonUniformBallotFindMSB],
+        UINT, &[SCOPE, any(BALLOT)]),
+    signature(&GROUP_TYPE, &[op::GroupNonUniformBallotBitCount], UINT, &[SCOPE, UNCHECKED, any(BALLOT)])
+        .then(check_bit_count),
 
     signature(&GROUP_TYPE, &[op::GroupFAdd, op::GroupFMin, op::GroupFMax], FLOATS, REDUCED),
     signature(&GROUP_TYPE, &[op::GroupIAdd, op::GroupSMin, op::GroupSMax, op::GroupUMin, op::GroupUMax], INTS, REDUCED),
-    signature(&GROUP_TYPE, &[op::GroupNonUniformFAdd, op::GroupNonUniformFMul, op::GroupNonUniformFMin, op::GroupNonUniformFMax],
+    signature(&GROUP_TYPE, &[op::GroupNonUniformFAdd, op::GroupNonUniformFMul, op::GroupNonUniformFMin,
+        op::GroupNonUniformFMax],
         FLOATS, REDUCED).then(check_grouping),
     signature(&GROUP_TYPE, &[
         op::GroupNonUniformIAdd, op::GroupNonUniformIMul, op::GroupNonUniformSMin, op::GroupNonUniformSMax,
         op::GroupNonUniformBitwiseAnd, op::GroupNonUniformBitwiseOr, op::GroupNonUniformBitwiseXor,
     ], INTS, REDUCED).then(check_grouping),
     signature(&GROUP_TYPE, &[op::GroupNonUniformUMin, op::GroupNonUniformUMax], UINTS, REDUCED).then(check_grouping),
-    signature(&GROUP_TYPE, &[op::GroupNonUniformLogicalAnd, op::GroupNonUniformLogicalOr, op::GroupNonUniformLogicalXor],
+    signature(&GROUP_TYPE, &[op::GroupNonUniformLogicalAnd, op::GroupNonUniformLogicalOr,
+        op::GroupNonUniformLogicalXor],
         BOOLS, REDUCED).then(check_grouping),
 
-    signature(&ASYNC_COPY, &[op::GroupAsyncCopy], EVENT, &[SCOPE, any(COPIED), any(COPIED), UNCHECKED, UNCHECKED, any(EVENT)])
+    signature(&ASYNC_COPY, &[op::GroupAsyncCopy],
+        EVENT, &[SCOPE, any(COPIED), any(COPIED), UNCHECKED, UNCHECKED, any(EVENT)])
         .then(check_async_copy),
     signature(&ASYNC_COPY, &[op::GroupWaitEvents], ANYTHING, &[SCOPE, any(INT32), any(EVENTS)]),
 ];

@@ -17,8 +17,8 @@ rules! {
 
     /// `OpSelect` chooses between two objects of its Result Type, by a condition that fits that type.
     ///
-    /// The condition has a Boolean for each component. From SPIR-V 1.4 on, one Boolean may choose a whole vector, matrix,
-    /// array or struct. Under logical addressing pointers need variable pointers, and images and samplers need
+    /// The condition has a Boolean for each component. From SPIR-V 1.4 on, one Boolean may choose a whole vector,
+    /// matrix, array or struct. Under logical addressing pointers need variable pointers, and images and samplers need
     /// `BindlessTextureNV`.
     SELECT_TYPE = "select-type" {
         section: "SPIR-V 3.3.15",
@@ -56,10 +56,9 @@ fn check_select(it: Operation<'_, '_>) -> Check {
     let chooses_wholes = cx.version >= Version::V1_4;
     let (is_allowed, unless) = match ty.op() {
         _ if ty.is_scalar() || ty.is_vector() => (true, ""),
-        _ if ty.is_pointer() => (
-            cx.addressing != Some(AddressingModel::Logical) || cx.has(Capability::VariablePointersStorageBuffer),
-            " without the capability VariablePointersStorageBuffer or VariablePointers",
-        ),
+        _ if ty.is_pointer() => {
+            (selects_pointers(cx), " without the capability VariablePointersStorageBuffer or VariablePointers")
+        }
         op::TypeImage | op::TypeSampler | op::TypeSampledImage => {
             (cx.has(Capability::BindlessTextureNV), " without the capability BindlessTextureNV")
         }

@@ -9,9 +9,9 @@ use crate::spirv::prelude::*;
 rules! {
     /// An instruction's operands and result must have the types that it works on.
     ///
-    /// This covers instructions that belong to no family: `OpUndef` is not void, an assumption is a Boolean, an expectation has
-    /// its value's type, a clock gives 64 bits, a vertex stream is an integer constant, and an abort's message has the
-    /// structure of its Message Type.
+    /// This covers instructions that belong to no family: `OpUndef` is not void, an assumption is a Boolean, an
+    /// expectation has its value's type, a clock gives 64 bits, a vertex stream is an integer constant, and an abort's
+    /// message has the structure of its Message Type.
     OPERAND_TYPE = "operand-type" {
         section: "SPIR-V 3.3.1, 3.3.19; SPV_KHR_expect_assume; SPV_KHR_shader_clock; SPV_KHR_abort",
         example: "%nothing = OpUndef %void",

@@ -7,8 +7,8 @@ use crate::spirv::prelude::*;
 rules! {
     /// A pipe instruction's operands and result must have the types that it works on.
     ///
-    /// Reading needs a `ReadOnly` pipe and writing a `WriteOnly` one. Packets are reached through `Generic` pointers. Counts,
-    /// indexes, sizes and alignments are 32-bit integers, and reservations have the type `OpTypeReserveId`.
+    /// Reading needs a `ReadOnly` pipe and writing a `WriteOnly` one. Packets are reached through `Generic` pointers.
+    /// Counts, indexes, sizes and alignments are 32-bit integers, and reservations have the type `OpTypeReserveId`.
     PIPE_TYPE = "pipe-type" {
         section: "SPIR-V 3.3.23",
         example: "

@@ -10,8 +10,8 @@ use crate::spirv::prelude::*;
 rules! {
     /// Only a physical pointer converts to and from an integer.
     ///
-    /// Logical addressing has none; under `PhysicalStorageBuffer64` they are the `PhysicalStorageBuffer` pointers, whose
-    /// integer in Vulkan has 64 bits. `MaskedGatherScatterINTEL` allows vectors of both.
+    /// Logical addressing has none; under `PhysicalStorageBuffer64` they are the `PhysicalStorageBuffer` pointers,
+    /// whose integer in Vulkan has 64 bits. `MaskedGatherScatterINTEL` allows vectors of both.
     POINTER_CONVERSION = "pointer-conversion" {
         section: "SPIR-V 3.3.11; Vulkan, Standalone SPIR-V Validation",
         references: ["VUID-StandaloneSpirv-PhysicalStorageBuffer64-04710"],

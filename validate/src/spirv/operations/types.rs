@@ -39,6 +39,11 @@ pub fn is_ieee(ty: Type<'_>, width: u32) -> bool {
     ty.is_float_of(width) && ty.encoding().is_none()
 }
 
+/// Whether control flow may choose among pointers.
+pub fn selects_pointers(cx: &Context<'_>) -> bool {
+    cx.addressing != Some(AddressingModel::Logical) || cx.has(Capability::VariablePointersStorageBuffer)
+}
+
 /// Whether two types are the same but for the identity of their arrays and structs. `also` can refuse a pair of those.
 pub fn match_logically<'m>(from: Type<'m>, to: Type<'m>, also: impl Fn(Type<'m>, Type<'m>) -> bool) -> bool {
     let (mut seen, mut pending) = (FxHashSet::default(), vec![(from, to)]);

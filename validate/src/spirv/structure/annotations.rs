@@ -20,7 +20,8 @@ rules! {
 
     /// A decoration whose parameters are ids needs the instruction for that, and no other decoration may use it.
     ///
-    /// That is `OpDecorateId`, or `OpMemberDecorateIdEXT` for `OffsetIdEXT`. The parameters are defined before the target.
+    /// That is `OpDecorateId`, or `OpMemberDecorateIdEXT` for `OffsetIdEXT`. The parameters are defined before the
+    /// target.
     DECORATION_FORM = "decoration-form" {
         section: "SPIR-V 3.3.3",
         example: "
@@ -31,8 +32,8 @@ rules! {
 
     /// A decoration group is only named, decorated and applied.
     ///
-    /// `OpGroupDecorate` and `OpGroupMemberDecorate` take an `OpDecorationGroup` first. A group is not applied to another
-    /// group, nor twice to one target by one instruction.
+    /// `OpGroupDecorate` and `OpGroupMemberDecorate` take an `OpDecorationGroup` first. A group is not applied to
+    /// another group, nor twice to one target by one instruction.
     DECORATION_GROUP = "decoration-group" {
         section: "SPIR-V 3.3.3",
         example: "
@@ -56,8 +57,8 @@ rules! {
 
     /// Some decorations exclude each other.
     ///
-    /// They are `Block` and `BufferBlock`, `Restrict` and `Aliased`, `RestrictPointer` and `AliasedPointer`, `RowMajor` and
-    /// `ColMajor`, `Offset` and `OffsetIdEXT`, and `FPFastMathMode` and `NoContraction`.
+    /// They are `Block` and `BufferBlock`, `Restrict` and `Aliased`, `RestrictPointer` and `AliasedPointer`, `RowMajor`
+    /// and `ColMajor`, `Offset` and `OffsetIdEXT`, and `FPFastMathMode` and `NoContraction`.
     DECORATION_CONFLICT = "decoration-conflict" {
         section: "SPIR-V 2.16.1; SPV_KHR_float_controls2",
         example: "

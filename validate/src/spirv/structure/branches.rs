@@ -1,6 +1,6 @@
 //! The operands of branches, merge instructions and phis, as far as each can be judged alone.
 
-use super::calls::selects_pointers;
+use crate::spirv::operations::types::selects_pointers;
 use crate::spirv::prelude::*;
 
 rules! {
@@ -46,8 +46,8 @@ rules! {
 
     /// A phi's values all have its type, which must be one that control flow can choose.
     ///
-    /// That excludes void and sampled images, and in a shader images and samplers. Under logical addressing a pointer needs
-    /// the capability `VariablePointersStorageBuffer` or `VariablePointers`.
+    /// That excludes void and sampled images, and in a shader images and samplers. Under logical addressing a pointer
+    /// needs the capability `VariablePointersStorageBuffer` or `VariablePointers`.
     PHI_TYPE = "phi-type" {
         section: "SPIR-V 2.16.1, 3.3.17",
         example: "
@@ -147,7 +147,7 @@ fn check_phi<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
         !ty.is_pointer() || selects_pointers(cx),
         PHI_TYPE,
         inst,
-        "under logical addressing a phi of pointers needs the capability VariablePointersStorageBuffer or VariablePointers"
+        "under logical addressing a phi of pointers needs VariablePointersStorageBuffer or VariablePointers"
     );
     let Some(value) = inst.ids_from(0).step_by(2).map(|id| cx.def(id)).find(|value| value.type_id() != ty.id()) else {
         return Ok(());

@@ -2,7 +2,8 @@
 
 use StorageClass as S;
 
-use crate::spirv::operations::types::match_logically;
+use crate::spirv::memory::{allows_variable_pointers, is_strictly_logical, variable_pointer_capability};
+use crate::spirv::operations::types::{match_logically, selects_pointers};
 use crate::spirv::prelude::*;
 
 rules! {
@@ -54,9 +55,10 @@ rules! {
 
     /// Under logical addressing, only some pointers pass into and out of functions.
     ///
-    /// An argument is a whole variable or parameter, in `Function`, `Private`, `Workgroup` or `UniformConstant` storage.
-    /// Variable pointers also allow `StorageBuffer` ones, pointers into `StorageBuffer` and `Workgroup` objects, and
-    /// returning those. To pass a member, copy it to a local variable. `--relax-logical-pointer` lifts the rule.
+    /// An argument is a whole variable or parameter, in `Function`, `Private`, `Workgroup` or `UniformConstant`
+    /// storage. Variable pointers also allow `StorageBuffer` ones, pointers into `StorageBuffer` and `Workgroup`
+    /// objects, and returning those. To pass a member, copy it to a local variable. `--relax-logical-pointer` lifts the
+    /// rule.
     CALL_POINTER = "call-pointer" {
         section: "SPIR-V 2.16.1",
         example: "
@@ -152,8 +154,7 @@ fn check_call<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     if expected != found {
         return Err(mismatch(format!("takes {expected} arguments, not {found}")));
     }
-    let is_logical = matches!(cx.addressing, Some(AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64));
-    let limits_pointers = is_logical && !relaxes_pointers(cx);
+    let limits_pointers = is_strictly_logical(cx);
     for index in 1..=found {
         let (argument, parameter) = (inst.arg(index), Type(signature.arg(index)));
         if argument.ty() != parameter
@@ -174,10 +175,6 @@ fn check_call<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     }
 }
 
-fn relaxes_pointers(cx: &Context<'_>) -> bool {
-    cx.options.relax_logical_pointer || cx.options.before_hlsl_legalization
-}
-
 fn point_alike<'m>(cx: &Context<'m>, argument: Type<'m>, parameter: Type<'m>) -> bool {
     let keeps_decorations = |from: Type<'m>, to: Type<'m>| {
         let key = |decorated: Decorated<'m>| (decorated.member, decorated.kind, decorated.parameters());
@@ -192,21 +189,13 @@ fn point_alike<'m>(cx: &Context<'m>, argument: Type<'m>, parameter: Type<'m>) ->
         && match_logically(argument.pointee(), parameter.pointee(), keeps_decorations)
 }
 
-fn capability_for_variable_pointer(class: StorageClass) -> Option<Capability> {
-    match class {
-        S::StorageBuffer => Some(Capability::VariablePointersStorageBuffer),
-        S::Workgroup => Some(Capability::VariablePointers),
-        _ => None,
-    }
-}
-
 /// Whether a pointer to this storage class is a value like any other.
 fn is_variable_pointer(cx: &Context<'_>, class: StorageClass) -> bool {
-    class == S::PhysicalStorageBuffer || capability_for_variable_pointer(class).is_some_and(|needed| cx.has(needed))
+    class == S::PhysicalStorageBuffer || allows_variable_pointers(cx, class)
 }
 
 fn with_capability_help(finding: Finding, class: StorageClass) -> Finding {
-    match capability_for_variable_pointer(class) {
+    match variable_pointer_capability(class) {
         Some(capability) => finding.help(format!("the capability {capability} allows it")),
         None => finding,
     }
@@ -243,7 +232,7 @@ fn check_return<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
         _ if value.ty() != expected => format!("but {} has type {}", cx.name(value), cx.name(value.ty())),
         _ => {
             require!(
-                !expected.is_pointer() || selects_pointers(cx) || relaxes_pointers(cx),
+                !expected.is_pointer() || selects_pointers(cx) || !is_strictly_logical(cx),
                 CALL_POINTER,
                 inst,
                 "under logical addressing a function cannot return a pointer without variable pointers"
@@ -253,9 +242,4 @@ fn check_return<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     };
     let message = format!("{} returns {}, {fault}", cx.name(function), cx.name(expected));
     Err(error(&RETURN_TYPE, inst, message).related(function, "the function is here"))
-}
-
-/// Whether control flow may choose among pointers.
-pub fn selects_pointers(cx: &Context<'_>) -> bool {
-    cx.addressing != Some(AddressingModel::Logical) || cx.has(Capability::VariablePointersStorageBuffer)
 }

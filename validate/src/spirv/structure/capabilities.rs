@@ -34,7 +34,8 @@ rules! {
     /// An opcode or enumerant needs a SPIR-V version that has it, or its extension.
     ///
     /// Capabilities are enumerants too. Declare the extension with `OpExtension`, or compile for the version that took
-    /// it in. A few things were removed, such as the `BufferBlock` decoration after 1.3, and a few opcodes are reserved.
+    /// it in. A few things were removed, such as the `BufferBlock` decoration after 1.3, and a few opcodes are
+    /// reserved.
     VERSION_OR_EXTENSION = "version-or-extension" {
         section: "SPIR-V 2.22, 3",
         example: "OpCapability RayQueryKHR",

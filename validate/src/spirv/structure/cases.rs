@@ -6,8 +6,9 @@ use crate::spirv::prelude::*;
 rules! {
     /// Each case of a switch is a region of its own, inside the switch.
     ///
-    /// A target of `OpSwitch` is the merge block or a block that only the switch leads to; a case that just continues or
-    /// breaks from a loop needs a block of its own. Cases share no blocks, except by falling through to another's start.
+    /// A target of `OpSwitch` is the merge block or a block that only the switch leads to; a case that just continues
+    /// or breaks from a loop needs a block of its own. Cases share no blocks, except by falling through to another's
+    /// start.
     SWITCH_CASE = "switch-case" {
         section: "SPIR-V 2.11.3",
         example: "
@@ -25,7 +26,8 @@ rules! {
 
     /// A case falls through only to the next one in the `OpSwitch`.
     ///
-    /// It falls to at most one case, and at most one case falls to it. The default may stand between two cases in such a chain.
+    /// It falls to at most one case, and at most one case falls to it. The default may stand between two cases in such
+    /// a chain.
     SWITCH_FALL_THROUGH = "switch-fall-through" {
         section: "SPIR-V 2.11.3",
         example: "

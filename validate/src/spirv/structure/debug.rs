@@ -6,7 +6,8 @@ use crate::spirv::prelude::*;
 rules! {
     /// A debug instruction must refer to the right thing.
     ///
-    /// The file of an `OpLine` is an `OpString`, and an `OpSourceContinued` directly follows the source that it continues.
+    /// The file of an `OpLine` is an `OpString`, and an `OpSourceContinued` directly follows the source that it
+    /// continues.
     DEBUG_REFERENCE = "debug-reference" {
         section: "SPIR-V 3.3.2",
         example: "OpLine %uint_1 10 0",

@@ -9,8 +9,8 @@ use crate::spirv::prelude::*;
 rules! {
     /// A decoration must suit its target.
     ///
-    /// `Block` belongs on a struct type, `Location` on a variable or a member, `MatrixStride` only on a member, `SpecId` on
-    /// a scalar specialisation constant, and so on. The message says what this one takes.
+    /// `Block` belongs on a struct type, `Location` on a variable or a member, `MatrixStride` only on a member,
+    /// `SpecId` on a scalar specialisation constant, and so on. The message says what this one takes.
     DECORATION_TARGET = "decoration-target" {
         section: "SPIR-V 3.2.19",
         example: "OpDecorate %uint_1 SpecId 0",
@@ -50,8 +50,8 @@ rules! {
 
     /// A decoration's parameter must make sense.
     ///
-    /// `AllowTransform` in an `FPFastMathMode` needs `AllowContract` and `AllowReassoc`. `ArrayStrideIdEXT` and `OffsetIdEXT`
-    /// take a 32-bit integer, and the stride is not zero.
+    /// `AllowTransform` in an `FPFastMathMode` needs `AllowContract` and `AllowReassoc`. `ArrayStrideIdEXT` and
+    /// `OffsetIdEXT` take a 32-bit integer, and the stride is not zero.
     DECORATION_PARAMETER = "decoration-parameter" {
         section: "SPV_KHR_float_controls2; SPV_EXT_descriptor_heap",
         example: "
@@ -130,13 +130,16 @@ fn suitability(cx: &Context<'_>, inst: InstRef<'_>) -> (bool, &'static str) {
         | D::Volatile | D::Coherent | D::NonWritable | D::NonReadable => {
             (declares_memory_object(target), "a variable or a pointer parameter")
         }
-        D::Block | D::BufferBlock | D::GLSLShared | D::GLSLPacked | D::CPacked => (Type(target).is_struct(), "a struct type"),
+        D::Block | D::BufferBlock | D::GLSLShared | D::GLSLPacked | D::CPacked =>
+            (Type(target).is_struct(), "a struct type"),
         D::ArrayStride => (Type(target).is_array() || Type(target).is_pointer(), "an array or pointer type"),
         D::SpecId => (
-            matches!(target.op(), op::SpecConstant | op::SpecConstantTrue | op::SpecConstantFalse | op::SpecConstantDataKHR),
+            matches!(target.op(),
+                op::SpecConstant | op::SpecConstantTrue | op::SpecConstantFalse | op::SpecConstantDataKHR),
             "a scalar specialisation constant",
         ),
-        D::CooperativeMatrixTransposeEXT => (converts_cooperative_matrix(target), "a conversion of a cooperative matrix"),
+        D::CooperativeMatrixTransposeEXT =>
+            (converts_cooperative_matrix(target), "a conversion of a cooperative matrix"),
         _ => (!is_member_only(kind), "a struct member"),
     }
 }

@@ -7,8 +7,9 @@ use crate::spirv::prelude::*;
 rules! {
     /// A value's definition must dominate its uses.
     ///
-    /// Every path from the function's start to a use passes the definition; for a phi, every path to the end of the value's
-    /// parent block. Where paths join, pass the value on through an `OpPhi`. Uses in unreachable blocks are exempt.
+    /// Every path from the function's start to a use passes the definition; for a phi, every path to the end of the
+    /// value's parent block. Where paths join, pass the value on through an `OpPhi`. Uses in unreachable blocks are
+    /// exempt.
     ID_DOMINANCE = "id-dominance" {
         section: "SPIR-V 2.16.1",
         example: "

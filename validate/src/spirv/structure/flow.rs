@@ -10,8 +10,8 @@ use crate::spirv::prelude::*;
 rules! {
     /// A branch or a merge instruction must name blocks of its own function.
     ///
-    /// Each target is the result of an `OpLabel`. No branch may go to the function's first block: a loop needs a block before
-    /// its header.
+    /// Each target is the result of an `OpLabel`. No branch may go to the function's first block: a loop needs a block
+    /// before its header.
     BRANCH_TARGET = "branch-target" {
         section: "SPIR-V 2.16.1",
         example: "OpBranch %entry",
@@ -19,8 +19,8 @@ rules! {
 
     /// Each header has a merge block of its own.
     ///
-    /// No two merge instructions name the same one. A loop's merge block is neither its header nor its continue target. Where
-    /// two constructs end together, give the inner one an empty block that branches to the outer one's.
+    /// No two merge instructions name the same one. A loop's merge block is neither its header nor its continue target.
+    /// Where two constructs end together, give the inner one an empty block that branches to the outer one's.
     MERGE_BLOCK_SHARED = "merge-block-shared" {
         section: "SPIR-V 2.11.2",
         example: "

@@ -9,9 +9,9 @@ use crate::spirv::prelude::*;
 rules! {
     /// Some instructions belong to one stage.
     ///
-    /// Discarding and interlocks are for fragment shaders, emitting vertices for geometry shaders, ignoring a hit or ending
-    /// a ray for any-hit shaders, and split barriers for compute shaders and kernels. The rule holds for every function
-    /// that an entry point reaches.
+    /// Discarding and interlocks are for fragment shaders, emitting vertices for geometry shaders, ignoring a hit or
+    /// ending a ray for any-hit shaders, and split barriers for compute shaders and kernels. The rule holds for every
+    /// function that an entry point reaches.
     INSTRUCTION_STAGE = "instruction-stage" {
         section: "SPIR-V 3.3.17, 3.3.19, 3.3.20",
         references: ["VUID-StandaloneSpirv-SplitBarrierEXT-13552"],
@@ -65,7 +65,8 @@ fn stages_of_opcode(op: Op) -> Option<Stages> {
         op::IgnoreIntersectionKHR | op::TerminateRayKHR => (&[Model::AnyHitKHR], 0),
         op::ControlBarrierArriveEXT | op::ControlBarrierWaitEXT => (&[Model::GLCompute, Model::Kernel], 13552),
         // Before SPIR-V 1.3.
-        op::ControlBarrier => (&[Model::GLCompute, Model::Kernel, Model::TessellationControl, Model::MeshNV, Model::TaskNV], 0),
+        op::ControlBarrier =>
+            (&[Model::GLCompute, Model::Kernel, Model::TessellationControl, Model::MeshNV, Model::TaskNV], 0),
         _ => return None,
     })
 }

@@ -12,9 +12,9 @@ use crate::spirv::prelude::*;
 rules! {
     /// Every cycle is a loop with one back edge.
     ///
-    /// A branch back to an earlier point goes to a block with an `OpLoopMerge`, and exactly one block branches back to each
-    /// such header. Route all `continue`s through the continue target. A loop that never repeats still needs that edge, from
-    /// a block that nothing reaches.
+    /// A branch back to an earlier point goes to a block with an `OpLoopMerge`, and exactly one block branches back to
+    /// each such header. Route all `continue`s through the continue target. A loop that never repeats still needs that
+    /// edge, from a block that nothing reaches.
     LOOP_BACK_EDGE = "loop-back-edge" {
         section: "SPIR-V 2.11.2",
         example: "
@@ -26,8 +26,8 @@ rules! {
 
     /// A header dominates its merge block and its continue target, and the latter dominates the back edge.
     ///
-    /// If it does not, some branch gets into the construct or to its end from outside, or the merge instruction names the
-    /// wrong block.
+    /// If it does not, some branch gets into the construct or to its end from outside, or the merge instruction names
+    /// the wrong block.
     CONSTRUCT_DOMINANCE = "construct-dominance" {
         section: "SPIR-V 2.11.2",
         example: "
@@ -60,9 +60,10 @@ rules! {
 
     /// A construct is left only by a structured exit.
     ///
-    /// That is a branch to its own merge block, to the merge block or continue target of the innermost loop, or to the merge
-    /// block of the innermost switch inside that loop. To leave several loops, set a flag and break from each. A continue
-    /// construct is left only from its back-edge block: nothing else in it breaks, returns or ends the invocation.
+    /// That is a branch to its own merge block, to the merge block or continue target of the innermost loop, or to the
+    /// merge block of the innermost switch inside that loop. To leave several loops, set a flag and break from each. A
+    /// continue construct is left only from its back-edge block: nothing else in it breaks, returns or ends the
+    /// invocation.
     CONSTRUCT_EXIT = "construct-exit" {
         section: "SPIR-V 2.11.3",
         example: "
