@@ -14,8 +14,8 @@ use super::module_of;
 
 /// Each stage, and with the `STAT` part type annotations.
 static MODULES: LazyLock<Vec<Module>> = LazyLock::new(|| {
-    let programs = "semantics.pixel entry-points terrain-hull terrain-domain particle-streams meshlet-draw meshlet-cull \
-        procedural-spheres work-graph descriptor-heap";
+    let programs = "semantics.pixel entry-points terrain-hull terrain-domain particle-streams meshlet-draw \
+        meshlet-cull procedural-spheres work-graph descriptor-heap";
     let annotated = ["cbuffer-layout", "skinned-mesh"].map(|name| module_of(name, PartName::STAT));
     programs.split(' ').map(|name| module_of(name, PartName::DXIL)).chain(annotated).collect()
 });

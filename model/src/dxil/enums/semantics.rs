@@ -222,7 +222,8 @@ impl SemanticKind {
     #[rustfmt::skip]
     fn meanings(self) -> &'static [Meaning] {
         match self {
-            Self::Arbitrary => &[(Arbitrary, 0, VERTICES), (Arbitrary, 0, PLAIN), (Arbitrary, 0, &[MeshOut, MeshPrimitiveOut])],
+            Self::Arbitrary =>
+                &[(Arbitrary, 0, VERTICES), (Arbitrary, 0, PLAIN), (Arbitrary, 0, &[MeshOut, MeshPrimitiveOut])],
             Self::VertexID => &[(SystemValue, 0, &[VertexIn])],
             Self::InstanceID => &[(SystemValue, 0, &[VertexIn]), (Arbitrary, 0, VERTICES)],
             Self::Position => &[(SystemValue, 0, VERTICES), (SystemValue, 0, &[MeshOut]), (Arbitrary, 0, PLAIN)],

@@ -76,8 +76,8 @@ impl NodeState {
             entry_tag::NODE_DISPATCH_GRID => self.dispatch_grid = value.named("the dispatch grid").triple()?,
             entry_tag::NODE_MAX_DISPATCH_GRID => self.max_dispatch_grid = value.named("the largest grid").triple()?,
             entry_tag::NODE_MAX_RECURSION_DEPTH => self.max_recursion_depth = value.named("the depth").u32()?,
-            entry_tag::NODE_INPUTS => self.inputs = value.named("the inputs").each("a node's input", read_io),
-            entry_tag::NODE_OUTPUTS => self.outputs = value.named("the outputs").each("a node's output", read_io),
+            entry_tag::NODE_INPUTS => self.inputs.extend(value.named("the inputs").each("a node's input", read_io)),
+            entry_tag::NODE_OUTPUTS => self.outputs.extend(value.named("the outputs").each("a node's output", read_io)),
             _ => value.unknown_tag(tag),
         }
         Ok(())

@@ -12,11 +12,15 @@
 //! | `; validator: 1.7`, `; dxil: 1.0` | By default the latest validator, and the profile's DXIL |
 //! | `; without: dx.version` | Leaves out that named metadata |
 //! | `; flags: 16` | The shader flags; by default those that its resources need |
-//! | `; properties: i32 8, i32 7` | The entry point's tags and values. In a library, `@main` is an entry point only with these |
-//! | `; input: COLOR type=F32 mode=Linear` | An element; also `output` and `patch`. With `kind`, `index`, `rows`, `columns`, `row`, `column`, `stream` |
-//! | `; srv: Texture2D type=F32` | A resource; also `uav`. With `id`, `register`, `count`, `stride`, `samples`, `feedback`, `counter`, `coherent`, `ordered`, `reorder`, and last `symbol=%T* @global` |
+//! | `; properties: i32 8, i32 7` | The entry point's tags and values, without which a library has none |
+//! | `; input: COLOR type=F32 mode=Linear` | An element; also `output` and `patch` |
+//! | `; srv: Texture2D type=F32` | A resource; also `uav` |
 //! | `; cbuffer: size=16`, `; sampler: Comparison` | The other two classes |
 //! | `; part PSV0: remove`, `; header: word 5 = 2` | Kept, for the library to patch the container with |
+//!
+//! An element may also have `kind`, `index`, `rows`, `columns`, `row`, `column` and `stream`. A resource may have `id`,
+//! `register`, `count`, `stride`, `samples`, `feedback`, `counter`, `coherent`, `ordered`, `reorder`, and last
+//! `symbol=%T* @global`.
 
 mod declarations;
 mod records;

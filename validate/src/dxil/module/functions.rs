@@ -86,7 +86,7 @@ rules! {
     ///
     /// They are `"fp32-denorm-mode"`, which is `any`, `preserve` or `ftz`, and `"waveops-include-helper-lanes"`.
     FUNCTION_ATTRIBUTE = "dxil-function-attribute" {
-        section: "DXIL, Function attributes",
+        section: "DXIL, Functions",
         references: ["Decl.FnAttribute"],
         example: r#"
             define void @main() "fp32-denorm-mode"="flush" {
@@ -99,7 +99,7 @@ rules! {
     ///
     /// Its properties belong in `!dx.entryPoints`.
     FUNCTION_METADATA = "dxil-function-metadata" {
-        section: "DXIL, Module Metadata",
+        section: "DXIL, Validation Rules",
         references: ["Meta.Used"],
         example: "
             define void @main() !note !0 {

@@ -10,7 +10,7 @@ rules! {
     ///
     /// A compiler removes the others before it writes DXIL.
     GLOBAL_UNUSED = "dxil-global-unused" {
-        section: "DXIL, Global variables",
+        section: "DXIL, Memory accesses",
         references: ["Decl.UsedInternal"],
         example: "
             @spare = internal global float 0.0
@@ -21,7 +21,7 @@ rules! {
     ///
     /// Nothing would give any other global its memory.
     GLOBAL_EXTERNAL = "dxil-global-external" {
-        section: "DXIL, Global variables",
+        section: "DXIL, Memory accesses",
         references: ["Decl.NotUsedExternal"],
         example: "
             @elsewhere = external global float

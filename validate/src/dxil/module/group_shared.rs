@@ -36,7 +36,7 @@ rules! {
     ///
     /// Raise the limit, if the devices have that much, or use less.
     GROUP_SHARED_LIMIT = "dxil-groupshared-limit" {
-        section: "Shader Model 6.10, variable groupshared memory",
+        section: "DXIL, Validation Rules",
         references: ["Sm.ExplicitTGSMSizeOnEntry"],
         example: "
             ; profile: cs_6_10

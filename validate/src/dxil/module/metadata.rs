@@ -11,7 +11,7 @@ rules! {
     /// Without them it is LLVM bitcode, but not DXIL.
     METADATA_MISSING = "dxil-metadata-missing" {
         level: Fatal,
-        section: "DXIL, Shader Model and DXIL version",
+        section: "DXIL, Versioning",
         references: ["Meta.Required"],
         example: "
             ; without: dx.entryPoints
@@ -24,7 +24,7 @@ rules! {
     /// meaning depends on the metadata.
     METADATA_MALFORMED = "dxil-metadata-malformed" {
         level: Fatal,
-        section: "DXIL, Module Metadata",
+        section: "DXIL, Validation Rules",
         references: ["Meta.WellFormed"],
         example: "
             ; properties: i32 4, !{i32 8, i32 8}
@@ -35,7 +35,7 @@ rules! {
     ///
     /// A driver cannot tell what an unknown property would change. It may come from a newer compiler.
     METADATA_TAG = "dxil-metadata-tag" {
-        section: "DXIL, Shader properties and capabilities",
+        section: "DXIL, Shader Properties and Capabilities",
         example: "
             ; properties: i32 4, !{i32 1, i32 1, i32 1}, i32 99, i32 0
         ",
@@ -46,7 +46,7 @@ rules! {
     /// DXIL has Shader Models 6.0 to 6.10. Libraries start at 6.1, and mesh and amplification shaders at 6.5.
     SHADER_MODEL_UNKNOWN = "dxil-shader-model-unknown" {
         level: Fatal,
-        section: "DXIL, Shader Model",
+        section: "DXIL, Shader Model (SM)",
         references: ["Sm.Name"],
         example: "
             ; profile: ms_6_4
@@ -81,7 +81,7 @@ rules! {
     ///
     /// A device refuses a shader whose declared model it lacks, even if the code uses nothing that new.
     SHADER_MODEL_LIMIT = "dxil-shader-model-limit" {
-        section: "Direct3D 12, D3D12_FEATURE_DATA_SHADER_MODEL",
+        section: "DXIL, Shader Model (SM)",
         example: "
             ; --max-shader-model 6.2
             ; profile: cs_6_6
@@ -103,7 +103,7 @@ rules! {
     ///
     /// Debug information, sources, root signatures and subobjects belong in other parts of the container.
     METADATA_UNKNOWN = "dxil-metadata-unknown" {
-        section: "DXIL, Module Metadata",
+        section: "DXIL, Validation Rules",
         references: ["Meta.Known"],
         example: "
             !my.notes = !{}

@@ -22,7 +22,7 @@ rules! {
     ///
     /// That is 4096 rows of 16 bytes. Put larger data in a structured buffer.
     CBUFFER_SIZE = "dxil-cbuffer-size" {
-        section: "Direct3D 11.3 functional specification, 7.5",
+        section: "DXIL, Validation Rules",
         references: ["Sm.CBufferSize"],
         example: "
             ; cbuffer: size=65540

@@ -53,7 +53,7 @@ rules! {
     ///
     /// Those are types 0 and 1.
     FEEDBACK_TYPE = "dxil-feedback-type" {
-        section: "Sampler Feedback specification, HLSL constructs",
+        section: "DXIL, Validation Rules",
         references: ["Sm.InvalidSamplerFeedbackType"],
         example: "
             ; profile: ps_6_5
@@ -74,7 +74,8 @@ rules! {
 
     /// Only a structured buffer has a counter, and then it is not coherent.
     ///
-    /// Append and consume buffers have one, and so does any on which `IncrementCounter` or `DecrementCounter` is called.
+    /// Append and consume buffers have one, and so does any on which `IncrementCounter` or `DecrementCounter` is
+    /// called.
     UAV_COUNTER = "dxil-uav-counter" {
         section: "DXIL, Metadata resource records",
         references: ["Sm.CounterOnlyOnStructBuf", "Meta.CoherenceNotOnAppendConsume"],
@@ -98,7 +99,7 @@ rules! {
     ///
     /// It comes with the reordering of threads.
     UAV_REORDER_COHERENT = "dxil-uav-reorder-coherent" {
-        section: "Shader Model 6.9, Shader Execution Reordering",
+        section: "DXIL, Validation Rules",
         references: ["Instr.ReorderCoherentRequiresSM69"],
         example: "
             ; uav: RawBuffer reorder=1

@@ -44,7 +44,7 @@ rules! {
     ///
     /// They have one value for the whole primitive.
     INTERPOLATION_PRIMITIVE = "dxil-interpolation-primitive" {
-        section: "Mesh Shader specification, Primitive Attributes",
+        section: "DXIL, Validation Rules",
         references: ["Sm.ConstantInterpMode"],
         example: "
             ; profile: ms_6_5
@@ -57,7 +57,7 @@ rules! {
     /// `SV_DepthLessEqual` and `SV_DepthGreaterEqual` are compared with the depth there. A shader that runs for each
     /// sample may use any mode.
     INTERPOLATION_POSITION = "dxil-interpolation-position" {
-        section: "Direct3D 11.3 functional specification, 16.9.3",
+        section: "DXIL, Validation Rules",
         references: ["Sm.PSConsistentInterp"],
         example: "
             ; profile: ps_6_0

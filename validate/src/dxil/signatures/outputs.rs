@@ -11,7 +11,7 @@ rules! {
     /// Render targets are exempt, and so are a hull shader's control points and a mesh shader's primitives. Only
     /// stores in the entry point's own function or its patch constant function count.
     OUTPUT_UNWRITTEN = "dxil-output-unwritten" {
-        section: "DXIL, Accessing signature elements",
+        section: "DXIL, Accessing signature value in operations",
         references: ["Sm.UndefinedOutput", "Sm.CompletePosition"],
         example: "
             ; profile: vs_6_0
@@ -28,7 +28,7 @@ type Stores = FxHashMap<(Id, SignatureKind, u64), u32>;
 
 fn check(cx: &Context<'_>) {
     let stores = find_stores(cx);
-    for entry in super::entry_points(cx) {
+    for entry in cx.entry_points() {
         let (function, signature) = match entry.kind {
             ShaderKind::Hull => (entry.tessellation.patch_function, SignatureKind::PatchOrPrimitive),
             _ => (entry.function, SignatureKind::Output),

@@ -77,7 +77,7 @@ rules! {
     ///
     /// A driver may pass the view's id as one more input.
     VIEW_ID_SPACE = "dxil-view-id-space" {
-        section: "View Instancing specification, SV_ViewID",
+        section: "DXIL, Validation Rules",
         references: ["Sm.ViewIDNeedsSlot"],
         example: "
             ; profile: ps_6_1

@@ -11,7 +11,7 @@ rules! {
     /// The message says which of the two is wrong, and the help where the semantic may be. A pixel shader's outputs
     /// must all be system values.
     SEMANTIC_POINT = "dxil-semantic-point" {
-        section: "DXIL, Signature Points",
+        section: "DXIL, HLSL signatures and semantics",
         references: ["Sm.Semantic", "Sm.PSOutputSemantic"],
         example: "
             ; profile: ps_6_0
@@ -23,7 +23,7 @@ rules! {
     ///
     /// Those are the thread and group ids, `SV_ViewID`, and the draw's start vertex and instance.
     SEMANTIC_KIND = "dxil-semantic-kind" {
-        section: "DXIL, Signature Points",
+        section: "DXIL, HLSL signatures and semantics",
         references: ["Meta.SemaKindValid"],
         example: "
             ; profile: vs_6_1

@@ -46,7 +46,7 @@ rules! {
     ///
     /// Choose one of `SV_Depth`, `SV_DepthLessEqual` and `SV_DepthGreaterEqual`.
     DEPTH_DUPLICATE = "dxil-depth-duplicate" {
-        section: "Direct3D 11.3 functional specification, 16.9",
+        section: "DXIL, Validation Rules",
         references: ["Sm.PSMultipleDepthSemantic"],
         example: "
             ; profile: ps_6_0
@@ -73,7 +73,7 @@ rules! {
     ///
     /// A shader may have two, one with perspective and one without.
     BARYCENTRICS = "dxil-barycentrics" {
-        section: "Shader Model 6.1, SV_Barycentrics",
+        section: "DXIL, Validation Rules",
         references: ["Meta.BarycentricsFloat3", "Meta.BarycentricsInterpolation", "Meta.BarycentricsTwoPerspectives"],
         example: "
             ; profile: ps_6_1

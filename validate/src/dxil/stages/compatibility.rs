@@ -10,7 +10,7 @@ rules! {
     ///
     /// This names the entry point. A second error says what the conflict is, and where.
     INCOMPATIBLE_OPERATION = "dxil-incompatible-operation" {
-        section: "DXIL, Shader Model",
+        section: "DXIL, Shader Model (SM)",
         references: ["Sm.IncompatibleOperation"],
         example: "
             ; profile: vs_6_0
@@ -22,7 +22,7 @@ rules! {
     ///
     /// This names the entry point. A second error says what the conflict is, and where.
     INCOMPATIBLE_CALL = "dxil-incompatible-call" {
-        section: "DXIL, Shader Model",
+        section: "DXIL, Shader Model (SM)",
         references: ["Sm.IncompatibleCallInEntry"],
         example: "
             ; profile: lib_6_8
@@ -39,7 +39,7 @@ rules! {
     ///
     /// A library's other functions may use the operations of any stage, until an entry point calls them.
     INCOMPATIBLE_STAGE = "dxil-incompatible-stage" {
-        section: "DXIL, Shader Model",
+        section: "DXIL, Shader Model (SM)",
         references: ["Sm.IncompatibleStage"],
         example: "
             ; profile: vs_6_0
@@ -51,7 +51,7 @@ rules! {
     ///
     /// Beside operations, that covers system values, 16-bit types, wave sizes and the stage itself.
     INCOMPATIBLE_SHADER_MODEL = "dxil-incompatible-shader-model" {
-        section: "DXIL, Shader Model",
+        section: "DXIL, Shader Model (SM)",
         references: ["Sm.IncompatibleShaderModel"],
         example: "
             ; profile: ps_6_3
@@ -64,7 +64,7 @@ rules! {
     ///
     /// `Sample`, `SampleBias`, `SampleCmp` and `CalculateLevelOfDetail` take derivatives too.
     DERIVATIVE_SHADER_MODEL = "dxil-derivative-shader-model" {
-        section: "Shader Model 6.6, Derivatives",
+        section: "DXIL, Validation Rules",
         references: ["Sm.IncompatibleDerivInComputeShaderModel"],
         example: "
             ; profile: cs_6_5
@@ -77,7 +77,7 @@ rules! {
     ///
     /// Either X is a multiple of 4 while Y and Z are 1, or X and Y are both even.
     DERIVATIVE_THREAD_GROUP = "dxil-derivative-thread-group" {
-        section: "Shader Model 6.6, Derivatives",
+        section: "DXIL, Validation Rules",
         references: ["Sm.IncompatibleThreadGroupDim"],
         example: "
             ; profile: cs_6_6
@@ -90,7 +90,7 @@ rules! {
     ///
     /// Its threads are unrelated, so they form no quads.
     DERIVATIVE_LAUNCH = "dxil-derivative-launch" {
-        section: "Work Graphs, Thread launch nodes",
+        section: "DXIL, Validation Rules",
         references: ["Sm.IncompatibleDerivLaunch"],
         example: "
             ; profile: lib_6_8
@@ -103,7 +103,7 @@ rules! {
     ///
     /// Compute, mesh and amplification shaders have one, and nodes unless their launch type is thread.
     THREAD_GROUP_NEEDED = "dxil-thread-group-needed" {
-        section: "Work Graphs, Barrier",
+        section: "DXIL, Validation Rules",
         references: ["Sm.IncompatibleRequiresGroup"],
         example: "
             ; profile: lib_6_8

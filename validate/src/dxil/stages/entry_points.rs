@@ -43,7 +43,7 @@ rules! {
     /// Compute and node shaders have at most 1024 × 1024 × 64, and mesh and amplification shaders 128 in each. Those
     /// stages must have `numthreads`.
     THREAD_GROUP_DIMENSION = "dxil-thread-group-dimension" {
-        section: "DXIL, Shader properties and capabilities",
+        section: "DXIL, Shader Properties and Capabilities",
         references: ["Sm.ThreadGroupChannelRange"],
         example: "
             ; properties: i32 4, !{i32 1, i32 1, i32 65}
@@ -54,7 +54,7 @@ rules! {
     ///
     /// That is the product of the three numbers of `numthreads`.
     THREAD_GROUP_SIZE = "dxil-thread-group-size" {
-        section: "DXIL, Shader properties and capabilities",
+        section: "DXIL, Shader Properties and Capabilities",
         references: ["Sm.MaxTheadGroup"],
         example: "
             ; properties: i32 4, !{i32 64, i32 32, i32 1}
@@ -66,7 +66,7 @@ rules! {
     /// Those are compute, mesh, amplification and node shaders.
     THREAD_GROUP_STAGE = "dxil-thread-group-stage" {
         level: Strict,
-        section: "DXIL, Shader properties and capabilities",
+        section: "DXIL, Shader Properties and Capabilities",
         example: "
             ; profile: ps_6_0
             ; properties: i32 4, !{i32 8, i32 8, i32 1}
@@ -77,7 +77,7 @@ rules! {
     ///
     /// Operations give it its thread's ids, and it writes only to resources.
     COMPUTE_SIGNATURE = "dxil-compute-signature" {
-        section: "DXIL, Signatures",
+        section: "DXIL, Shader Parameters and Signatures",
         references: ["Sm.CSNoSignatures"],
         example: "
             ; input: COLOR
@@ -90,7 +90,7 @@ rules! {
     /// topology and the launch type.
     PROPERTY_VALUE = "dxil-property-value" {
         level: Strict,
-        section: "DXIL, Shader properties and capabilities",
+        section: "DXIL, Shader Properties and Capabilities",
         example: "
             ; profile: ms_6_5
             ; properties: i32 9, !{!{i32 1, i32 1, i32 1}, i32 3, i32 1, i32 7, i32 0}

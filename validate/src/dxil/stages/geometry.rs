@@ -8,7 +8,7 @@ rules! {
     ///
     /// The total is `[maxvertexcount]` times the components of the output signature.
     GEOMETRY_OUTPUT_SIZE = "dxil-geometry-output-size" {
-        section: "Direct3D 11.3 functional specification, 13.7",
+        section: "DXIL, Geometry Shader",
         references: ["Sm.GSOutputVertexCountRange", "Sm.GSTotalOutputVertexDataRange"],
         example: "
             ; profile: gs_6_0
@@ -21,7 +21,7 @@ rules! {
     ///
     /// Without `[instance]` it has one.
     GEOMETRY_INSTANCES = "dxil-geometry-instances" {
-        section: "Direct3D 11.3 functional specification, 13.2",
+        section: "DXIL, Geometry Shader",
         references: ["Sm.GSInstanceCountRange"],
         example: "
             ; profile: gs_6_0
@@ -33,7 +33,7 @@ rules! {
     ///
     /// At least one of its four streams is active.
     GEOMETRY_PRIMITIVE = "dxil-geometry-primitive" {
-        section: "DXIL, Shader properties and capabilities",
+        section: "DXIL, Shader Properties and Capabilities",
         references: ["Sm.GSValidInputPrimitive", "Sm.GSValidOutputPrimitiveTopology"],
         example: "
             ; profile: gs_6_0
@@ -45,7 +45,7 @@ rules! {
     ///
     /// A geometry shader in a library has only stream 0.
     STREAM = "dxil-stream" {
-        section: "Direct3D 11.3 functional specification, 13.5",
+        section: "DXIL, Geometry Shader",
         references: ["Sm.StreamIndexRange", "Sm.MultiStreamMustBePoint"],
         example: "
             ; profile: gs_6_0

@@ -8,7 +8,7 @@ rules! {
     ///
     /// Split a larger mesh among several thread groups.
     MESH_COUNTS = "dxil-mesh-counts" {
-        section: "Mesh Shader specification, Shared Output Arrays",
+        section: "DXIL, Validation Rules",
         references: ["Sm.MeshShaderMaxVertexCount", "Sm.MeshShaderMaxPrimitiveCount"],
         example: "
             ; profile: ms_6_5
@@ -20,7 +20,7 @@ rules! {
     ///
     /// The pixel shader reads both from one signature.
     MESH_ROWS = "dxil-mesh-rows" {
-        section: "Mesh Shader specification, Mesh shader output size limits",
+        section: "DXIL, Validation Rules",
         references: ["Sm.MeshVSigRowCount", "Sm.MeshPSigRowCount", "Sm.MeshTotalSigRowCount"],
         example: "
             ; profile: ms_6_5
@@ -33,7 +33,7 @@ rules! {
     ///
     /// Each component counts as 4 bytes, and the numbers of vertices and primitives are rounded up to multiples of 32.
     MESH_BYTES = "dxil-mesh-bytes" {
-        section: "Mesh Shader specification, Mesh shader output size limits",
+        section: "DXIL, Validation Rules",
         references: ["Sm.MeshShaderOutputSize", "Sm.MeshShaderInOutSize"],
         example: "
             ; profile: ms_6_5

@@ -7,7 +7,7 @@ rules! {
     ///
     /// A node of a work graph has the shader kind `node`.
     NODE_STAGE = "dxil-node-stage" {
-        section: "Work Graphs, Shader target",
+        section: "DXIL, Validation Rules",
         references: ["Meta.ComputeWithNode"],
         example: "
             ; profile: lib_6_8
@@ -20,7 +20,7 @@ rules! {
     /// A broadcasting node takes a `DispatchNodeInputRecord`, a coalescing node `GroupNodeInputRecords`, and a thread
     /// node a `ThreadNodeInputRecord`. Each may be `RW`, or the input may be empty.
     NODE_INPUT = "dxil-node-input" {
-        section: "Work Graphs, Node input declaration",
+        section: "DXIL, Validation Rules",
         references: ["Decl.MultipleNodeInputs", "Decl.NodeLaunchInputType"],
         example: "
             ; profile: lib_6_8

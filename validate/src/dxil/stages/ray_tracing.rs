@@ -7,7 +7,7 @@ rules! {
     ///
     /// It takes its payload and attributes as parameters.
     RAY_SIGNATURE = "dxil-ray-signature" {
-        section: "DirectX Raytracing, HLSL",
+        section: "DXIL, Validation Rules",
         references: ["Sm.RayShaderSignatures"],
         example: "
             ; profile: lib_6_3
@@ -20,7 +20,7 @@ rules! {
     ///
     /// In DXIL they are pointers to those structs, and there are no further parameters.
     RAY_PARAMETERS = "dxil-ray-parameters" {
-        section: "DirectX Raytracing, HLSL",
+        section: "DXIL, Validation Rules",
         references: ["Decl.PayloadStruct", "Decl.AttrStruct", "Decl.ExtraArgs"],
         example: "
             ; profile: lib_6_3
@@ -35,7 +35,7 @@ rules! {
     ///
     /// Wrap a scalar or a vector in one.
     CALLABLE_PARAMETER = "dxil-callable-parameter" {
-        section: "DirectX Raytracing, HLSL",
+        section: "DXIL, Validation Rules",
         references: ["Decl.ParamStruct"],
         example: "
             ; profile: lib_6_3
@@ -50,7 +50,7 @@ rules! {
     ///
     /// It takes them even if it does not use them.
     RAY_PARAMETER_MISSING = "dxil-ray-parameter-missing" {
-        section: "DirectX Raytracing, HLSL",
+        section: "DXIL, Validation Rules",
         references: ["Decl.ShaderMissingArg"],
         example: "
             ; profile: lib_6_3
@@ -62,7 +62,7 @@ rules! {
     ///
     /// They are tags 6 and 7 of its properties. Direct3D compares them with the pipeline's limits.
     RAY_PARAMETER_SIZE = "dxil-ray-parameter-size" {
-        section: "DirectX Raytracing, D3D12_RAYTRACING_SHADER_CONFIG",
+        section: "DXIL, Validation Rules",
         references: ["Sm.RayShaderPayloadSize"],
         example: "
             ; profile: lib_6_3

@@ -33,7 +33,7 @@ rules! {
     ///
     /// The number is the length of its `OutputPatch`.
     DOMAIN_CONTROL_POINTS = "dxil-domain-control-points" {
-        section: "DXIL, Shader properties and capabilities",
+        section: "DXIL, Shader Properties and Capabilities",
         references: ["Sm.DSInputControlPointCountRange"],
         example: "
             ; profile: ds_6_0
@@ -45,7 +45,7 @@ rules! {
     ///
     /// A hull shader states all four, and a domain shader the domain.
     TESSELLATOR_STATE = "dxil-tessellator-state" {
-        section: "DXIL, Shader properties and capabilities",
+        section: "DXIL, Shader Properties and Capabilities",
         references: [
             "Sm.ValidDomain", "Meta.TessellatorPartition", "Meta.TessellatorOutputPrimitive", "Meta.MaxTessFactor",
         ],
@@ -59,7 +59,7 @@ rules! {
     ///
     /// Triangles need the tri or quad domain.
     ISOLINE_PRIMITIVE = "dxil-isoline-primitive" {
-        section: "Direct3D 11.3 functional specification, 11.7",
+        section: "DXIL, Hull Shader",
         references: ["Sm.IsoLineOutputPrimitiveMismatch"],
         example: "
             ; profile: hs_6_0
@@ -71,7 +71,7 @@ rules! {
     ///
     /// Lines need the isoline domain.
     SURFACE_PRIMITIVE = "dxil-surface-primitive" {
-        section: "Direct3D 11.3 functional specification, 11.7",
+        section: "DXIL, Hull Shader",
         references: ["Sm.TriOutputPrimitiveMismatch"],
         example: "
             ; profile: hs_6_0
@@ -83,7 +83,7 @@ rules! {
     ///
     /// `SV_TessFactor` has 2 for isolines, 3 for triangles and 4 for quads. `SV_InsideTessFactor` has none, 1 and 2.
     TESS_FACTOR_SIZE = "dxil-tess-factor-size" {
-        section: "Direct3D 11.3 functional specification, 11.7",
+        section: "DXIL, Hull Shader",
         references: ["Sm.TessFactorSizeMatchDomain", "Sm.InsideTessFactorSizeMatchDomain"],
         example: "
             ; profile: ds_6_0
@@ -97,7 +97,7 @@ rules! {
     ///
     /// Every domain needs `SV_TessFactor`; tri and quad also need `SV_InsideTessFactor`.
     TESS_FACTOR_MISSING = "dxil-tess-factor-missing" {
-        section: "Direct3D 11.3 functional specification, 11.7",
+        section: "DXIL, Hull Shader",
         references: ["Sm.TessFactorForDomain"],
         example: "
             ; profile: hs_6_0

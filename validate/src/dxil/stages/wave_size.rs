@@ -10,7 +10,7 @@ rules! {
     /// From 6.8, one size is written as a range whose maximum and preference are 0. An entry point has at most one
     /// such tag.
     WAVE_SIZE_TAG = "dxil-wave-size-tag" {
-        section: "Shader Model 6.8, WaveSize range",
+        section: "DXIL, Validation Rules",
         references: ["Sm.WaveSizeNeedsSM66or67", "Sm.WaveSizeRangeNeedsSM68Plus", "Sm.WaveSizeTagDuplicate"],
         example: "
             ; profile: cs_6_5
@@ -22,7 +22,7 @@ rules! {
     ///
     /// The three are the minimum, the maximum and the preferred size.
     WAVE_SIZE_FORM = "dxil-wave-size-form" {
-        section: "Shader Model 6.8, WaveSize range",
+        section: "DXIL, Validation Rules",
         references: [
             "Sm.WaveSizeExpectsOneParam", "Sm.WaveSizeRangeExpectsThreeParams", "Sm.WaveSizeNeedsConstantOperands",
         ],
@@ -36,7 +36,7 @@ rules! {
     ///
     /// That holds for the minimum, and for the maximum and the preferred size unless they are 0.
     WAVE_SIZE_VALUE = "dxil-wave-size-value" {
-        section: "Shader Model 6.6, WaveSize",
+        section: "DXIL, Validation Rules",
         references: ["Sm.WaveSizeValue"],
         example: "
             ; profile: cs_6_6
@@ -48,7 +48,7 @@ rules! {
     ///
     /// The order of the three numbers is minimum, maximum, preferred.
     WAVE_SIZE_RANGE = "dxil-wave-size-range" {
-        section: "Shader Model 6.8, WaveSize range",
+        section: "DXIL, Validation Rules",
         references: ["Sm.WaveSizeMaxGreaterThanMin", "Sm.WaveSizePreferredInRange"],
         example: "
             ; profile: cs_6_8
@@ -60,7 +60,7 @@ rules! {
     ///
     /// A number that is not given is 0.
     WAVE_SIZE_INCOMPLETE = "dxil-wave-size-incomplete" {
-        section: "Shader Model 6.8, WaveSize range",
+        section: "DXIL, Validation Rules",
         references: ["Sm.WaveSizeAllZeroWhenUndefined", "Sm.WaveSizeMaxAndPreferredZeroWhenNoRange"],
         example: "
             ; profile: cs_6_8
@@ -72,7 +72,7 @@ rules! {
     ///
     /// In other stages the driver chooses.
     WAVE_SIZE_STAGE = "dxil-wave-size-stage" {
-        section: "Shader Model 6.6, WaveSize",
+        section: "DXIL, Validation Rules",
         references: ["Sm.WaveSizeOnComputeOrNode"],
         example: "
             ; profile: ps_6_6
