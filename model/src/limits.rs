@@ -21,7 +21,7 @@ pub const FRIENDLY_NAME_BYTES: usize = 120;
 pub const LITERAL_BITS: u32 = 4096;
 
 /// Descriptor ranges in one root signature. Tables may share their ranges, so the size of the part is no bound.
-pub const DESCRIPTOR_RANGES: usize = 1 << 20;
+pub const DESCRIPTOR_RANGES: usize = 1 << 16;
 
 /// Decorations that SPIR-V decoration groups may apply in all. A few instructions can ask for billions.
 pub const DECORATIONS: usize = 1 << 22;

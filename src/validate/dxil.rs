@@ -1,9 +1,14 @@
 //! Decodes the modules of a DXIL file, and validates them with their container.
 
 use spvdx_model::Module;
-use spvdx_model::diagnostic::Place;
-use spvdx_model::dxil::{Container, PartName};
+use spvdx_model::diagnostic::{self, Place};
+use spvdx_model::dxil::derive::{self, Contents};
+use spvdx_model::dxil::{Container, PartName, Program, metadata_name};
+use spvdx_model::llvm::named_metadata;
+use spvdx_model::strip::llvm::remove_debug_info;
+use spvdx_readers::dxil::read_part;
 use spvdx_readers::llvm::bitcode;
+use spvdx_validate::dxil::container::DIGEST;
 use spvdx_validate::{Findings, common::FILE_MALFORMED, error};
 
 use super::Diagnostic;
@@ -11,10 +16,32 @@ use super::locate::{Locator, describe};
 use crate::shader::module_in;
 use crate::{Error, Options};
 
+/// Bare bitcode is checked as it would be in a container: without its debug information, and with its root signature
+/// and subobjects in parts.
 pub(super) fn validate_bitcode(bytes: &[u8], options: &Options) -> Result<Vec<Diagnostic>, Error> {
-    let (module, findings) = (bitcode::read(bytes, 0)?, Findings::new(options));
-    spvdx_validate::dxil::validate(Some(&module), None, &findings);
-    Ok(describe_all(&findings, Some(&module), None))
+    let (whole, findings) = (bitcode::read(bytes, 0)?, Findings::new(options));
+    let without_parts = derive::without_part_metadata(&whole);
+    let container = without_parts.is_some().then(|| container_for(&whole));
+    let mut module = without_parts.unwrap_or_else(|| whole.clone());
+    let debug = remove_debug_info(&mut module).then_some(&whole);
+    spvdx_validate::dxil::validate(Some(&module), container.as_ref(), &findings);
+    let mut found = findings.take();
+    found.retain(|found| found.rule.id != DIGEST.id);
+    // The parts are not in the file, but the metadata that they come from is.
+    if let Some(root_signature) = named_metadata(&whole, metadata_name::ROOT_SIGNATURE) {
+        for found in found.iter_mut().filter(|found| matches!(found.place, Place::Offset(_))) {
+            found.place = Place::Offset(root_signature.offset());
+            found.related.clear();
+        }
+    }
+    Ok(describe_all(found, Some(&module), debug))
+}
+
+fn container_for(module: &Module) -> Container {
+    let program = Program::read(module);
+    let is_used = !program.is_library() && !program.root_signature.is_empty();
+    let root_signature = is_used.then(|| read_part(PartName::RTS0, &program.root_signature, 0));
+    derive::container(module, &program, Contents { root_signature, ..Contents::default() })
 }
 
 /// The container's own rules are checked even if a module cannot be decoded.
@@ -28,11 +55,14 @@ pub(super) fn validate_container(container: &Container, options: &Options) -> Ve
     });
     spvdx_validate::dxil::validate(module.as_ref(), Some(container), &findings);
     debug.iter().for_each(|debug| spvdx_validate::llvm::check_encoding(debug, &findings));
-    describe_all(&findings, module.as_ref(), debug.as_ref())
+    describe_all(findings.take(), module.as_ref(), debug.as_ref())
 }
 
-fn describe_all(findings: &Findings<'_>, module: Option<&Module>, debug: Option<&Module>) -> Vec<Diagnostic> {
-    let found = findings.take();
+fn describe_all(
+    found: Vec<diagnostic::Diagnostic>,
+    module: Option<&Module>,
+    debug: Option<&Module>,
+) -> Vec<Diagnostic> {
     let is_in_module = found.iter().any(|found| matches!(found.place, Place::Inst(_)) || !found.related.is_empty());
     let locator = module.filter(|_| is_in_module).map(|module| Locator::new(module).with_lines_from(debug));
     found.into_iter().map(|found| describe(found, locator.as_ref())).collect()

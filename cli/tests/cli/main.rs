@@ -7,6 +7,7 @@ mod info;
 mod link;
 mod reports;
 mod rule_examples;
+mod sign;
 mod spirv_memory;
 mod strip;
 mod support;

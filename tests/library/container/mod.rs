@@ -4,6 +4,7 @@
 
 mod derived;
 mod layout;
+mod rules;
 
 use std::path::{Path, PathBuf};
 

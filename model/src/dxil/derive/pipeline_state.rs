@@ -1,5 +1,6 @@
 //! `PSV0` from an entry point's metadata.
 
+use super::references::group_shared_bytes;
 use super::signature::register_type;
 use super::{Deriver, has_third_signature};
 use crate::dxil::parts::{
@@ -8,7 +9,7 @@ use crate::dxil::parts::{
 };
 use crate::dxil::{
     EntryPoint, Resource, ResourceClass, ResourceKind, SemanticKind, ShaderFlags, ShaderKind, SignatureElement,
-    SignatureKind, WaveSize,
+    SignatureKind, Sizes, WaveSize,
 };
 use crate::llvm::symbols;
 
@@ -97,8 +98,8 @@ impl Deriver<'_> {
     fn runtime_info(&self, entry: &EntryPoint) -> RuntimeInfo {
         let stage = self.program.kind;
         let is_grouped = stage.has_thread_group();
-        let globals = symbols(self.module).filter(|_| is_grouped).map(|symbol| symbol.handle());
-        let group_shared_bytes = if is_grouped { self.group_shared_bytes(globals) } else { 0 };
+        let group_shared_bytes =
+            if is_grouped { group_shared_bytes(&Sizes::new(self.module), symbols(self.module)) } else { 0 };
         let [stage_word_0, stage_word_1, stage_word_2, stage_word_3] = stage_words(stage, entry, group_shared_bytes);
         let (min_wave_lanes, max_wave_lanes) =
             wave_lanes(entry.wave_size).filter(|_| stage == ShaderKind::Compute).unwrap_or((0, u32::MAX));

@@ -6,6 +6,13 @@ use crate::dxil::{AddressSpace, Sizes};
 use crate::llvm::{Symbol, op};
 use crate::{Inst, InstRef, Role};
 
+/// The size of the groupshared globals among these.
+pub(super) fn group_shared_bytes<'m>(sizes: &Sizes<'_>, symbols: impl Iterator<Item = Symbol<'m>>) -> u32 {
+    let globals = symbols.filter(|symbol| symbol.op() == op::Global);
+    let shared = globals.filter(|global| AddressSpace(global.address_space()) == AddressSpace::GroupShared);
+    shared.fold(0, |sum, global| sum.wrapping_add(sizes.size(global.value_type()) as u32))
+}
+
 impl Deriver<'_> {
     /// For each function, in order, the instructions that define the pointers that it names: directly, or inside
     /// constants and initialisers. They are globals, functions and `undef`.
@@ -35,16 +42,8 @@ impl Deriver<'_> {
         })
     }
 
-    /// The size of the groupshared globals among these instructions.
-    pub(super) fn group_shared_bytes(&self, insts: impl Iterator<Item = Inst>) -> u32 {
-        let sizes = Sizes::new(self.module);
-        let globals = insts.map(|inst| Symbol(self.module.inst(inst))).filter(|global| global.op() == op::Global);
-        let shared = globals.filter(|global| AddressSpace(global.address_space()) == AddressSpace::GroupShared);
-        shared.fold(0, |sum, global| sum.wrapping_add(sizes.size(global.value_type()) as u32))
-    }
-
     /// The groupshared memory of a function and of all that it calls.
-    pub(super) fn reached_group_shared_bytes(&self, references: &Graph, function: u32) -> u32 {
+    pub(super) fn reached_group_shared_bytes(&self, references: &Graph, sizes: &Sizes<'_>, function: u32) -> u32 {
         let mut seen = rustc_hash::FxHashSet::default();
         let mut pending = vec![function];
         while let Some(user) = pending.pop() {
@@ -52,6 +51,6 @@ impl Deriver<'_> {
             pending
                 .extend(fresh.filter_map(|inst| self.functions.opened_by(self.module.inst(inst))).map(|it| it.index));
         }
-        self.group_shared_bytes(seen.into_iter())
+        group_shared_bytes(sizes, seen.into_iter().map(|inst| Symbol(self.module.inst(inst))))
     }
 }

@@ -9,7 +9,7 @@ use super::runtime_stages::{node_record, stage_record};
 use super::subobjects::add_subobject;
 use crate::analysis::{Function, Graph};
 use crate::dxil::parts::{NULL_REFERENCE, RuntimeData, SectionKind, ShaderVersion};
-use crate::dxil::{EntryPoint, OPERATION_PREFIX, ShaderFlags, ShaderKind, Subobject};
+use crate::dxil::{EntryPoint, OPERATION_PREFIX, ShaderFlags, ShaderKind, Sizes, Subobject};
 use crate::llvm::{Symbol, linkage, op};
 use crate::{Id, Inst, InstRef};
 
@@ -25,7 +25,8 @@ fn unmangled(name: &[u8]) -> &[u8] {
 }
 
 /// What the records of functions refer to.
-struct Linkage {
+struct Linkage<'m> {
+    sizes: Sizes<'m>,
     references: Graph,
     /// The resources that each symbol stands for, by their index.
     resources: FxHashMap<(Id, Id), Vec<u32>>,
@@ -51,7 +52,7 @@ impl Deriver<'_> {
         let is_shared = self.program.validator_at_least(5) && !self.program.validator_at_least(8);
         let needs_tier = subobjects.iter().any(Subobject::needs_raytracing_tier_1_1);
         shared_flags.add(ShaderFlags::RAYTRACING_TIER_1_1, is_shared && needs_tier);
-        let linkage = Linkage { references, resources, imports, shared_flags };
+        let linkage = Linkage { sizes: Sizes::new(self.module), references, resources, imports, shared_flags };
         for function in self.functions.all().iter().filter(|function| !function.is_declaration()) {
             self.add_function(&mut builder, &linkage, function);
         }
@@ -99,7 +100,7 @@ impl Deriver<'_> {
         imports.map(|symbol| (symbol.handle(), builder.string(symbol.name()))).collect()
     }
 
-    fn add_function(&self, builder: &mut RuntimeBuilder, linkage: &Linkage, function: &Function) {
+    fn add_function(&self, builder: &mut RuntimeBuilder, linkage: &Linkage<'_>, function: &Function) {
         let name = Symbol(self.module.def(function.id)).name();
         let (name, plain_name) = (builder.string(name), builder.string(unmangled(name)));
         let used = || linkage.references.successors(function.index).iter().map(|&inst| self.module.inst(Inst(inst)));
@@ -136,12 +137,12 @@ impl Deriver<'_> {
     fn entry_fields(
         &self,
         builder: &mut RuntimeBuilder,
-        linkage: &Linkage,
+        linkage: &Linkage<'_>,
         function: &Function,
         entry: &EntryPoint,
     ) -> [u32; 4] {
         let (min_lanes, max_lanes) = wave_lanes(entry.wave_size).unwrap_or_default();
-        let shared_bytes = || self.reached_group_shared_bytes(&linkage.references, function.index);
+        let shared_bytes = || self.reached_group_shared_bytes(&linkage.references, &linkage.sizes, function.index);
         // The tables of the other stages are not released yet.
         let is_unvalidated = self.program.validator_version.major == 0;
         let has_stage_tables = is_unvalidated || self.program.validator_at_least(10) && self.program.is_preview();

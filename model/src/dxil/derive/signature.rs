@@ -114,7 +114,8 @@ impl Deriver<'_> {
         element: &'e SignatureElement,
     ) -> impl Iterator<Item = SignatureRow> + use<'e> {
         let first_column = if element.is_packed() { element.start_column.clamp(0, 3) } else { 0 };
-        let mask = ALL_COLUMNS >> (4 - element.columns.clamp(1, 4)) << first_column & ALL_COLUMNS;
+        let columns = if (1..4).contains(&element.columns) { element.columns } else { 4 };
+        let mask = ALL_COLUMNS >> (4 - columns) << first_column & ALL_COLUMNS;
         let used = (element.usage_mask << first_column) as u8;
         let is_input =
             kind == SignatureKind::Input || kind != SignatureKind::Output && entry.kind == ShaderKind::Domain;
@@ -174,4 +175,18 @@ fn partition(rows: &mut [SignatureRow], depth: u32) {
     let (left, right) = rows.split_at_mut(low);
     partition(left, depth - 1);
     partition(right, depth - 1);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ties_end_up_where_dxc_leaves_them() {
+        let row = |index| SignatureRow { semantic_index: index, register: index / 4, ..SignatureRow::default() };
+        let mut rows: Vec<_> = (0..20).map(row).collect();
+        sort_rows(&mut rows);
+        let order: Vec<_> = rows.iter().map(|row| row.semantic_index).collect();
+        assert_eq!(order, [1, 2, 3, 0, 4, 5, 6, 7, 10, 11, 9, 8, 12, 13, 14, 15, 16, 17, 18, 19]);
+    }
 }

@@ -20,6 +20,11 @@ impl Version {
         Self { major, minor }
     }
 
+    /// Whether it is a shader model that is not released yet.
+    pub fn is_preview(self) -> bool {
+        self > Self::LATEST_RELEASED_SHADER_MODEL && self <= Self::LATEST_SHADER_MODEL
+    }
+
     pub fn at_least(self, major: u32, minor: u32) -> bool {
         self >= Self::new(major, minor)
     }

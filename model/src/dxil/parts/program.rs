@@ -1,13 +1,12 @@
 //! The parts that hold a module: a header, then bitcode.
 
+use crate::dxil::Version;
+
 /// The stage and shader model in a program's header.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ShaderVersion(pub u32);
 
 impl ShaderVersion {
-    /// The shader models that have no final validator yet, and get the preview digest.
-    const PREVIEWS: [(u32, u32); 1] = [(6, 10)];
-
     pub const fn new(kind: u32, major: u32, minor: u32) -> Self {
         Self(kind << 16 | major << 4 | minor)
     }
@@ -23,7 +22,8 @@ impl ShaderVersion {
     }
 
     pub fn is_preview(self) -> bool {
-        Self::PREVIEWS.contains(&self.model())
+        let (major, minor) = self.model();
+        Version::new(major, minor).is_preview()
     }
 }
 

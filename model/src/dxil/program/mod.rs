@@ -210,7 +210,7 @@ impl Program {
 
     /// Whether its shader model is not released yet. Only those have the experimental operations.
     pub fn is_preview(&self) -> bool {
-        self.shader_model > Version::LATEST_RELEASED_SHADER_MODEL && self.shader_model <= Version::LATEST_SHADER_MODEL
+        self.shader_model.is_preview()
     }
 
     /// The name of its profile, such as `ps_6_0`.

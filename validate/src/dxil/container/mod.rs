@@ -20,7 +20,7 @@ pub use envelope::DIGEST;
 
 use crate::Findings;
 
-pub fn rules() -> Vec<&'static Rule> {
+pub(super) fn rules() -> Vec<&'static Rule> {
     [
         envelope::RULES,
         parts::RULES,
@@ -35,7 +35,7 @@ pub fn rules() -> Vec<&'static Rule> {
 }
 
 /// Checks a container. `program` is its module, unless that is missing or too broken for anything to follow from it.
-pub fn validate(container: &Container, program: Option<&Deriver<'_>>, findings: &Findings<'_>) {
+pub(super) fn validate(container: &Container, program: Option<&Deriver<'_>>, findings: &Findings<'_>) {
     envelope::check(container, findings);
     parts::check_required(container, program, findings);
     let mut seen = FxHashSet::default();
@@ -59,7 +59,7 @@ fn check_content(container: &Container, part: &Part, program: Option<&Deriver<'_
             }
         }
         (Content::Features(features), Some(program)) => {
-            drop(findings.check(parts::check_features(part, *features, program)))
+            findings.check(parts::check_features(part, *features, program));
         }
         (Content::Signature(found), Some(program)) => {
             for (_, kind) in SIGNATURE_PARTS.into_iter().filter(|row| row.0 == part.name) {
