@@ -129,7 +129,7 @@ fn no_flipped_bit_in_a_part_stops_the_validator() {
         [("root-signature", PartName::RTS0), ("stereo-view", PartName::PSV0), ("path-tracer", PartName::RDAT)]
     {
         let size = container_of(&format!("valid/{name}.dxil")).part(part).unwrap().size;
-        let mutants = (0..size).step_by(size / 60 | 1).map(|offset| flipped(name, part, offset, 1 << (offset % 8)).0);
+        let mutants = (0..size).step_by((size / 60) | 1).map(|offset| flipped(name, part, offset, 1 << (offset % 8)).0);
         let reports: Vec<_> = mutants.map(|bytes| (validate(&bytes), bytes.len())).collect();
         assert!(reports.iter().any(|(report, _)| !report.valid), "{name}");
         assert!(reports.iter().all(|(report, size)| report.diagnostics.iter().all(|it| it.location.offset <= *size)));
@@ -241,7 +241,7 @@ fn dxc_gives_the_same_verdict_on_flipped_bits() {
         [("root-signature", PartName::RTS0), ("stereo-view", PartName::PSV0), ("path-tracer", PartName::RDAT)]
     {
         let size = container_of(&format!("valid/{name}.dxil")).part(part).unwrap().size;
-        for offset in (0..size).step_by(size / 200 | 1) {
+        for offset in (0..size).step_by((size / 200) | 1) {
             let bytes = flipped(name, part, offset, 1 << (offset % 3)).0;
             std::fs::write(&file, &bytes).unwrap();
             // It crashes on some.
