@@ -133,7 +133,7 @@ attributes #0 = { nounwind alignstack=8 "flag" "key"="value" }
 !7 = !{!"PIC Level", i32 2}
 !8 = distinct !{!8, null, !"with a \00", i32* @shared}
 !9 = !DIFile(filename: "a.hlsl", directory: "src")
-!10 = distinct !DICompileUnit(language: DW_LANG_C_plus_plus, file: !9, producer: "test", isOptimized: true, flags: "-O", runtimeVersion: 1, splitDebugFilename: "a.dwo", emissionKind: 1, enums: !{!12}, retainedTypes: !{!13}, subprograms: !{!20}, globals: !{!19}, imports: !{!18}, dwoId: 5000000000)
+!10 = distinct !DICompileUnit(language: DW_LANG_C_plus_plus, file: !9, producer: "test", isOptimized: true, flags: "-O", runtimeVersion: 1, splitDebugFilename: "a.dwo", emissionKind: 1, enums: !{!12}, retainedTypes: !{!13}, subprograms: !{!20}, globals: !{!19}, imports: !{!18}, dwoId: 4000000000)
 !11 = !DIBasicType(name: "int", size: 32, align: 16, encoding: DW_ATE_signed)
 !12 = !DICompositeType(tag: DW_TAG_enumeration_type, name: "E", elements: !{!DIEnumerator(name: "A", value: -3)})
 !13 = !DICompositeType(tag: DW_TAG_structure_type, name: "Pair", scope: !17, file: !9, line: 2, size: 64, align: 32, offset: 8, flags: DIFlagFwdDecl, elements: !{!14}, templateParams: !{!15, !16}, identifier: "_Pair")

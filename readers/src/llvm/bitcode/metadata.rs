@@ -157,7 +157,7 @@ impl Reader<'_> {
     }
 
     fn read_attachment(&mut self, record: &mut Record<'_>) -> Read<()> {
-        let owner = if record.rest.len() % 2 == 0 {
+        let owner = if record.rest.len().is_multiple_of(2) {
             self.body.function
         } else {
             let found = self.body.instructions.get(record.word()? as usize).copied();

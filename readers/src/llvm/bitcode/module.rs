@@ -260,10 +260,10 @@ impl Reader<'_> {
 
     fn finish(mut self) -> Module {
         // The writer would count the implied types too.
-        if let Some(entry) = self.type_count_entry {
-            if !self.implied_types.is_empty() || self.stream.operands(&self.stream.entries[entry]).len() > 1 {
-                self.keep(entry, 1);
-            }
+        if let Some(entry) = self.type_count_entry
+            && (!self.implied_types.is_empty() || self.stream.operands(&self.stream.entries[entry]).len() > 1)
+        {
+            self.keep(entry, 1);
         }
         let (mut module, mut encoding) = (self.module, self.encoding);
         module.dialect = Dialect::Llvm(Box::new(self.tables));
