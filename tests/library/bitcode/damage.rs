@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
-use spvdx_model::llvm::bitcode::codes::{block, constants, types};
+use spvdx_model::llvm::bitcode::codes::{block, constants, module, types};
 use spvdx_model::llvm::bitcode::{Step, Stream};
 use spvdx_readers::llvm::bitcode::{read, read_stream};
 use spvdx_writers::llvm::bitcode::{to_bytes, to_stream};
@@ -89,4 +89,14 @@ fn a_type_or_a_constant_cannot_contain_itself() {
         });
         assert!(read(&cyclic, 0).unwrap_err().message.contains("contains itself"));
     }
+}
+
+#[test]
+fn a_global_without_its_section_is_malformed() {
+    let short = respelled(&SAMPLES[0], |_, block, code, operands| {
+        if (block, *code) == (block::MODULE, module::GLOBAL) {
+            operands.truncate(5);
+        }
+    });
+    assert!(read(&short, 0).unwrap_err().message.contains("too few operands"));
 }

@@ -150,7 +150,9 @@ impl Reader<'_> {
 
     fn read_global(&mut self, record: &mut Record<'_>) -> Read<()> {
         use at::Global as field;
+        const REQUIRED_FIELDS: usize = 6;
         const LATER_FIELDS: usize = 6;
+        record.require(REQUIRED_FIELDS)?;
         let mut words = [0; field::initializer + 1];
         let (stated, bits) = (self.take_type(record)?, record.word()?);
         let (value_type, pointer) = if bits & packed::GLOBAL_HAS_TYPE != 0 {
@@ -181,7 +183,9 @@ impl Reader<'_> {
 
     fn read_prototype(&mut self, record: &mut Record<'_>) -> Read<()> {
         use at::Function as field;
+        const REQUIRED_FIELDS: usize = 8;
         const FIELDS: usize = 15;
+        record.require(REQUIRED_FIELDS)?;
         record.unusual |= record.rest.len() != FIELDS;
         let mut words = [0; field::personality + 1];
         let stated = self.take_type(record)?;

@@ -5,6 +5,8 @@ use spvdx_model::llvm::bitcode::ALIGNMENT_BITS;
 
 pub(super) type Read<T> = Result<T, Box<Malformed>>;
 
+const TOO_FEW: &str = "a record has too few operands";
+
 pub(super) struct Record<'s> {
     pub code: u32,
     /// The operands that are not yet taken.
@@ -36,7 +38,11 @@ impl<'s> Record<'s> {
 
     #[inline]
     pub fn next(&mut self) -> Read<u64> {
-        self.rest.split_off_first().copied().ok_or_else(|| self.error("a record has too few operands"))
+        self.rest.split_off_first().copied().ok_or_else(|| self.error(TOO_FEW))
+    }
+
+    pub fn require(&self, operands: usize) -> Read<()> {
+        if self.rest.len() < operands { Err(self.error(TOO_FEW)) } else { Ok(()) }
     }
 
     /// An operand that older writers leave out, or 0.
