@@ -93,7 +93,10 @@ impl Reader<'_> {
             Ok(later.map_or_else(|| reader.type_numbered(record, number), Ok)?.0)
         };
         let (op, head): (Op, &[u32]) = match record.code {
-            types::INT => (op::TypeInt, &[u32::try_from(record.next()?).unwrap_or(u32::MAX)]),
+            types::INT => {
+                let bits = record.next()?;
+                (op::TypeInt, &[u32::try_from(bits).map_err(|_| record.error(format!("there is no type i{bits}")))?])
+            }
             types::POINTER => {
                 record.unusual |= record.rest.len() != 2;
                 (op::TypePointer, &[part(self, record)?, if record.rest.len() == 1 { record.word()? } else { 0 }])
