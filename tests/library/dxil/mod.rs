@@ -1,5 +1,6 @@
 //! The DXIL validator and the typed view of the metadata, on the corpus and on changes to it.
 
+mod code;
 mod damage;
 mod features;
 mod program;

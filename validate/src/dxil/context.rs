@@ -83,7 +83,10 @@ impl<'m> Context<'m> {
     }
 
     /// The instructions, constants and globals that use a value, in order, once for each use. Metadata is no user.
-    pub fn users(&self, value: impl Into<Inst>) -> impl ExactSizeIterator<Item = Value<'m>> + Clone {
+    pub fn users(
+        &self,
+        value: impl Into<Inst>,
+    ) -> impl DoubleEndedIterator<Item = Value<'m>> + ExactSizeIterator + Clone {
         let (users, value) = (self.users.get_or_init(|| find_users(self.module)), value.into());
         let users = if value.index() < users.len() { users.successors(value.0) } else { &[] };
         users.iter().map(|&user| Value(self.module.inst(Inst(user))))

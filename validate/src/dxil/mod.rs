@@ -18,6 +18,7 @@ pub mod container;
 mod context;
 mod example;
 
+mod code;
 mod module;
 mod resources;
 mod signatures;
@@ -56,6 +57,9 @@ static AREAS: &[(&str, &str, &[&Topic])] = &[
     ("dxil-stages", "DXIL: entry points and stages", stages::TOPICS),
     ("dxil-signatures", "DXIL: signatures and semantics", signatures::TOPICS),
     ("dxil-resources", "DXIL: resources", resources::TOPICS),
+    ("dxil-flow", "DXIL: control flow", code::FLOW_TOPICS),
+    ("dxil-instructions", "DXIL: instructions", code::INSTRUCTION_TOPICS),
+    ("dxil-operations", "DXIL: operations", code::OPERATION_TOPICS),
 ];
 
 pub(crate) fn groups() -> impl Iterator<Item = Group> {

@@ -70,7 +70,10 @@ pub fn resolve(cx: &Context<'_>) -> Handles {
             Opcode::AnnotateHandle => annotated(call).map(Some),
             _ => continue,
         };
+        // A function is the operation that its last call names.
+        let last_call = cx.users(call.callee()).next_back().and_then(Opcode::of_value);
         match properties {
+            Ok(_) if last_call.is_none_or(|(last, _)| last != opcode) => {}
             Ok(properties) => handles.extend(properties.map(|properties| (call.result(), properties))),
             Err(finding) => cx.report(finding),
         }

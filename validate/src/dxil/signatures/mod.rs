@@ -37,7 +37,7 @@ fn stream(cx: &Context<'_>, element: &SignatureElement) -> usize {
 const STREAMS: usize = GeometryState::STREAM_COUNT as usize;
 
 /// An element's semantic, for a message.
-fn label(element: &SignatureElement) -> String {
+pub(super) fn label(element: &SignatureElement) -> String {
     match element.first_index() {
         0 => printable(&element.semantic()).into(),
         index => format!("{}{index}", printable(&element.semantic())),

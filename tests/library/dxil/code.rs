@@ -1,0 +1,75 @@
+//! The rules that are found in the bodies of functions.
+
+use spvdx::Options;
+
+use super::{edited, example_of, findings, validate};
+
+const NOTHING: [&str; 0] = [];
+
+fn rules(text: &str) -> Vec<String> {
+    findings(text).iter().map(|finding| finding.split(':').next().unwrap().into()).collect()
+}
+
+#[test]
+fn group_barrier() {
+    let compute = edited(&example_of("dxil-barrier-mode"), "call void @dx.op.barrier(i32 80, i32 1)", "");
+    let pixel = edited(&compute, r#"!"cs""#, r#"!"ps""#).replace("!{i32 4, !{i32 1, i32 1, i32 1}}", "null");
+    let accepted = |text: &str| -> Vec<u32> {
+        let with = |mode| edited(text, "i32 80, i32 6", &format!("i32 80, i32 {mode}"));
+        (0..16).filter(|&mode| findings(&with(mode)).is_empty()).collect()
+    };
+    assert_eq!(accepted(&compute), [2, 3, 4, 5, 8, 9, 10, 11, 12, 13]);
+    assert_eq!(accepted(&pixel), [2]);
+    assert_eq!(
+        findings(&compute),
+        ["dxil-barrier-mode: mode 6 fences UAVs both across the device (2) and in the group (4)"]
+    );
+}
+
+#[test]
+fn wave_reduce() {
+    let unknown = example_of("dxil-argument-kind");
+    assert_eq!(findings(&unknown), ["dxil-argument-kind: the op of WaveActiveOp is 4"]);
+    let mut strict = Options::default();
+    strict.strict = true;
+    assert!(validate(&unknown, Options::default()).valid && !validate(&unknown, strict).valid);
+    assert_eq!(rules(&edited(&unknown, "i8 4, i8 0", "i8 3, i8 1")), NOTHING);
+    assert_eq!(
+        findings(&edited(&unknown, "i8 4, i8 0", "i8 3, i8 2")),
+        ["dxil-argument-kind: the sop of WaveActiveOp is 2"]
+    );
+}
+
+#[test]
+fn derivatives() {
+    let vertex = example_of("dxil-operation-unavailable");
+    assert!(findings(&vertex).contains(&"dxil-operation-unavailable: the vertex stage has no DerivCoarseX".into()));
+    assert_eq!(rules(&edited(&vertex, r#"!"vs""#, r#"!"ps""#)), NOTHING);
+}
+
+#[test]
+fn long_vectors() {
+    let early = example_of("dxil-overload-vector");
+    assert!(
+        findings(&early).contains(&"dxil-overload-vector: WaveActiveOp on <2 x float> needs Shader Model 6.9".into())
+    );
+    let late = edited(&edited(&early, "i32 6, i32 0}", "i32 6, i32 9}"), "!{i32 1, i32 0}", "!{i32 1, i32 9}");
+    assert_eq!(rules(&late.replace("<2 x", "<16 x").replace("v2f32", "v16f32")), NOTHING);
+}
+
+#[test]
+fn loops_need_one_entry_and_an_exit() {
+    let two_entries = example_of("dxil-irreducible");
+    assert_eq!(rules(&two_entries), ["dxil-irreducible"]);
+    let one_entry = edited(&two_entries, "br i1 true, label %one, label %other", "br label %one");
+    assert_eq!(rules(&one_entry), NOTHING);
+    assert_eq!(rules(&edited(&one_entry, "label %one, label %done", "label %one, label %one")), ["dxil-endless-loop"]);
+}
+
+#[test]
+fn a_bad_handle_is_reported_once() {
+    let text = example_of("dxil-handle-origin");
+    let load = text.lines().find(|line| line.contains("%values = ")).unwrap();
+    let twice = edited(&text, load, &format!("{load}\n{}", load.replace("%values", "%again")));
+    assert_eq!(rules(&twice), ["dxil-handle-origin"]);
+}
