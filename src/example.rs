@@ -15,6 +15,7 @@ impl Example {
     /// | `; part NAME = 1 0x20` | The part has these 32-bit words, and is added if need be |
     /// | `; part NAME: word 3 = 7` | Changes one word of the part |
     /// | `; part NAME: remove`, `; part NAME: repeat` | Leaves the part out, or adds a copy |
+    /// | `; part DXIL = ILDB` | The program that runs keeps its debug information |
     /// | `; header: word 5 = 2` | Changes one word of the file |
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
         let mut bytes = Shader::from_text(&self.text)?.to_bytes()?;
@@ -22,6 +23,7 @@ impl Example {
             let words: Vec<_> = line.split([' ', ':']).filter(|word| !word.is_empty()).collect();
             let patched = match words[..] {
                 [";", "header", "word", index, "=", value] => with_word(bytes, index, value),
+                [";", "part", "DXIL", "=", "ILDB"] => with_debug_program(read_container(&bytes)?),
                 [";", "part", name, ref change @ ..] => patch_part(read_container(&bytes)?, name, change),
                 _ => continue,
             };
@@ -54,4 +56,10 @@ fn with_word(mut bytes: Vec<u8>, index: &str, value: &str) -> Option<Vec<u8>> {
 
 fn number(text: &str) -> Option<u32> {
     text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| u32::from_str_radix(digits, 16)).ok()
+}
+
+fn with_debug_program(mut container: Container) -> Option<Vec<u8>> {
+    let bitcode = container.bitcode(PartName::ILDB)?.0.to_vec();
+    container.set_bitcode(PartName::DXIL, bitcode);
+    Some(container_bytes(&container))
 }

@@ -1,11 +1,9 @@
-//! Completes a rule's example to a compute shader. It is bare bitcode, since the module that a container runs
-//! has its debug information taken out.
+//! Completes a rule's example to a compute shader.
 //!
 //! Lines that can only stand outside a function stay there, and the others become the body of `@main`, which is
 //! given its final `ret void`. An example that ends in a full stop is a description, since text cannot show it.
 
 use spvdx_model::diagnostic::Rule;
-use spvdx_model::dxil::directive::BITCODE;
 
 use crate::Example;
 
@@ -25,7 +23,9 @@ const METADATA: &str = r#"!dx.version = !{!100}
 !105 = !{i32 1, i32 1, i32 1}
 "#;
 
-const DEBUG_VERSION: &str = r#"!llvm.module.flags = !{!106}
+/// Debug information is checked only in the program that runs, from which the assembler would take it out.
+const DEBUG_INFORMATION: &str = r#"; part DXIL = ILDB
+!llvm.module.flags = !{!106}
 !106 = !{i32 2, !"Debug Info Version", i32 3}
 "#;
 
@@ -42,8 +42,8 @@ pub(super) fn complete(rule: &Rule) -> Option<Example> {
         }
     }
     if rule.example.contains("!DI") {
-        outside.push_str(DEBUG_VERSION);
+        outside.push_str(DEBUG_INFORMATION);
     }
-    let text = format!("; {BITCODE}\n{HEAD}\n{outside}\ndefine void @main() {{\n{body}  ret void\n}}\n\n{METADATA}");
+    let text = format!("{HEAD}\n{outside}\ndefine void @main() {{\n{body}  ret void\n}}\n\n{METADATA}");
     Some(Example { flags: Vec::new(), text })
 }
