@@ -50,3 +50,11 @@ pub const REFLECTED_NESTING: usize = 256;
 
 /// Aliases and constant expressions that are followed to find which LLVM symbol an address belongs to.
 pub const ADDRESS_STEPS: usize = 256;
+/// How deeply the translator inlines calls.
+pub const CALL_NESTING: usize = 256;
+
+/// How deeply the translator nests selections and loops. SPIR-V itself allows 1,023 constructs.
+pub const CONTROL_NESTING: usize = 1000;
+
+/// Instructions in a module after inlining. A few functions that each call the next twice can ask for billions.
+pub const INLINED_INSTRUCTIONS: usize = 1 << 23;

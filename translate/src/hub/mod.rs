@@ -19,8 +19,8 @@
 //! - `TypeNative` is any opaque SPIR-V type, with operands in the same way; `signed` is the sign of an image's
 //!   sampled type.
 //! - `SpecConstant` is the value of a specialisation constant. What is computed from one is ordinary code.
-//! - `LoopToken` stands in a loop's header. `InLoop` says that its block, though it cannot reach the back edge,
-//!   runs once for each iteration that leaves through it, with only that iteration's lanes. Other blocks belong to
+//! - `LoopToken` stands in a loop's header. `InLoop` stands just before a terminator, and says that its block,
+//!   though it cannot reach the back edge, runs once for each iteration that leaves through it, with only that iteration's lanes. Other blocks belong to
 //!   their natural loops.
 //! - `DebugVariable` is LLVM's `#dbg_declare` or `#dbg_value`. Locations are in the module's tables.
 //!
@@ -69,7 +69,11 @@ impl Hub {
         let old = self.module.clone();
         let mut out = Emitter::rewriting(self);
         build(&old, &mut out)?;
-        Ok(out.finish())
+        let hub = out.finish();
+        if cfg!(debug_assertions) {
+            crate::passes::verify(&hub)?;
+        }
+        Ok(hub)
     }
 
     /// Offers `change` each instruction in a block but the label. What it emits goes in that instruction's place, with

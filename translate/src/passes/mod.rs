@@ -1,1 +1,28 @@
 //! Passes from the hub to the hub. Each is named for what it does.
+
+mod blocks;
+mod body;
+mod dead_code;
+mod fold;
+mod inline;
+mod promote;
+mod structurize;
+#[cfg(test)]
+mod tests;
+mod verify;
+
+pub use blocks::order_blocks;
+pub use body::Body;
+pub use dead_code::{has_effect, keep_entry, remove_dead_code};
+pub use inline::inline;
+pub use promote::promote;
+pub use structurize::structurize;
+pub use verify::verify;
+
+use crate::Result;
+use crate::hub::Hub;
+
+/// Folds constants and what is taken out of a value just built, then branches, and joins blocks in a straight line.
+pub fn simplify(hub: Hub) -> Result<Hub> {
+    blocks::join_blocks(fold::fold(hub)?)
+}

@@ -96,8 +96,13 @@ impl Emitter {
 
     /// Emits an instruction of the old module again, under its own id.
     pub fn copy(&mut self, inst: InstRef<'_>) {
+        self.copy_with(inst, inst.operands());
+    }
+
+    /// As [`Self::copy`], with other operands.
+    pub fn copy_with(&mut self, inst: InstRef<'_>, operands: &[u32]) {
         self.offset = inst.offset() as u32;
-        self.define(inst.result(), inst.op(), inst.type_id(), inst.operands());
+        self.define(inst.result(), inst.op(), inst.type_id(), operands);
         if inst.role() == Role::Label {
             (self.block, self.mapped_block) = (inst.result(), inst.result());
         }

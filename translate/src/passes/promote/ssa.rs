@@ -1,0 +1,159 @@
+//! Replaces the variables that are only loaded and stored whole by values and phis. The blocks stay as they are.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvdx_model::analysis::{Dominators, Graph};
+use spvdx_model::llvm::{Value, at, op};
+use spvdx_model::{Id, InstRef};
+
+use crate::Result;
+use crate::hub::{Emitter, Hub};
+use crate::passes::body::{Body, plain_access};
+
+pub fn promote_whole_variables(hub: Hub) -> Result<Hub> {
+    hub.rewrite_bodies(|body, out| {
+        let variables = whole_variables(body);
+        if variables.is_empty() {
+            body.copy(out);
+        } else {
+            Renamer::new(body).run(&variables, out);
+        }
+        Ok(())
+    })
+}
+
+fn whole_variables(body: Body<'_>) -> FxHashSet<Id> {
+    let is_single = |inst: &InstRef| inst.op() == op::Alloca && Value(inst.arg(at::Alloca::count)).int() == Some(1);
+    let mut variables: FxHashSet<_> = body.insts().filter(is_single).map(InstRef::result).collect();
+    for inst in body.insts().filter(|inst| inst.op() != op::DebugVariable) {
+        inst.for_each_id(|index, id| {
+            let moved = if inst.op() == op::Store { inst.arg(at::Store::value).type_id() } else { inst.type_id() };
+            if plain_access(inst) != Some(index) || body.module.def(id).id(at::Alloca::allocated_type) != moved {
+                variables.remove(&id);
+            }
+        });
+    }
+    variables
+}
+
+struct Phi {
+    id: Id,
+    variable: Id,
+    operands: Vec<u32>,
+}
+
+/// What one variable's accesses come to.
+#[derive(Default)]
+struct Accesses {
+    /// The last value stored in each block that stores one.
+    stored: FxHashMap<u32, Id>,
+    /// The loads that no store in their block precedes, with that block.
+    exposed: Vec<(Id, u32)>,
+}
+
+struct Renamer<'m> {
+    body: Body<'m>,
+    predecessors: Graph,
+    dominators: Dominators,
+    frontiers: Vec<Vec<u32>>,
+    phis: Vec<Vec<Phi>>,
+}
+
+impl<'m> Renamer<'m> {
+    fn new(body: Body<'m>) -> Self {
+        let (_, predecessors, dominators) = body.flow();
+        let mut frontiers = vec![Vec::new(); predecessors.len()];
+        for join in 0..predecessors.len() as u32 {
+            for &from in predecessors.successors(join).iter().filter(|&&from| dominators.is_reachable(from)) {
+                let mut at = Some(from);
+                while let Some(block) = at.filter(|&block| at != dominators.parent(join) && frontiers[block as usize].last() != Some(&join)) {
+                    frontiers[block as usize].push(join);
+                    at = dominators.parent(block);
+                }
+            }
+        }
+        Self { body, phis: frontiers.iter().map(|_| Vec::new()).collect(), predecessors, dominators, frontiers }
+    }
+
+    fn run(mut self, variables: &FxHashSet<Id>, out: &mut Emitter) {
+        let (body, blocks) = (self.body, 0..self.phis.len() as u32);
+        let mut accesses = std::collections::BTreeMap::<Id, Accesses>::new();
+        for block in blocks.clone() {
+            for inst in body.code(block).filter(|&inst| plain_access(inst).is_some() && variables.contains(&inst.id(0))) {
+                let own = accesses.entry(inst.id(0)).or_default();
+                match own.stored.get(&block) {
+                    _ if inst.op() == op::Store => drop(own.stored.insert(block, inst.id(at::Store::value))),
+                    Some(&value) => out.replace(inst.result(), value),
+                    None => own.exposed.push((inst.result(), block)),
+                }
+            }
+        }
+        accesses.iter().for_each(|(&variable, own)| self.resolve_loads(variable, own, out));
+
+        let is_gone = |inst: &InstRef| {
+            let has_pointer = matches!(inst.op(), op::Load | op::Store | op::DebugVariable);
+            variables.contains(&if has_pointer { inst.id(0) } else { inst.result() })
+        };
+        for block in blocks {
+            out.copy(body.label(block));
+            for phi in &self.phis[block as usize] {
+                let variable = body.module.def(phi.variable);
+                out.stand_in_for(variable);
+                out.emit_as(phi.id, op::Phi, variable.id(at::Alloca::allocated_type), &phi.operands);
+                out.tables().set_name(phi.id, Value(variable).name());
+            }
+            body.code(block).filter(|inst| !is_gone(inst)).chain([body.terminator(block)]).for_each(|inst| out.copy(inst));
+        }
+    }
+
+    /// The blocks where different stores meet.
+    fn joins(&self, accesses: &Accesses) -> FxHashSet<u32> {
+        let (mut joins, mut pending) = (FxHashSet::default(), accesses.stored.keys().copied().collect::<Vec<_>>());
+        while let Some(block) = pending.pop() {
+            pending.extend(self.frontiers[block as usize].iter().filter(|&&join| joins.insert(join)));
+        }
+        joins
+    }
+
+    /// Makes a phi only where a load, or another phi, asks for one.
+    fn resolve_loads(&mut self, variable: Id, accesses: &Accesses, out: &mut Emitter) {
+        if accesses.exposed.is_empty() {
+            return;
+        }
+        let joins = self.joins(accesses);
+        let undefined = out.undef(self.body.module.def(variable).id(at::Alloca::allocated_type));
+        let (mut at_start, mut unfilled) = (FxHashMap::<u32, Id>::default(), Vec::new());
+        let mut value_at_start = |mut block: u32, out: &mut Emitter, unfilled: &mut Vec<(Id, u32)>| {
+            let mut passed = Vec::new();
+            let value = loop {
+                if let Some(&known) = at_start.get(&block) {
+                    break known;
+                }
+                passed.push(block);
+                if joins.contains(&block) {
+                    let phi = out.reserve();
+                    unfilled.push((phi, block));
+                    break phi;
+                }
+                let Some(parent) = self.dominators.parent(block) else { break undefined };
+                if let Some(&stored) = accesses.stored.get(&parent) {
+                    break stored;
+                }
+                block = parent;
+            };
+            at_start.extend(passed.into_iter().map(|block| (block, value)));
+            value
+        };
+        for &(load, block) in &accesses.exposed {
+            let value = value_at_start(block, out, &mut unfilled);
+            out.replace(load, value);
+        }
+        while let Some((id, block)) = unfilled.pop() {
+            let mut operands = Vec::new();
+            for &from in self.predecessors.successors(block) {
+                let value = accesses.stored.get(&from).copied().unwrap_or_else(|| value_at_start(from, out, &mut unfilled));
+                operands.extend([value.0, self.body.label(from).result().0]);
+            }
+            self.phis[block as usize].push(Phi { id, variable, operands });
+        }
+    }
+}
