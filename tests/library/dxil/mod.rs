@@ -2,6 +2,7 @@
 
 mod code;
 mod damage;
+mod dxc_rules;
 mod features;
 mod program;
 
