@@ -58,6 +58,11 @@ fn arrange(body: Body<'_>, out: &mut Emitter, simplifies: bool) {
             *edge_counts.entry((body.label(block).result(), next)).or_default() += 1;
         }
     }
+    // A token whose block has stopped being a header must not be joined to a block that is one.
+    let is_stale = |inst: &InstRef| {
+        let token = if inst.op() == op::InLoop { inst.arg(at::InLoop::token) } else { *inst };
+        token.op() == op::LoopToken && body.block_of(token.result()).is_some_and(|home| entries[home as usize] < 2)
+    };
     let mut is_joined = false;
     for &block in &order {
         if is_joined {
@@ -65,7 +70,8 @@ fn arrange(body: Body<'_>, out: &mut Emitter, simplifies: bool) {
         } else {
             out.copy(body.label(block));
         }
-        for inst in body.code(block) {
+        let mut code = body.code(block).filter(|inst| !is_stale(inst));
+        for inst in code.clone() {
             if inst.op() == op::Phi {
                 emit_phi(out, inst, |label| edge_counts.get(&(label, block)).copied().unwrap_or(0));
             } else {
@@ -73,10 +79,11 @@ fn arrange(body: Body<'_>, out: &mut Emitter, simplifies: bool) {
             }
         }
         // What follows the last block that is held in a loop must stay outside it.
-        let is_held = body.code(block).next_back().is_some_and(|last| last.op() == op::InLoop);
+        let is_held = code.next_back().is_some_and(|last| last.op() == op::InLoop);
         let target = folded(block);
         // A block's only successor, if nothing else leads there, is the next in the order.
-        is_joined = !is_held && target.and_then(|label| body.block_of(label)).is_some_and(|next| entries[next as usize] == 1);
+        is_joined =
+            !is_held && target.and_then(|label| body.block_of(label)).is_some_and(|next| entries[next as usize] == 1);
         match target {
             _ if is_joined => {}
             Some(label) => {

@@ -25,7 +25,8 @@ fn is_pure(operation: Operation) -> bool {
     match operation {
         Operation::Extended(set, number) => set == ExtSet::Glsl && !matches!(number, Glsl::Modf | Glsl::Frexp),
         Operation::Core(op) => {
-            let computes = [Arithmetic, Bit, Composite, Conversion, Derivative, Image, NonUniform, RelationalAndLogical];
+            let computes =
+                [Arithmetic, Bit, Composite, Conversion, Derivative, Image, NonUniform, RelationalAndLogical];
             operation.class().is_some_and(|class| computes.contains(&class))
                 || op == spvdx_model::spirv::op::ImageTexelPointer
                 || op.name().is_some_and(|name| name.starts_with("OpRayQueryGet"))
@@ -80,8 +81,12 @@ pub fn keep_entry(mut hub: Hub, name: &str) -> Result<Hub> {
         return Err(Failure::Usage(format!("there is no entry point {name}; the module has {others}")));
     }
     entries.retain(|entry| entry.name == name);
-    let is_other = |symbol: &Symbol| symbol.op() == op::Function && entries.iter().all(|entry| entry.function != symbol.result());
-    let others: Vec<_> = symbols(&hub.module).filter(is_other).filter(|it| !it.is_declaration()).map(|it| it.handle()).collect();
-    others.into_iter().for_each(|function| hub.module.operands_mut(function)[at::Function::linkage] = linkage::INTERNAL);
+    let is_other =
+        |symbol: &Symbol| symbol.op() == op::Function && entries.iter().all(|entry| entry.function != symbol.result());
+    let others: Vec<_> =
+        symbols(&hub.module).filter(is_other).filter(|it| !it.is_declaration()).map(|it| it.handle()).collect();
+    others
+        .into_iter()
+        .for_each(|function| hub.module.operands_mut(function)[at::Function::linkage] = linkage::INTERNAL);
     remove_dead_code(hub)
 }

@@ -18,17 +18,21 @@ fn known_value(out: &mut Emitter, inst: InstRef<'_>) -> Option<Id> {
     let (first, second) = (out.resolve(inst.id(0)), inst.id(1));
     match inst.op() {
         op::Phi => {
-            let mut values = incoming(inst).map(|(value, _)| out.resolve(value)).filter(|&value| value != inst.result());
+            let mut values =
+                incoming(inst).map(|(value, _)| out.resolve(value)).filter(|&value| value != inst.result());
             values.next().filter(|&only| values.all(|value| value == only))
         }
-        op::Select => match (out.value(first).splat_int(), out.resolve(second), out.resolve(inst.id(at::Select::if_false))) {
-            (Some(bit), if_true, if_false) => Some(if bit != 0 { if_true } else { if_false }),
-            (None, if_true, if_false) => (if_true == if_false).then_some(if_true),
-        },
-        op::ExtractElement => part(out, first, out.value(second).int()?),
-        op::ExtractValue => {
-            inst.operands_from(at::ExtractValue::indices).iter().try_fold(first, |whole, &index| part(out, whole, index.into()))
+        op::Select => {
+            match (out.value(first).splat_int(), out.resolve(second), out.resolve(inst.id(at::Select::if_false))) {
+                (Some(bit), if_true, if_false) => Some(if bit != 0 { if_true } else { if_false }),
+                (None, if_true, if_false) => (if_true == if_false).then_some(if_true),
+            }
         }
+        op::ExtractElement => part(out, first, out.value(second).int()?),
+        op::ExtractValue => inst
+            .operands_from(at::ExtractValue::indices)
+            .iter()
+            .try_fold(first, |whole, &index| part(out, whole, index.into())),
         op::InsertElement => rebuilt_vector(out, inst),
         op::ICmp => {
             let holds = compare(inst.word(at::ICmp::predicate), narrow(out.value(first))?, narrow(out.value(second))?)?;

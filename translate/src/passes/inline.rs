@@ -64,7 +64,8 @@ impl Inliner<'_> {
                     self.out.branch(after);
                 }
                 (op::Phi, ..) => {
-                    let pairs: Vec<_> = incoming(inst).flat_map(|(value, label)| [new(value).0, ends[&label].0]).collect();
+                    let pairs: Vec<_> =
+                        incoming(inst).flat_map(|(value, label)| [new(value).0, ends[&label].0]).collect();
                     self.out.emit_as(id, op::Phi, inst.type_id(), &pairs);
                 }
                 (_, _, Some(&continuation)) => {
@@ -89,7 +90,8 @@ impl Inliner<'_> {
 
     fn emit_call(&mut self, caller: Body<'_>, call: InstRef<'_>, arguments: Vec<Id>, after: Id, result: Id) -> Result {
         let callee = Call(call).callee();
-        let function = caller.functions.opened_by(*callee).ok_or_else(|| Failure::invalid(call, "the callee is no function"))?;
+        let function =
+            caller.functions.opened_by(*callee).ok_or_else(|| Failure::invalid(call, "the callee is no function"))?;
         if self.open.contains(&function.id) {
             return Err(Failure::unsupported(call, format!("recursion: {} calls itself", callee.name_text())));
         }

@@ -15,7 +15,8 @@ pub fn verify(hub: &Hub) -> Result {
             let last = body.terminator(block);
             let unended = (last.role() != Role::Terminator).then_some((last, "its block has no terminator"));
             let mut insts = body.code(block).chain([last]);
-            let fault = |inst| flow_fault(body, inst, block, &predecessors, &dominators).or_else(|| type_fault(Value(inst)));
+            let fault =
+                |inst| flow_fault(body, inst, block, &predecessors, &dominators).or_else(|| type_fault(Value(inst)));
             if let Some((inst, fault)) = unended.or_else(|| insts.find_map(|inst| Some((inst, fault(inst)?)))) {
                 return Err(Failure::Internal(format!("in the hub, {fault}: {inst:?}, from byte {}", inst.offset())));
             }
@@ -24,12 +25,21 @@ pub fn verify(hub: &Hub) -> Result {
     Ok(())
 }
 
-fn flow_fault(body: Body<'_>, inst: InstRef<'_>, block: u32, predecessors: &Graph, dominators: &Dominators) -> Option<&'static str> {
+fn flow_fault(
+    body: Body<'_>,
+    inst: InstRef<'_>,
+    block: u32,
+    predecessors: &Graph,
+    dominators: &Dominators,
+) -> Option<&'static str> {
     let reaches = |id: Id, block: u32, before: InstRef| {
         let def = body.module.def(id);
-        let is_foreign = def.op() != op::Function && body.functions.function_of(def).is_some_and(|it| it.id != body.function.id);
-        let home = body.block_of(id).filter(|_| !matches!(def.op(), op::Label | op::Alloca) && dominators.is_reachable(block));
-        let dominates = |home| if home == block { def.handle() < before.handle() } else { dominators.dominates(home, block) };
+        let is_foreign =
+            def.op() != op::Function && body.functions.function_of(def).is_some_and(|it| it.id != body.function.id);
+        let home =
+            body.block_of(id).filter(|_| !matches!(def.op(), op::Label | op::Alloca) && dominators.is_reachable(block));
+        let dominates =
+            |home| if home == block { def.handle() < before.handle() } else { dominators.dominates(home, block) };
         def.exists() && !is_foreign && home.is_none_or(dominates)
     };
     let mut all_reach = true;
@@ -39,7 +49,8 @@ fn flow_fault(body: Body<'_>, inst: InstRef<'_>, block: u32, predecessors: &Grap
         if !sources.into_iter().eq(predecessors.successors(block).iter().map(|&from| Some(from))) {
             return Some("a phi does not have one pair for each edge");
         }
-        all_reach = incoming(inst).all(|(value, label)| body.block_of(label).is_some_and(|from| reaches(value, from, body.terminator(from))));
+        all_reach = incoming(inst)
+            .all(|(value, label)| body.block_of(label).is_some_and(|from| reaches(value, from, body.terminator(from))));
     } else {
         inst.for_each_id(|_, id| all_reach &= reaches(id, block, inst));
     }

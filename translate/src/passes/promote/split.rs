@@ -31,7 +31,10 @@ fn cell_at(mut ty: Type<'_>, offset: u64, layout: DataLayout) -> Option<Cell<'_>
     while ty.is_array() || ty.is_struct() {
         let (index, inner) = if let Some(element) = ty.element() {
             let stride = layout.size(element);
-            (offset - start).checked_div(stride).filter(|&index| Some(index) < ty.length()).map(|index| (index, index * stride))?
+            (offset - start)
+                .checked_div(stride)
+                .filter(|&index| Some(index) < ty.length())
+                .map(|index| (index, index * stride))?
         } else {
             (0..).zip(layout.member_offsets(ty)).take_while(|&(_, member)| member <= offset - start).last()?
         };
@@ -59,11 +62,14 @@ fn shape<'m>(variable: Type<'m>, access: Type<'m>, offset: u64, layout: DataLayo
         return Some(Shape::Parts((0..length).map(|index| (element, offset + index * stride)).collect()));
     }
     if access.is_struct() {
-        return Some(Shape::Parts(access.members().zip(layout.member_offsets(access).into_iter().map(|at| at + offset)).collect()));
+        return Some(Shape::Parts(
+            access.members().zip(layout.member_offsets(access).into_iter().map(|at| at + offset)).collect(),
+        ));
     }
     let cell = cell.filter(|cell| access.bits().is_some() && cell.ty.scalar().bits() == access.bits())?;
     let (within, size) = (offset - cell.offset, layout.size(access));
-    (within.is_multiple_of(size) && within / size < cell.ty.lanes().unwrap_or(1)).then_some(Shape::Lane(cell, (within / size) as u32))
+    (within.is_multiple_of(size) && within / size < cell.ty.lanes().unwrap_or(1))
+        .then_some(Shape::Lane(cell, (within / size) as u32))
 }
 
 fn fits(variable: Type<'_>, access: Type<'_>, offset: u64, layout: DataLayout, budget: &mut u64) -> bool {
@@ -80,7 +86,9 @@ fn accessed_type(access: InstRef<'_>) -> Type<'_> {
 
 fn is_candidate(inst: InstRef<'_>) -> bool {
     match Value(inst).as_symbol() {
-        Some(global) if inst.op() == op::Global => global.address_space() == space::PRIVATE && linkage::is_local(global.linkage()),
+        Some(global) if inst.op() == op::Global => {
+            global.address_space() == space::PRIVATE && linkage::is_local(global.linkage())
+        }
         _ => inst.op() == op::Alloca && Value(inst.arg(at::Alloca::count)).int() == Some(1),
     }
 }
@@ -94,7 +102,8 @@ pub fn splittable(hub: &Hub) -> BTreeSet<Id> {
     }
     let (functions, mut homes) = (Functions::new(module), FxHashMap::default());
     let called: FxHashSet<_> = module.insts().filter(|inst| inst.role() == Role::Call).map(|call| call.id(0)).collect();
-    let runs_once: FxHashSet<_> = hub.description.entry_points.iter().map(|it| it.function).filter(|it| !called.contains(it)).collect();
+    let runs_once: FxHashSet<_> =
+        hub.description.entry_points.iter().map(|it| it.function).filter(|it| !called.contains(it)).collect();
     for inst in module.insts().filter(|inst| inst.op() != op::DebugVariable && inst.role() != Role::Metadata) {
         inst.for_each_id(|index, id| {
             let pointer = Value(module.def(id));
@@ -105,12 +114,14 @@ pub fn splittable(hub: &Hub) -> BTreeSet<Id> {
             if !candidates.contains(&address.root) {
                 return;
             }
-            let (root, function) = (Value(module.def(address.root)), functions.function_of(inst).map(|function| function.id));
+            let (root, function) =
+                (Value(module.def(address.root)), functions.function_of(inst).map(|function| function.id));
             let is_at_home = *homes.entry(address.root).or_insert(function) == function
                 && (root.op() == op::Alloca || function.is_some_and(|function| runs_once.contains(&function)));
             let is_fitting_access = plain_access(inst) == Some(index)
                 && address.terms.is_empty()
-                && u64::try_from(address.constant).is_ok_and(|at| fits(held_type(root), accessed_type(inst), at, layout, &mut { MOST_SCALARS }));
+                && u64::try_from(address.constant)
+                    .is_ok_and(|at| fits(held_type(root), accessed_type(inst), at, layout, &mut { MOST_SCALARS }));
             if !(is_at_home && (is_fitting_access || inst.op() == op::GetElementPtr)) {
                 candidates.remove(&address.root);
             }
@@ -136,7 +147,9 @@ pub fn split(hub: Hub, variables: &BTreeSet<Id>) -> Result<Hub> {
         let mut splitter = Splitter { layout, module: body.module, cells: FxHashMap::default() };
         let address = |inst: InstRef<'_>| {
             let has_pointer = matches!(inst.op(), op::Load | op::Store | op::GetElementPtr | op::DebugVariable);
-            has_pointer.then(|| Address::of(Value(inst.arg(0)), layout)).filter(|address| variables.contains(&address.root))
+            has_pointer
+                .then(|| Address::of(Value(inst.arg(0)), layout))
+                .filter(|address| variables.contains(&address.root))
         };
         let roots = body.insts().filter_map(address).map(|address| address.root);
         let globals: BTreeSet<_> = roots.filter(|&root| body.module.def(root).op() == op::Global).collect();
@@ -159,7 +172,9 @@ pub fn split(hub: Hub, variables: &BTreeSet<Id>) -> Result<Hub> {
 impl<'m> Splitter<'m> {
     fn initialise(&mut self, out: &mut Emitter, global: Id) {
         let variable = Value(self.module.def(global));
-        if let Some(value) = variable.as_symbol().and_then(|symbol| symbol.initializer()).filter(|value| !value.is_undef()) {
+        if let Some(value) =
+            variable.as_symbol().and_then(|symbol| symbol.initializer()).filter(|value| !value.is_undef())
+        {
             out.stand_in_for(*variable);
             self.write(out, global, held_type(variable), 0, value.result());
         }
@@ -177,7 +192,8 @@ impl<'m> Splitter<'m> {
     }
 
     fn shape(&self, variable: Id, access: Type<'m>, offset: u64) -> Shape<'m> {
-        shape(held_type(Value(self.module.def(variable))), access, offset, self.layout).expect("`splittable` saw that it fits")
+        shape(held_type(Value(self.module.def(variable))), access, offset, self.layout)
+            .expect("`splittable` saw that it fits")
     }
 
     fn pointer(&mut self, out: &mut Emitter, variable: Id, cell: Cell<'_>) -> Id {

@@ -65,7 +65,9 @@ impl<'m> Renamer<'m> {
         for join in 0..predecessors.len() as u32 {
             for &from in predecessors.successors(join).iter().filter(|&&from| dominators.is_reachable(from)) {
                 let mut at = Some(from);
-                while let Some(block) = at.filter(|&block| at != dominators.parent(join) && frontiers[block as usize].last() != Some(&join)) {
+                while let Some(block) =
+                    at.filter(|&block| at != dominators.parent(join) && frontiers[block as usize].last() != Some(&join))
+                {
                     frontiers[block as usize].push(join);
                     at = dominators.parent(block);
                 }
@@ -78,7 +80,8 @@ impl<'m> Renamer<'m> {
         let (body, blocks) = (self.body, 0..self.phis.len() as u32);
         let mut accesses = std::collections::BTreeMap::<Id, Accesses>::new();
         for block in blocks.clone() {
-            for inst in body.code(block).filter(|&inst| plain_access(inst).is_some() && variables.contains(&inst.id(0))) {
+            for inst in body.code(block).filter(|&inst| plain_access(inst).is_some() && variables.contains(&inst.id(0)))
+            {
                 let own = accesses.entry(inst.id(0)).or_default();
                 match own.stored.get(&block) {
                     _ if inst.op() == op::Store => drop(own.stored.insert(block, inst.id(at::Store::value))),
@@ -101,7 +104,10 @@ impl<'m> Renamer<'m> {
                 out.emit_as(phi.id, op::Phi, variable.id(at::Alloca::allocated_type), &phi.operands);
                 out.tables().set_name(phi.id, Value(variable).name());
             }
-            body.code(block).filter(|inst| !is_gone(inst)).chain([body.terminator(block)]).for_each(|inst| out.copy(inst));
+            body.code(block)
+                .filter(|inst| !is_gone(inst))
+                .chain([body.terminator(block)])
+                .for_each(|inst| out.copy(inst));
         }
     }
 
@@ -150,7 +156,8 @@ impl<'m> Renamer<'m> {
         while let Some((id, block)) = unfilled.pop() {
             let mut operands = Vec::new();
             for &from in self.predecessors.successors(block) {
-                let value = accesses.stored.get(&from).copied().unwrap_or_else(|| value_at_start(from, out, &mut unfilled));
+                let value =
+                    accesses.stored.get(&from).copied().unwrap_or_else(|| value_at_start(from, out, &mut unfilled));
                 operands.extend([value.0, self.body.label(from).result().0]);
             }
             self.phis[block as usize].push(Phi { id, variable, operands });

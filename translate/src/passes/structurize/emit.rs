@@ -95,7 +95,9 @@ impl Writer<'_> {
     fn declare_phi(&mut self, phi: InstRef<'_>, out: &mut Emitter) {
         let variable = variable_for(Value(phi), out);
         self.phi_variables.insert(phi.result(), variable);
-        for (value, from) in incoming(phi).filter_map(|(value, label)| Some((value, self.body.block_of(label)?))).collect::<Vec<_>>() {
+        for (value, from) in
+            incoming(phi).filter_map(|(value, label)| Some((value, self.body.block_of(label)?))).collect::<Vec<_>>()
+        {
             self.phi_stores[from as usize].push((variable, value));
             self.make_available(value, self.places[from as usize], out);
         }
@@ -160,7 +162,8 @@ impl Writer<'_> {
         let (op, operands) = match (&planned.exit, terminator) {
             (Exit::Original(targets), Some(terminator)) => {
                 let new_label = |id| self.body.block_of(id).filter(|_| self.body.module.def(id).op() == op::Label);
-                let operand = |id| new_label(id).map_or_else(|| self.fetch(id, place, out), |block| label(targets[&block]));
+                let operand =
+                    |id| new_label(id).map_or_else(|| self.fetch(id, place, out), |block| label(targets[&block]));
                 (terminator.op(), mapped_operands(terminator, operand))
             }
             (&Exit::Jump(target), _) => (op::Br, vec![label(target).0]),
@@ -175,7 +178,9 @@ impl Writer<'_> {
         terminator.into_iter().for_each(|terminator| out.stand_in_for(terminator));
         let no_control = out.literal(0);
         match planned.merge {
-            Some((merge, Some(latch))) => out.native(spirv::op::LoopMerge, Id::NONE, &[label(merge), label(latch), no_control]),
+            Some((merge, Some(latch))) => {
+                out.native(spirv::op::LoopMerge, Id::NONE, &[label(merge), label(latch), no_control])
+            }
             Some((merge, None)) => out.native(spirv::op::SelectionMerge, Id::NONE, &[label(merge), no_control]),
             None => Id::NONE,
         };

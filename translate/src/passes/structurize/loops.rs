@@ -37,10 +37,14 @@ impl Tree {
         tree.find_loops(body, &order, &predecessors, &dominators);
         for &block in order.iter().rev() {
             tree.nodes[block as usize].size += 1;
-            dominators.parent(block).into_iter().for_each(|parent| tree.nodes[parent as usize].size += tree.nodes[block as usize].size);
+            dominators
+                .parent(block)
+                .into_iter()
+                .for_each(|parent| tree.nodes[parent as usize].size += tree.nodes[block as usize].size);
         }
         for (block, parent) in order.iter().filter_map(|&block| Some((block, dominators.parent(block)?))) {
-            let forward: Vec<_> = predecessors.successors(block).iter().filter(|&&from| !dominators.dominates(block, from)).collect();
+            let forward: Vec<_> =
+                predecessors.successors(block).iter().filter(|&&from| !dominators.dominates(block, from)).collect();
             // Lanes that come to one case of a switch with different values need not run it together.
             let branch = body.terminator(parent);
             let is_default = branch.op() == op::Switch && branch.arg(at::Switch::default) == body.label(block);
@@ -67,8 +71,16 @@ impl Tree {
     fn check_reducible(&self, body: Body<'_>, order: &[u32], dominators: &Dominators) -> Result {
         let mut is_passed = vec![false; self.nodes.len()];
         for &block in order {
-            if self.successors.successors(block).iter().any(|&next| is_passed[next as usize] && !dominators.dominates(next, block)) {
-                return Err(Failure::unsupported(body.terminator(block), "irreducible control flow: a loop has two entries"));
+            if self
+                .successors
+                .successors(block)
+                .iter()
+                .any(|&next| is_passed[next as usize] && !dominators.dominates(next, block))
+            {
+                return Err(Failure::unsupported(
+                    body.terminator(block),
+                    "irreducible control flow: a loop has two entries",
+                ));
             }
             is_passed[block as usize] = true;
         }

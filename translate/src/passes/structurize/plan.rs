@@ -129,7 +129,9 @@ impl Planner<'_> {
                 Then::Enter(block) if self.depth > limits::CONTROL_NESTING => {
                     return Err(Failure::unsupported(self.body.terminator(block), "nesting: control flow is too deep"));
                 }
-                Then::Enter(block) if self.tree.nodes[block as usize].header == Some(block) => self.place_loop(block)?,
+                Then::Enter(block) if self.tree.nodes[block as usize].header == Some(block) => {
+                    self.place_loop(block)?
+                }
                 Then::Enter(block) => self.place_block(block)?,
                 Then::Leave(pending) => {
                     self.depth -= 1;
@@ -205,7 +207,11 @@ impl Planner<'_> {
     /// The continue target or the merge block of the innermost loop, if the edge to `target` goes there.
     fn loop_exit(&self, target: u32) -> Option<Place> {
         let open = self.loops.last()?;
-        if target == open.header { Some(open.latch) } else { (!self.tree.is_in_loop(target, open.header)).then_some(open.merge) }
+        if target == open.header {
+            Some(open.latch)
+        } else {
+            (!self.tree.is_in_loop(target, open.header)).then_some(open.merge)
+        }
     }
 
     fn is_arm(&self, target: u32) -> bool {
@@ -247,14 +253,16 @@ impl Planner<'_> {
         let first_place = self.place_arm(header, first, merge, !self.is_arm(first), &mut pending)?;
         let is_last_left = pending.targets.is_empty();
         let is_direct = first_place != merge && !self.is_arm(second);
-        let second_place = if is_last_left { merge } else { self.place_arm(header, second, merge, is_direct, &mut pending)? };
+        let second_place =
+            if is_last_left { merge } else { self.place_arm(header, second, merge, is_direct, &mut pending)? };
         self.plan.blocks[header].exit = Exit::Original([(first, first_place), (second, second_place)].into());
         self.open(merge);
         Ok(if is_last_left { self.follow(second) } else { Then::Leave(pending) })
     }
 
     fn place_switch(&mut self, targets: &[u32]) -> Result<Then> {
-        let (header, merge, mut pending, mut places) = (self.open, self.new_place(), Pending::default(), BTreeMap::new());
+        let (header, merge, mut pending, mut places) =
+            (self.open, self.new_place(), Pending::default(), BTreeMap::new());
         self.plan.blocks[header].merge = Some((merge, None));
         let direct = targets.iter().copied().find(|&target| !self.is_arm(target) && self.loop_exit(target).is_none());
         let mut targets = targets.to_vec();
@@ -269,7 +277,14 @@ impl Planner<'_> {
 
     /// Returns where the header branches for `target`. One edge may go directly to the merge, since the header can
     /// set `next` for it; the other arms set it again if they need to.
-    fn place_arm(&mut self, header: Place, target: u32, merge: Place, is_direct: bool, pending: &mut Pending) -> Result<Place> {
+    fn place_arm(
+        &mut self,
+        header: Place,
+        target: u32,
+        merge: Place,
+        is_direct: bool,
+        pending: &mut Pending,
+    ) -> Result<Place> {
         if is_direct {
             pending.add(header, target);
             return Ok(merge);

@@ -53,7 +53,14 @@ pub fn observe(hub: &Hub, convergence: Convergence<'_>) -> Vec<Vec<Seen>> {
     let functions = Functions::new(&hub.module);
     let body = Body::all(&hub.module, &functions).next().unwrap();
     let run = |number| {
-        let mut lane = Lane { body, number, values: HashMap::new(), memory: HashMap::new(), frames: Vec::new(), events: Vec::new() };
+        let mut lane = Lane {
+            body,
+            number,
+            values: HashMap::new(),
+            memory: HashMap::new(),
+            frames: Vec::new(),
+            events: Vec::new(),
+        };
         lane.run(convergence);
         lane.events
     };
@@ -62,7 +69,11 @@ pub fn observe(hub: &Hub, convergence: Convergence<'_>) -> Vec<Vec<Seen>> {
     for (number, events) in lanes.iter().enumerate() {
         events.iter().for_each(|(operation, frames, _)| *active.entry((operation, frames)).or_default() |= 1 << number);
     }
-    let seen = |(operation, frames, value): &(u32, Vec<Frame>, u32)| Seen { operation: *operation, value: *value, active: active[&(operation, frames)] };
+    let seen = |(operation, frames, value): &(u32, Vec<Frame>, u32)| Seen {
+        operation: *operation,
+        value: *value,
+        active: active[&(operation, frames)],
+    };
     lanes.iter().map(|events| events.iter().map(seen).collect()).collect()
 }
 
@@ -82,7 +93,9 @@ impl Lane<'_> {
             let (label, last) = (body.label(block).result(), body.terminator(block));
             self.leave_constructs(label);
             let phis = body.code(block).filter(|inst| inst.op() == op::Phi);
-            let chosen: Vec<_> = phis.map(|phi| (phi.result(), self.words(incoming(phi).find(|pair| pair.1 == previous).unwrap().0))).collect();
+            let chosen: Vec<_> = phis
+                .map(|phi| (phi.result(), self.words(incoming(phi).find(|pair| pair.1 == previous).unwrap().0)))
+                .collect();
             self.values.extend(chosen);
             for inst in body.code(block).filter(|inst| inst.op() != op::Phi) {
                 let result = self.step(inst, last, convergence);
@@ -91,10 +104,14 @@ impl Lane<'_> {
             let next = match last.op() {
                 op::Ret => return,
                 op::Br => last.id(0),
-                op::CondBr => last.id(if self.words(last.id(0))[0] != 0 { at::CondBr::if_true } else { at::CondBr::if_false }),
+                op::CondBr => {
+                    last.id(if self.words(last.id(0))[0] != 0 { at::CondBr::if_true } else { at::CondBr::if_false })
+                }
                 op::Switch => {
                     let mut cases = (at::Switch::case..last.operand_count()).step_by(2);
-                    last.id(cases.find(|&case| self.words(last.id(case)) == self.words(last.id(0))).map_or(1, |case| case + 1))
+                    last.id(cases
+                        .find(|&case| self.words(last.id(case)) == self.words(last.id(0)))
+                        .map_or(1, |case| case + 1))
                 }
                 other => panic!("a lane came to {other}"),
             };
@@ -106,12 +123,20 @@ impl Lane<'_> {
     /// A branch that has no merge instruction may only choose between going on and leaving the innermost loop.
     fn check_structured(&self, block: u32, next: Id, convergence: Convergence<'_>) {
         let innermost = self.frames.iter().rposition(|frame| frame.latch.is_some());
-        let leaves_loop = |label| innermost.is_some_and(|at| [self.frames[at].merge, self.frames[at].latch].contains(&label));
+        let leaves_loop =
+            |label| innermost.is_some_and(|at| [self.frames[at].merge, self.frames[at].latch].contains(&label));
         if matches!(convergence, Convergence::Constructs) {
-            let (last, is_header) = (self.body.terminator(block), self.frames.last().is_some_and(|frame| frame.header == block));
-            assert!(last.op() == op::Br || is_header || last.ids_from(1).any(leaves_loop), "block {block} is not structured");
+            let (last, is_header) =
+                (self.body.terminator(block), self.frames.last().is_some_and(|frame| frame.header == block));
+            assert!(
+                last.op() == op::Br || is_header || last.ids_from(1).any(leaves_loop),
+                "block {block} is not structured"
+            );
             let left = self.frames.iter().position(|frame| frame.merge == next || frame.latch == next);
-            assert!(left.is_none_or(|at| at + 1 == self.frames.len() || leaves_loop(next)), "block {block} leaves too much");
+            assert!(
+                left.is_none_or(|at| at + 1 == self.frames.len() || leaves_loop(next)),
+                "block {block} leaves too much"
+            );
         }
     }
 
@@ -134,9 +159,16 @@ impl Lane<'_> {
     fn native(&mut self, inst: InstRef<'_>, last: InstRef<'_>, convergence: Convergence<'_>) {
         let (argument, header) = (|index| Operation::argument(inst, index), self.body.block_of(inst.result()).unwrap());
         match Operation::of(inst).unwrap() {
-            Operation::Core(spirv::op::LoopMerge) => self.enter_loop(header, argument(0).result(), argument(1).result()),
+            Operation::Core(spirv::op::LoopMerge) => {
+                self.enter_loop(header, argument(0).result(), argument(1).result())
+            }
             Operation::Core(spirv::op::SelectionMerge) => {
-                self.frames.push(Frame { header, merge: argument(0).result(), latch: Id::NONE, way: self.words(last.id(0))[0] });
+                self.frames.push(Frame {
+                    header,
+                    merge: argument(0).result(),
+                    latch: Id::NONE,
+                    way: self.words(last.id(0))[0],
+                });
             }
             _ => {
                 let tag = Operation::literal(argument(0)).unwrap();
@@ -152,7 +184,8 @@ impl Lane<'_> {
     }
 
     fn step(&mut self, inst: InstRef<'_>, last: InstRef<'_>, convergence: Convergence<'_>) -> Vec<u32> {
-        let (number, address) = (|index| self.words(inst.id(index))[0], || Address::of(Value(inst.arg(0)), Default::default()));
+        let (number, address) =
+            (|index| self.words(inst.id(index))[0], || Address::of(Value(inst.arg(0)), Default::default()));
         vec![match (inst.op(), inst.word(at::ICmp::predicate)) {
             (op::Add, _) => number(0).wrapping_add(number(1)),
             (op::Mul, _) => number(0).wrapping_mul(number(1)),

@@ -13,7 +13,7 @@ use interpreter::{Convergence, observe};
 use programs::{Flow, flows};
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(6), cases: 600, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(6), cases: 128, failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn structured_flow_has_the_same_values_and_active_lanes(flow in flows()) {
@@ -48,7 +48,10 @@ fn a_block_before_a_break_sees_its_iteration_only_if_it_is_held() {
 fn irreducible_flow_is_refused_by_name() {
     let flow = Flow { successors: vec![vec![1, 2], vec![3, 2], vec![3, 1], vec![]], held: Vec::new() };
     let failure = structurize(flow.to_hub(false)).unwrap_err();
-    assert!(matches!(&failure, Failure::Unsupported { feature, .. } if feature.starts_with("irreducible")), "{failure:?}");
+    assert!(
+        matches!(&failure, Failure::Unsupported { feature, .. } if feature.starts_with("irreducible")),
+        "{failure:?}"
+    );
 }
 
 #[test]

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use proptest::prelude::*;
+use spvdx_model::Id;
 use spvdx_model::llvm::{at, int_predicate, linkage, op};
 use spvdx_model::spirv::{self, BuiltIn, ExecutionModel};
-use spvdx_model::Id;
 
 use crate::hub::{Emitter, EntryPoint, Hub, Scalar, StageVariable, space};
 
@@ -20,14 +20,25 @@ pub struct Flow {
 }
 
 pub fn flows() -> impl Strategy<Value = Flow> {
-    let block = (prop::collection::vec(0..5u32, 0..4), prop::option::weighted(0.4, 0..16u32), prop::option::weighted(0.3, 0..16u32));
+    let block = (
+        prop::collection::vec(0..5u32, 0..4),
+        prop::option::weighted(0.4, 0..16u32),
+        prop::option::weighted(0.3, 0..16u32),
+    );
     prop::collection::vec(block, 2..14).prop_map(|blocks| {
         let last = blocks.len() as u32 - 1;
         let forward = |block: u32, steps: &[u32]| {
             let first = (block < last && (block < 3 || !steps.is_empty())).then_some(block + 1);
-            first.into_iter().chain(steps.iter().skip(1).map(|step| last.min(block + 1 + step))).filter(|&next| next > block).collect()
+            first
+                .into_iter()
+                .chain(steps.iter().skip(1).map(|step| last.min(block + 1 + step)))
+                .filter(|&next| next > block)
+                .collect()
         };
-        let mut flow = Flow { successors: (0..).zip(&blocks).map(|(block, plan)| forward(block, &plan.0)).collect(), held: Vec::new() };
+        let mut flow = Flow {
+            successors: (0..).zip(&blocks).map(|(block, plan)| forward(block, &plan.0)).collect(),
+            held: Vec::new(),
+        };
         // An edge to a dominator keeps the flow reducible.
         for (block, (_, back, held)) in (0..).zip(&blocks) {
             let dominators: Vec<_> = (1..=block).filter(|&header| flow.dominates(header, block)).collect();
@@ -62,7 +73,8 @@ impl Flow {
         let blocks = 0..self.successors.len() as u32;
         let mut loops = vec![BTreeSet::new(); blocks.len()];
         for header in blocks.clone().rev() {
-            let is_latch = |&block: &u32| self.successors[block as usize].contains(&header) && self.dominates(header, block);
+            let is_latch =
+                |&block: &u32| self.successors[block as usize].contains(&header) && self.dominates(header, block);
             let mut ends: BTreeSet<_> = blocks.clone().filter(is_latch).collect();
             if ends.is_empty() {
                 continue;
@@ -71,7 +83,11 @@ impl Flow {
             let mut body = BTreeSet::from([header]);
             // A loop that has a block in this one lies wholly in it.
             while !ends.is_subset(&body) {
-                body.extend(blocks.clone().filter(|&block| self.dominates(header, block) && !self.reached(block, header).is_disjoint(&ends)));
+                body.extend(
+                    blocks.clone().filter(|&block| {
+                        self.dominates(header, block) && !self.reached(block, header).is_disjoint(&ends)
+                    }),
+                );
                 ends.extend(loops.iter().filter(|inner: &&BTreeSet<u32>| !inner.is_disjoint(&body)).flatten());
             }
             loops[header as usize] = body;
@@ -85,7 +101,9 @@ impl Flow {
         let (void, int) = (out.simple_type(op::TypeVoid), out.int_type(32));
         let (signature, lane) = (out.function_type(void, &[], false), out.variable(b"lane", int, space::INPUT));
         let built_in = Some(BuiltIn::SubgroupLocalInvocationId);
-        out.description.stage_variables.insert(lane, StageVariable { built_in, ..StageVariable::new(Scalar::Unsigned(32)) });
+        out.description
+            .stage_variables
+            .insert(lane, StageVariable { built_in, ..StageVariable::new(Scalar::Unsigned(32)) });
         let (mut main, _) = out.begin_function(b"body", signature, Id::NONE);
         self.emit_blocks(&mut out, lane);
         out.end_function();
@@ -118,14 +136,16 @@ impl Flow {
             let steps_at = out.gep(pair, variable, &[zero, one]);
             let (state, steps) = (out.load(int, variable), out.load(int, steps_at));
             let state = out.binary_with(op::Mul, state, 0x9e37_79b1);
-            let (state, steps) = (out.binary_with(op::Add, state, u64::from(block) + 1), out.binary_with(op::Add, steps, 1));
+            let (state, steps) =
+                (out.binary_with(op::Add, state, u64::from(block) + 1), out.binary_with(op::Add, steps, 1));
             out.store(variable, state);
             out.store(steps_at, steps);
             let tag = out.literal(block);
             out.native(spirv::op::GroupNonUniformIAdd, Id::NONE, &[tag, state]);
 
             let (fuel, high_bits) = (out.u32(FUEL), out.binary_with(op::LShr, state, 19));
-            let (has_fuel, choice) = (out.compare(int_predicate::ULT, steps, fuel), out.binary_with(op::URem, high_bits, 5));
+            let (has_fuel, choice) =
+                (out.compare(int_predicate::ULT, steps, fuel), out.binary_with(op::URem, high_bits, 5));
             let choice = out.select(has_fuel, choice, zero);
             let is_first = out.compare(int_predicate::ULE, choice, one);
             for (_, header) in self.held.iter().filter(|held| held.0 == block) {
@@ -136,7 +156,8 @@ impl Flow {
                 [only] => out.branch(only),
                 [first, second] => out.branch_if(is_first, first, second),
                 [default, ref cases @ ..] => {
-                    let cases: Vec<_> = (1..).zip(cases).flat_map(|(value, label)| [out.u32(value).0, label.0]).collect();
+                    let cases: Vec<_> =
+                        (1..).zip(cases).flat_map(|(value, label)| [out.u32(value).0, label.0]).collect();
                     out.emit(op::Switch, Id::NONE, &[&[choice.0, default.0], &cases[..]].concat());
                 }
             }
