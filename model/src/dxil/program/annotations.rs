@@ -224,7 +224,7 @@ fn read_field(list: Field<'_, '_>, may_have_bit_fields: bool) -> Read<FieldAnnot
 fn read_payload(record: Field<'_, '_>) -> Read<(Id, PayloadAnnotation)> {
     const ACCESS_BITS: u32 = 0x3333;
     let [tag, subject, fields] = record.prefix(["a payload annotation's tag", "a payload", "a payload's members"])?;
-    if tag.u32()? != tag::STRUCTS || record.len() % 2 == 0 {
+    if tag.u32()? != tag::STRUCTS || record.len().is_multiple_of(2) {
         return Err(record.expected("tag 0 and then pairs"));
     }
     let ty = struct_of(subject)?;
