@@ -2,4 +2,8 @@
 
 mod bitcode;
 mod container;
+mod corpus;
+mod damage;
 mod dxil;
+mod spirv;
+mod support;

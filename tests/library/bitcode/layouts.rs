@@ -12,7 +12,7 @@ fn record(code: u32) -> Step {
 }
 
 /// Bitcode in which `change` may alter each record, given its block, or add to the stream ahead of it.
-pub(super) fn respelled(bytes: &[u8], mut change: impl FnMut(&mut Stream, u32, &mut u32, &mut Vec<u64>)) -> Vec<u8> {
+pub(crate) fn respelled(bytes: &[u8], mut change: impl FnMut(&mut Stream, u32, &mut u32, &mut Vec<u64>)) -> Vec<u8> {
     let (original, mut open) = (read_stream(bytes, 0).unwrap().0, Vec::new());
     let mut stream = Stream { pieces: original.pieces.clone(), ..Stream::default() };
     for entry in &original.entries {

@@ -2,7 +2,7 @@
 
 mod damage;
 mod edits;
-mod layouts;
+pub(crate) mod layouts;
 mod rules;
 
 use std::process::Command;
@@ -19,7 +19,8 @@ use spvdx_validate::{Findings, Options};
 use spvdx_writers::llvm::bitcode::{to_bytes, to_stream, write_stream};
 use spvdx_writers::llvm::text::Printer;
 
-use crate::container::{container_of, ensure, for_each_container};
+use crate::container::{container_of, for_each_container};
+use crate::support::ensure;
 
 /// A valid module with all that LLVM 3.7 has and shaders lack.
 const EVERYTHING: &str = include_str!("everything.ll");
@@ -28,7 +29,7 @@ fn bitcode_of(name: &str) -> Vec<u8> {
     container_of(name).bitcode(PartName::DXIL).unwrap().0.to_vec()
 }
 
-fn everything() -> Vec<u8> {
+pub(crate) fn everything() -> Vec<u8> {
     to_bytes(&parse(EVERYTHING).unwrap()).unwrap()
 }
 

@@ -6,8 +6,6 @@ mod dxc_rules;
 mod features;
 mod program;
 
-use std::path::Path;
-
 use spvdx::{Options, Report, Rule, Shader, Validator};
 use spvdx_model::Module;
 use spvdx_model::dxil::PartName;
@@ -15,7 +13,7 @@ use spvdx_readers::dxil::read_container;
 use spvdx_readers::llvm::bitcode;
 
 fn valid_bytes(name: &str) -> Vec<u8> {
-    std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("corpus/valid/{name}.dxil"))).unwrap()
+    crate::support::bytes_of(&format!("valid/{name}.dxil"))
 }
 
 fn module_of(name: &str, part: PartName) -> Module {

@@ -8,12 +8,14 @@ mod rspirv;
 mod text;
 
 use std::io::{Seek, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use spvdx_model::Module;
 use spvdx_writers::spirv::text::Printer;
 use spvdx_writers::style::TextOptions;
+
+use crate::support::{corpus_path, files_under};
 
 const FRIENDLY: TextOptions = TextOptions { raw_ids: false, color: false };
 const RAW: TextOptions = TextOptions { raw_ids: true, color: false };
@@ -46,12 +48,7 @@ fn assert_survives_text(module: &Module) {
 
 /// The valid SPIR-V binaries of the corpus.
 fn corpus() -> Vec<(PathBuf, Vec<u8>)> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus/valid");
-    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let paths = paths.filter(|path| path.extension().is_some_and(|suffix| suffix == "spv"));
-    let files: Vec<_> = paths.map(|path| (path.clone(), std::fs::read(path).unwrap())).collect();
-    assert!(files.len() >= 100);
-    files
+    files_under(&corpus_path("valid"), "spv")
 }
 
 /// Runs one of SPIRV-Tools on standard input, and gives its standard output.

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use spvdx::{DisassemblyOptions, Format, Options, Report, Severity, Shader, Validator, disassemble};
+
+use crate::support::{self, corpus_path};
 
 #[derive(Deserialize)]
 struct Entry {
@@ -22,12 +23,8 @@ struct Verdict {
     vuid: Option<String>,
 }
 
-fn path(file: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus").join(file)
-}
-
 fn manifest() -> Vec<Entry> {
-    let text = fs::read_to_string(path("manifest.jsonl")).unwrap();
+    let text = fs::read_to_string(corpus_path("manifest.jsonl")).unwrap();
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
@@ -36,7 +33,7 @@ type Outcome = Result<(), Box<dyn std::error::Error>>;
 /// Checks the binary of each file under `folder`, and lists every failure.
 fn check_each(folder: &str, check: impl Fn(&Entry, &[u8]) -> Outcome) {
     let run = |entry: &Entry| {
-        let bytes = fs::read(path(&entry.file))?;
+        let bytes = fs::read(corpus_path(&entry.file))?;
         check(entry, &if entry.source.is_some() { bytes } else { Shader::from_text(bytes)?.to_bytes()? })
     };
     let entries: Vec<_> = manifest().into_iter().filter(|entry| entry.file.starts_with(folder)).collect();
@@ -47,7 +44,7 @@ fn check_each(folder: &str, check: impl Fn(&Entry, &[u8]) -> Outcome) {
 }
 
 fn ensure(holds: bool, otherwise: &str) -> Outcome {
-    if holds { Ok(()) } else { Err(otherwise.into()) }
+    Ok(support::ensure(holds, otherwise)?)
 }
 
 fn options(flags: &[String]) -> Options {
@@ -69,15 +66,16 @@ fn accepted(report: Report) -> Outcome {
 
 #[test]
 fn the_manifest_lists_every_file() {
-    let listed: BTreeSet<_> = manifest().iter().map(|entry| path(&entry.file)).collect();
-    let entries = ["valid", "invalid", "disputed"].into_iter().flat_map(|folder| path(folder).read_dir().unwrap());
+    let listed: BTreeSet<_> = manifest().iter().map(|entry| corpus_path(&entry.file)).collect();
+    let entries =
+        ["valid", "invalid", "disputed"].into_iter().flat_map(|folder| corpus_path(folder).read_dir().unwrap());
     assert_eq!(entries.map(|entry| entry.unwrap().path()).collect::<BTreeSet<_>>(), listed);
-    assert!(manifest().iter().filter_map(|entry| entry.source.as_ref()).all(|source| path(source).exists()));
+    assert!(manifest().iter().filter_map(|entry| entry.source.as_ref()).all(|source| corpus_path(source).exists()));
 }
 
 #[test]
 fn binaries_come_back_from_the_model() {
-    check_each("", |_, bytes| ensure(Shader::from_bytes(bytes)?.to_bytes()? == bytes, "the bytes differ"));
+    check_each("", |_, bytes| ensure(spvdx::roundtrip(bytes)? == bytes, "the bytes differ"));
 }
 
 /// SPIR-V comes back byte for byte. DXIL's text leaves out the bitstream's encoding, so its program is compared.

@@ -1,0 +1,25 @@
+//! The corpus, and checks that list every failure.
+
+use std::path::{Path, PathBuf};
+
+/// The path of a file or folder in `corpus/`.
+pub fn corpus_path(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus").join(name)
+}
+
+pub fn bytes_of(name: &str) -> Vec<u8> {
+    std::fs::read(corpus_path(name)).expect(name)
+}
+
+/// The path and the bytes of each file under a folder that has this extension, in path order.
+pub fn files_under(folder: &Path, extension: &str) -> Vec<(PathBuf, Vec<u8>)> {
+    let paths = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
+    let paths = paths.filter(|path| path.extension().is_some_and(|found| found == extension));
+    let files: Vec<_> = paths.map(|path| (path.clone(), std::fs::read(path).unwrap())).collect();
+    assert!(!files.is_empty());
+    files
+}
+
+pub fn ensure(holds: bool, problem: impl ToString) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(problem.to_string()) }
+}
