@@ -16,7 +16,9 @@ pub enum ErrorKind {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub struct Error {
+    /// What kind of thing went wrong.
     pub kind: ErrorKind,
+    /// What is wrong, without the place. It may quote the input: see [`printable`].
     pub message: String,
     /// Bytes from the start of the binary, or of the text as UTF-8.
     pub offset: usize,

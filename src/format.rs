@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::fmt;
 
 use serde::Serialize;
-use spvdx_model::dxil::Container;
-use spvdx_model::limits;
+use spvdx_model::dxil::{Container, metadata_name};
+use spvdx_model::{Module, limits, llvm};
+use spvdx_readers::llvm::bitcode;
 use spvdx_readers::{dxil, spirv};
 
 use crate::Error;
@@ -15,6 +16,7 @@ use crate::Error;
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Format {
+    /// A SPIR-V module of either byte order.
     Spirv,
     /// A container, or its bitcode alone.
     Dxil,
@@ -46,7 +48,6 @@ pub(crate) enum Encoding {
     Bitcode,
 }
 
-const BITCODE_MAGICS: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
 const GIT_LFS_POINTER: &str = "version https://git-lfs.";
 const GIT_LFS_MESSAGE: &str = "the file is a Git LFS pointer: `git lfs pull` fetches its content";
 /// Enough of a file to tell text from binary.
@@ -59,7 +60,7 @@ impl Encoding {
         } else if dxil::is_container(bytes) {
             Some(Self::Container)
         } else {
-            BITCODE_MAGICS.iter().any(|magic| bytes.starts_with(magic)).then_some(Self::Bitcode)
+            bitcode::is_bitcode(bytes).then_some(Self::Bitcode)
         }
     }
 
@@ -100,6 +101,15 @@ pub(crate) fn refuse_legacy(container: &Container) -> Result<(), Error> {
     })
 }
 
+/// Refuses bitcode that is for another target, and does not claim to be a shader.
+pub(crate) fn refuse_other_target(module: &Module) -> Result<(), Error> {
+    let triple = String::from_utf8_lossy(llvm::triple(module));
+    if triple.starts_with("dxil") || llvm::named_metadata(module, metadata_name::SHADER_MODEL).is_some() {
+        return Ok(());
+    }
+    Err(Error::malformed(0, format!("the file is LLVM bitcode for the target \"{triple}\", not DXIL")))
+}
+
 /// A text file's content, or an error that says what the file is instead.
 pub(crate) fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
     check_size(bytes)?;
@@ -114,9 +124,13 @@ pub(crate) fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
     if let Some(offset) = text.find(is_bad) {
         return Err(Error::malformed(offset, format!("the file is not {} text", encoding.name())).in_text(&text));
     }
-    match text.trim_start() {
+    match text.trim() {
         "" => Err(Error::malformed(0, "the file is empty")),
         start if start.starts_with(GIT_LFS_POINTER) => Err(Error::malformed(0, GIT_LFS_MESSAGE)),
+        // A comment runs to the next line feed, so the first would swallow the whole file.
+        lines if lines.contains('\r') && !lines.contains('\n') => {
+            Err(Error::malformed(0, "the lines end in a carriage return alone: save the file with LF or CRLF"))
+        }
         _ => Ok(text),
     }
 }

@@ -21,6 +21,7 @@ pub mod interface {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Info {
+    /// Which of the two formats it has.
     pub format: Format,
     /// The file's bytes.
     pub size: usize,
@@ -41,11 +42,13 @@ pub struct Info {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct PartInfo {
+    /// Its four characters, such as `PSV0`.
     pub name: String,
     /// What a part of this name holds, where that is known.
     pub description: Option<&'static str>,
     /// Of its content, in bytes from the start of the file.
     pub offset: usize,
+    /// Of its content, in bytes.
     pub size: usize,
 }
 

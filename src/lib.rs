@@ -13,6 +13,8 @@
 //!
 //! The library uses no operating-system API: it takes and gives bytes.
 
+#![warn(missing_docs)]
+
 mod error;
 mod example;
 mod format;
@@ -36,6 +38,7 @@ pub use rule::{Example, Rule};
 pub use shader::{Shader, roundtrip};
 pub use sign::{SignError, sign};
 pub use spvdx_model::diagnostic::Severity;
+pub use spvdx_model::dxil::DigestState;
 pub use spvdx_model::limits::FILE_BYTES as MAX_FILE_BYTES;
 pub use spvdx_model::printable;
 #[cfg(feature = "rspirv")]

@@ -2,13 +2,13 @@
 
 use spvdx_model::dxil::derive::{self, Contents, subobjects_of, without_part_metadata};
 use spvdx_model::dxil::parts::Content;
-use spvdx_model::dxil::{Container, Part, PartName, Program, Version, metadata_name};
+use spvdx_model::dxil::{Container, Part, PartName, Program, Resource, Version, metadata_name};
 use spvdx_model::llvm::{Builder, named_metadata};
 use spvdx_model::strip::llvm::remove_debug_info;
 use spvdx_model::{Malformed, Module};
 use spvdx_readers::dxil::{read_container, read_directives, read_part};
 use spvdx_readers::llvm::{bitcode, text};
-use spvdx_writers::dxil::{bitcode_heading, container_heading};
+use spvdx_writers::dxil::{bitcode_heading, container_ending, container_heading};
 use spvdx_writers::llvm::bitcode::to_bytes;
 use spvdx_writers::llvm::text::Printer;
 use spvdx_writers::style::TextOptions;
@@ -74,6 +74,7 @@ pub(crate) fn disassemble_container(
     if let Some(module) = module {
         Printer::new(&module, style).write_module(&mut text)?;
     }
+    text += &container_ending(&container, shown, style);
     match refuse_damaged(&container) {
         Ok(()) => Ok(text),
         Err(error) => Err(with_text(text, error)),
@@ -114,8 +115,17 @@ pub(crate) fn assemble(listing: &str) -> Result<Body, Malformed> {
     }
     let contents = Contents { root_signature, ..bitcode_of(&module)? };
     let mut container = derive::container(&module, &program, contents);
+    kept.retain(|part| !is_stale_reflection(part, &program));
     add_kept(container.parts_mut(), kept);
     Ok(Body::Container(container))
+}
+
+/// Whether an edit of the text has left a `STAT` part describing other resources than the program's.
+fn is_stale_reflection(part: &Part, program: &Program) -> bool {
+    let (PartName::STAT, Content::Program(reflection)) = (part.name, &part.content) else { return false };
+    let key = |it: &Resource| (it.class, it.kind, it.id, it.space, it.lower_bound, it.range_size, it.stride);
+    let keys = |program: &Program| program.resources.all().iter().map(key).collect::<Vec<_>>();
+    bitcode::read(&reflection.bitcode, 0).is_ok_and(|module| keys(&Program::read(&module)) != keys(program))
 }
 
 /// As with `dxa`, a module that declares no validator follows the latest.

@@ -17,6 +17,7 @@ pub struct Rule(pub(crate) &'static diagnostic::Rule);
 pub struct Example {
     /// The flags of `spvdx validate` under which it fails.
     pub flags: Vec<String>,
+    /// The module, for [`Example::to_bytes`].
     pub text: String,
 }
 

@@ -43,6 +43,7 @@ impl Shader {
         })
     }
 
+    /// Which of the two formats it has.
     pub fn format(&self) -> Format {
         match &self.0 {
             Body::Module(module) if module.spirv().is_some() => Format::Spirv,

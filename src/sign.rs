@@ -14,6 +14,7 @@ pub enum SignError {
     /// The file is not DXIL, or cannot be split into parts.
     #[error(transparent)]
     Unreadable(#[from] Error),
+    /// The file is a module in no container.
     #[error("the file is bare bitcode: only a container has a digest")]
     BareBitcode,
     /// The report says what is wrong with it.

@@ -17,6 +17,7 @@ const DEBUG_AND_REFLECTION: [PartName; 6] =
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Stripped {
+    /// The smaller binary.
     pub bytes: Vec<u8>,
     /// For a container that is not valid and so was not signed, what is wrong with it.
     pub unsigned_because: Option<Report>,

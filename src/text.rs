@@ -49,8 +49,8 @@ fn disassemble_spirv(bytes: &[u8], style: TextOptions) -> Result<String, Error> 
 impl Shader {
     /// Assembles the text of either format, in UTF-8, or in UTF-16 with a byte-order mark.
     ///
-    /// DXIL becomes an unsigned container with the parts that follow from the program, and those that the listing's
-    /// heading spells out. Reflection (`STAT`) is neither.
+    /// DXIL becomes an unsigned container with the parts that follow from the program, and those that the listing
+    /// spells out. Reflection (`STAT`) is left out once the program has other resources than it describes.
     pub fn from_text(text: impl AsRef<[u8]>) -> Result<Self, Error> {
         let text = decode_text(text.as_ref())?;
         let body = if is_spirv_text(&text) {

@@ -4,11 +4,14 @@ use serde::Serialize;
 
 use crate::{Inst, InstRef};
 
+/// How much a diagnostic weighs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Severity {
+    /// The file is still valid.
     Warning,
+    /// The file is invalid.
     Error,
 }
 

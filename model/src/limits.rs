@@ -42,6 +42,7 @@ pub const BITCODE_CONSTANT_NESTING: usize = 256;
 /// How many operands, and how many parameters, bitcode may expand to for each of its bytes. Abbreviations and
 /// function types let a few bits stand for any number of them.
 pub const BITCODE_EXPANSION: usize = 64;
+
 /// Members and signature elements in the reflection of one module, counting each use of a struct.
 pub const REFLECTED_MEMBERS: usize = 1 << 20;
 
@@ -50,6 +51,7 @@ pub const REFLECTED_NESTING: usize = 256;
 
 /// Aliases and constant expressions that are followed to find which LLVM symbol an address belongs to.
 pub const ADDRESS_STEPS: usize = 256;
+
 /// How deeply the translator inlines calls.
 pub const CALL_NESTING: usize = 256;
 

@@ -14,6 +14,7 @@ use source::Source;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Translation {
+    /// The output file.
     pub bytes: Vec<u8>,
     /// The place of each resource in both APIs, where the translation went from one to the other.
     pub bindings: Vec<Binding>,
@@ -35,7 +36,9 @@ pub enum TranslateError {
     #[error("unsupported: {feature}")]
     #[non_exhaustive]
     Unsupported {
+        /// What cannot be expressed.
         feature: String,
+        /// Where the input uses it.
         location: Box<Location>,
         /// From 1, where the input is text.
         line: Option<usize>,
@@ -47,6 +50,7 @@ pub enum TranslateError {
     #[error("internal error: {message}")]
     #[non_exhaustive]
     Internal {
+        /// What went wrong.
         message: String,
         /// Where the output failed validation: the verdict on it, and the output itself.
         output: Option<Box<(Report, Vec<u8>)>>,

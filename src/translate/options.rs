@@ -8,6 +8,7 @@ use crate::{Severity, TargetEnv};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Target {
+    /// A SPIR-V module.
     Spirv,
     /// A signed container.
     Dxil,

@@ -7,34 +7,33 @@ use spvdx_model::dxil::{Container, PartName, Program, metadata_name};
 use spvdx_model::llvm::named_metadata;
 use spvdx_model::strip::llvm::remove_debug_info;
 use spvdx_readers::dxil::read_part;
-use spvdx_readers::llvm::bitcode;
 use spvdx_validate::dxil::container::DIGEST;
 use spvdx_validate::{Findings, common::FILE_MALFORMED, error};
 
 use super::Diagnostic;
 use super::locate::{Locator, describe};
+use crate::Options;
 use crate::shader::module_in;
-use crate::{Error, Options};
 
 /// Bare bitcode is checked as it would be in a container: without its debug information, and with its root signature
 /// and subobjects in parts.
-pub(super) fn validate_bitcode(bytes: &[u8], options: &Options) -> Result<Vec<Diagnostic>, Error> {
-    let (whole, findings) = (bitcode::read(bytes, 0)?, Findings::new(options));
-    let without_parts = derive::without_part_metadata(&whole);
-    let container = without_parts.is_some().then(|| container_for(&whole));
+pub(super) fn validate_bitcode(whole: &Module, options: &Options) -> Vec<Diagnostic> {
+    let findings = Findings::new(options);
+    let without_parts = derive::without_part_metadata(whole);
+    let container = without_parts.is_some().then(|| container_for(whole));
     let mut module = without_parts.unwrap_or_else(|| whole.clone());
-    let debug = remove_debug_info(&mut module).then_some(&whole);
+    let debug = remove_debug_info(&mut module).then_some(whole);
     spvdx_validate::dxil::validate(Some(&module), container.as_ref(), &findings);
     let mut found = findings.take();
     found.retain(|found| found.rule.id != DIGEST.id);
     // The parts are not in the file, but the metadata that they come from is.
-    if let Some(root_signature) = named_metadata(&whole, metadata_name::ROOT_SIGNATURE) {
+    if let Some(root_signature) = named_metadata(whole, metadata_name::ROOT_SIGNATURE) {
         for found in found.iter_mut().filter(|found| matches!(found.place, Place::Offset(_))) {
             found.place = Place::Offset(root_signature.offset());
             found.related.clear();
         }
     }
-    Ok(describe_all(found, Some(&module), debug))
+    describe_all(found, Some(&module), debug)
 }
 
 fn container_for(module: &Module) -> Container {

@@ -9,9 +9,10 @@ use spvdx_model::diagnostic::Place;
 use spvdx_model::spirv::Header;
 use spvdx_model::{Dialect, Module};
 use spvdx_readers as readers;
+use spvdx_readers::llvm::bitcode;
 use spvdx_validate::{Findings, common::FILE_MALFORMED, error};
 
-use crate::format::{Encoding, refuse_legacy};
+use crate::format::{Encoding, refuse_legacy, refuse_other_target};
 use crate::{Error, Format, Options, Severity};
 pub(crate) use locate::locate;
 use locate::{Locator, describe};
@@ -25,6 +26,7 @@ pub struct Validator {
 }
 
 impl Validator {
+    /// A validator that holds every file to these options.
     pub fn new(mut options: Options) -> Self {
         options.relax_logical_pointer |= options.before_hlsl_legalization;
         Self { options, module: Module::new(Dialect::Spirv(Header::default())), spirv: Default::default() }
@@ -40,7 +42,12 @@ impl Validator {
                 refuse_legacy(&container).inspect_err(|_| format = None)?;
                 Ok(dxil::validate_container(&container, &self.options))
             }
-            Encoding::Bitcode => dxil::validate_bitcode(bytes, &self.options),
+            Encoding::Bitcode => {
+                format = format.filter(|_| !bitcode::is_newer(bytes));
+                let module = bitcode::read(bytes, 0)?;
+                refuse_other_target(&module).inspect_err(|_| format = None)?;
+                Ok(dxil::validate_bitcode(&module, &self.options))
+            }
         });
         let mut diagnostics = checked.unwrap_or_else(|failure| {
             let findings = Findings::new(&self.options);

@@ -20,8 +20,11 @@ pub struct Report {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Diagnostic {
+    /// The rule that is broken.
     pub rule: Rule,
+    /// The rule's severity under the validator's options.
     pub severity: Severity,
+    /// What is wrong. It may quote the input: see [`printable`](crate::printable).
     pub message: String,
     /// The whole VUID, or DXC's name for the rule.
     pub reference: Option<&'static str>,
@@ -37,7 +40,9 @@ pub struct Diagnostic {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Related {
+    /// What it has to do with it.
     pub message: String,
+    /// Where it is.
     pub location: Location,
 }
 
@@ -47,6 +52,7 @@ pub struct Related {
 pub struct Location {
     /// Bytes from the start of the file.
     pub offset: usize,
+    /// The name of the function that holds it.
     pub function: Option<String>,
     /// Where the module has debug information.
     pub source: Option<SourceLocation>,
@@ -64,7 +70,9 @@ pub struct Location {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Line {
+    /// Bytes from the start of the file.
     pub offset: usize,
+    /// As `dis` prints it, cut if it is long.
     pub text: String,
 }
 
@@ -72,6 +80,7 @@ pub struct Line {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct SourceLocation {
+    /// The path that the compiler recorded.
     pub file: String,
     /// From 1.
     pub line: u32,

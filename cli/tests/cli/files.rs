@@ -82,6 +82,7 @@ fn asm_names_what_is_no_text() {
         (corpus_file(BINARIES[0]), "SPIR-V binary"),
         (corpus_file(BINARIES[1]), "DXIL binary"),
         (LFS_POINTER.into(), "Git LFS"),
+        (b"; SPIR-V\rOpCapability Shader\r".to_vec(), "carriage return"),
         (latin1, "line 2, column 12: the file is not UTF-8"),
         (b"OpCapability Shader\nOpCapability Shady".to_vec(), "line 2, column 14"),
     ] {
@@ -119,6 +120,20 @@ fn folders_pass_over_what_is_not_named_as_a_shader() {
         run.json_lines().iter().map(|line| format!("{} {}", line["format"], line["valid"])).collect();
     assert_eq!(verdicts, ["null false", "\"spirv\" true", "\"dxil\" true"]);
     assert!(run.status == 2 && run.stderr.contains("missing.spv"), "{}", run.stderr);
+}
+
+#[test]
+fn bitcode_that_is_no_dxil_is_named_and_passed_over_in_a_folder() {
+    let (scratch, listing) = (Scratch::new(), crate::dxil_text::disassemble(&corpus_file(BINARIES[1])));
+    scratch.write("build/shader.bc", assemble(&(listing + "; .bitcode")));
+    scratch.write("build/old.bc", assemble("; .bitcode\ntarget triple = \"x86_64-pc-linux\""));
+    let (identification, module) = ([0x1435, 1, 0].map(u32::to_le_bytes), [0x0c21, 1, 0].map(u32::to_le_bytes));
+    scratch.write("build/new.bc", [b"BC\xc0\xde", identification.as_flattened(), module.as_flattened()].concat());
+    assert_eq!(scratch.run(&["validate", "build"]).stdout, "1 file: 1 valid (1 DXIL)\n");
+    for (file, words) in [("build/old.bc", "x86_64-pc-linux"), ("build/new.bc", "only that of LLVM 3.7")] {
+        let run = scratch.run(&["validate", file]);
+        assert!(run.status == 1 && run.stdout.contains(words), "{}", run.stdout);
+    }
 }
 
 #[test]

@@ -131,7 +131,7 @@ impl<'m> SourceMap<'m> {
 fn code<'m>(module: &'m Module, function: &Function) -> impl Iterator<Item = InstRef<'m>> + use<'m> {
     module.range(function.insts.clone()).filter(|&inst| match inst.role() {
         Role::Call => !llvm::Call(inst).callee_name().starts_with(b"llvm.dbg."),
-        role => matches!(role, Role::Other | Role::Phi | Role::Terminator),
+        role => role.is_executed(),
     })
 }
 

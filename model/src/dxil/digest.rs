@@ -63,11 +63,15 @@ impl fmt::Display for Digest {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum DigestState {
+    /// It is the digest of the file's bytes.
     Signed,
+    /// It is all zeros.
     Unsigned,
     /// The file was changed after it was signed.
     Stale,
+    /// It marks a preview shader model.
     Preview,
+    /// It asks Direct3D not to check it.
     Bypass,
 }
 

@@ -102,6 +102,7 @@ named_enum! {
     }
 }
 
+/// A shader or a kernel.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct EntryPoint {
@@ -117,6 +118,7 @@ pub struct EntryPoint {
     pub arguments: Vec<Argument>,
 }
 
+/// An execution mode, or a property of a DXIL entry point.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Mode {
@@ -157,6 +159,7 @@ pub struct Element {
     pub file_offset: usize,
 }
 
+/// A parameter of a kernel.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Argument {
@@ -166,6 +169,7 @@ pub struct Argument {
     pub type_name: String,
 }
 
+/// A buffer, a texture or anything else that an application binds.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Resource {
@@ -195,6 +199,7 @@ pub struct Resource {
     pub file_offset: usize,
 }
 
+/// A member of a buffer, or of a struct in one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Member {
@@ -212,6 +217,7 @@ pub struct Member {
     pub members: Vec<Member>,
 }
 
+/// A SPIR-V specialisation constant.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct SpecConstant {

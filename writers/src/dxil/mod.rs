@@ -6,5 +6,5 @@ mod output;
 mod parts;
 
 pub use container::{container_bytes, signed_container_bytes};
-pub use listing::{bitcode_heading, container_heading};
+pub use listing::{bitcode_heading, container_ending, container_heading};
 pub use parts::part_bytes;

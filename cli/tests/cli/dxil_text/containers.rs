@@ -15,9 +15,22 @@ fn the_text_of_each_corpus_file_is_a_fixed_point() {
         let again = disassemble(&assemble(&text));
         assert_same_code(&again, &text, &name);
         assert_eq!(kept(&again), kept(&text), "in {name}");
-        let expected: Vec<_> = parts(&text).into_iter().filter(|&part| part != "STAT").collect();
-        assert_eq!(parts(&again), expected, "in {name}");
+        assert_eq!(parts(&again), parts(&text), "in {name}");
     }
+}
+
+#[test]
+fn reflection_survives_text_until_the_resources_change() {
+    let binary = corpus_file("valid/cbuffer-layout.dxil");
+    let names = |binary: &[u8]| {
+        let resources = spvdx::Info::from_bytes(binary).unwrap().interface.resources;
+        resources.into_iter().map(|resource| (resource.name, resource.members)).collect::<Vec<_>>()
+    };
+    let text = disassemble(&binary);
+    assert_eq!(names(&binary)[1].0, "Water");
+    assert_eq!(names(&assemble(&text)), names(&binary));
+    let rebound = text.replace(r#"!"", i32 0, i32 2, i32 1,"#, r#"!"", i32 0, i32 7, i32 1,"#);
+    assert!(!parts(&disassemble(&assemble(&rebound))).contains(&"STAT"));
 }
 
 #[test]
@@ -89,7 +102,8 @@ fn a_root_signature_alone_comes_back() {
 #[test]
 fn other_parts_and_the_debug_name_of_dxc_are_kept() {
     let heading = "; shader debug name: blur.pdb\n; .part PRIV\n; .data 010203\n; .part 00ff4142\n";
-    let text = disassemble(&assemble(&(heading.to_owned() + &disassemble(&corpus_file("valid/fullscreen.dxil")))));
+    let text =
+        disassemble(&assemble(&(heading.to_owned() + &disassemble(&corpus_file("valid/fullscreen.stripped.dxil")))));
     assert!(text.contains("debug name: blur.pdb"), "{text}");
     assert!(kept(&text).ends_with(&["; .part 00ff4142", "; .part PRIV", "; .data 010203"]), "{text}");
 }
@@ -98,7 +112,7 @@ fn other_parts_and_the_debug_name_of_dxc_are_kept() {
 fn a_root_signature_in_metadata_moves_to_its_part() {
     let empty = r"\02\00\00\00\00\00\00\00\18\00\00\00\00\00\00\00\18\00\00\00\01\00\00\00";
     let metadata = format!("!dx.rootSignature = !{{!999}}\n!999 = !{{[24 x i8] c\"{empty}\"}}");
-    let text = disassemble(&assemble(&(disassemble(&corpus_file("valid/fullscreen.dxil")) + &metadata)));
+    let text = disassemble(&assemble(&(disassemble(&corpus_file("valid/fullscreen.stripped.dxil")) + &metadata)));
     assert_eq!(kept(&text), ["; .part RTS0", "; .data 02000000 00000000 18000000 00000000 18000000 01000000"]);
     assert!(!text.contains("dx.rootSignature"));
 }

@@ -7,7 +7,7 @@ use crate::dxil::{
     ResourceClass, ResourceProperties, SemanticKind, ShaderKind, Stages, Version,
 };
 use crate::llvm::{Call, Kind, Type, Value, at, for_each_operand, op};
-use crate::{Inst, Module, Role, limits};
+use crate::{Inst, Module, limits};
 
 pub(super) struct Scan<'a> {
     program: &'a Program,
@@ -29,8 +29,7 @@ impl<'a> Scan<'a> {
         let FunctionRequirements { flags, shader_model, stages } = FunctionRequirements::default();
         let mut scan = Self { program, flags, shader_model, stages, uses_uavs: false, atomic64_uses };
         let body = module.range(function.insts.clone());
-        body.filter(|inst| matches!(inst.role(), Role::Other | Role::Call | Role::Phi | Role::Terminator))
-            .for_each(|inst| scan.instruction(Value(inst)));
+        body.filter(|inst| inst.role().is_executed()).for_each(|inst| scan.instruction(Value(inst)));
         if let Some(entry) = program.entry_point(function.id) {
             scan.entry_point(entry);
         }

@@ -10,6 +10,7 @@ use crate::{Malformed, Module};
 
 impl Interface {
     /// `reflection` is the module of the `STAT` or `ILDB` part, which has the names and layouts that the program lacks.
+    #[doc(hidden)]
     pub fn of_dxil(module: &Module, reflection: Option<&Module>) -> Result<Self, Malformed> {
         let program = Program::read(module);
         if let Some(error) = program.errors.first() {

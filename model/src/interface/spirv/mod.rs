@@ -28,6 +28,7 @@ fn text_of(words: &[u32]) -> String {
 }
 
 impl Interface {
+    #[doc(hidden)]
     pub fn of_spirv(module: &Module) -> Result<Self, Malformed> {
         let header = module.spirv().copied().unwrap_or_default();
         let with_op = |wanted| module.insts().filter(move |inst| inst.op() == wanted);

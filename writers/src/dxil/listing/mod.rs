@@ -1,4 +1,4 @@
-//! The comments that head the text of a container: its parts, its interface, and the bytes that no module gives.
+//! The comments around the text of a container: its parts and its interface, and the bytes that no module gives.
 
 mod interface;
 mod root_signature;
@@ -40,8 +40,14 @@ pub fn container_heading(
     if program.is_some_and(|program| program.validator_version_node == Inst::NONE) {
         heading.title(directive::NO_VALIDATOR_VERSION);
     }
-    heading.kept_parts(container);
     heading.text + "\n"
+}
+
+/// The end of a container's text: the parts that do not follow from the module in `shown`, byte by byte.
+pub fn container_ending(container: &Container, shown: Option<PartName>, options: TextOptions) -> String {
+    let mut ending = Heading { text: String::new(), options };
+    ending.spell_out(container.parts().iter().filter(|part| is_kept(part) && Some(part.name) != shown));
+    ending.text
 }
 
 /// The heading of the text of bitcode that is in no container.
@@ -69,7 +75,7 @@ fn is_kept(part: &Part) -> bool {
     use PartName as Name;
     match (&part.content, part.name) {
         (Content::RuntimeData(data), _) => data.records(SectionKind::SUBOBJECTS).next().is_some(),
-        (_, Name::DXIL | Name::ILDB | Name::STAT | Name::HASH) => false,
+        (_, Name::DXIL | Name::ILDB | Name::HASH) => false,
         (_, Name::SFI0 | Name::ISG1 | Name::OSG1 | Name::PSG1 | Name::PSV0 | Name::RDAT) => false,
         _ => true,
     }
@@ -125,8 +131,8 @@ impl Heading {
         self.table("Parts", ["Name", "Bytes", "Content"], container.parts().iter().map(row));
     }
 
-    fn kept_parts(&mut self, container: &Container) {
-        for (index, part) in container.parts().iter().filter(|part| is_kept(part)).enumerate() {
+    fn spell_out<'p>(&mut self, parts: impl Iterator<Item = &'p Part>) {
+        for (index, part) in parts.enumerate() {
             if index == 0 {
                 self.title("What `spvdx asm` cannot derive from the program:");
             }

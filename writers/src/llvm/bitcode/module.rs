@@ -51,8 +51,7 @@ impl Writer<'_> {
         {
             self.assign(space, 0, with_op(module, op).map(InstRef::result));
         }
-        let is_code =
-            |inst: &InstRef<'_>| matches!(inst.role(), Role::Phi | Role::Call | Role::Terminator | Role::Other);
+        let is_code = |inst: &InstRef<'_>| inst.role().is_executed();
         if let Some(stray) = module.insts().filter(is_code).find(|&inst| order.functions.block_of(inst).is_none()) {
             self.subject = stray;
             self.fail("is in no block");

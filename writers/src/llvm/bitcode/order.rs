@@ -38,7 +38,7 @@ pub(super) fn with_op(module: &Module, op: Op) -> impl Iterator<Item = InstRef<'
 
 /// A function's labels and instructions.
 pub(super) fn body<'m>(module: &'m Module, function: &Function) -> impl Iterator<Item = InstRef<'m>> + Clone + use<'m> {
-    let is_code = |role| matches!(role, Role::Label | Role::Phi | Role::Call | Role::Terminator | Role::Other);
+    let is_code = |role: Role| role == Role::Label || role.is_executed();
     module.range(function.insts.clone()).filter(move |inst| is_code(inst.role()))
 }
 
