@@ -20,6 +20,10 @@ pub const FRIENDLY_NAME_BYTES: usize = 120;
 /// The widest integer that SPIR-V text may give as one number. Wider ones are given word by word.
 pub const LITERAL_BITS: u32 = 4096;
 
+/// The parts of one composite, or the scalars of one access, that a translation to SPIR-V spells out. An instruction
+/// has at most 65,535 words.
+pub const SPIRV_COMPOSITE_PARTS: usize = 65_532;
+
 /// Descriptor ranges in one root signature. Tables may share their ranges, so the size of the part is no bound.
 pub const DESCRIPTOR_RANGES: usize = 1 << 16;
 

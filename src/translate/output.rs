@@ -12,9 +12,9 @@ use crate::{Report, TargetEnv};
 
 const DEFAULT_VULKAN: &str = "vulkan1.3";
 
-pub(super) fn lower(_hub: Hub, target: Target, _options: &Options) -> Result<Lowered, Failure> {
+pub(super) fn lower(hub: Hub, target: Target, options: &Options) -> Result<Lowered, Failure> {
     let format = match target {
-        Target::Spirv => "SPIR-V",
+        Target::Spirv => return spvdx_translate::lower::spirv::lower(hub, options),
         Target::Dxil => "DXIL",
         Target::Llvm | Target::LlvmBitcode => "LLVM IR",
     };

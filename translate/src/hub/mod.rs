@@ -29,6 +29,7 @@
 //! Everything that holds data is memory, reached by `load`, `store`, `atomicrmw` and `cmpxchg` through opaque pointers
 //! whose [`space`] is a storage class. A pointer means only an object and a byte offset, which [`Address`] works out:
 //! the type of an access or of a `getelementptr` need not be the object's. Sizes follow [`DataLayout`].
+//! An index of a `getelementptr` other than its first lies within its array, which helps to find a typed access chain.
 //!
 //! - A stage's input or output is a global with a [`StageVariable`]. Built-ins are SPIR-V's, with Vulkan's meaning:
 //!   `VertexIndex` counts the draw's base, `FragCoord.w` is a reciprocal, a hull shader is one function.

@@ -1,5 +1,7 @@
 //! The hub to each format. A lowering runs the passes that its target needs.
 
+pub mod spirv;
+
 use spvdx_model::Module;
 
 use crate::{Binding, Warning};

@@ -1,0 +1,126 @@
+//! Chooses the descriptor set and binding of each resource.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use spvdx_model::llvm::{Symbol, Value};
+use spvdx_model::spirv::op;
+use spvdx_model::{Id, Module};
+
+use crate::hub::{Hub, ImageType, Resource, space};
+use crate::{Binding, Descriptor, Failure, Options, Register, Result, Warning};
+
+/// Direct3D's heaps, in the order in which they get their bindings.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Heap {
+    Resources,
+    Samplers,
+    Counters,
+}
+
+impl Heap {
+    fn name(self) -> &'static str {
+        ["ResourceDescriptorHeap", "SamplerDescriptorHeap", "the counters of ResourceDescriptorHeap"][self as usize]
+    }
+}
+
+#[derive(Default)]
+pub struct Bindings {
+    /// By global.
+    pub descriptors: BTreeMap<Id, Descriptor>,
+    pub reported: Vec<Binding>,
+    /// The register of each global that has one, and whether the global is its counter.
+    registers: BTreeMap<Id, (Register, bool)>,
+    heaps: BTreeMap<Heap, Descriptor>,
+    taken: BTreeSet<Descriptor>,
+    /// For each set, a binding below which none is free.
+    searched: BTreeMap<u32, u32>,
+}
+
+impl Bindings {
+    pub fn assign(hub: &Hub, options: &Options) -> Result<Self> {
+        let (resources, mut bindings) = (&hub.description.resources, Self::default());
+        let symbol = |global| Symbol(hub.module.def(global));
+        let has_descriptor =
+            |global| matches!(symbol(global).address_space(), space::CONSTANT | space::UNIFORM | space::STORAGE_BUFFER);
+        let (mut unbound, mut heap_views) = (Vec::new(), Vec::new());
+        for (&global, resource) in resources.iter().filter(|(global, _)| has_descriptor(**global)) {
+            let owner = resource.counter_of.and_then(|owner| resources.get(&owner));
+            let register = owner.unwrap_or(resource).register.filter(|_| !owner.unwrap_or(resource).is_heap);
+            bindings.registers.extend(register.map(|register| (global, (register, owner.is_some()))));
+            match chosen(resource, register, options)? {
+                Some(descriptor) => bindings.bind(global, descriptor),
+                None if owner.is_some_and(|owner| owner.is_heap) => heap_views.push((Heap::Counters, global)),
+                None if resource.is_heap => {
+                    let is_sampler = ImageType::opcode_of(symbol(global).value_type()) == Some(op::TypeSampler);
+                    heap_views.push((if is_sampler { Heap::Samplers } else { Heap::Resources }, global));
+                }
+                None => unbound.push((resource.counter_of, global)),
+            }
+        }
+        // Counters come last, since they go to the set of their buffer.
+        unbound.sort_by_key(|(owner, _)| owner.is_some());
+        for (owner, global) in unbound {
+            let set = owner.and_then(|owner| bindings.descriptors.get(&owner)).map_or(0, |owner| owner.set);
+            let descriptor = bindings.next_free(set);
+            bindings.bind(global, descriptor);
+        }
+        heap_views.sort_unstable();
+        for (heap, global) in heap_views {
+            let descriptor = bindings.heaps.get(&heap).copied().unwrap_or_else(|| bindings.next_free(0));
+            bindings.heaps.insert(heap, descriptor);
+            bindings.bind(global, descriptor);
+        }
+        for (&global, &(register, counter)) in &bindings.registers {
+            let name = symbol(global).value().name_text().into_owned();
+            bindings.reported.push(Binding { register, descriptor: bindings.descriptors[&global], counter, name });
+        }
+        Ok(bindings)
+    }
+
+    fn bind(&mut self, global: Id, descriptor: Descriptor) {
+        self.descriptors.insert(global, descriptor);
+        self.taken.insert(descriptor);
+    }
+
+    fn next_free(&mut self, set: u32) -> Descriptor {
+        let binding = self.searched.entry(set).or_default();
+        while self.taken.contains(&Descriptor { set, binding: *binding }) {
+            *binding += 1;
+        }
+        Descriptor { set, binding: *binding }
+    }
+
+    /// Where the heaps went, and which of the resources that are used share a binding.
+    pub fn warnings(&self, hub: &Module, is_used: impl Fn(Id) -> bool) -> Vec<Warning> {
+        let place = |Descriptor { set, binding }| format!("set {set}, binding {binding}");
+        let mut warnings: Vec<_> =
+            self.heaps.iter().map(|(heap, &at)| format!("bind {} at {}", heap.name(), place(at))).collect();
+        let mut owners = BTreeMap::new();
+        for (&global, register) in self.registers.iter().filter(|(global, _)| is_used(**global)) {
+            let descriptor = self.descriptors[&global];
+            let first = *owners.entry(descriptor).or_insert(global);
+            if self.registers[&first] != *register {
+                let [first, second] =
+                    [first, global].map(|it| format!("{} ({})", Value(hub.def(it)).name_text(), self.registers[&it].0));
+                warnings.push(format!(
+                    "{first} and {second} are both at {}; --shift or --bind moves one",
+                    place(descriptor)
+                ));
+            }
+        }
+        warnings
+    }
+}
+
+/// The descriptor that the user, the input or the register gives.
+fn chosen(resource: &Resource, register: Option<Register>, options: &Options) -> Result<Option<Descriptor>> {
+    let is_counter = resource.counter_of.is_some();
+    let given = options.bindings.iter().rfind(|it| Some(it.register) == register && it.counter == is_counter);
+    let known = given.map(|given| given.descriptor).or(resource.descriptor);
+    let Some(register) = register.filter(|_| known.is_none() && !is_counter) else { return Ok(known) };
+    let shift = options.shifts.iter().rfind(|(class, _)| *class == register.class).map_or(0, |(_, shift)| *shift);
+    let binding = register.number.checked_add(shift);
+    let binding =
+        binding.ok_or_else(|| Failure::Usage(format!("{register} shifted by {shift} is beyond the last binding")))?;
+    Ok(Some(Descriptor { set: register.space, binding }))
+}

@@ -1,0 +1,269 @@
+//! Finds the access chains that reach some bytes of a shape. Nothing here guesses: a chain is found only if it is
+//! right for every value of the offset that stays within the object.
+
+use std::rc::Rc;
+
+use spvdx_model::llvm::{Type, Value, at, op as ir};
+use spvdx_model::{Id, limits};
+
+use super::{Fallback, Object};
+use crate::hub::{Address, DataLayout, Scalar, Term};
+use crate::lower::spirv::Lowering;
+use crate::lower::spirv::shapes::{Form, Shape};
+
+pub const WORD_BYTES: u64 = 4;
+
+/// A term of an address, with the greatest value of its index where that is known never to be negative.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    pub term: Term,
+    greatest: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Offset {
+    pub constant: i64,
+    pub spans: Vec<Span>,
+}
+
+impl Offset {
+    /// The object that a pointer points into, and how far.
+    pub fn of(pointer: Value<'_>, layout: DataLayout) -> (Id, Self) {
+        let (mut address, module) = (Address::of(pointer, layout), pointer.module());
+        let (mut spans, subscripts) = (Vec::new(), subscripts(pointer, layout));
+        address.terms.retain(|term| {
+            let subscript = subscripts.iter().find(|known| known.term == *term);
+            spans.extend(subscript);
+            subscript.is_none()
+        });
+        let address = address.expanded(module);
+        spans
+            .extend(address.terms.iter().map(|&term| Span { term, greatest: greatest(Value(module.def(term.index))) }));
+        (address.root, Self { constant: address.constant, spans })
+    }
+
+    pub fn is_zero(&self) -> bool {
+        self.constant == 0 && self.spans.is_empty()
+    }
+
+    fn plus(&self, bytes: u64) -> Self {
+        Self { constant: self.constant.wrapping_add(bytes as i64), spans: self.spans.clone() }
+    }
+
+    /// Whether `bytes` bytes from here certainly lie within the first `size`.
+    fn stays_within(&self, bytes: u64, size: u64) -> bool {
+        let reach = self.spans.iter().try_fold(bytes, |sum, span| {
+            Some(sum.saturating_add(span.greatest?.saturating_mul(u64::try_from(span.term.stride).ok()?)))
+        });
+        reach.zip(u64::try_from(self.constant).ok()).is_some_and(|(reach, start)| reach.saturating_add(start) <= size)
+    }
+}
+
+/// The indices of a pointer that subscript an array or a vector, and so lie within it.
+fn subscripts(mut pointer: Value<'_>, layout: DataLayout) -> Vec<Span> {
+    let mut spans = Vec::new();
+    while pointer.op() == ir::GetElementPtr {
+        let mut ty = Type(pointer.arg(at::GetElementPtr::source_type));
+        for index in pointer.ids_from(at::GetElementPtr::indices + 1).map(|id| Value(pointer.module().def(id))) {
+            let (length, inner) = (ty.length().unwrap_or(0), ty.indexed_by(index).unwrap_or(ty));
+            if index.int().is_none() {
+                let term = Term { index: index.result(), stride: layout.size(inner) as i64 };
+                spans.push(Span { term, greatest: Some(length.wrapping_sub(1)) });
+            }
+            ty = inner;
+        }
+        pointer = pointer.operand(at::GetElementPtr::pointer);
+    }
+    spans
+}
+
+fn greatest(index: Value<'_>) -> Option<u64> {
+    let constant = || u64::try_from(index.operand(1).signed_int()?).ok();
+    match index.op() {
+        ir::And => constant(),
+        ir::URem => constant()?.checked_sub(1),
+        ir::ZExt if index.operand(0).ty().int_bits() == Some(1) => Some(1),
+        _ => None,
+    }
+}
+
+/// One index of a chain: the sum, modulo each of `moduli` in turn, divided by `divisor`.
+#[derive(Clone, Debug)]
+pub struct Index {
+    pub sum: Offset,
+    pub moduli: Vec<u64>,
+    pub divisor: u64,
+}
+
+impl Index {
+    pub fn of(sum: Offset) -> Self {
+        Self { sum, moduli: Vec::new(), divisor: 1 }
+    }
+}
+
+#[derive(Debug)]
+pub struct Chain {
+    /// The object's shape, or that of a view of it.
+    pub start: Rc<Shape>,
+    pub indices: Vec<Index>,
+    pub end: Rc<Shape>,
+}
+
+/// The way to the first part of `start` at `offset` that `is_wanted`, for an access of `bytes` bytes.
+pub fn chain(start: &Rc<Shape>, offset: &Offset, bytes: u64, is_wanted: impl Fn(&Shape) -> bool) -> Option<Chain> {
+    let (mut shape, mut offset, mut indices) = (start, offset.clone(), Vec::new());
+    // Once an offset cannot be split between an array and its element, indices are found by division.
+    let mut moduli: Option<Vec<u64>> = None;
+    loop {
+        let is_leaf = matches!(shape.form, Form::Scalar(_) | Form::Opaque);
+        if (if moduli.is_some() { is_leaf } else { offset.is_zero() }) && shape.id.is_some() && is_wanted(shape) {
+            return Some(Chain { start: start.clone(), indices, end: shape.clone() });
+        }
+        match &shape.form {
+            Form::Scalar(_) | Form::Opaque => return None,
+            Form::Struct { members, is_complete } => {
+                let is_only = *is_complete && matches!(members[..], [(0, _)]) && !offset.spans.is_empty();
+                let position = members.partition_point(|(start, _)| *start as i64 <= offset.constant);
+                let position = if is_only { 0 } else { position.checked_sub(1).filter(|_| moduli.is_none())? };
+                offset.constant -= members[position].0 as i64;
+                shape = &members[position].1;
+                if !is_only && !offset.stays_within(bytes, shape.size) {
+                    return None;
+                }
+                indices.push(Index::of(Offset { constant: position as i64, spans: Vec::new() }));
+            }
+            Form::Sequence { element, stride, is_vector, .. } => {
+                if *stride == 0 || *is_vector && offset.spans.is_empty() && !offset.stays_within(bytes, shape.size) {
+                    return None;
+                }
+                let (index, within) = split(&offset, *stride as i64);
+                if moduli.is_none() && within.stays_within(bytes, element.size) {
+                    indices.push(Index::of(index));
+                    offset = within;
+                } else if element.size == *stride && (moduli.is_some() || !within.spans.is_empty()) {
+                    let moduli = moduli.get_or_insert_default();
+                    indices.push(Index { sum: offset.clone(), moduli: moduli.clone(), divisor: *stride });
+                    moduli.push(*stride);
+                } else {
+                    return None;
+                }
+                // A row-major matrix is indexed by its columns first.
+                if let (true, [.., row, column]) = (shape.id.is_none(), &mut indices[..]) {
+                    std::mem::swap(row, column);
+                }
+                shape = element;
+            }
+        }
+    }
+}
+
+/// The whole elements in an offset, and the bytes that are left.
+fn split(offset: &Offset, stride: i64) -> (Offset, Offset) {
+    let (mut whole, rest): (Vec<Span>, _) = offset.spans.iter().partition(|span| span.term.stride % stride == 0);
+    whole.iter_mut().for_each(|span| span.term.stride /= stride);
+    let index = Offset { constant: offset.constant.div_euclid(stride), spans: whole };
+    (index, Offset { constant: offset.constant.rem_euclid(stride), spans: rest })
+}
+
+/// How a value is loaded or stored.
+#[derive(Debug)]
+pub enum Route {
+    Whole(Chain),
+    /// Each lane, element or member by itself.
+    Parts(Vec<(Rc<Shape>, Route)>),
+    /// The low and the high half of a scalar, which have this shape.
+    Halves(Rc<Shape>, Box<[Route; 2]>),
+    /// Some bytes of a word, from that offset on. Only for a load: a wider store would race.
+    Within(Chain, Offset),
+}
+
+/// What an atomic operation needs to point to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Atomic {
+    Integer,
+    Float,
+    Either,
+}
+
+impl Lowering<'_> {
+    pub(super) fn route(
+        &mut self,
+        object: &Object,
+        offset: &Offset,
+        value: &Rc<Shape>,
+        is_load: bool,
+    ) -> Option<Route> {
+        let lanes = |shape: &Shape| shape.numbers().map(|(_, lanes)| lanes);
+        let is_wanted = |shape: &Shape| {
+            shape.size == value.size && (shape.id == value.id || lanes(shape).is_some() && lanes(shape) == lanes(value))
+        };
+        if let Some(chain) = chain(&object.shape, offset, value.size, is_wanted) {
+            return Some(Route::Whole(chain));
+        }
+        let parts: Vec<_> = match &value.form {
+            Form::Opaque => return None,
+            Form::Scalar(scalar) => return self.scalar_route(object, offset, value, *scalar, is_load),
+            Form::Struct { members, .. } => members.clone(),
+            Form::Sequence { element, length, stride, .. } => {
+                let length = length.filter(|_| value.size / value.units.0 <= limits::SPIRV_COMPOSITE_PARTS as u64)?;
+                (0..length.into()).map(|index: u64| (index * stride, element.clone())).collect()
+            }
+        };
+        let routes = parts
+            .into_iter()
+            .map(|(at, part)| self.route(object, &offset.plus(at), &part, is_load).map(|it| (part, it)));
+        routes.collect::<Option<_>>().map(Route::Parts)
+    }
+
+    fn scalar_route(
+        &mut self,
+        object: &Object,
+        offset: &Offset,
+        value: &Rc<Shape>,
+        scalar: Scalar,
+        is_load: bool,
+    ) -> Option<Route> {
+        let bits = value.size as u32 * 8;
+        if let Fallback::Scalars | Fallback::Rows(_) = object.fallback {
+            let shape = self.view(object.fallback, Scalar::Unsigned(bits.min(32)))?;
+            return self.route(&Object { shape, fallback: Fallback::Flat, ..*object }, offset, value, is_load);
+        }
+        if is_load && object.fallback == Fallback::Flat && value.size < object.shape.units.0 {
+            let is_aligned = offset.spans.iter().all(|span| span.term.stride % WORD_BYTES as i64 == 0);
+            let constant = if is_aligned { offset.constant & !(WORD_BYTES as i64 - 1) } else { offset.constant };
+            let word = Offset { constant, spans: offset.spans.clone() };
+            let chain = chain(&object.shape, &word, WORD_BYTES, |shape| matches!(shape.form, Form::Scalar(_)))?;
+            let within =
+                if is_aligned { Offset { constant: offset.constant - constant, spans: Vec::new() } } else { word };
+            return Some(Route::Within(chain, within));
+        }
+        if value.size <= object.shape.units.0 || scalar == Scalar::Bool {
+            return None;
+        }
+        let half = self.vector_shape(Scalar::Unsigned(bits / 2), value.size / 2, 1);
+        let halves =
+            [self.route(object, offset, &half, is_load)?, self.route(object, &offset.plus(half.size), &half, is_load)?];
+        Some(Route::Halves(half, Box::new(halves)))
+    }
+
+    /// The chain to one scalar or vector for an atomic operation.
+    pub(super) fn atomic_chain(
+        &mut self,
+        object: &Object,
+        offset: &Offset,
+        value: &Shape,
+        kind: Atomic,
+    ) -> Option<Chain> {
+        let (scalar, lanes) = value.numbers()?;
+        let is_wanted = |shape: &Shape| match shape.numbers() {
+            Some((found, found_lanes)) if found != Scalar::Bool && shape.size == value.size && found_lanes == lanes => {
+                kind == Atomic::Either || matches!(found, Scalar::Float(_)) == (kind == Atomic::Float)
+            }
+            _ => false,
+        };
+        chain(&object.shape, offset, value.size, is_wanted).or_else(|| {
+            let unit = if kind == Atomic::Float { scalar } else { Scalar::Unsigned(scalar.bits()) };
+            chain(&self.view(object.fallback, unit)?, offset, value.size, is_wanted)
+        })
+    }
+}

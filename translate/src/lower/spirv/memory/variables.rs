@@ -1,0 +1,145 @@
+//! Declares the variable of an object or of a view of it, with its decorations.
+
+use spvdx_model::Id;
+use spvdx_model::llvm::Value;
+use spvdx_model::spirv::{BuiltIn, Decoration, ExecutionModel, StorageClass, Version};
+
+use super::{Fallback, Object, Place};
+use crate::Result;
+use crate::hub::{ImageType, Resource, Scalar, StageVariable};
+use crate::lower::spirv::Lowering;
+use crate::lower::spirv::out::with_string;
+use crate::lower::spirv::shapes::Shape;
+
+/// What may change for a lane when a ray-tracing stage calls another.
+const VOLATILE_IN_RAY_TRACING: [BuiltIn; 7] = [
+    BuiltIn::SubgroupSize,
+    BuiltIn::SubgroupLocalInvocationId,
+    BuiltIn::SubgroupEqMask,
+    BuiltIn::SubgroupGeMask,
+    BuiltIn::SubgroupGtMask,
+    BuiltIn::SubgroupLeMask,
+    BuiltIn::SubgroupLtMask,
+];
+
+/// `Sampled` of an image that is used without a sampler.
+const STORAGE_IMAGE: u32 = 2;
+
+impl<'h> Lowering<'h> {
+    pub(in crate::lower::spirv) fn declared_variable(&mut self, global: Value<'h>) -> Result<Id> {
+        let object = self.object(global)?;
+        self.variable(&object, &object.shape)
+    }
+
+    /// The variable, if the place is all of a function's variable of that shape.
+    pub(in crate::lower::spirv) fn whole_local(&mut self, place: &Place, shape: &Shape) -> Result<Option<Id>> {
+        let is_whole =
+            place.object.class == StorageClass::Function && place.offset.is_zero() && place.object.shape.id == shape.id;
+        is_whole.then(|| self.variable(&place.object, shape)).transpose()
+    }
+
+    pub(super) fn variable(&mut self, object: &Object, shape: &Shape) -> Result<Id> {
+        // Parameters and texel pointers are values.
+        let value = *self.values.get(object.root);
+        let mut views = self.variables.get(&object.root).into_iter().flatten();
+        if let Some(known) =
+            views.find(|view| view.0 == shape.id).map(|view| view.1).or(value.is_some().then_some(value))
+        {
+            return Ok(known);
+        }
+        let (root, resource) = (self.def(object.root), self.description.resources.get(&object.root));
+        let array = resource.filter(|resource| resource.is_array);
+        let pointee =
+            array.map_or(shape.id, |array| self.out.array_type(shape.id, array.count.filter(|&count| count > 0)));
+        let initializer = self.initializer(object, root)?;
+        let id = self.out.variable(pointee, object.class, initializer);
+        self.variables.entry(object.root).or_default().push((shape.id, id));
+        self.describe(root, id);
+        if let Some(resource) = resource {
+            self.decorate_resource(object, resource, id);
+        }
+        if let Some(variable) = self.description.stage_variables.get(&object.root) {
+            self.decorate_stage_variable(object, variable, id);
+        }
+        Ok(id)
+    }
+
+    fn initializer(&mut self, object: &Object, root: Value<'_>) -> Result<Option<Id>> {
+        let Some(value) = root.as_symbol().and_then(|it| it.initializer()).filter(|it| !it.is_undef()) else {
+            return Ok(None);
+        };
+        match object.class {
+            StorageClass::Private if object.fallback == Fallback::Flat => {
+                self.flattened_constant(value, &object.shape).map(Some)
+            }
+            StorageClass::Private | StorageClass::Output => self.constant(value, &object.shape).map(Some),
+            StorageClass::Workgroup if value.is_zero() => Ok(Some(self.out.null(object.shape.id))),
+            class => Err(self.unsupported(format!("initial values in {class} memory"))),
+        }
+    }
+
+    fn decorate_resource(&mut self, object: &Object, resource: &Resource, id: Id) {
+        if let Some(descriptor) = self.bindings.descriptors.get(&object.root) {
+            self.out.decorate(id, Decoration::DescriptorSet, &[descriptor.set]);
+            self.out.decorate(id, Decoration::Binding, &[descriptor.binding]);
+        }
+        let image = self.def(object.root).as_symbol().and_then(|global| ImageType::of(global.value_type()));
+        if object.fallback != Fallback::Scalars && image.is_none_or(|image| image.sampled != STORAGE_IMAGE) {
+            return;
+        }
+        if !resource.is_writable {
+            self.out.decorate(id, Decoration::NonWritable, &[]);
+        }
+        let is_ordered = resource.is_group_coherent && self.has_resource_barrier || resource.is_rasterizer_ordered;
+        if resource.is_coherent || resource.is_writable && is_ordered {
+            self.out.decorate(id, Decoration::Coherent, &[]);
+        }
+        if let (true, views @ [_, _, ..]) = (resource.is_writable, &self.variables[&object.root][..]) {
+            views.iter().for_each(|view| self.out.decorate(view.1, Decoration::Aliased, &[]));
+        }
+    }
+
+    fn decorate_stage_variable(&mut self, object: &Object, variable: &StageVariable, id: Id) {
+        let mut decorate = |decoration, literals: &[u32]| self.out.decorate(id, decoration, literals);
+        match (variable.built_in, variable.location) {
+            (Some(built_in), _) => decorate(Decoration::BuiltIn, &[built_in.0]),
+            (None, Some(location)) => decorate(Decoration::Location, &[location]),
+            (None, None) => {}
+        }
+        if variable.built_in.is_none() && variable.component != 0 {
+            decorate(Decoration::Component, &[variable.component]);
+        }
+        variable.decorations.iter().for_each(|(decoration, literals)| decorate(*decoration, literals));
+        if let (Some((name, index)), None, true) =
+            (&variable.semantic, variable.built_in, self.version >= Version::V1_4)
+        {
+            decorate(Decoration::UserSemantic, &with_string(&[], format!("{name}{index}").as_bytes()));
+        }
+        let is_smooth = matches!(variable.scalar, Scalar::Float(16 | 32))
+            || variable.scalar == Scalar::Bool && variable.built_in.is_some();
+        let is_interpolated =
+            object.class == StorageClass::Input && self.is_in_stage(object.root, |it| it == ExecutionModel::Fragment);
+        if is_interpolated && !is_smooth && !variable.has(Decoration::PerVertexKHR) {
+            self.out.decorate(id, Decoration::Flat, &[]);
+        }
+        let is_tracing = |model| (ExecutionModel::RayGenerationKHR..=ExecutionModel::CallableKHR).contains(&model);
+        let is_volatile = match variable.built_in {
+            Some(BuiltIn::RayTmaxKHR) => {
+                self.is_in_stage(object.root, |model| model == ExecutionModel::IntersectionKHR)
+            }
+            Some(BuiltIn::HelperInvocation) => self.version >= Version::V1_6,
+            Some(built_in) => VOLATILE_IN_RAY_TRACING.contains(&built_in) && self.is_in_stage(object.root, is_tracing),
+            None => false,
+        };
+        if is_volatile {
+            self.out.decorate(id, Decoration::Volatile, &[]);
+        }
+    }
+
+    /// Whether a stage variable belongs to such a stage. One that is in no signature may belong to any.
+    pub(super) fn is_in_stage(&self, global: Id, is_stage: impl Fn(ExecutionModel) -> bool) -> bool {
+        let entries = &self.description.entry_points;
+        let is_listed = entries.iter().any(|entry| entry.signature.contains(&global));
+        entries.iter().any(|entry| is_stage(entry.model) && (!is_listed || entry.signature.contains(&global)))
+    }
+}

@@ -1,0 +1,135 @@
+//! The hub to SPIR-V, for shaders and for libraries of exported functions.
+//!
+//! [`prepare`] rewrites what SPIR-V has no form for. The code is then emitted block for block, with types, constants
+//! and variables on demand. [`assemble`] drops what nothing came to use, and [`needs`] reads the capabilities and
+//! extensions off what is left.
+
+mod arithmetic;
+mod assemble;
+mod bindings;
+mod composites;
+mod constants;
+mod entry_points;
+mod functions;
+mod memory;
+mod native;
+mod needs;
+mod out;
+mod prepare;
+mod shapes;
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvdx_model::analysis::Functions;
+use spvdx_model::llvm::{Symbol, Value, linkage, op as ir, symbols};
+use spvdx_model::spirv::Version;
+use spvdx_model::{Id, IdMap, Module};
+
+use super::Lowered;
+use crate::hub::{Description, Hub, Layout};
+use crate::passes::Body;
+use crate::{Failure, Options, Result};
+use bindings::Bindings;
+use memory::Object;
+use needs::Unmet;
+use out::Out;
+use shapes::Shape;
+
+/// What Vulkan 1.3 loads.
+const DEFAULT_VERSION: Version = Version::V1_6;
+
+pub fn lower(hub: Hub, options: &Options) -> Result<Lowered> {
+    if hub.description.is_kernel {
+        return Err(Failure::Unsupported { feature: "kernels: translation to SPIR-V".to_owned(), offset: 0 });
+    }
+    let hub = prepare::prepare(hub, options)?;
+    let bindings = Bindings::assign(&hub, options)?;
+    let newest = options.spirv_version.unwrap_or(DEFAULT_VERSION);
+    let is_library = hub.description.entry_points.is_empty()
+        || symbols(&hub.module).any(|symbol| is_linked(&hub.description, symbol));
+    let mut version = if is_library { Version::V1_0 } else { newest };
+    loop {
+        let (module, mut warnings) = Lowering::new(&hub, options, &bindings, version).run()?;
+        match needs::declare(&module, options) {
+            Ok(module) => {
+                warnings.splice(0..0, hub.description.warnings.iter().cloned());
+                return Ok(Lowered { module, bindings: bindings.reported, warnings });
+            }
+            Err(Unmet { version: Some(needed), .. }) if needed <= newest => version = needed,
+            Err(Unmet { feature, offset, .. }) => return Err(Failure::Unsupported { feature, offset }),
+        }
+    }
+}
+
+/// Whether it is a function that is exported or imported.
+fn is_linked(description: &Description, symbol: Symbol<'_>) -> bool {
+    symbol.op() == ir::Function
+        && !linkage::is_local(symbol.linkage())
+        && description.entry_points.iter().all(|entry| entry.function != symbol.result())
+}
+
+/// The state of one emission. Keys are the hub's ids, and values are the output's.
+struct Lowering<'h> {
+    hub: &'h Module,
+    description: &'h Description,
+    options: &'h Options,
+    bindings: &'h Bindings,
+    version: Version,
+    out: Out,
+    values: IdMap<Id>,
+    shapes: FxHashMap<Id, Rc<Shape>>,
+    /// Each with whether it is a whole buffer.
+    layouts: FxHashMap<(Rc<Layout>, Option<bool>), Option<Rc<Shape>>>,
+    objects: FxHashMap<Id, Rc<Object>>,
+    /// For each object, its variable of each type.
+    variables: FxHashMap<Id, Vec<(Id, Id)>>,
+    spec_constants: FxHashMap<u32, Id>,
+    /// The insertions that something other than a further insertion uses.
+    is_used_whole: IdMap<bool>,
+    /// The output's handles and pointers that may differ between lanes.
+    non_uniform: FxHashSet<Id>,
+    /// Whether any barrier orders accesses to buffers or images.
+    has_resource_barrier: bool,
+    warnings: Vec<String>,
+}
+
+impl<'h> Lowering<'h> {
+    fn new(hub: &'h Hub, options: &'h Options, bindings: &'h Bindings, version: Version) -> Self {
+        Self {
+            hub: &hub.module,
+            description: &hub.description,
+            options,
+            bindings,
+            version,
+            out: Out::new(version),
+            values: hub.module.id_map(),
+            shapes: FxHashMap::default(),
+            layouts: FxHashMap::default(),
+            objects: FxHashMap::default(),
+            variables: FxHashMap::default(),
+            spec_constants: FxHashMap::default(),
+            is_used_whole: composites::used_whole(&hub.module),
+            non_uniform: FxHashSet::default(),
+            has_resource_barrier: hub.module.insts().any(memory::orders_resources),
+            warnings: Vec::new(),
+        }
+    }
+
+    fn run(mut self) -> Result<(Module, Vec<String>)> {
+        self.choose_local_shapes()?;
+        let functions = Functions::new(self.hub);
+        // Imported functions come first.
+        let (imported, defined): (Vec<_>, Vec<_>) =
+            Body::all(self.hub, &functions).partition(|body| body.function.is_declaration());
+        imported.into_iter().chain(defined).try_for_each(|body| self.function(body))?;
+        let entries = self.description.entry_points.iter().map(|entry| self.entry_point(entry, &functions));
+        let entries = entries.collect::<Result<Vec<_>>>()?;
+        self.warnings.extend(self.bindings.warnings(self.hub, |global| self.variables.contains_key(&global)));
+        Ok((assemble::assemble(self.out, &entries), self.warnings))
+    }
+
+    fn def(&self, id: Id) -> Value<'h> {
+        Value(self.hub.def(id))
+    }
+}

@@ -1,0 +1,148 @@
+//! The SPIR-V instructions that the hub holds as they are. They differ only in signs, matrices and pointers.
+
+use spvdx_model::llvm::{Type, Value};
+use spvdx_model::spirv::ext::Glsl;
+use spvdx_model::spirv::{Class, Decoration, ExtSet, op, opcode_info};
+use spvdx_model::{Id, Role};
+
+use super::Lowering;
+use super::out::{with_string, words};
+use super::shapes::is_address;
+use crate::hub::{ImageType, Operation, Scalar};
+use crate::passes::has_effect;
+use crate::{Failure, Result};
+
+/// Whether the arrays that it takes or gives are matrices.
+fn is_about_matrices(operation: Operation) -> bool {
+    match operation {
+        Operation::Extended(set, number) => {
+            set == ExtSet::Glsl && matches!(number, Glsl::Determinant | Glsl::MatrixInverse)
+        }
+        Operation::Core(op::Transpose | op::OuterProduct) => true,
+        Operation::Core(op) => op
+            .name()
+            .is_some_and(|name| ["Matrix", "ObjectToWorld", "WorldToObject"].iter().any(|part| name.contains(part))),
+    }
+}
+
+/// Whether it gives a texel, or a residency code and a texel.
+fn gives_texel(operation: Operation) -> bool {
+    let Operation::Core(op) = operation else { return false };
+    operation.class() == Some(Class::Image)
+        && op.name().is_some_and(|name| ["Sample", "Fetch", "Gather", "Read"].iter().any(|part| name.contains(part)))
+        && op != op::SampledImage
+        && op != op::ImageQuerySamples
+}
+
+impl<'h> Lowering<'h> {
+    pub(super) fn native(&mut self, inst: Value<'h>) -> Result<Id> {
+        let operation = Operation::of(inst.0).ok_or_else(|| Failure::Internal(format!("{:?} is unknown", inst.0)))?;
+        if operation == op::ImageTexelPointer.into() {
+            return self.texel_pointer(inst);
+        }
+        if operation.class() == Some(Class::Atomic) {
+            return self.native_atomic(inst, operation);
+        }
+        let (opcode, mut operands) = match operation {
+            Operation::Core(opcode) => (opcode, Vec::new()),
+            Operation::Extended(set, number) => {
+                let import =
+                    self.out.intern(op::ExtInstImport, Id::NONE, &with_string(&[], set.info().import.as_bytes()));
+                (op::ExtInst, vec![import.0, number])
+            }
+        };
+        for (position, argument) in Operation::arguments(inst.0).enumerate() {
+            operands.push(match Operation::literal(argument) {
+                Some(word) => word,
+                None => self.native_argument(inst, operation, position)?.0,
+            });
+        }
+        if opcode_info(opcode).is_some_and(|info| !info.has_result) {
+            self.out.statement(opcode, &operands);
+            return Ok(Id::NONE);
+        }
+        let (plain, declared) = (self.type_id(inst.ty())?, self.native_result_type(inst, operation)?);
+        let result = self.out.emit(opcode, declared, &operands);
+        if has_effect(inst.0) {
+            self.out.kept.push(result);
+        }
+        if matches!(opcode, op::SampledImage | op::Image)
+            && operands.iter().any(|&id| self.non_uniform.contains(&Id(id)))
+        {
+            self.mark_non_uniform(result);
+        }
+        Ok(self.out.retype(result, plain))
+    }
+
+    pub(super) fn mark_non_uniform(&mut self, id: Id) {
+        if self.non_uniform.insert(id) {
+            self.out.decorate(id, Decoration::NonUniform, &[]);
+        }
+    }
+
+    fn native_argument(&mut self, inst: Value<'h>, operation: Operation, position: usize) -> Result<Id> {
+        let argument = Operation::argument(inst.0, position);
+        if argument.role() == Role::Type {
+            return self.type_id(Type(argument.0));
+        }
+        if argument.ty().is_pointer() && !is_address(argument.ty()) {
+            // An interpolant has the result's type, and so has the whole part of `Modf`.
+            let gives_pointee = matches!(operation, Operation::Extended(_, number) if number != Glsl::Frexp);
+            return self.pointer_argument(argument, gives_pointee.then(|| inst.ty()));
+        }
+        let value = self.value(argument)?;
+        let image =
+            ImageType::of(Operation::argument(inst.0, 0).ty()).filter(|_| operation.class() == Some(Class::Image));
+        let is_texel = operation == op::ImageWrite.into() && position == 2;
+        // A constant after the mask of image operands is an offset, which may be negative, or a level or a sample.
+        let follows_mask = || Operation::arguments(inst.0).take(position).any(|it| Operation::literal(it).is_some());
+        Ok(match image {
+            Some(image) if is_texel && image.is_signed => {
+                let signed = self.signed_type(argument.ty())?;
+                self.out.retype(value, signed)
+            }
+            Some(_) if argument.role() == Role::Constant && follows_mask() => {
+                let signed = self.shape_with(argument.ty(), signed_scalar(argument.ty()))?;
+                self.constant(argument, &signed)?
+            }
+            _ if argument.ty().is_array() && is_about_matrices(operation) => {
+                let matrix = self.matrix_type(argument.ty())?;
+                self.out.retype(value, matrix)
+            }
+            _ => value,
+        })
+    }
+
+    fn native_result_type(&mut self, inst: Value<'h>, operation: Operation) -> Result<Id> {
+        let ty = inst.ty();
+        if ty.is_array() && is_about_matrices(operation) {
+            return self.matrix_type(ty);
+        }
+        let image = ImageType::of(Operation::argument(inst.0, 0).ty());
+        if !(image.is_some_and(|image| image.is_signed) && gives_texel(operation)) {
+            return self.type_id(ty);
+        }
+        match (ty.is_struct(), ty.member(0), ty.member(1)) {
+            (true, Some(code), Some(texel)) => {
+                let members = [self.type_id(code)?, self.signed_type(texel)?];
+                Ok(self.out.intern(op::TypeStruct, Id::NONE, &words(&members)))
+            }
+            _ => self.signed_type(ty),
+        }
+    }
+
+    fn signed_type(&mut self, ty: Type<'_>) -> Result<Id> {
+        Ok(self.shape_with(ty, signed_scalar(ty))?.id)
+    }
+
+    /// The matrix for an array of vectors.
+    pub(super) fn matrix_type(&mut self, ty: Type<'_>) -> Result<Id> {
+        let column = self.type_id(ty.element().unwrap_or(ty))?;
+        Ok(self.out.intern(op::TypeMatrix, Id::NONE, &[column.0, ty.length().unwrap_or(0) as u32]))
+    }
+}
+
+/// For integers, or vectors or arrays of them.
+fn signed_scalar(ty: Type<'_>) -> Option<Scalar> {
+    ty.element().map_or_else(|| ty.int_bits().map(Scalar::Signed), signed_scalar)
+}

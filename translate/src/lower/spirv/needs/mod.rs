@@ -1,0 +1,206 @@
+//! Reads the capabilities, extensions and version that a finished module needs off its instructions.
+
+mod rules;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashSet;
+use spvdx_model::spirv::{self, Capability, EnumKind, Extension, Kind, Needs, Version, mask_bits, op, opcode_info};
+use spvdx_model::{Id, InstRef, Module};
+
+use super::out::with_string;
+use crate::Options;
+
+/// The extensions that are written against a later version than 1.0.
+const LATE_EXTENSIONS: [(Extension, Version); 6] = [
+    (Extension::SPV_KHR_quad_control, Version::V1_3),
+    (Extension::SPV_KHR_ray_tracing, Version::V1_4),
+    (Extension::SPV_KHR_ray_query, Version::V1_4),
+    (Extension::SPV_EXT_mesh_shader, Version::V1_4),
+    (Extension::SPV_EXT_shader_invocation_reorder, Version::V1_4),
+    (Extension::SPV_NV_shader_invocation_reorder, Version::V1_4),
+];
+
+/// Something that the target does not allow.
+pub struct Unmet {
+    pub feature: String,
+    pub offset: usize,
+    /// A later version that has it.
+    pub version: Option<Version>,
+}
+
+pub fn allows(options: &Options, extension: Extension) -> bool {
+    options.extensions.as_ref().is_none_or(|allowed| allowed.iter().any(|name| name == extension.name()))
+}
+
+/// What needs something, for a message.
+#[derive(Clone, Copy)]
+struct Cause {
+    name: &'static str,
+    offset: usize,
+}
+
+struct Collector<'a> {
+    options: &'a Options,
+    version: Version,
+    /// Each with the place of its first use.
+    capabilities: BTreeMap<Capability, usize>,
+    extensions: BTreeSet<&'static str>,
+    rows: Vec<(&'static Needs, Cause)>,
+    seen: FxHashSet<*const Needs>,
+}
+
+/// The module with its capabilities and extensions in front.
+pub fn declare(module: &Module, options: &Options) -> Result<Module, Unmet> {
+    let version = module.spirv().map_or(Version::LATEST, |header| header.version);
+    let capabilities = BTreeMap::from([(Capability::Shader, 0)]);
+    let (extensions, rows, seen) = Default::default();
+    let mut collector = Collector { options, version, capabilities, extensions, rows, seen };
+    module.insts().for_each(|inst| collector.read_grammar(inst));
+    rules::apply(module, version, |capability, offset| {
+        drop(collector.capabilities.entry(capability).or_insert(offset))
+    });
+    collector.choose_capabilities();
+    collector.choose_extensions(module)?;
+
+    let mut declared = Module::new(module.dialect.clone());
+    declared.reset(module.dialect.clone(), module.bound(), module.pool().iter().copied());
+    for capability in collector.capabilities.keys() {
+        declared.push(op::Capability, Id::NONE, Id::NONE, &[capability.0], 0);
+    }
+    for name in collector.extensions {
+        declared.push(op::Extension, Id::NONE, Id::NONE, &with_string(&[], name.as_bytes()), 0);
+    }
+    // The pool holds the operands in the order of their instructions.
+    let mut start = 0;
+    for inst in module.insts() {
+        let end = start + inst.operand_count();
+        declared.push_pooled(inst.op(), inst.type_id(), inst.result(), start..end, 0);
+        start = end;
+    }
+    Ok(declared)
+}
+
+/// The capabilities that one brings with it.
+fn implied_by(capability: Capability) -> Vec<Capability> {
+    let direct = EnumKind::Capability.enumerant(capability.0).map_or(&[][..], |row| row.needs.capabilities);
+    direct.iter().flat_map(|&implied| implied_by(implied).into_iter().chain([implied])).collect()
+}
+
+/// Lower for what more devices have.
+fn rarity(name: &str) -> u8 {
+    match name {
+        "Kernel" | "Addresses" => 2,
+        _ => u8::from(["NV", "AMD", "INTEL", "GOOGLE"].iter().any(|vendor| name.contains(vendor))),
+    }
+}
+
+impl Collector<'_> {
+    fn add(&mut self, needs: &'static Needs, name: &'static str, offset: usize) {
+        let is_free =
+            needs.capabilities.is_empty() && needs.extensions.is_empty() && needs.since == Some(Version::V1_0);
+        if !is_free && self.seen.insert(needs) {
+            self.rows.push((needs, Cause { name, offset }));
+        }
+    }
+
+    fn read_grammar(&mut self, inst: InstRef<'_>) {
+        opcode_info(inst.op()).into_iter().for_each(|info| self.add(&info.needs, info.name, inst.offset()));
+        spirv::ext_inst_of(inst).into_iter().for_each(|(_, info)| self.add(&info.needs, info.name, inst.offset()));
+        // What does not decode is the validator's to report.
+        let _ = spirv::decode(inst, |operand| {
+            let (kind, value) = match operand.kind {
+                Kind::Enum(kind) => (kind, inst.word(operand.index)),
+                Kind::ScopeId => (EnumKind::Scope, inst.arg(operand.index).word(0)),
+                _ => return,
+            };
+            let (bits, whole) = if kind.info().is_mask { (value, None) } else { (0, Some(value)) };
+            let rows = mask_bits(bits).chain(whole).filter_map(|value| kind.enumerant(value));
+            rows.for_each(|row| self.add(&row.needs, row.name, inst.offset()));
+        });
+    }
+
+    /// Meets the needs with the fewest choices first, so that the others can share what those declare.
+    fn choose_capabilities(&mut self) {
+        self.rows.sort_by_key(|(needs, _)| needs.capabilities.len());
+        let mut implied: BTreeSet<_> = self.capabilities.keys().copied().flat_map(implied_by).collect();
+        for (needs, cause) in &self.rows {
+            let is_met = needs.capabilities.iter().any(|it| self.capabilities.contains_key(it) || implied.contains(it));
+            let name =
+                |capability: &Capability| EnumKind::Capability.enumerant(capability.0).map_or("", |row| row.name);
+            if let Some(&choice) = needs.capabilities.iter().filter(|_| !is_met).min_by_key(|it| rarity(name(it))) {
+                self.capabilities.insert(choice, cause.offset);
+                implied.extend(implied_by(choice));
+            }
+        }
+        for (capability, offset) in self.capabilities.clone() {
+            EnumKind::Capability.enumerant(capability.0).into_iter().for_each(|row| {
+                let cause = Cause { name: row.name, offset };
+                self.rows.push((&row.needs, cause));
+            });
+        }
+        self.capabilities.retain(|capability, _| *capability == Capability::Shader || !implied.contains(capability));
+    }
+
+    fn choose_extensions(&mut self, module: &Module) -> Result<(), Unmet> {
+        let mut rows = std::mem::take(&mut self.rows);
+        rows.sort_by_key(|(needs, _)| needs.extensions.len());
+        for (needs, cause) in rows {
+            let is_core = needs
+                .since
+                .is_some_and(|since| since <= self.version && (since > Version::V1_0 || needs.extensions.is_empty()));
+            // Where a row names no extension, its capability does.
+            let is_capability =
+                EnumKind::Capability.enumerant_named(cause.name).is_some_and(|row| std::ptr::eq(&row.needs, needs));
+            let is_left_to_capability = needs.extensions.is_empty()
+                && (needs.since.is_none() || !needs.capabilities.is_empty() && !is_capability);
+            if !is_core && !is_left_to_capability {
+                self.require(needs.extensions, needs.since.filter(|&since| since > self.version), cause)?;
+            }
+        }
+        if self.version < Version::V1_6
+            && module.insts().take_while(|it| it.op() == op::ExtInstImport).any(spirv::is_non_semantic)
+        {
+            let cause = Cause { name: "a non-semantic instruction", offset: 0 };
+            self.require(&[Extension::SPV_KHR_non_semantic_info], Some(Version::V1_6), cause)?;
+        }
+        Ok(())
+    }
+
+    /// Declares one of the extensions. `version` would serve as well.
+    fn require(&mut self, choices: &[Extension], version: Option<Version>, cause: Cause) -> Result<(), Unmet> {
+        if choices.iter().any(|choice| self.extensions.contains(choice.name())) {
+            return Ok(());
+        }
+        let Cause { name, offset } = cause;
+        let too_old = |needed: Version| Unmet {
+            feature: format!(
+                "features of a later SPIR-V: {name} needs {needed}, and the target has {}",
+                self.options.spirv_version.unwrap_or(self.version)
+            ),
+            offset,
+            version: Some(needed),
+        };
+        let best = choices.iter().copied().min_by_key(|&choice| (!allows(self.options, choice), rarity(choice.name())));
+        let Some(best) = best else { return Err(too_old(version.unwrap_or(Version::LATEST))) };
+        if !allows(self.options, best) {
+            let way_out = if best == Extension::SPV_KHR_maximal_reconvergence {
+                "; --no-maximal-reconvergence does without"
+            } else {
+                ""
+            };
+            return Err(Unmet {
+                feature: format!("extensions that --extensions leaves out: {name} needs {best}{way_out}"),
+                offset,
+                version,
+            });
+        }
+        if let Some(&(_, needed)) =
+            LATE_EXTENSIONS.iter().find(|(late, needed)| *late == best && *needed > self.version)
+        {
+            return Err(too_old(needed));
+        }
+        self.extensions.insert(best.name());
+        Ok(())
+    }
+}

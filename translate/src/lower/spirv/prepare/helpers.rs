@@ -1,0 +1,127 @@
+//! Keeps a pixel shader's helper lanes from contributing to wave operations.
+//!
+//! They still run each operation, with a value that changes nothing, and get its result. So a loop that waits for
+//! each lane's turn ends for them too.
+
+use spvdx_model::llvm::{Type, Value, int_predicate, op as ir};
+use spvdx_model::spirv::{ExecutionModel, GroupOperation, op};
+use spvdx_model::{Id, InstRef, Op};
+
+use crate::Result;
+use crate::hub::{Emitter, EntryPoint, Hub, Operation, Step};
+
+/// What a helper lane contributes.
+#[derive(Clone, Copy)]
+enum Neutral {
+    Zero,
+    One,
+    Ones,
+    Greatest,
+    Least,
+    /// The value of the first lane that is no helper.
+    First,
+}
+
+fn neutral(opcode: Op) -> Option<Neutral> {
+    Some(match opcode {
+        op::GroupNonUniformAny
+        | op::GroupNonUniformBallot
+        | op::GroupNonUniformIAdd
+        | op::GroupNonUniformFAdd
+        | op::GroupNonUniformUMax
+        | op::GroupNonUniformBitwiseOr
+        | op::GroupNonUniformBitwiseXor
+        | op::GroupNonUniformLogicalOr
+        | op::GroupNonUniformLogicalXor => Neutral::Zero,
+        op::GroupNonUniformIMul | op::GroupNonUniformFMul => Neutral::One,
+        op::GroupNonUniformAll
+        | op::GroupNonUniformUMin
+        | op::GroupNonUniformBitwiseAnd
+        | op::GroupNonUniformLogicalAnd => Neutral::Ones,
+        op::GroupNonUniformSMin | op::GroupNonUniformFMin => Neutral::Greatest,
+        op::GroupNonUniformSMax | op::GroupNonUniformFMax => Neutral::Least,
+        op::GroupNonUniformElect | op::GroupNonUniformBroadcastFirst | op::GroupNonUniformAllEqual => Neutral::First,
+        _ => return None,
+    })
+}
+
+fn affected(inst: InstRef<'_>) -> Option<(Op, Neutral)> {
+    let Operation::Core(opcode) = Operation::of(inst)? else { return None };
+    Some((opcode, neutral(opcode)?))
+}
+
+fn excludes_helpers(entry: &EntryPoint) -> bool {
+    entry.waves_exclude_helpers && entry.model == ExecutionModel::Fragment
+}
+
+pub fn has_any(hub: &Hub) -> bool {
+    hub.description.entry_points.iter().any(excludes_helpers) && hub.module.insts().any(|inst| affected(inst).is_some())
+}
+
+pub fn mask(hub: Hub) -> Result<Hub> {
+    if !has_any(&hub) {
+        return Ok(hub);
+    }
+    hub.rewrite_bodies(|body, out| {
+        let is_masked =
+            out.description.entry_points.iter().any(|it| it.function == body.function.id && excludes_helpers(it));
+        body.insts().try_for_each(|inst| {
+            out.map(inst, |out, inst| {
+                let operation = affected(inst).filter(|_| is_masked);
+                Ok(operation
+                    .map_or(Step::Keep, |(opcode, neutral)| Step::Replace(masked(out, Value(inst), opcode, neutral))))
+            })
+        })
+    })
+}
+
+fn masked(out: &mut Emitter, inst: Value<'_>, opcode: Op, neutral: Neutral) -> Id {
+    let bool_type = out.bool_type();
+    let is_helper = out.native(op::IsHelperInvocationEXT, bool_type, &[]);
+    let mut arguments: Vec<_> = Operation::arguments(inst.0).map(|argument| argument.result()).collect();
+    // The value follows the scope, and the kind of reduction where there is one.
+    let position = if Operation::literal(Operation::argument(inst.0, 1)).is_some() { 2 } else { 1 };
+    let (scope, value) = (arguments[0], Operation::argument(inst.0, position));
+    let substitute = match neutral {
+        Neutral::First => {
+            let (counts, ballot) = counting_lanes(out, scope, is_helper);
+            let int = out.int_type(32);
+            if opcode == op::GroupNonUniformElect {
+                let (scan, zero) = (out.literal(GroupOperation::ExclusiveScan.0), out.u32(0));
+                let before = out.native(op::GroupNonUniformBallotBitCount, int, &[scope, scan, ballot]);
+                let is_first = out.compare(int_predicate::EQ, before, zero);
+                return out.binary(ir::And, counts, is_first);
+            }
+            let lane = out.native(op::GroupNonUniformBallotFindLSB, int, &[scope, ballot]);
+            let first = out.native(op::GroupNonUniformShuffle, value.type_id(), &[scope, value.result(), lane]);
+            if opcode == op::GroupNonUniformBroadcastFirst {
+                return first;
+            }
+            first
+        }
+        _ => constant(out, value.ty(), neutral),
+    };
+    arguments[position] = out.select(is_helper, substitute, value.result());
+    out.native(opcode, inst.type_id(), &arguments)
+}
+
+/// Whether this lane counts, and the ballot of those that do. Helpers count where there are no other lanes.
+fn counting_lanes(out: &mut Emitter, scope: Id, is_helper: Id) -> (Id, Id) {
+    let (bool_type, int) = (out.bool_type(), out.int_type(32));
+    let (are_all_helpers, is_real) =
+        (out.native(op::GroupNonUniformAll, bool_type, &[scope, is_helper]), out.not(is_helper));
+    let (counts, mask_type) = (out.binary(ir::Or, is_real, are_all_helpers), out.vector_type(int, 4));
+    (counts, out.native(op::GroupNonUniformBallot, mask_type, &[scope, counts]))
+}
+
+fn constant(out: &mut Emitter, ty: Type<'_>, neutral: Neutral) -> Id {
+    let sign = 1_u64 << (ty.scalar().bits().unwrap_or(1).min(64) - 1);
+    let (float, bits) = match neutral {
+        Neutral::Zero | Neutral::First => (0.0, 0),
+        Neutral::One => (1.0, 1),
+        Neutral::Ones => (0.0, u64::MAX),
+        Neutral::Greatest => (f64::INFINITY, sign - 1),
+        Neutral::Least => (f64::NEG_INFINITY, sign),
+    };
+    if ty.scalar().is_float() { out.float(ty.result(), float) } else { out.splat_bits(ty.result(), bits) }
+}

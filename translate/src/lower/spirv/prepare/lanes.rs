@@ -1,0 +1,122 @@
+//! Does arithmetic on vectors of more than four lanes one lane at a time. As values they stay whole, as arrays.
+
+use spvdx_model::llvm::{self, Class, Type, Value, op as ir};
+use spvdx_model::spirv::ext::Glsl;
+use spvdx_model::spirv::{self, ExtSet, op};
+use spvdx_model::{Id, InstRef, Op};
+
+use crate::hub::{Emitter, Hub, Operation, Step};
+use crate::lower::spirv::out::VECTOR_LANES;
+use crate::lower::spirv::shapes::container_bits;
+use crate::{Failure, Result};
+
+fn is_long(ty: Type<'_>) -> bool {
+    ty.lanes() > Some(VECTOR_LANES)
+}
+
+fn needs_split(inst: InstRef<'_>) -> bool {
+    let value = Value(inst);
+    let is_odd = |ty: Type| ty.scalar().int_bits().is_some_and(|bits| container_bits(bits) != bits);
+    match inst.op() {
+        ir::BitCast => [value.ty(), value.operand(0).ty()].into_iter().any(|ty| is_long(ty) || is_odd(ty)),
+        ir::Native => is_long(value.ty()) || Operation::arguments(inst).any(|argument| is_long(argument.ty())),
+        ir::Select => is_long(value.operand(0).ty()),
+        ir::FNeg | ir::ICmp | ir::FCmp => is_long(value.ty()),
+        op => {
+            is_long(value.ty())
+                && llvm::info(op)
+                    .is_some_and(|it| matches!(it.class, Class::IntBinary | Class::FloatBinary | Class::Cast))
+        }
+    }
+}
+
+pub fn split(hub: Hub) -> Result<Hub> {
+    if !hub.module.insts().any(needs_split) {
+        return Ok(hub);
+    }
+    hub.map(|out, inst| if needs_split(inst) { split_one(out, Value(inst)).map(Step::Replace) } else { Ok(Step::Keep) })
+}
+
+fn split_one(out: &mut Emitter, inst: Value<'_>) -> Result<Id> {
+    let first = Operation::argument(inst.0, 0).result();
+    match Operation::of(inst.0) {
+        None if inst.op() == ir::BitCast => Ok(regroup(out, inst)),
+        Some(Operation::Core(op::Any)) => Ok(reduce(out, ir::Or, first)),
+        Some(Operation::Core(op::All)) => Ok(reduce(out, ir::And, first)),
+        Some(Operation::Core(op::Dot)) => {
+            let pairs = out.lanes(first).into_iter().zip(out.lanes(Operation::argument(inst.0, 1).result()));
+            let products: Vec<_> = pairs.map(|(left, right)| out.binary(ir::FMul, left, right)).collect();
+            Ok(fold(out, ir::FAdd, &products))
+        }
+        Some(Operation::Core(op::GroupNonUniformAllEqual)) => {
+            let lanes = each_lane(out, inst, Operation::argument(inst.0, 1).ty());
+            Ok(fold(out, ir::And, &lanes))
+        }
+        Some(operation) if !is_long(inst.ty()) || !works_on_each_lane(operation) => {
+            Err(Failure::unsupported(inst.0, format!("vectors of more than four components: {operation}")))
+        }
+        _ => {
+            let lanes = each_lane(out, inst, inst.ty());
+            Ok(out.compose(inst.type_id(), &lanes))
+        }
+    }
+}
+
+fn works_on_each_lane(operation: Operation) -> bool {
+    use spirv::Class::{Arithmetic, Bit, Conversion, Derivative, NonUniform, RelationalAndLogical};
+    match operation {
+        Operation::Extended(set, number) => set == ExtSet::Glsl && !(Glsl::Length..=Glsl::Refract).contains(&number),
+        Operation::Core(op::VectorTimesScalar) => false,
+        Operation::Core(_) => matches!(
+            operation.class(),
+            Some(Arithmetic | Bit | Conversion | Derivative | NonUniform | RelationalAndLogical)
+        ),
+    }
+}
+
+fn each_lane(out: &mut Emitter, inst: Value<'_>, vector: Type<'_>) -> Vec<Id> {
+    let lane = |lane| {
+        let mut operands = inst.operands().to_vec();
+        inst.for_each_id(|position, id| {
+            if is_long(Value(inst.module().def(id)).ty()) {
+                operands[position] = out.extract(id, lane).0;
+            }
+        });
+        out.emit(inst.op(), inst.ty().scalar().result(), &operands)
+    };
+    (0..vector.lanes().unwrap_or(1) as u32).map(lane).collect()
+}
+
+fn fold(out: &mut Emitter, op: Op, values: &[Id]) -> Id {
+    values[1..].iter().fold(values[0], |sum, &value| out.binary(op, sum, value))
+}
+
+fn reduce(out: &mut Emitter, op: Op, vector: Id) -> Id {
+    let lanes = out.lanes(vector);
+    fold(out, op, &lanes)
+}
+
+/// A `bitcast`, by shifting the bits of each old lane to their place in each new one.
+fn regroup(out: &mut Emitter, inst: Value<'_>) -> Id {
+    let (source, scalar) = (inst.operand(0), inst.ty().scalar());
+    let [from, to] = [source.ty().scalar(), scalar].map(|ty| ty.bits().unwrap_or(64));
+    let (old_type, new_type) = (out.int_type(from), out.int_type(to));
+    let old: Vec<_> =
+        out.lanes(source.result()).into_iter().map(|lane| out.cast(ir::BitCast, lane, old_type)).collect();
+    let shifted = |out: &mut Emitter, op, value, bits: u32| {
+        if bits == 0 { value } else { out.binary_with(op, value, bits.into()) }
+    };
+    let lane = |lane: u32| {
+        let (start, end) = (lane * to, (lane + 1) * to);
+        let pieces = (start / from..end.div_ceil(from)).map(|index| {
+            let lowered = shifted(out, ir::LShr, old[index as usize], start.saturating_sub(index * from));
+            let resized = out.resize(lowered, new_type, false);
+            shifted(out, ir::Shl, resized, (index * from).saturating_sub(start))
+        });
+        let pieces: Vec<_> = pieces.collect();
+        let bits = fold(out, ir::Or, &pieces);
+        out.cast(ir::BitCast, bits, scalar.result())
+    };
+    let lanes: Vec<_> = (0..inst.ty().lanes().unwrap_or(1) as u32).map(lane).collect();
+    if inst.ty().is_vector() { out.compose(inst.type_id(), &lanes) } else { lanes[0] }
+}

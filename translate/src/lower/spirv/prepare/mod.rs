@@ -1,0 +1,38 @@
+//! The passes that leave only what SPIR-V has a form for.
+
+mod bits;
+mod handles;
+mod helpers;
+mod lanes;
+
+use spvdx_model::llvm::{Symbol, Type, op as ir};
+
+use super::shapes::is_address;
+use crate::hub::Hub;
+use crate::{Options, Result, passes};
+
+pub fn prepare(mut hub: Hub, options: &Options) -> Result<Hub> {
+    if let Some(name) = &options.entry {
+        hub = passes::keep_entry(hub, name)?;
+    }
+    // What depends on the stage has to be in the entry point's own function.
+    let inlines_all = helpers::has_any(&hub) || hub.description.resources.values().any(|it| it.is_rasterizer_ordered);
+    hub = passes::inline(hub, |function| inlines_all || passes_references(function))?;
+    hub = passes::simplify(passes::promote(hub)?)?;
+    hub = helpers::mask(bits::widen(lanes::split(hub)?)?)?;
+    hub = passes::remove_dead_code(handles::merge_indices(hub)?)?;
+    handles::merge_indices(passes::structurize(handles::repeat_in_each_block(hub)?)?)
+}
+
+/// Whether it is a handle, or a pointer that SPIR-V cannot hold as a value.
+fn is_reference(ty: Type<'_>) -> bool {
+    ty.op() == ir::TypeNative || ty.is_pointer() && !is_address(ty)
+}
+
+fn holds_reference(ty: Type<'_>) -> bool {
+    is_reference(ty) || ty.element().into_iter().chain(ty.members()).any(holds_reference)
+}
+
+fn passes_references(function: Symbol<'_>) -> bool {
+    function.value_type().parameters().chain(function.value_type().return_type()).any(holds_reference)
+}
