@@ -3,7 +3,7 @@
 use spvdx_model::dxil::PartName;
 use spvdx_model::{InstRef, Module};
 use spvdx_translate::hub::Hub;
-use spvdx_translate::{Failure, Options};
+use spvdx_translate::{Failure, Options, lift};
 
 use super::{TranslateError, TranslateOptions, rejection};
 use crate::info::reflection_in;
@@ -37,10 +37,11 @@ impl Source {
         })
     }
 
-    pub fn lift(&self, _options: &Options) -> Result<Hub, Failure> {
-        let _ = &self.reflection;
-        let format = if self.module.spirv().is_some() { "SPIR-V" } else { "DXIL" };
-        Err(Failure::Unsupported { feature: format!("translation from {format}"), offset: 0 })
+    pub fn lift(&self, options: &Options) -> Result<Hub, Failure> {
+        if self.module.spirv().is_some() {
+            return Err(Failure::Unsupported { feature: "translation from SPIR-V".to_owned(), offset: 0 });
+        }
+        lift::dxil::lift(&self.module, self.reflection.as_ref(), options)
     }
 
     /// The instruction at an offset, for a person to read.

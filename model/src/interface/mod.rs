@@ -6,6 +6,8 @@
 mod dxil;
 mod spirv;
 
+pub use dxil::{BufferMember, Reflection};
+
 use std::cell::Cell;
 use std::fmt;
 

@@ -1,1 +1,3 @@
 //! Each format to the hub. The input has passed its validator.
+
+pub mod dxil;

@@ -1,7 +1,10 @@
 //! The interface of a DXIL program.
 
 mod entry_points;
+mod members;
 mod resources;
+
+pub use members::{BufferMember, Reflection};
 
 use super::Interface;
 use crate::dxil::Program;

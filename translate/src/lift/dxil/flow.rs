@@ -1,0 +1,233 @@
+//! Functions, blocks, branches and phis.
+
+use rustc_hash::FxHashMap;
+use spvdx_model::analysis::Graph;
+use spvdx_model::llvm::{Symbol, Value, at, int_predicate, linkage, op};
+use spvdx_model::{Id, InstRef};
+
+use super::Lifter;
+use crate::hub::Marks;
+use crate::passes::Body;
+use crate::{Failure, Result};
+
+/// Whether it is the constant zero on which DXC branches to keep the block before a `break` in its loop.
+pub fn is_break_flag(value: Value<'_>) -> bool {
+    let pointer = value.operand(at::Load::pointer);
+    let (_, operands) = pointer.operation();
+    value.op() == op::Load && pointer.operand(operands + at::GetElementPtr::pointer).name() == b"dx.break.cond"
+}
+
+/// Whether it is the test of that flag, which always holds.
+pub fn is_break_condition(value: Value<'_>) -> bool {
+    value.op() == op::ICmp
+        && value.word(at::ICmp::predicate) == int_predicate::EQ
+        && is_break_flag(value.operand(at::ICmp::left))
+        && value.operand(at::ICmp::right).is_zero()
+}
+
+/// The label that a branch on that condition goes to.
+fn break_target(terminator: InstRef<'_>) -> Option<Id> {
+    let breaks = terminator.op() == op::CondBr && is_break_condition(Value(terminator.arg(at::CondBr::condition)));
+    breaks.then(|| terminator.id(at::CondBr::if_true))
+}
+
+/// The header of each block's innermost natural loop.
+fn innermost_loops(body: Body<'_>) -> Vec<Option<u32>> {
+    let (successors, predecessors, dominators) = body.flow();
+    let (mut innermost, mut visited_for) = (vec![None; successors.len()], vec![None; successors.len()]);
+    for header in successors.post_order(0) {
+        let sources = predecessors.successors(header).iter().copied();
+        let mut pending: Vec<_> = sources.filter(|&from| dominators.dominates(header, from)).collect();
+        while let Some(block) = pending.pop() {
+            if dominators.is_reachable(block) && visited_for[block as usize].replace(header) != Some(header) {
+                innermost[block as usize].get_or_insert(header);
+                pending.extend(predecessors.successors(block).iter().filter(|_| block != header));
+            }
+        }
+    }
+    innermost
+}
+
+/// The state of one function while it is lifted.
+struct Flow<'m> {
+    body: Body<'m>,
+    /// The header of the loop that each `break` stays in.
+    held: FxHashMap<u32, u32>,
+    /// The `LoopToken` of each of those headers.
+    tokens: FxHashMap<u32, Id>,
+    /// The hub's block in which each block ends.
+    ends: Vec<Id>,
+    /// The edges without those that a `break` never takes.
+    edges: Graph,
+    order: Vec<u32>,
+    is_reached: Vec<bool>,
+    /// Each phi, with the pairs that it has yet to be given.
+    phis: Vec<(Id, Vec<(Value<'m>, u32)>)>,
+}
+
+impl<'m> Flow<'m> {
+    fn new(body: Body<'m>) -> Self {
+        let (all_edges, count) = (body.cfg(), body.blocks().len());
+        let breaks = |block| break_target(body.terminator(block));
+        // Mirrored, so that a first successor comes first.
+        let edges = Graph::build(count, |block, list| match breaks(block) {
+            Some(label) => list.extend(body.block_of(label)),
+            None => list.extend(all_edges.successors(block).iter().rev()),
+        });
+        let order: Vec<_> = edges.post_order(0).into_iter().rev().collect();
+        let mut is_reached = vec![false; count];
+        order.iter().for_each(|&block| is_reached[block as usize] = true);
+        let breaking: Vec<_> = order.iter().copied().filter(|&block| breaks(block).is_some()).collect();
+        let loops = if breaking.is_empty() { Vec::new() } else { innermost_loops(body) };
+        let held: FxHashMap<_, _> =
+            breaking.into_iter().filter_map(|block| Some((block, loops[block as usize]?))).collect();
+        let tokens = held.values().map(|&header| (header, Id::NONE)).collect();
+        Self { body, held, tokens, ends: vec![Id::NONE; count], edges, order, is_reached, phis: Vec::new() }
+    }
+
+    /// A phi's value and block for each edge that is left.
+    fn incoming(&self, phi: Value<'m>, block: u32) -> Vec<(Value<'m>, u32)> {
+        let mut breaks_seen = Vec::new();
+        let mut is_left = |from: u32| match break_target(self.body.terminator(from)) {
+            _ if !self.is_reached[from as usize] || breaks_seen.contains(&from) => false,
+            Some(_) => {
+                breaks_seen.push(from);
+                self.edges.successors(from) == [block]
+            }
+            None => true,
+        };
+        let pairs = (0..phi.operand_count()).step_by(2);
+        let pairs = pairs.filter_map(|pair| Some((phi.operand(pair), self.body.block_of(phi.id(pair + 1))?)));
+        pairs.filter(|&(_, from)| is_left(from)).collect()
+    }
+}
+
+impl<'m> Lifter<'m> {
+    /// A function that is called, exported or imported.
+    pub(super) fn lift_function(&mut self, function: Id) -> Result<Id> {
+        let symbol = Symbol(self.module.def(function));
+        let function_type = self.function_type(symbol)?;
+        self.out.offset = symbol.offset() as u32;
+        let (lifted, parameters) = self.out.begin_function(symbol.name(), function_type, Id::NONE);
+        if linkage::is_local(symbol.linkage()) {
+            self.out.operands_mut(lifted)[at::Function::linkage] = linkage::INTERNAL;
+        }
+        for (old, &new) in symbol.parameters().zip(&parameters) {
+            if let Some(pointee) = old.ty().pointee() {
+                let pointee = self.ty(pointee)?;
+                self.out.description.pointees.insert(new, pointee);
+            }
+            self.out.tables().set_name(new, old.name());
+        }
+        self.lift_body(function, &parameters)?;
+        self.out.end_function();
+        Ok(lifted)
+    }
+
+    pub(super) fn function_type(&mut self, function: Symbol<'_>) -> Result<Id> {
+        let ty = function.value_type();
+        let (result, parameters) = (self.ty(ty.return_type().unwrap_or(ty))?, self.types(ty.parameters())?);
+        Ok(self.out.function_type(result, &parameters, false))
+    }
+
+    /// Emits a function's blocks, with `arguments` for its parameters.
+    pub(super) fn lift_body(&mut self, function: Id, arguments: &[Id]) -> Result {
+        let (module, functions) = (self.module, self.functions);
+        let Some(function) = functions.opened_by(module.def(function)).filter(|it| !it.is_declaration()) else {
+            return Ok(());
+        };
+        let mut flow = Flow::new(Body { module, functions, function });
+        flow.body.insts().for_each(|inst| *self.ids.entry(inst.result()) = Id::NONE);
+        for (parameter, &argument) in function.parameters(module).zip(arguments) {
+            *self.ids.entry(parameter.result()) = argument;
+        }
+        for &block in &flow.order {
+            *self.ids.entry(flow.body.label(block).result()) = self.out.reserve();
+        }
+        let mut expressions = FxHashMap::default();
+        for block in std::mem::take(&mut flow.order) {
+            self.out.label(*self.ids.get(flow.body.label(block).result()));
+            if block == 0 {
+                expressions = self.lift_expressions_of_phis(flow.body)?;
+            }
+            self.lift_block(&mut flow, block, &expressions)?;
+        }
+        for (phi, incoming) in flow.phis {
+            let ty = self.out.type_of(phi);
+            for (pair, (value, from)) in incoming.into_iter().enumerate() {
+                let value = match expressions.get(&value.result()) {
+                    _ if value.is_undef() => self.out.undef(ty),
+                    Some(&computed) => computed,
+                    None => self.value(value)?,
+                };
+                if self.out.type_of(value) != ty {
+                    return Err(Failure::unsupported(*self.out.value(phi), "pointer: it has several address spaces"));
+                }
+                self.out.operands_mut(phi)[2 * pair..][..2].copy_from_slice(&[value.0, flow.ends[from as usize].0]);
+            }
+        }
+        Ok(())
+    }
+
+    /// The constant expressions that phis take, which cannot be computed where they are used.
+    fn lift_expressions_of_phis(&mut self, body: Body<'_>) -> Result<FxHashMap<Id, Id>> {
+        let operands = body.insts().filter(|inst| inst.op() == op::Phi).flat_map(|phi| phi.ids_from(0));
+        let expressions = operands.map(|id| Value(body.module.def(id))).filter(|it| it.op() == op::ConstantExpr);
+        expressions.map(|expression| Ok((expression.result(), self.value(expression)?))).collect()
+    }
+
+    fn lift_block(&mut self, flow: &mut Flow<'m>, block: u32, expressions: &FxHashMap<Id, Id>) -> Result {
+        let body = flow.body;
+        for phi in body.code(block).take_while(|inst| inst.op() == op::Phi).map(Value) {
+            self.out.offset = phi.offset() as u32;
+            let incoming = flow.incoming(phi, block);
+            // A pointer's address space, and whether it stands for a resource, are those of its sources.
+            let mut ty = self.ty(phi.ty())?;
+            for &(value, _) in incoming.iter().filter(|(value, _)| !value.is_undef()) {
+                let known = match value.op() {
+                    op::Global => self.value(value)?,
+                    _ => expressions.get(&value.result()).copied().unwrap_or(*self.ids.get(value.result())),
+                };
+                ty = if known.is_some() { self.out.type_of(known) } else { ty };
+            }
+            let lifted = self.out.phi(ty, &vec![(Id::NONE, Id::NONE); incoming.len()]);
+            self.define(phi, lifted, lifted);
+            flow.phis.push((lifted, incoming));
+        }
+        if let Some(token) = flow.tokens.get_mut(&block) {
+            *token = self.out.emit(op::LoopToken, Id::NONE, &[]);
+        }
+        body.code(block).skip_while(|inst| inst.op() == op::Phi).try_for_each(|inst| self.lift_inst(Value(inst)))?;
+        (self.out.offset, self.out.marks) = (body.terminator(block).offset() as u32, Marks::NONE);
+        if let Some(header) = flow.held.get(&block) {
+            self.out.emit(op::InLoop, Id::NONE, &[flow.tokens[header].0]);
+        }
+        flow.ends[block as usize] = self.out.block();
+        self.lift_terminator(Value(body.terminator(block)))
+    }
+
+    fn lift_terminator(&mut self, terminator: Value<'_>) -> Result {
+        if let Some(target) = break_target(*terminator) {
+            self.out.branch(*self.ids.get(target));
+            return Ok(());
+        }
+        let operation = terminator.op();
+        if !matches!(operation, op::Ret | op::Br | op::CondBr | op::Switch | op::Unreachable) {
+            return Err(Failure::unsupported(*terminator, format!("instruction: {operation}")));
+        }
+        let mut operands = Vec::with_capacity(terminator.operand_count());
+        for operand in (0..terminator.operand_count()).map(|index| terminator.operand(index)) {
+            operands.push(if operation == op::Switch { self.extended(operand, false) } else { self.value(operand) }?.0);
+        }
+        self.out.emit(operation, Id::NONE, &operands);
+        Ok(())
+    }
+
+    /// Follows an instruction that ends the invocation. What the block goes on to do is never reached.
+    pub(super) fn end_invocation(&mut self) {
+        self.out.emit(op::Unreachable, Id::NONE, &[]);
+        let rest = self.out.reserve();
+        self.out.label(rest);
+        self.has_dead_blocks = true;
+    }
+}

@@ -1,0 +1,141 @@
+//! Handles: each is an index, and is traced back to the range or the heap that it indexes.
+
+use rustc_hash::FxHashSet;
+use spvdx_model::Id;
+use spvdx_model::dxil::{self, Opcode, ResourceKind, ResourceProperties, without_arrays};
+use spvdx_model::llvm::{Type, Value, at, op};
+
+use super::Lifter;
+use super::operations::Site;
+use crate::hub::Marks;
+use crate::{Failure, Result};
+
+/// One resource, ready for the hub's `Resource` instruction.
+#[derive(Clone, Copy)]
+pub struct Bound {
+    pub global: Id,
+    pub index: Id,
+    pub is_non_uniform: bool,
+    pub properties: ResourceProperties,
+}
+
+impl Bound {
+    pub fn kind(self) -> ResourceKind {
+        self.properties.kind()
+    }
+}
+
+/// All that a handle may come from.
+#[derive(Default)]
+struct Trace<'m> {
+    /// None stands for a heap.
+    sources: Vec<Option<&'m dxil::Resource>>,
+    annotation: Option<ResourceProperties>,
+    is_non_uniform: bool,
+}
+
+impl<'m> Lifter<'m> {
+    /// None if it comes from memory or from a parameter.
+    fn trace(&self, handle: Value<'_>) -> Option<Trace<'m>> {
+        let (mut trace, mut pending, mut joins) = (Trace::default(), vec![handle], FxHashSet::default());
+        while let Some(value) = pending.pop() {
+            trace.is_non_uniform |= value.attachment("dx.nonuniform").is_some();
+            let (operation, first) = value.operation();
+            match (Opcode::of_value(value), operation) {
+                (Some((Opcode::AnnotateHandle, call)), _) => {
+                    trace.annotation = trace.annotation.or(ResourceProperties::from_constant(call.argument(2)));
+                    pending.push(call.argument(1));
+                }
+                (Some((Opcode::CreateHandleForLib, call)), _) => pending.push(call.argument(1)),
+                (Some((opcode, call)), _) => {
+                    trace.is_non_uniform |= call.arguments().next_back()?.int() == Some(1);
+                    let range = self.program.handle(value).resource;
+                    trace.sources.push(if opcode == Opcode::CreateHandleFromHeap { None } else { Some(range?) });
+                }
+                (_, op::Global) => trace.sources.push(Some(self.program.resources.with_symbol(value.result())?)),
+                (_, op::Load | op::GetElementPtr | op::BitCast) => pending.push(value.operand(first)),
+                (_, op::Phi | op::Select) if !joins.insert(value.result()) => {}
+                (_, op::Phi) => pending.extend((0..value.operand_count()).step_by(2).map(|at| value.operand(at))),
+                (_, op::Select) => {
+                    pending.extend([at::Select::if_true, at::Select::if_false].map(|at| value.operand(first + at)))
+                }
+                (_, op::Undef | op::ConstantNull) => {}
+                _ => return None,
+            }
+        }
+        Some(trace)
+    }
+
+    /// The resource that an argument stands for.
+    pub(super) fn bind(&mut self, site: &Site<'_>, argument: usize) -> Result<Bound> {
+        let refuse = |detail| Failure::unsupported(*site.call, format!("resource as a value: {detail}"));
+        let trace = self.trace(site.argument(argument)).ok_or_else(|| refuse("it is in memory or is a parameter"))?;
+        let source = *trace.sources.first().ok_or_else(|| refuse("it is undefined"))?;
+        if trace.sources.iter().any(|other| other.map(|it| it.node) != source.map(|it| it.node)) {
+            return Err(refuse("it is one of several"));
+        }
+        let (global, properties) = match (source, trace.annotation) {
+            (Some(range), _) => (self.resources.ranges[&range.node], range.properties()),
+            (None, Some(properties)) => {
+                let is_atomic = matches!(site.opcode, Opcode::AtomicBinOp | Opcode::AtomicCompareExchange);
+                let is_wide = is_atomic && properties.kind().is_typed() && site.result().bits() == Some(64);
+                (self.heap_view(*site.call, properties, is_wide)?, properties)
+            }
+            (None, None) => return Err(Failure::invalid(*site.call, "a handle from a heap is not annotated")),
+        };
+        let is_array = self.out.description.resources[&global].is_array;
+        let index = if is_array { site[argument] } else { self.out.u32(0) };
+        Ok(Bound { global, index, is_non_uniform: is_array && trace.is_non_uniform, properties })
+    }
+
+    /// A buffer's start, or an image, sampler or acceleration structure.
+    pub(super) fn open(&mut self, bound: Bound) -> Id {
+        let resource = self.out.resource(bound.global, bound.index);
+        if bound.is_non_uniform {
+            self.out.description.mark(resource, Marks::NON_UNIFORM);
+        }
+        resource
+    }
+
+    /// One step into a library's array of resources, to an element of type `element`.
+    pub(super) fn index_resources(&mut self, base: Id, index: Id, element: Type<'_>) -> Id {
+        let (int, count) = (self.out.int_type(32), without_arrays(element).1);
+        let step = match self.out.value(index).int() {
+            Some(constant) => self.out.number(int, constant.wrapping_mul(count)),
+            None if count == 1 => self.out.resize(index, int, true),
+            None => {
+                let index = self.out.resize(index, int, true);
+                self.out.binary_with(op::Mul, index, count)
+            }
+        };
+        self.sum(base, step)
+    }
+
+    /// Adds 32-bit integers, at once where it can.
+    pub(super) fn sum(&mut self, left: Id, right: Id) -> Id {
+        match (self.out.value(left).int(), self.out.value(right).int()) {
+            (Some(left), Some(right)) => self.out.int(32, left + right),
+            (Some(0), _) => right,
+            (_, Some(0)) => left,
+            _ => self.out.binary(op::Add, left, right),
+        }
+    }
+}
+
+/// DXIL counts registers from the start of the space.
+pub fn from_register(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
+    let register = site[if site.opcode == Opcode::CreateHandle { 3 } else { 2 }];
+    let range = l.program.handle(Value(*site.call)).resource;
+    let first = range.ok_or_else(|| Failure::invalid(*site.call, "no resource has this handle's range"))?.lower_bound;
+    let back = l.out.u32(first.wrapping_neg());
+    // DXC adds the first register to the index that the source gives.
+    let added = l.out.value(register);
+    if added.op() == op::Add && added.operand(at::Add::right).int() == Some(first.into()) {
+        return Ok(added.id(at::Add::left));
+    }
+    Ok(l.sum(register, back))
+}
+
+pub fn same_index(_: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
+    Ok(site[1])
+}

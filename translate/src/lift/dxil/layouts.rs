@@ -1,0 +1,98 @@
+//! The declared contents of buffers.
+
+use std::rc::Rc;
+
+use spvdx_model::dxil::{ComponentType, ResourceKind, ResourceProperties};
+use spvdx_model::interface::BufferMember;
+
+use crate::hub::{Layout, Member, Scalar};
+
+/// A constant buffer is read in rows of this many bytes.
+pub const ROW_BYTES: u32 = 16;
+/// The size of a constant buffer that does not give its own.
+const MOST_ROWS: u32 = 4096;
+const WORD: Layout = Layout::Scalar(Scalar::Unsigned(32));
+
+/// How a component is kept in memory and in a signature. A `bool` is an integer there.
+pub fn scalar_of(component: ComponentType, uses_min_precision: bool) -> Scalar {
+    let bits = if component.bits() == 16 && !uses_min_precision { 16 } else { component.bits().max(32) };
+    match component {
+        _ if component.is_float() => Scalar::Float(bits),
+        _ if component.is_signed_integer() => Scalar::Signed(bits),
+        _ => Scalar::Unsigned(bits),
+    }
+}
+
+fn holding(name: &str, member: &str, layout: Layout) -> Layout {
+    let members = vec![Member { name: member.to_owned(), offset: 0, layout: Rc::new(layout) }];
+    Layout::Struct { name: name.to_owned(), members }
+}
+
+fn array(element: Layout, length: Option<u32>, stride: u32) -> Layout {
+    Layout::Array { element: Rc::new(element), length, stride }
+}
+
+pub fn of_counter() -> Layout {
+    holding("Counter", "counter", Layout::Scalar(Scalar::Signed(32)))
+}
+
+/// As `members` declare it, or else as plain words.
+pub fn of_buffer(name: &str, properties: ResourceProperties, members: &[BufferMember], is_relaxed: bool) -> Layout {
+    let bytes = properties.bytes();
+    match properties.kind() {
+        ResourceKind::RawBuffer => holding(name, "", array(WORD, None, 4)),
+        ResourceKind::StructuredBuffer => {
+            let declared = members.first().and_then(|only| of_member(only, 1, is_relaxed));
+            let element = declared.filter(|element| element.extent() <= bytes.into()).unwrap_or_else(|| match bytes {
+                4 => WORD,
+                _ if bytes % 4 == 0 => array(WORD, Some((bytes / 4).max(1)), 4),
+                _ => array(Layout::Scalar(Scalar::Unsigned(16)), Some((bytes / 2).max(1)), 2),
+            });
+            holding(name, "", array(element, None, bytes.max(2)))
+        }
+        kind => of_struct(name, members, is_relaxed).unwrap_or_else(|| {
+            let rows = if bytes == 0 { MOST_ROWS } else { bytes.div_ceil(ROW_BYTES) };
+            let length = (kind == ResourceKind::CBuffer).then_some(rows);
+            holding(name, "", array(Layout::Vector(Scalar::Unsigned(32), 4), length, ROW_BYTES))
+        }),
+    }
+}
+
+/// None if it holds no number. Members that hold none, or that lie over an earlier one, are left out.
+fn of_struct(name: &str, members: &[BufferMember], is_relaxed: bool) -> Option<Layout> {
+    let place = |member: &BufferMember| {
+        let layout = Rc::new(of_member(member, 0, is_relaxed)?);
+        Some(Member { name: member.name.clone(), offset: member.offset?, layout })
+    };
+    let (mut members, mut end) = (members.iter().filter_map(place).collect::<Vec<_>>(), 0);
+    members.sort_by_key(|member| member.offset);
+    members.retain(|member| {
+        let is_apart = u64::from(member.offset) >= end;
+        end = if is_apart { member.layout.extent().saturating_add(member.offset.into()) } else { end };
+        is_apart
+    });
+    (!members.is_empty()).then(|| Layout::Struct { name: name.to_owned(), members })
+}
+
+/// The member without its `skipped` outermost arrays.
+fn of_member(member: &BufferMember, skipped: usize, is_relaxed: bool) -> Option<Layout> {
+    let (scalar, columns, row_major) = (scalar_of(member.component_type, is_relaxed), member.columns, member.row_major);
+    let mut layout = match member.rows {
+        _ if member.is_struct() => {
+            let prefixes = ["hostlayout.", "dx.alignment.legacy.", "struct.", "class."];
+            let name = prefixes.iter().fold(member.struct_name.as_str(), |name, it| name.trim_start_matches(it));
+            of_struct(name, &member.members, is_relaxed)?
+        }
+        Some(rows) => Layout::Matrix { scalar, rows, columns, row_major, stride: member.matrix_stride? },
+        None if columns == 1 => Layout::Scalar(scalar),
+        None if columns > 4 => array(Layout::Scalar(scalar), Some(columns), scalar.bits() / 8),
+        None => Layout::Vector(scalar, columns),
+    };
+    let mut stride = member.array_stride;
+    for &length in member.lengths.iter().skip(skipped).rev() {
+        let length = u32::try_from(length?).ok().filter(|&length| length != 0)?;
+        layout = array(layout, Some(length), stride?);
+        stride = stride?.checked_mul(length);
+    }
+    Some(layout)
+}

@@ -1,0 +1,157 @@
+//! Operations on bits and bytes. Vulkan has its bit instructions only for 32 bits.
+
+use spvdx_model::Id;
+use spvdx_model::dxil::{Opcode as D, PackMode, UnpackMode};
+use spvdx_model::llvm::{int_predicate, op};
+use spvdx_model::spirv::{self, ext::Glsl};
+
+use super::{Lifter, Site};
+use crate::Result;
+use crate::hub::Scalar;
+
+const NOT_FOUND: u64 = u64::MAX;
+
+/// The bits of the first argument's scalars in DXIL.
+fn width(site: &Site<'_>) -> u64 {
+    site.argument(1).ty().scalar().bits().unwrap_or(32).into()
+}
+
+/// A value as one word, or two with the low one first.
+fn words(l: &mut Lifter<'_>, value: Id) -> Vec<Id> {
+    if l.out.type_view(value).bits() == Some(64) {
+        let pair = l.lanes_type(Scalar::Unsigned(32), 2);
+        let both = l.out.cast(op::BitCast, value, pair);
+        return l.out.lanes(both);
+    }
+    let int = l.int();
+    vec![l.out.resize(value, int, false)]
+}
+
+fn map_words(l: &mut Lifter<'_>, site: &Site<'_>, mut change: impl FnMut(&mut Lifter<'_>, Id) -> Id) -> Vec<Id> {
+    let value = l.argument(site, 1, false);
+    words(l, value).into_iter().map(|word| change(l, word)).collect()
+}
+
+pub fn reverse(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
+    let int = l.int();
+    let reversed = map_words(l, site, |l, word| l.out.native(spirv::op::BitReverse, int, &[word]));
+    Ok(match reversed[..] {
+        [low, high] => {
+            let both = l.out.vector(&[high, low]);
+            l.out.cast(op::BitCast, both, site.ty)
+        }
+        _ if width(site) == 32 => reversed[0],
+        _ => {
+            let shifted = l.out.binary_with(op::LShr, reversed[0], 32 - width(site));
+            l.out.resize(shifted, site.ty, false)
+        }
+    })
+}
+
+pub fn count(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
+    let counts = map_words(l, site, |l, word| l.out.native(spirv::op::BitCount, site.ty, &[word]));
+    Ok(counts[1..].iter().fold(counts[0], |sum, &count| l.out.binary(op::Add, sum, count)))
+}
+
+/// Joins the positions found in one or two words. Setting a bit leaves "not found" as it is.
+fn join_positions(l: &mut Lifter<'_>, positions: &[Id], choice: u32) -> Id {
+    let &[low, high] = positions else { return positions[0] };
+    let high = l.out.binary_with(op::Or, high, 32);
+    l.out.glsl(choice, &[low, high])
+}
+
+pub fn lowest(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
+    let positions = map_words(l, site, |l, word| l.out.glsl(Glsl::FindILsb, &[word]));
+    Ok(join_positions(l, &positions, Glsl::UMin))
+}
+
+pub fn highest(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
+    let is_signed = site.opcode == D::FirstbitSHi;
+    let mut value = l.argument(site, 1, is_signed);
+    if is_signed {
+        let sign = l.out.binary_with(op::AShr, value, width(site) - 1);
+        value = l.out.binary(op::Xor, value, sign);
+    }
+    let positions: Vec<_> = words(l, value).into_iter().map(|word| l.out.glsl(Glsl::FindUMsb, &[word])).collect();
+    let (position, top) = (join_positions(l, &positions, Glsl::SMax), l.out.int(32, width(site) - 1));
+    let from_top = l.out.binary(op::Sub, top, position);
+    let is_missing = l.compare_with(int_predicate::EQ, position, NOT_FOUND);
+    Ok(l.out.select(is_missing, position, from_top))
+}
+
+/// The offset and the count of a field, which Direct3D cuts short at the top of the word.
+fn field(l: &mut Lifter<'_>, site: &Site<'_>) -> [Id; 2] {
+    let ([count, offset], all) = ([1, 2].map(|index| l.low_bits(site[index], 5, false)), l.out.u32(32));
+    let room = l.out.binary(op::Sub, all, offset);
+    [offset, l.out.glsl(Glsl::UMin, &[count, room])]
+}
+
+pub fn extract_field(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
+    let operation = if site.opcode == D::Ibfe { spirv::op::BitFieldSExtract } else { spirv::op::BitFieldUExtract };
+    let [offset, count] = field(l, site);
+    Ok(l.out.native(operation, site.ty, &[site[3], offset, count]))
+}
+
+pub fn insert_field(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
+    let [offset, count] = field(l, site);
+    Ok(l.out.native(spirv::op::BitFieldInsert, site.ty, &[site[4], site[3], offset, count]))
+}
+
+fn byte(l: &mut Lifter<'_>, word: Id, index: usize, is_signed: bool) -> Id {
+    let shifted = if index == 0 { word } else { l.out.binary_with(op::LShr, word, 8 * index as u64) };
+    l.low_bits(shifted, 8, is_signed)
+}
+
+pub fn masked_differences(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
+    Ok((0..4).fold(site[3], |sum, index| {
+        let [reference, source] = [1, 2].map(|argument| byte(l, site[argument], index, false));
+        let difference = l.out.binary(op::Sub, reference, source);
+        let (distance, is_masked) =
+            (l.out.glsl(Glsl::SAbs, &[difference]), l.compare_with(int_predicate::EQ, reference, 0));
+        let term = l.out.select(is_masked, reference, distance);
+        l.out.binary(op::Add, sum, term)
+    }))
+}
+
+pub fn pack(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
+    let bounds = match PackMode(site.constant(1)?) {
+        PackMode::UnsignedClamp => Some([0, u8::MAX.into()]),
+        PackMode::SignedClamp => Some([i8::MIN, i8::MAX].map(i32::from)),
+        _ => None,
+    };
+    let bounds = bounds.map(|bounds| bounds.map(|bound| l.out.u32(bound as u32)));
+    let zero = l.out.u32(0);
+    Ok((0..4).fold(zero, |packed, index| {
+        let value = l.argument(site, 2 + index, true);
+        let value = l.out.resize(value, site.ty, true);
+        let value = bounds.map_or(value, |[least, most]| l.out.glsl(Glsl::SClamp, &[value, least, most]));
+        let value = l.low_bits(value, 8, false);
+        let placed = l.out.binary_with(op::Shl, value, 8 * index as u64);
+        l.sum(packed, placed)
+    }))
+}
+
+pub fn unpack(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
+    let is_signed = UnpackMode(site.constant(1)?) == UnpackMode::Signed;
+    l.give(site, |l, index| {
+        let value = byte(l, site[2], index, is_signed);
+        Ok(l.out.resize(value, site.ty, is_signed))
+    })
+}
+
+pub fn make_double(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
+    let both = l.out.vector(site.span(1, 2));
+    Ok(l.out.cast(op::BitCast, both, site.ty))
+}
+
+pub fn split_double(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
+    let halves = words(l, site[1]);
+    l.give_all(site, &halves)
+}
+
+pub fn reinterpret(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
+    if l.is_relaxed(site.result()) {
+        return Err(site.refuse("minimum precision"));
+    }
+    Ok(l.out.cast(op::BitCast, site[1], site.ty))
+}

@@ -1,0 +1,130 @@
+//! Constant, raw and structured buffers, counters, and atomics on any resource.
+
+use spvdx_model::Id;
+use spvdx_model::dxil::{Opcode as D, ResourceKind as Kind};
+use spvdx_model::llvm::{Value, op, rmw, scope};
+
+use super::{Lifter, Site, textures};
+use crate::Result;
+use crate::lift::dxil::handles::Bound;
+use crate::lift::dxil::layouts::ROW_BYTES;
+
+/// By `AtomicOp`.
+const ATOMICS: [u32; 9] =
+    [rmw::ADD, rmw::AND, rmw::OR, rmw::XOR, rmw::MIN, rmw::MAX, rmw::UMIN, rmw::UMAX, rmw::EXCHANGE];
+
+/// Where the coordinates that start at an argument point in a buffer.
+fn address(l: &mut Lifter<'_>, site: &Site<'_>, buffer: Bound, first: usize) -> Id {
+    let (start, index) = (l.open(buffer), l.or_zero(site, first));
+    match buffer.kind() {
+        Kind::RawBuffer => l.out.offset_by(start, index, 1),
+        Kind::StructuredBuffer => {
+            let (element, offset) =
+                (l.out.offset_by(start, index, buffer.properties.bytes().into()), l.or_zero(site, first + 1));
+            l.out.offset_by(element, offset, 1)
+        }
+        _ => l.out.offset_by(start, index, ROW_BYTES.into()),
+    }
+}
+
+/// The address of one of the scalars that follow each other from `start`.
+fn component(l: &mut Lifter<'_>, start: Id, scalar: Id, index: usize) -> Id {
+    let bytes = l.out.description.data_layout.size(l.out.ty(scalar)) as u32;
+    l.out.offset_by_bytes(start, bytes * index as u32)
+}
+
+fn load_component(l: &mut Lifter<'_>, start: Id, scalar: Id, index: usize) -> Id {
+    let pointer = component(l, start, scalar, index);
+    l.out.load(scalar, pointer)
+}
+
+pub fn load_constant(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
+    let buffer = l.bind(site, 1)?;
+    let start = l.open(buffer);
+    let pointer = l.out.offset_by(start, site[2], 1);
+    Ok(l.out.load(site.ty, pointer))
+}
+
+pub fn load_row(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
+    let buffer = l.bind(site, 1)?;
+    let row = address(l, site, buffer, 2);
+    l.give(site, |l, index| Ok(load_component(l, row, site.ty, index)))
+}
+
+pub fn load(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
+    let buffer = l.bind(site, 1)?;
+    if buffer.kind().is_typed() {
+        return textures::read(l, site, buffer, site[2], None);
+    }
+    let (start, scalar) = (address(l, site, buffer, 2), l.out.ty(site.ty).scalar().result());
+    let status = Value(*site.call).ty().members().len() - 1;
+    l.give(site, |l, member| match site.result().lanes() {
+        _ if member == status => Err(site.refuse("residency of a raw or structured buffer")),
+        Some(count) => {
+            let lanes: Vec<_> = (0..count as usize).map(|lane| load_component(l, start, scalar, lane)).collect();
+            Ok(l.out.vector(&lanes))
+        }
+        None => Ok(load_component(l, start, scalar, member)),
+    })
+}
+
+pub fn store(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
+    const VALUES: usize = 4;
+    let buffer = l.bind(site, 1)?;
+    if buffer.kind().is_typed() {
+        return textures::write(l, site, buffer, site[2], VALUES, None);
+    }
+    let start = address(l, site, buffer, 2);
+    let values: Vec<_> = if site.opcode == D::RawBufferVectorStore {
+        let vector = l.argument(site, VALUES, true);
+        l.out.lanes(vector).into_iter().enumerate().collect()
+    } else {
+        let mask = site.constant(VALUES + 4)?;
+        (0..4)
+            .filter(|index| mask >> index & 1 != 0)
+            .map(|index| (index, l.argument(site, VALUES + index, true)))
+            .collect()
+    };
+    for (index, value) in values {
+        let pointer = component(l, start, l.out.type_of(value), index);
+        l.out.store(pointer, value);
+    }
+    Ok(Id::NONE)
+}
+
+/// An increment gives the old count, and a decrement the new one.
+pub fn update_counter(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
+    let (buffer, step) = (l.bind(site, 1)?, i32::from(site.constant(2)? as i8));
+    let (global, amount) = (l.counter_of(buffer.global), l.out.u32(step as u32));
+    let counter = l.open(Bound { global, ..buffer });
+    let old = l.out.atomic(rmw::ADD, counter, amount, scope::DEVICE);
+    Ok(if step < 0 { l.out.binary(op::Add, old, amount) } else { old })
+}
+
+/// What an atomic operation points to, and the type that is there.
+fn target(l: &mut Lifter<'_>, site: &Site<'_>, first: usize) -> Result<(Id, Id)> {
+    let resource = l.bind(site, 1)?;
+    if resource.kind().is_typed() {
+        return textures::texel_pointer(l, site, resource, first);
+    }
+    Ok((address(l, site, resource, first), site.ty))
+}
+
+pub fn atomic(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
+    let (operation, (pointer, ty)) = (site.choose(2, &ATOMICS)?, target(l, site, 3)?);
+    if ty != site.ty && operation != rmw::EXCHANGE {
+        return Err(site.refuse("integer atomic on a floating-point image"));
+    }
+    let value = l.out.cast(op::BitCast, site[6], ty);
+    let old = l.out.atomic(operation, pointer, value, scope::DEVICE);
+    Ok(l.out.cast(op::BitCast, old, site.ty))
+}
+
+pub fn compare_exchange(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
+    let (pointer, ty) = target(l, site, 2)?;
+    if ty != site.ty {
+        return Err(site.refuse("integer atomic on a floating-point image"));
+    }
+    let outcome = l.out.compare_exchange(pointer, site[5], site[6], scope::DEVICE);
+    Ok(l.out.extract(outcome, 0))
+}

@@ -1,0 +1,290 @@
+//! Entry points: their execution modes, and what surrounds their code.
+
+use spvdx_model::analysis::CallGraph;
+use spvdx_model::dxil::{
+    EntryPoint, InputPrimitive, MeshOutputTopology, PrimitiveTopology, SemanticKind, ShaderFlags, ShaderKind as Kind,
+    TessellatorDomain, TessellatorOutputPrimitive, TessellatorPartitioning, WaveSize,
+};
+use spvdx_model::llvm::{Symbol, at, int_predicate, linkage, op};
+use spvdx_model::spirv::{self, BuiltIn, ExecutionMode as Mode, ExecutionModel as Model, Scope, StorageClass};
+use spvdx_model::{Id, printable};
+
+use super::Lifter;
+use super::signatures::Slot;
+use super::values::unmangled;
+use crate::hub::{self, Scalar};
+use crate::{Failure, Result};
+
+const MODELS: [(Kind, Model); 14] = [
+    (Kind::Pixel, Model::Fragment),
+    (Kind::Vertex, Model::Vertex),
+    (Kind::Geometry, Model::Geometry),
+    (Kind::Hull, Model::TessellationControl),
+    (Kind::Domain, Model::TessellationEvaluation),
+    (Kind::Compute, Model::GLCompute),
+    (Kind::RayGeneration, Model::RayGenerationKHR),
+    (Kind::Intersection, Model::IntersectionKHR),
+    (Kind::AnyHit, Model::AnyHitKHR),
+    (Kind::ClosestHit, Model::ClosestHitKHR),
+    (Kind::Miss, Model::MissKHR),
+    (Kind::Callable, Model::CallableKHR),
+    (Kind::Mesh, Model::MeshEXT),
+    (Kind::Amplification, Model::TaskEXT),
+];
+
+const INPUT_PRIMITIVES: [(InputPrimitive, Mode); 5] = [
+    (InputPrimitive::Point, Mode::InputPoints),
+    (InputPrimitive::Line, Mode::InputLines),
+    (InputPrimitive::Triangle, Mode::Triangles),
+    (InputPrimitive::LineWithAdjacency, Mode::InputLinesAdjacency),
+    (InputPrimitive::TriangleWithAdjacency, Mode::InputTrianglesAdjacency),
+];
+
+const DOMAINS: [(TessellatorDomain, Mode); 3] = [
+    (TessellatorDomain::IsoLine, Mode::Isolines),
+    (TessellatorDomain::Tri, Mode::Triangles),
+    (TessellatorDomain::Quad, Mode::Quads),
+];
+
+/// The shader itself rounds its factors to a power of two.
+const SPACINGS: [(TessellatorPartitioning, Mode); 4] = [
+    (TessellatorPartitioning::Integer, Mode::SpacingEqual),
+    (TessellatorPartitioning::Pow2, Mode::SpacingEqual),
+    (TessellatorPartitioning::FractionalOdd, Mode::SpacingFractionalOdd),
+    (TessellatorPartitioning::FractionalEven, Mode::SpacingFractionalEven),
+];
+
+const TESSELLATED: [(TessellatorOutputPrimitive, Mode); 3] = [
+    (TessellatorOutputPrimitive::Point, Mode::PointMode),
+    (TessellatorOutputPrimitive::TriangleCw, Mode::VertexOrderCw),
+    (TessellatorOutputPrimitive::TriangleCcw, Mode::VertexOrderCcw),
+];
+
+const OUTPUT_MODES: [(SemanticKind, &[Mode]); 4] = [
+    (SemanticKind::Depth, &[Mode::DepthReplacing]),
+    (SemanticKind::DepthLessEqual, &[Mode::DepthReplacing, Mode::DepthLess]),
+    (SemanticKind::DepthGreaterEqual, &[Mode::DepthReplacing, Mode::DepthGreater]),
+    (SemanticKind::StencilRef, &[Mode::StencilRefReplacingEXT]),
+];
+
+fn look_up<K: PartialEq, V: Copy>(table: &[(K, V)], key: K) -> Option<V> {
+    table.iter().find(|row| row.0 == key).map(|row| row.1)
+}
+
+type Modes = Vec<(Mode, Vec<u32>)>;
+
+/// The entry point whose code is being lifted.
+#[derive(Default)]
+pub struct Stage {
+    /// `Library` for a function that any stage may call.
+    pub kind: Kind,
+    /// For each of the three signatures.
+    pub slots: [Vec<Slot>; 3],
+    pub signature: Vec<Id>,
+    pub has_streams: bool,
+    /// A mesh shader's indices, and how many each primitive has.
+    pub indices: Option<(Id, u32)>,
+    /// The variable in which the stage gives its one payload or set of attributes.
+    pub outgoing: Option<Id>,
+}
+
+impl Stage {
+    /// For a function that is no entry point.
+    pub fn outside(kind: Kind) -> Self {
+        Self { kind, ..Self::default() }
+    }
+}
+
+impl Lifter<'_> {
+    pub(super) fn lift_entry_points(&mut self, only: Option<&str>) -> Result {
+        let entries = &self.program.entry_points;
+        let plain = |entry: &EntryPoint| String::from_utf8_lossy(unmangled(entry.name.as_bytes())).into_owned();
+        let mut sorted: Vec<_> = entries.iter().map(plain).collect();
+        sorted.sort_unstable();
+        let is_ambiguous = |name: &String| sorted.get(sorted.partition_point(|other| other < name) + 1) == Some(name);
+        let name_of =
+            |entry: &EntryPoint| Some(plain(entry)).filter(|name| !is_ambiguous(name)).unwrap_or(entry.name.clone());
+        let names: Vec<_> = entries.iter().map(name_of).collect();
+        if let Some(only) = only.filter(|only| !names.iter().any(|name| name == only)) {
+            let others = if names.is_empty() { "none".into() } else { printable(&names.join(", ")).to_string() };
+            return Err(Failure::Usage(format!("there is no entry point {only}; the module has {others}")));
+        }
+        let calls = CallGraph::new(self.module, self.functions);
+        let mut chosen = entries.iter().zip(names).filter(|(_, name)| only.is_none_or(|only| only == name));
+        chosen.try_for_each(|(entry, name)| self.lift_entry_point(entry, name, &calls))
+    }
+
+    fn lift_entry_point(&mut self, entry: &EntryPoint, name: String, calls: &CallGraph) -> Result {
+        let place = self.module.inst(entry.node);
+        let Some(model) = look_up(&MODELS, entry.kind) else {
+            let feature = if entry.is_node() { "work graphs" } else { "stage" };
+            return Err(Failure::unsupported(place, format!("{feature}: a {} shader", entry.kind.describe())));
+        };
+        self.stage = Stage { has_streams: entry.geometry.streams > 1, ..Stage::outside(entry.kind) };
+        self.declare_signatures(entry)?;
+        let mut modes = self.modes(entry)?;
+        modes.extend(self.quad_mode(entry, calls).map(|mode| (mode, Vec::new())));
+        let attributes = Symbol(self.module.def(entry.function)).attributes();
+        match attributes.text("fp32-denorm-mode") {
+            Some(b"preserve") => modes.push((Mode::DenormPreserve, vec![32])),
+            Some(b"ftz") => modes.push((Mode::DenormFlushToZero, vec![32])),
+            _ => {}
+        }
+        let is_whole = !matches!(entry.kind, Kind::Hull | Kind::Amplification) && self.survey.constructors.is_empty();
+        let function = if is_whole { self.lift_part(entry.function, &name)? } else { self.lift_parts(entry, &name)? };
+        let WaveSize { min, max, preferred } = entry.wave_size;
+        self.out.description.entry_points.push(hub::EntryPoint {
+            modes,
+            signature: std::mem::take(&mut self.stage.signature),
+            wave_size: [min, max, preferred],
+            waves_exclude_helpers: self.is_pixel_shader() && attributes.text("waveops-include-helper-lanes").is_none(),
+            ..hub::EntryPoint::new(function, name, model)
+        });
+        Ok(())
+    }
+
+    fn begin_part(&mut self, name: &str) -> Id {
+        let void = self.out.simple_type(op::TypeVoid);
+        let function_type = self.out.function_type(void, &[], false);
+        self.out.begin_function(name.as_bytes(), function_type, Id::NONE).0
+    }
+
+    /// A function of the open stage. Its parameters become that stage's variables.
+    fn lift_part(&mut self, function: Id, name: &str) -> Result<Id> {
+        let symbol = Symbol(self.module.def(function));
+        let first = if self.stage.kind == Kind::Callable {
+            StorageClass::IncomingCallableDataKHR
+        } else {
+            StorageClass::IncomingRayPayloadKHR
+        };
+        let mut arguments = Vec::new();
+        for (index, parameter) in symbol.parameters().enumerate() {
+            let held = parameter.ty().pointee().zip(self.stage.kind.parameters().get(index));
+            let (held, name) = held.ok_or_else(|| Failure::unsupported(*symbol, "entry point: it has a parameter"))?;
+            let ty = self.ty(held)?;
+            arguments.push(self.shared_variable(name, [first, StorageClass::HitAttributeKHR][index], ty));
+        }
+        self.out.offset = symbol.offset() as u32;
+        let lifted = self.begin_part(name);
+        self.lift_body(function, &arguments)?;
+        self.out.end_function();
+        Ok(lifted)
+    }
+
+    fn lift_inner_part(&mut self, function: Id) -> Result<Id> {
+        if Symbol(self.module.def(function)).op() != op::Function {
+            return Err(Failure::unsupported(self.module.inst(self.program.root_node), "entry point: it has no code"));
+        }
+        let lifted = self.lift_part(function, "")?;
+        self.out.operands_mut(lifted)[at::Function::linkage] = linkage::INTERNAL;
+        self.inlined.push(lifted);
+        Ok(lifted)
+    }
+
+    /// An entry point that does more than its own function does.
+    fn lift_parts(&mut self, entry: &EntryPoint, name: &str) -> Result<Id> {
+        let main = self.lift_inner_part(entry.function)?;
+        let mut patch = None;
+        if entry.kind == Kind::Hull {
+            // Each phase starts with static variables of its own, unless constructors must reach them.
+            let statics = self.survey.constructors.is_empty().then(|| std::mem::take(&mut self.globals));
+            patch = Some(self.lift_inner_part(entry.tessellation.patch_function)?);
+            self.globals.extend(statics.into_iter().flatten());
+        }
+        let (function, start) = (self.begin_part(name), self.out.reserve());
+        self.out.label(start);
+        for constructor in self.survey.constructors.clone() {
+            self.emit_call(Symbol(self.module.def(constructor)), &[])?;
+        }
+        self.out.call(main, &[]);
+        if let Some(patch) = patch {
+            self.barrier(true, Scope::Invocation, 0);
+            let point = self.load_built_in(BuiltIn::InvocationId);
+            let is_first = self.compare_with(int_predicate::EQ, point, 0);
+            self.out.when(is_first, |out| out.call(patch, &[]));
+        }
+        if entry.kind == Kind::Amplification {
+            let (variable, ty) = self.mesh_group_counts();
+            let counts = self.out.load(ty, variable);
+            let arguments: Vec<_> = self.out.lanes(counts).into_iter().chain(self.stage.outgoing).collect();
+            self.out.native(spirv::op::EmitMeshTasksEXT, Id::NONE, &arguments);
+            self.out.emit(op::Unreachable, Id::NONE, &[]);
+        } else {
+            self.out.ret(None);
+        }
+        self.out.end_function();
+        Ok(function)
+    }
+
+    /// The variable, and its type, that keeps what `DispatchMesh` asks for until the shader ends.
+    pub(super) fn mesh_group_counts(&mut self) -> (Id, Id) {
+        let ty = self.lanes_type(Scalar::Unsigned(32), 3);
+        (self.shared_variable("groupCounts", StorageClass::Private, ty), ty)
+    }
+
+    fn modes(&mut self, entry: &EntryPoint) -> Result<Modes> {
+        let (mut plain, mut modes) = (Vec::new(), Modes::new());
+        let (geometry, tessellation, mesh) = (entry.geometry, entry.tessellation, entry.mesh);
+        if entry.kind.has_thread_group() {
+            modes.push((Mode::LocalSize, entry.num_threads.to_vec()));
+        }
+        match entry.kind {
+            Kind::Pixel => {
+                plain.push(Mode::OriginUpperLeft);
+                plain.extend(entry.flags.has(ShaderFlags::EARLY_DEPTH_STENCIL).then_some(Mode::EarlyFragmentTests));
+                plain.extend(entry.outputs.iter().filter_map(|output| look_up(&OUTPUT_MODES, output.kind)).flatten());
+            }
+            Kind::Geometry => {
+                let patches =
+                    || Failure::unsupported(self.module.inst(entry.node), "geometry shader: it reads patches");
+                plain.push(look_up(&INPUT_PRIMITIVES, geometry.input).ok_or_else(patches)?);
+                plain.push(match geometry.topology {
+                    PrimitiveTopology::LineStrip | PrimitiveTopology::LineList => Mode::OutputLineStrip,
+                    PrimitiveTopology::TriangleStrip | PrimitiveTopology::TriangleList => Mode::OutputTriangleStrip,
+                    _ => Mode::OutputPoints,
+                });
+                modes.push((Mode::Invocations, vec![geometry.instances.max(1)]));
+                modes.push((Mode::OutputVertices, vec![geometry.max_vertices.max(1)]));
+            }
+            Kind::Hull => {
+                plain.extend(look_up(&DOMAINS, tessellation.domain));
+                plain.extend(look_up(&SPACINGS, tessellation.partitioning));
+                plain.extend(look_up(&TESSELLATED, tessellation.output_primitive));
+                modes.push((Mode::OutputVertices, vec![tessellation.output_control_points.max(1)]));
+            }
+            Kind::Domain => plain.extend(look_up(&DOMAINS, tessellation.domain)),
+            Kind::Mesh => {
+                let (mode, built_in, count) = match mesh.topology {
+                    MeshOutputTopology::Line => (Mode::OutputLinesEXT, BuiltIn::PrimitiveLineIndicesEXT, 2),
+                    _ => (Mode::OutputTrianglesEXT, BuiltIn::PrimitiveTriangleIndicesEXT, 3),
+                };
+                plain.push(mode);
+                modes.push((Mode::OutputVertices, vec![mesh.max_vertices.max(1)]));
+                modes.push((Mode::OutputPrimitivesEXT, vec![mesh.max_primitives.max(1)]));
+                self.stage.indices = Some((self.declare_indices(built_in, mesh.max_primitives.max(1)), count));
+            }
+            _ => {}
+        }
+        modes.extend(plain.into_iter().map(|mode| (mode, Vec::new())));
+        Ok(modes)
+    }
+
+    /// Which threads of a group form a quad: from Shader Model 6.6 a square, if the group is made of squares.
+    fn quad_mode(&self, entry: &EntryPoint, calls: &CallGraph) -> Option<Mode> {
+        let survey = &self.survey;
+        let has_quads = !(survey.with_derivatives.is_empty() && survey.with_quads.is_empty());
+        let function = self.functions.opened_by(self.module.def(entry.function));
+        let root = function.filter(|_| has_quads && entry.kind.has_thread_group())?.index;
+        let reached = calls.reached_from([root]).next()?;
+        let reaches = |set: &rustc_hash::FxHashSet<Id>| {
+            reached.iter().any(|&index| set.contains(&self.functions.all()[index as usize].id))
+        };
+        let [width, height, _] = entry.num_threads;
+        let is_square = width % 2 == 0 && height % 2 == 0 && self.program.shader_model.at_least(6, 6);
+        if reaches(&survey.with_derivatives) {
+            return Some(if is_square { Mode::DerivativeGroupQuadsKHR } else { Mode::DerivativeGroupLinearKHR });
+        }
+        // In a group two threads wide, four threads in a row are a square already.
+        (is_square && width > 2 && reaches(&survey.with_quads)).then_some(Mode::DerivativeGroupQuadsKHR)
+    }
+}
