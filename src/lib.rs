@@ -15,6 +15,8 @@
 
 #![warn(missing_docs)]
 
+pub mod diff;
+
 mod error;
 mod example;
 mod format;

@@ -1,6 +1,7 @@
 //! The `spvdx` command: arguments, files, threads and report formats over the library.
 
 mod commands;
+mod diff;
 mod failure;
 mod files;
 mod parallel;
@@ -32,6 +33,8 @@ enum Command {
     Roundtrip(text::Roundtrip),
     /// Translates a file or a folder between SPIR-V, DXIL and LLVM IR
     Translate(Box<translate::Arguments>),
+    /// Shows what changed between two files, or two folders
+    Diff(diff::Arguments),
     /// Validates a DXIL container and writes its digest
     Sign(sign::Sign),
     /// Removes debug information and reflection; a valid container is signed again
@@ -54,6 +57,7 @@ fn run() -> Outcome {
         Command::Info(arguments) => arguments.run(),
         Command::Roundtrip(arguments) => arguments.run(),
         Command::Translate(arguments) => arguments.run(),
+        Command::Diff(arguments) => arguments.run(),
         Command::Sign(arguments) => arguments.run(),
         Command::Strip(arguments) => arguments.run(),
         Command::Explain(arguments) => arguments.run(),

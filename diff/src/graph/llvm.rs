@@ -1,0 +1,179 @@
+//! The graph of a module of the LLVM dialect.
+
+use rustc_hash::FxHashMap;
+use spvdx_model::dxil::metadata_name;
+use spvdx_model::llvm::{self, Metadata, Tables, Value, at, linkage, op, push_bytes};
+use spvdx_model::{InstRef, Role};
+
+use super::{Builder, Class, Graph, Node, NodeId, Origin};
+use crate::Area;
+
+/// The area of named metadata, by the start of its name. The first row that fits counts. What has none only says
+/// which tool made the module, or follows from the code.
+const LISTS: &[(&str, Option<Area>)] = &[
+    ("llvm.ident", None),
+    ("dx.counters", None),
+    (metadata_name::VALIDATOR_VERSION, None),
+    (metadata_name::VERSION, Some(Area::Header)),
+    (metadata_name::SHADER_MODEL, Some(Area::Header)),
+    (DEBUG_PREFIX, Some(Area::Debug)),
+    ("dx.source.", Some(Area::Debug)),
+    ("dx.", Some(Area::Interface)),
+];
+const DEBUG_PREFIX: &str = "llvm.dbg.";
+const DEBUG_FLAGS: [&str; 2] = ["Dwarf Version", "Debug Info Version"];
+/// Metadata that several areas use belongs to the first of them.
+const PRECEDENCE: [Area; 5] = [Area::Code, Area::Interface, Area::Header, Area::Declaration, Area::Debug];
+/// No opcode has these numbers, so they keep the labels of names and locations apart from all others.
+const NAME_TOPIC: u32 = u32::MAX;
+const LOCATION_TOPIC: u32 = u32::MAX - 1;
+
+pub(super) fn build(builder: &mut Builder<'_, '_>) {
+    let module = builder.graph.module;
+    let is_placeless = |role| matches!(role, Role::Constant | Role::Metadata | Role::Type | Role::Annotation);
+    for (inst, place) in module.insts().zip(builder.places(is_debug_call, is_placeless)) {
+        let mut node = builder.begin(inst, place);
+        builder.id_operands(&mut node, inst, unordered_operands(inst));
+        add_name_and_attachments(builder, &mut node, inst);
+        if node.class == Class::Global {
+            (node.class, node.area) = classify(inst);
+        }
+        builder.finish(node);
+    }
+    builder.add_undefined();
+    module.insts().for_each(|inst| add_debug_annotations(builder, inst));
+    merge_equal_nodes(&mut builder.graph);
+    spread_areas(&mut builder.graph);
+}
+
+fn is_debug_call(inst: InstRef<'_>) -> bool {
+    let is_debug = |call: llvm::Call<'_>| call.callee_name().starts_with(DEBUG_PREFIX.as_bytes());
+    inst.op() == op::Call && Value(inst).as_call().is_some_and(is_debug)
+}
+
+fn unordered_operands(inst: InstRef<'_>) -> Option<(usize, u32)> {
+    match inst.op() {
+        op::Phi => Some((0, 2)),
+        op::AttributeGroup | op::AttributeList => Some((0, 1)),
+        op::NamedMetadata if Metadata(inst).name() == metadata_name::ENTRY_POINTS.as_bytes() => Some((0, 1)),
+        _ => None,
+    }
+}
+
+/// Whether a linker or a driver may go by its name.
+fn name_matters(inst: InstRef<'_>) -> bool {
+    match Value(inst).as_symbol() {
+        Some(symbol) => !linkage::is_local(symbol.linkage()),
+        None => inst.role() == Role::Type,
+    }
+}
+
+fn add_name_and_attachments(builder: &mut Builder<'_, '_>, node: &mut Node, inst: InstRef<'_>) {
+    let name = if inst.op() == op::NamedMetadata { Metadata(inst).name() } else { Value(inst).name() };
+    if !name.is_empty() && node.class == Class::Global {
+        let mut words = Vec::new();
+        push_bytes(name, &mut words);
+        node.name = Some(builder.labels.number(&words));
+        if name_matters(inst) {
+            builder.words.extend(words);
+        }
+    }
+    let mut attachments = Tables::of(inst.module()).attachments(inst.result()).to_vec();
+    attachments.sort_by_key(|attachment| Metadata(inst.module().def(attachment.kind)).name());
+    builder.words.push(attachments.len() as u32);
+    attachments.iter().flat_map(|attachment| [attachment.kind, attachment.node]).for_each(|id| builder.edge(id));
+}
+
+fn classify(inst: InstRef<'_>) -> (Class, Area) {
+    match (inst.op(), inst.role()) {
+        (op::NamedMetadata, _) => {
+            list_area(Metadata(inst)).map_or((Class::Dropped, Area::Debug), |area| (Class::Global, area))
+        }
+        (op::TypeNamedStruct | op::TypeOpaque, _) => (Class::Global, Area::Declaration),
+        _ if Metadata(inst).is_node() => (Class::Global, Area::Declaration),
+        (op::Section | op::Collector, _) | (_, Role::Type | Role::Constant | Role::Metadata | Role::Annotation) => {
+            (Class::Inline, Area::Declaration)
+        }
+        (_, Role::Setting) => (Class::Global, Area::Header),
+        (op::Function, _) if Value(inst).name().starts_with(DEBUG_PREFIX.as_bytes()) => (Class::Global, Area::Debug),
+        (op::Function, _) if !llvm::Symbol(inst).is_declaration() => (Class::Global, Area::Code),
+        _ => (Class::Global, Area::Declaration),
+    }
+}
+
+fn list_area(list: Metadata<'_>) -> Option<Area> {
+    let is_debug_flag = |flag: Metadata<'_>| flag.element(1).text().is_some_and(|key| DEBUG_FLAGS.contains(&key));
+    if list.name() == b"llvm.module.flags" && list.elements().all(is_debug_flag) {
+        return Some(Area::Debug);
+    }
+    LISTS.iter().find(|row| list.name().starts_with(row.0.as_bytes())).map_or(Some(Area::Declaration), |row| row.1)
+}
+
+fn add_debug_annotations(builder: &mut Builder<'_, '_>, inst: InstRef<'_>) {
+    let begin = |builder: &mut Builder<'_, '_>, origin, topic| {
+        let node = builder.blank(inst.handle(), origin, Class::Annotation, Area::Debug);
+        builder.words.push(topic);
+        builder.graph.edges.push(inst.handle().0);
+        Node { topic, function: builder.graph[inst.handle().0].function, ..node }
+    };
+    if !Value(inst).name().is_empty() && !name_matters(inst) {
+        let node = begin(builder, Origin::Name, NAME_TOPIC);
+        push_bytes(Value(inst).name(), &mut builder.words);
+        builder.finish(node);
+    }
+    if let Some(location) = Value(inst).location() {
+        let node = begin(builder, Origin::Location, LOCATION_TOPIC);
+        builder.words.extend([location.line, location.column]);
+        let scopes = [location.scope, location.inlined_at].map(|id| inst.module().def(id));
+        builder.graph.edges.extend(scopes.iter().filter(|scope| scope.exists()).map(|scope| scope.handle().0));
+        builder.finish(node);
+    }
+}
+
+/// Leaves one node for each constant and for each piece of metadata that is not `distinct`.
+fn merge_equal_nodes(graph: &mut Graph<'_>) {
+    let (order, cyclic) = graph.operands_first(|node| node.class == Class::Inline);
+    // What holds itself cannot be spelled out in its users.
+    cyclic.into_iter().for_each(|node| graph.nodes[node as usize].class = Class::Global);
+    graph.inline_order = order;
+
+    let module = graph.module;
+    let is_uniqued = |inst: Metadata<'_>| inst.is_node() && inst.word(at::MetadataTuple::distinct) == 0;
+    let (order, _) = graph.operands_first(|node| {
+        node.class == Class::Inline || node.class == Class::Global && is_uniqued(Metadata(module.inst(node.inst)))
+    });
+    let (mut kept, mut first) = (graph.ids().collect::<Vec<NodeId>>(), FxHashMap::default());
+    for node in order {
+        let edges: Vec<_> = graph.edges(node).iter().map(|&edge| kept[edge as usize]).collect();
+        kept[node as usize] = *first.entry((graph[node].label, edges)).or_insert(node);
+    }
+    graph.edges.iter_mut().for_each(|edge| *edge = kept[*edge as usize]);
+    let copies = graph.nodes.iter_mut().zip(0..).filter(|(_, node)| kept[*node as usize] != *node);
+    copies.for_each(|(copy, _)| copy.class = Class::Dropped);
+    graph.inline_order = graph.operands_first(|node| node.class == Class::Inline).0;
+}
+
+/// Gives metadata the area of its users, and drops the types, constants and metadata that have none.
+fn spread_areas(graph: &mut Graph<'_>) {
+    let module = graph.module;
+    let follows_users = |node: &Node| {
+        matches!(node.role, Role::Type | Role::Constant | Role::Metadata | Role::Annotation)
+            && module.inst(node.inst).op() != op::NamedMetadata
+    };
+    let mut reached = vec![false; graph.nodes.len()];
+    for area in PRECEDENCE {
+        let is_root = |node: &Node| node.area == area && node.class != Class::Dropped && !follows_users(node);
+        let roots = graph.ids().filter(|&node| is_root(&graph[node])).collect();
+        graph.flood(roots, &mut reached, |node| {
+            if follows_users(node) && area != Area::Code && (node.role == Role::Metadata || area == Area::Debug) {
+                node.area = area;
+            }
+        });
+    }
+    graph
+        .nodes
+        .iter_mut()
+        .zip(reached)
+        .filter(|(_, reached)| !reached)
+        .for_each(|(node, _)| node.class = Class::Dropped);
+}
