@@ -8,6 +8,8 @@ mod link;
 mod reports;
 mod rule_examples;
 mod sign;
+mod spirv_damage;
 mod spirv_memory;
+mod spirv_verdicts;
 mod strip;
 mod support;

@@ -75,11 +75,12 @@ impl<'m> Context<'m> {
         }
     }
 
-    /// Reports a finding, for a check that goes on after it.
+    /// Reports a finding, for a check that goes on after it. One that the user allows poisons nothing.
     #[cold]
     pub fn report(&self, finding: Finding) {
-        finding.poisoned().into_iter().for_each(|inst| self.index.poison(inst));
+        let (poisoned, errors) = (finding.poisoned(), self.findings.errors());
         self.findings.report(finding);
+        poisoned.filter(|_| self.findings.errors() > errors).into_iter().for_each(|inst| self.index.poison(inst));
     }
 
     /// Keeps an instruction and its users from being checked, because of an error that was reported elsewhere.
@@ -109,10 +110,15 @@ impl<'m> Context<'m> {
         self.index.health(inst.into()) == Health::Sound
     }
 
-    /// Whether every instruction [is sound](Self::is_sound). If not, something that seems to be missing may not be.
+    /// Whether every instruction [is sound](Self::is_sound).
     #[inline]
     pub fn is_whole(&self) -> bool {
         !self.index.any_poisoned.get()
+    }
+
+    /// Whether what seems to be missing may be an instruction that has had an error.
+    pub fn may_hide_something(&self) -> bool {
+        !self.is_whole() && self.findings.errors() > 0
     }
 
     /// Passes the poison of the instruction's operands on to it, and says whether it is to be checked.

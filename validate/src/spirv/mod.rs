@@ -18,6 +18,7 @@ use spvdx_model::Module;
 
 use crate::{Findings, Group};
 use context::Context;
+pub use example::complete as complete_example;
 use index::Index;
 use topic::{Dispatch, Topic};
 
@@ -71,6 +72,10 @@ impl Validator {
             return;
         }
         structure::check_outline(&cx);
+        if !cx.is_whole() {
+            // Annotations come before their targets, and must not judge one whose type is broken.
+            module.insts().for_each(|inst| _ = cx.visit(inst));
+        }
         let dispatch = Dispatch::get();
         for inst in module.insts().filter(|&inst| cx.visit(inst)) {
             for check in dispatch.checks_for(inst.op()) {
@@ -79,6 +84,9 @@ impl Validator {
         }
         for check in topics().flat_map(|topic| topic.whole_module) {
             check(&cx);
+        }
+        if findings.errors() == 0 && !cx.is_whole() {
+            cx.check(references::check_nothing_is_skipped(&cx));
         }
     }
 }

@@ -89,6 +89,20 @@ rules! {
         section: "spvdx, docs/limits.md",
         example: "%deep = OpTypeArray %deep1024 %uint_1",
     }
+
+    /// A module passes only if all of it has been checked.
+    ///
+    /// An instruction that does not decode, or that names an id without one earlier definition, cannot be checked, nor
+    /// can its users. Allowing the rule that it breaks therefore does not make the module valid. Names and line
+    /// information are exempt, since nothing depends on them.
+    LEFT_UNCHECKED = "left-unchecked" {
+        level: Fatal,
+        section: "spvdx validate --allow",
+        example: "
+            ; --allow id-undefined
+            %sum = OpIAdd %uint %uint_1 %nowhere
+        ",
+    }
 }
 
 pub static TOPIC: Topic = Topic { rules: RULES, instructions: &[], whole_module: &[] };
@@ -112,6 +126,18 @@ pub fn check(module: &Module, index: &mut Index, findings: &Findings<'_>) -> boo
 pub fn check_decoration_count(cx: &Context<'_>) -> Check {
     let Some(applier) = cx.decorations.overflow else { return Ok(()) };
     Err(error(&TOOL_LIMIT, applier, format!("groups apply more than {} decorations", limits::DECORATIONS)))
+}
+
+/// For a module whose only faults are allowed ones.
+pub fn check_nothing_is_skipped(cx: &Context<'_>) -> Check {
+    let is_remark = |inst: InstRef| matches!(inst.op(), op::Name | op::MemberName | op::Line);
+    let mut skipped = cx.module.insts().filter(|&inst| !cx.is_sound(inst) && !is_remark(inst));
+    let Some(first) = skipped.next() else { return Ok(()) };
+    let message = match skipped.count() {
+        0 => "an allowed fault keeps this instruction from being checked".to_owned(),
+        others => format!("an allowed fault keeps this instruction, and {others} more, from being checked"),
+    };
+    Err(error(&LEFT_UNCHECKED, first, message))
 }
 
 fn check_type_nesting(module: &Module, index: &Index) -> Check {

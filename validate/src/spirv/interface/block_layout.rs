@@ -8,7 +8,7 @@ use super::packing::{advice, device, name_of, packing_for};
 use crate::spirv::prelude::*;
 
 rules! {
-    /// In Vulkan, the types in buffers and push constants spell out their layout.
+    /// In Vulkan, the types in buffers, push constants and abort messages spell out their layout.
     ///
     /// Every member has an `Offset` and every array an `ArrayStride`. A member that holds matrices has a `MatrixStride`,
     /// and `RowMajor` or `ColMajor`.
@@ -56,10 +56,10 @@ rules! {
         ",
     }
 
-    /// An offset or an array stride is not 4294967295.
+    /// An offset or an array stride is not 4294967295, and nothing follows a member or an element of 4 GiB.
     ///
-    /// That is -1 as an unsigned number, and no buffer has room for anything there. The member or the array is not
-    /// checked further.
+    /// No buffer has room for anything there. `spirv-val` takes that number for an unknown one, and works out sizes in
+    /// 32 bits, which wrap around.
     LAYOUT_OUT_OF_RANGE = "layout-out-of-range" {
         level: Strict,
         section: "Vulkan, Offset and Stride Assignment",
@@ -140,7 +140,9 @@ impl<'a, 'm> Checker<'a, 'm> {
             |other| self.broken_blocks <= ADVISED_BLOCKS && self.rules.accept(&mut Walk::default(), view.ty, other);
         let help = advice(view.class, packing, accepts);
         for finding in self.walk.findings.drain(..) {
-            let note = format!("in {} memory here, under the {} rules", view.class, name_of(packing));
+            let memory =
+                if view.inst.op() == op::AbortKHR { "the message".into() } else { format!("{} memory", view.class) };
+            let note = format!("in {memory} here, under the {} rules", name_of(packing));
             cx.check_once(Err(help.iter().fold(finding.related(view.inst, note), Finding::help)));
         }
     }
@@ -215,7 +217,9 @@ impl<'m> Rules<'_, 'm> {
             "{} is at offset {offset}, which is no multiple of {alignment}",
             name()
         );
-        if let Some(previous) = previous.filter(|previous| offset < previous.end(setting.packing)) {
+        if let Some(previous) =
+            previous.filter(|previous| offset < self.wrapped(previous.end(setting.packing), decoration))
+        {
             let padding = if offset < previous.end(Packing::Scalar) { "" } else { "the padding of " };
             let (index, end) = (previous.member.index, previous.end(setting.packing));
             let message =
@@ -233,6 +237,15 @@ impl<'m> Rules<'_, 'm> {
             name()
         );
         Ok(())
+    }
+
+    /// The low 32 bits of where something ends, which is all that `spirv-val` compares the next offset with.
+    fn wrapped(&self, end: u64, next: InstRef<'m>) -> u64 {
+        if u32::try_from(end).is_err() {
+            let message = format!("this cannot place anything after what reaches to byte {end}");
+            self.cx.check_once(Err(error(&LAYOUT_OUT_OF_RANGE, next, message)));
+        }
+        end & u64::from(u32::MAX)
     }
 
     fn check_matrices(&self, ty: Type<'m>, member: &Member<'m>, packing: Packing) -> Check {
@@ -308,7 +321,7 @@ impl<'m> Rules<'_, 'm> {
         );
         let size = self.layouts.extent(ty.element(), setting.matrix).size;
         require!(
-            stride >= size,
+            stride >= self.wrapped(size, place),
             LAYOUT_OVERLAP[0],
             place,
             "{} has a stride of {stride}, and an element takes {size} bytes",

@@ -5,8 +5,9 @@ use std::cell::LazyCell;
 use rustc_hash::FxHashSet;
 
 use super::{Variable, describe_target, without_array};
-use crate::spirv::operations::scopes::check_execution_scope;
+use crate::spirv::operations::scopes::{check_execution_scope, check_scope_in_stages};
 use crate::spirv::prelude::*;
+use crate::spirv::structure::decoration_targets::LOCATED;
 
 rules! {
     /// A decoration must suit the kind of value that it is on.
@@ -86,9 +87,9 @@ fn check_decorations(cx: &Context<'_>) {
             Decoration::Component => check_component(cx, decorated, target),
             Decoration::FPRoundingMode => check_rounding_mode(cx, decorated, target),
             _ if decorated.member.is_some() => continue,
-            Decoration::UniformId => {
-                check_kind_of_value(cx, decorated, target).and_then(|()| check_execution_scope(cx, decorated.inst, 2))
-            }
+            Decoration::UniformId => check_kind_of_value(cx, decorated, target)
+                .and_then(|()| check_execution_scope(cx, decorated.inst, 2))
+                .and_then(|()| check_scope_in_stages(cx, target, decorated.inst.arg(2))),
             Decoration::NonWritable | Decoration::NonReadable => {
                 check_access(cx, decorated, target, |ty| block_pointers.contains(&ty.id()))
             }
@@ -126,12 +127,14 @@ fn unsuited(cx: &Context<'_>, decorated: Decorated<'_>, wanted: &str) -> Finding
 
 fn check_component<'m>(cx: &Context<'m>, decorated: Decorated<'m>, target: InstRef<'m>) -> Check {
     let is_stage_io = matches!(StorageClass(target.word(0)), StorageClass::Input | StorageClass::Output);
+    let is_refused_as_target = target.role() != Role::Variable
+        || (cx.is_vulkan() && target.ty().storage_class().is_none_or(|class| !LOCATED.contains(&class)));
     let mut ty = match (decorated.member, target.op()) {
         (Some(index), _) => Type(target).part(index as usize),
         (None, op::Variable) if is_stage_io => target.ty().pointee(),
         (None, op::FunctionParameter) if target.ty().is_pointer() => target.ty().pointee(),
         (None, op::FunctionParameter) => target.ty(),
-        _ if target.role() != Role::Variable && decorated.applier == decorated.inst => return Ok(()),
+        _ if is_refused_as_target && decorated.applier == decorated.inst => return Ok(()),
         _ => return Err(unsuited(cx, decorated, "Input and Output variables")),
     };
     if !cx.is_vulkan() || !ty.exists() {

@@ -42,6 +42,7 @@ const LAYOUT_DECORATIONS: &[Decoration] = &[
 #[derive(Clone, Copy)]
 pub struct View<'m> {
     pub inst: InstRef<'m>,
+    /// `Generic` for an abort's message, which is in no storage class.
     pub class: C,
     pub ty: Type<'m>,
 }
@@ -62,7 +63,7 @@ fn check_memory(cx: &Context<'_>) {
     for inst in cx.variables().filter(|&inst| inst.op() == op::Variable && cx.is_sound(inst)) {
         walk.variable(inst);
     }
-    if cx.has_any(&[Capability::PhysicalStorageBufferAddresses, Capability::UntypedPointersKHR]) {
+    if cx.has_any(&[Capability::PhysicalStorageBufferAddresses, Capability::UntypedPointersKHR, Capability::AbortKHR]) {
         cx.module
             .insts()
             .filter(|&inst| inst.op() != op::Variable && cx.is_sound(inst))
@@ -112,6 +113,9 @@ impl<'m> Walk<'_, 'm> {
     }
 
     fn other(&mut self, inst: InstRef<'m>) {
+        if inst.op() == op::AbortKHR {
+            return self.checker.check(View { inst, class: C::Generic, ty: Type(inst.arg(0)) });
+        }
         let result = inst.ty();
         if let Some(class) = result.storage_class().filter(|_| result.op() == op::TypePointer)
             && (class == C::PhysicalStorageBuffer || inst.op() == op::BufferPointerEXT)

@@ -11,7 +11,7 @@ mod listed;
 mod locations;
 mod memory_model;
 mod modes;
-mod packing;
+pub mod packing;
 mod repacking;
 mod resources;
 mod stage_io;
@@ -105,6 +105,6 @@ fn find_within<'m>(cx: &Context<'m>, target: Id, kind: Decoration) -> Option<Dec
 }
 
 /// An array's element. Any other type is its own.
-fn without_array(ty: Type<'_>) -> Type<'_> {
+pub fn without_array(ty: Type<'_>) -> Type<'_> {
     if ty.is_array() { ty.element() } else { ty }
 }

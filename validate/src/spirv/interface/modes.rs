@@ -293,7 +293,7 @@ fn check_targets(cx: &Context<'_>) {
     functions.sort_unstable();
     for same in modes.chunk_by(|left, right| key(left) == key(right)) {
         let (first, target, mode) = (same[0], same[0].id(0), mode_of(same[0]));
-        if cx.is_whole() && functions.binary_search(&target).is_err() {
+        if !cx.may_hide_something() && functions.binary_search(&target).is_err() {
             cx.report(error(
                 &MODE_TARGET,
                 first,
@@ -342,7 +342,7 @@ fn check_stage(entry: &EntryPoint<'_>, inst: InstRef<'_>) -> Check {
 fn check_alternatives(cx: &Context<'_>, entry: &EntryPoint<'_>, choose: Choose, modes: &[M]) -> Check {
     let mut present = entry.modes.iter().copied().filter(|&inst| modes.contains(&mode_of(inst)));
     let Some(first) = present.next() else {
-        let may_lack = choose == Choose::AtMostOne || !cx.is_whole();
+        let may_lack = choose == Choose::AtMostOne || cx.may_hide_something();
         require!(
             may_lack,
             MODE_MISSING,

@@ -1,6 +1,6 @@
 //! Which layout rules the environment and the options choose.
 
-use spvdx_model::spirv::layout::{Device, Extent, Packing};
+use spvdx_model::spirv::layout::{Device, Extent, Layouts, Packing};
 
 use super::explicit_layout::View;
 use crate::DescriptorLayout;
@@ -22,6 +22,13 @@ pub fn device(cx: &Context<'_>) -> Device {
     }
 }
 
+/// As [`Type::count`], and the length of an array that is as long as a descriptor whose layout the options give.
+#[inline]
+pub fn count_on_device<'m>(cx: &Context<'m>, ty: Type<'m>) -> Option<u64> {
+    let is_sized_by_device = || ty.op() == op::TypeArray && ty.0.arg(1).op() == op::ConstantSizeOfEXT;
+    ty.count().or_else(|| is_sized_by_device().then(|| Layouts::new(&cx.decorations, device(cx)).array_length(ty))?)
+}
+
 fn packing_of(is_extended: bool, is_relaxed: bool) -> Packing {
     match (is_extended, is_relaxed) {
         (true, true) => Packing::RelaxedExtended,
@@ -34,6 +41,7 @@ fn packing_of(is_extended: bool, is_relaxed: bool) -> Packing {
 pub fn packing_for(cx: &Context<'_>, view: View<'_>) -> Packing {
     let options = cx.options;
     let is_scalar = match view.class {
+        _ if view.inst.op() == op::AbortKHR => true,
         StorageClass::Workgroup => options.workgroup_scalar_block_layout,
         _ => options.scalar_block_layout,
     };

@@ -1,6 +1,6 @@
 //! What `Input` and `Output` variables may hold, and how they are interpolated.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Variable, find_within, sound_entry_points};
 use crate::spirv::prelude::*;
@@ -128,9 +128,10 @@ fn check_interpolation(cx: &Context<'_>) {
     if !cx.is_vulkan() {
         return;
     }
+    let mut shared = FxHashMap::default();
     for entry in sound_entry_points(cx) {
         let is_shared = || cx.entry_points_reaching(cx.def(entry.function)).any(|other| other.model != entry.model);
-        let is_shared = cx.entry_points.len() > 1 && is_shared();
+        let is_shared = cx.entry_points.len() > 1 && *shared.entry(entry.function).or_insert_with(is_shared);
         for variable in Variable::listed_by(cx, entry).filter(|variable| variable.is_stage_io()) {
             cx.check_once(check_is_rasterised(cx, entry, variable, is_shared));
             cx.check_once(check_flat(cx, entry, variable));

@@ -96,7 +96,7 @@ fn check_sizes(cx: &Context<'_>) {
             if let Some(size) = size.filter(|_| cx.is_sound(inst)) {
                 cx.check_once(check_size(inst, size, std::iter::once(entry)));
             }
-        } else if cx.is_vulkan() && cx.is_whole() && !has_size_id {
+        } else if cx.is_vulkan() && !cx.may_hide_something() && !has_size_id {
             cx.check(check_needs_no_size(entry));
         }
     }

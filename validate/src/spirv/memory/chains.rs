@@ -1,5 +1,7 @@
 //! Access chains: typed, untyped and raw.
 
+use rustc_hash::FxHashMap;
+
 use super::{allows_variable_pointers, data_type, has_array_stride, is_strictly_logical, variable_pointer_help};
 use crate::spirv::expect::*;
 use crate::spirv::prelude::*;
@@ -124,7 +126,7 @@ pub static TOPIC: Topic = Topic {
         (On::Where(|info| Form::of(info.op).is_some()), check_chain),
         (On::Ops(&[op::RawAccessChainNV]), check_raw_chain),
     ],
-    whole_module: &[],
+    whole_module: &[check_untyped_bases],
 };
 
 /// Where an access chain has its operands.
@@ -180,7 +182,6 @@ fn check_chain<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     expect.operand(form.base(), if form.is_untyped { POINTER } else { TYPED_POINTER })?;
     if form.is_untyped {
         expect.operand(0, NOT_POINTER)?;
-        cx.check(check_block_arrays(cx, inst));
     }
     let (class, of_base) = (StorageClass(inst.type_def().word(0)), StorageClass(inst.arg_ty(form.base()).0.word(0)));
     require!(class == of_base, CHAIN_TYPE, inst, "the result points to {class}, but the base to {of_base}");
@@ -252,14 +253,27 @@ fn selects_nothing<'m>(
     error(&CHAIN_INDEX, inst, message).related(from, "declared here")
 }
 
-fn check_block_arrays<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
-    /// Far more than a compiler leaves, and keeps the search short.
-    const COPIES: usize = 64;
-    let copied = |pointer: &InstRef<'m>| (pointer.op() == op::CopyObject).then(|| pointer.arg(0));
-    let variable =
-        std::iter::successors(Some(inst.arg(1)), copied).take(COPIES).find(|def| def.role() == Role::Variable);
-    let Some(declared) = variable.map(data_type).filter(|ty| ty.exists()) else { return Ok(()) };
-    let walked = Type(inst.arg(0));
+/// One walk follows every copy back to its original, however long the run of copies.
+fn check_untyped_bases(cx: &Context<'_>) {
+    if !cx.has(Capability::UntypedPointersKHR) {
+        return;
+    }
+    let mut originals = FxHashMap::default();
+    for inst in cx.module.insts().filter(|&inst| cx.is_sound(inst)) {
+        let original = |index| originals.get(&inst.id(index)).copied().unwrap_or(inst.arg(index));
+        if inst.op() == op::CopyObject {
+            originals.insert(inst.result(), original(0));
+        } else if Form::of(inst.op()).is_some_and(|form| form.is_untyped) {
+            cx.check(check_block_arrays(cx, inst, original(1)));
+        }
+    }
+}
+
+fn check_block_arrays<'m>(cx: &Context<'m>, inst: InstRef<'m>, base: InstRef<'m>) -> Check {
+    let (declared, walked) = (data_type(base), Type(inst.arg(0)));
+    if base.role() != Role::Variable || !declared.exists() || !walked.exists() {
+        return Ok(());
+    }
     let is_block_array = |ty: Type| ty.op() == op::TypeArray && cx.holds(ty, Holds::BLOCK);
     require!(
         walked == declared || !(is_block_array(walked) || is_block_array(declared)),

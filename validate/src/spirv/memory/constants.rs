@@ -24,9 +24,9 @@ rules! {
         ",
     }
 
-    /// `OpConstantDataKHR` must have just enough words for its array.
+    /// Constant data must have just enough words for its array.
     ///
-    /// The elements are packed one after the other, and the last word is padded.
+    /// The elements are packed one after the other, and the last word is padded. So the array has no `ArrayStride`.
     CONSTANT_DATA_SIZE = "constant-data-size" {
         section: "SPV_KHR_constant_data",
         example: r#"
@@ -67,7 +67,7 @@ pub static TOPIC: Topic = Topic {
         (On::Ops(&[op::ConstantTrue, op::ConstantFalse, op::SpecConstantTrue, op::SpecConstantFalse]), check_bool),
         (On::Ops(&[op::ConstantSampler]), check_sampler),
         (On::Ops(&[op::ConstantNull]), check_null),
-        (On::Ops(&[op::ConstantDataKHR]), check_data),
+        (On::Ops(&[op::ConstantDataKHR, op::SpecConstantDataKHR]), check_data),
         (On::Ops(&[op::ConstantFunctionPointerINTEL]), check_function_pointer),
         (On::Ops(&[op::SpecConstantOp]), check_operation),
     ],
@@ -120,6 +120,10 @@ fn check_data<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
         want("an array of integers", |value| value.ty().op() == op::TypeArray && value.ty().element().is_int());
     cx.expect(&CONSTANT_TYPE, inst).result(INTEGERS)?;
     let (array, words) = (inst.ty(), inst.operand_count() as u64);
+    if let Some(stride) = cx.decorations.find(array.id(), Decoration::ArrayStride) {
+        let message = format!("constant data is packed, so its type {} cannot have an ArrayStride", cx.name(array));
+        cx.report(error(&CONSTANT_DATA_SIZE, inst, message).related(stride.applier, "decorated here"));
+    }
     require!(words > 0, CONSTANT_DATA_SIZE, inst, "there is no data for {}", cx.name(array));
     let bytes = array.count().map(|count| count.saturating_mul(u64::from(array.element().width() / 8)));
     let needed = bytes.map_or(words, |bytes| bytes.div_ceil(4));

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::logical_pointers::check_origin;
 use super::memory_operands::{self, Direction};
-use super::{descriptor_type, heaps, is_read_only};
+use super::{heaps, is_read_only, without_array};
 use crate::spirv::expect::*;
 use crate::spirv::prelude::*;
 
@@ -214,10 +214,9 @@ fn check_uniform_stores(cx: &Context<'_>) {
     let mut blocks = cx.module.id_map::<Option<Inst>>();
     for inst in cx.module.insts() {
         let block = match inst.op() {
-            op::Variable if is_uniform(inst) => cx
-                .decorations
-                .has(descriptor_type(inst.ty().pointee()).id(), Decoration::Block)
-                .then_some(inst.handle()),
+            op::Variable if is_uniform(inst) => {
+                cx.decorations.has(without_array(inst.ty().pointee()).id(), Decoration::Block).then_some(inst.handle())
+            }
             op::AccessChain
             | op::InBoundsAccessChain
             | op::PtrAccessChain

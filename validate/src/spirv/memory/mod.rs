@@ -22,6 +22,7 @@ mod variable_contents;
 mod variable_pointers;
 mod variables;
 
+use super::interface::without_array;
 use super::prelude::*;
 
 pub static TOPICS: &[&Topic] = &[
@@ -48,7 +49,7 @@ pub static TOPICS: &[&Topic] = &[
 ];
 
 /// Whether pointers, buffer addresses aside, are abstract.
-fn is_logical(cx: &Context<'_>) -> bool {
+pub fn is_logical(cx: &Context<'_>) -> bool {
     matches!(cx.addressing, Some(AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64))
 }
 
@@ -86,11 +87,6 @@ fn is_read_only(class: StorageClass) -> bool {
 
 fn has_array_stride(cx: &Context<'_>, ty: Type<'_>) -> bool {
     cx.decorations.of(ty.id()).any(|found| matches!(found.kind, Decoration::ArrayStride | Decoration::ArrayStrideIdEXT))
-}
-
-/// The type of one descriptor, in a variable that may be an array of them.
-fn descriptor_type(ty: Type<'_>) -> Type<'_> {
-    if ty.is_array() { ty.element() } else { ty }
 }
 
 /// What a variable holds. An untyped one may not say.

@@ -1,7 +1,7 @@
 //! Numbers that a shader may store and convert, but not compute with.
 
-use super::descriptor_type;
 use super::number_types::{STORAGE_8, STORAGE_16, may_declare_half};
+use super::without_array;
 use crate::spirv::prelude::*;
 
 rules! {
@@ -80,7 +80,7 @@ pub fn check_variable<'m>(cx: &Context<'m>, inst: InstRef<'m>, class: StorageCla
     require!(is_allowed, NARROW_STORAGE, inst, "{class} memory cannot hold floats of 4 or 6 bits");
 
     let is_buffer_block =
-        class == StorageClass::Uniform && cx.decorations.has(descriptor_type(data).id(), Decoration::BufferBlock);
+        class == StorageClass::Uniform && cx.decorations.has(without_array(data).id(), Decoration::BufferBlock);
     let kinds = [
         (Holds::INT8, 8, Capability::Int8),
         (Holds::INT16, 16, Capability::Int16),

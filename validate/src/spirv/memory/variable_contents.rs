@@ -3,7 +3,7 @@
 use StorageClass as Class;
 
 use super::aggregate_types::RUNTIME_ARRAY_PLACE;
-use super::{allows_variable_pointers, descriptor_type, is_strictly_logical, variable_pointer_help};
+use super::{allows_variable_pointers, is_strictly_logical, variable_pointer_help, without_array};
 use crate::spirv::prelude::*;
 
 rules! {
@@ -158,7 +158,7 @@ fn check_cooperative<'m>(cx: &Context<'m>, inst: InstRef<'m>, class: Class, data
 fn check_resource<'m>(cx: &Context<'m>, inst: InstRef<'m>, class: Class, data: Type<'m>) -> Check {
     const HANDLES: &[Op] =
         &[op::TypeImage, op::TypeSampler, op::TypeSampledImage, op::TypeTensorARM, op::TypeAccelerationStructureKHR];
-    let one = descriptor_type(data);
+    let one = without_array(data);
     let (is_right, expected, vuid) = match class {
         Class::PushConstant => (data.is_struct(), "a struct", 6808),
         Class::Uniform | Class::StorageBuffer => (one.is_struct(), "a struct or an array of structs", 6807),

@@ -47,7 +47,8 @@ const UINT_PAIR: Want = want("a struct of two members of one unsigned type", |va
 pub static SIGNATURES: &[Signature] = &[
     signature(&ARITHMETIC_TYPE, &[op::FNegate, op::FAdd, op::FSub, op::FDiv, op::FmaKHR],
         FLOAT_ELEMENTS, &[(FLOAT_ELEMENTS, Tie::ResultOrShape); 3]),
-    signature(&ARITHMETIC_TYPE, &[op::FMul], FLOAT_FACTOR, &[(FLOAT_FACTOR, Tie::ResultOrShape); 2]),
+    signature(&ARITHMETIC_TYPE, &[op::FMul], FLOAT_FACTOR, &[(FLOAT_FACTOR, Tie::ResultOrShape); 2])
+        .then(check_cooperative_factors),
     signature(&ARITHMETIC_TYPE, &[op::FRem, op::FMod], FLOATS, &[AS_RESULT; 2]),
     signature(&ARITHMETIC_TYPE, &[op::SNegate, op::IAdd, op::ISub, op::SDiv],
         INT_ELEMENTS, &[(INT_ELEMENTS, Tie::ShapeAndWidth); 2]),
@@ -71,6 +72,10 @@ pub static SIGNATURES: &[Signature] = &[
 /// The component type of a struct's two members, if they have one type.
 fn pair_member(ty: Type<'_>) -> Option<Type<'_>> {
     (ty.members().len() == 2 && ty.part(0) == ty.part(1)).then(|| ty.part(0).component())
+}
+
+fn check_cooperative_factors(it: Operation<'_, '_>) -> Check {
+    (0..2).filter(|_| it.result.is_cooperative_matrix()).try_for_each(|index| it.has_type(index, it.result))
 }
 
 fn check_extended(it: Operation<'_, '_>) -> Check {

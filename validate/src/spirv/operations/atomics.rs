@@ -56,8 +56,11 @@ pub static TOPIC: Topic = Topic {
 };
 
 const NUMBER: Want = want("an integer or float scalar", |value| value.ty().is_number());
-const EXCHANGED: Want = want("an integer or float scalar", |value| value.ty().is_number() || is_halves(value.ty()));
-const ADDED: Want = want("a float scalar", |value| value.ty().is_float() || is_halves(value.ty()));
+const EXCHANGED: Want = want("a numeric scalar, or a vector of two or four halves", |value| {
+    value.ty().is_number() || is_halves(value.ty())
+});
+const ADDED: Want =
+    want("a float scalar, or a vector of two or four halves", |value| value.ty().is_float() || is_halves(value.ty()));
 const FLAG: Want = want("a pointer to a 32-bit integer", |value| value.ty().pointee().is_int_of(32));
 
 const UPDATE: &[Slot] = &[any(POINTER), UNCHECKED, UNCHECKED, AS_RESULT];

@@ -4,6 +4,7 @@ use super::scopes::constant_word;
 use super::signature::*;
 use super::types::*;
 use crate::spirv::expect::*;
+use crate::spirv::interface::packing::count_on_device;
 use crate::spirv::prelude::*;
 
 rules! {
@@ -70,7 +71,7 @@ fn check_construct(it: Operation<'_, '_>) -> Check {
         return check_vector_construct(it);
     }
     // Nothing is asked of an array whose length may be specialised.
-    let Some(expected) = ty.count().or(ty.is_cooperative_matrix().then_some(1)) else { return Ok(()) };
+    let Some(expected) = count_on_device(it.cx, ty).or(ty.is_cooperative_matrix().then_some(1)) else { return Ok(()) };
     it.require(given as u64 == expected, || format!("{} needs {expected} constituents, not {given}", it.name(ty)))?;
     (0..given).try_for_each(|index| it.has_type(index, ty.part(if ty.is_struct() { index } else { 0 })))
 }
@@ -110,7 +111,7 @@ fn indexed_part<'m>(it: Operation<'_, 'm>, index: usize) -> Check<Type<'m>> {
     for &at in indexes {
         let has_parts = ty.is_struct() || (ty.element().exists() && ty.op() != op::TypeTensorARM);
         it.require(has_parts, || format!("the index {at} goes into {}, which is not a composite", it.name(ty)))?;
-        if let Some(count) = ty.count().filter(|_| ty.op() != op::TypeVectorIdEXT) {
+        if let Some(count) = count_on_device(it.cx, ty).filter(|_| ty.op() != op::TypeVectorIdEXT) {
             it.require(u64::from(at) < count, || {
                 format!("the index {at} is past the end of {}, which has {count} parts", it.name(ty))
             })?;

@@ -24,6 +24,22 @@ rules! {
         ",
     }
 
+    /// The cooperative matrices of an `OpIMul` have the result's scope, size and use.
+    ///
+    /// `spirv-val` compares them for every other arithmetic instruction, but not for this one.
+    COOPERATIVE_FACTOR_SHAPE = "cooperative-matrix-factor-shape" {
+        level: Strict,
+        section: "SPV_KHR_cooperative_matrix",
+        example: "
+            OpCapability CooperativeMatrixKHR
+            OpCapability VulkanMemoryModel
+            OpExtension \"SPV_KHR_cooperative_matrix\"
+            %square = OpTypeCooperativeMatrixKHR %uint %uint_3 %uint_16 %uint_16 %uint_2
+            %wide = OpTypeCooperativeMatrixKHR %uint %uint_3 %uint_8 %uint_16 %uint_2
+            %product = OpIMul %square %null_square %null_wide
+        ",
+    }
+
     /// A cooperative matrix changes its use only to or from an accumulator.
     ///
     /// `OpCooperativeMatrixConvertUseEXT` turns an accumulator into an A or B matrix of the same component type, or
@@ -149,6 +165,14 @@ fn check_extent(it: Operation<'_, '_>, index: usize, is_transposed: bool) -> Che
 
 /// An operand has the result's shape, where either may be cooperative.
 pub fn check_same_shape(it: Operation<'_, '_>, index: usize) -> Check {
+    if it.op == op::IMul && it.result.is_cooperative_matrix() && it.ty(index).is_cooperative_matrix() {
+        it.cx.check(check_shape(it.under(&COOPERATIVE_FACTOR_SHAPE), index));
+        return Ok(());
+    }
+    check_shape(it, index)
+}
+
+fn check_shape(it: Operation<'_, '_>, index: usize) -> Check {
     check_extent(it, index, false)?;
     match it.result.op() {
         op::TypeCooperativeMatrixKHR => check_agree(it, (it.ty(index), Trait::Use), (it.result, Trait::Use)),

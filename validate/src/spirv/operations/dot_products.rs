@@ -21,6 +21,19 @@ rules! {
         ",
     }
 
+    /// Both factors of a mixed-precision dot product have the length that the opcode names.
+    ///
+    /// `spirv-val` notices only when both are wrong.
+    DOT_PRODUCT_LENGTH = "dot-product-length" {
+        level: Strict,
+        section: "SPV_VALVE_mixed_float_dot_product",
+        example: "
+            OpCapability DotProductFloat16AccFloat32VALVE
+            OpExtension \"SPV_VALVE_mixed_float_dot_product\"
+            %dot = OpFDot2MixAcc32VALVE %float %null_v2half %null_v3half %float_1
+        ",
+    }
+
     /// A dot product needs the capability for its kind of input.
     ///
     /// Packed integers need `DotProductInput4x8BitPacked`, vectors of four bytes `DotProductInput4x8Bit`, and any other
@@ -41,8 +54,8 @@ const UNSIGNED: Slot = any(want("an unsigned integer vector or a 32-bit integer"
     is_factor(value.ty()) && (value.ty().is_int() || value.ty().component().is_unsigned())
 }));
 const FLOAT16: Want = want("a 16-bit float scalar", |value| value.ty().is_float_of(16));
-const HALVES: Slot = any(want("a vector of two 16-bit floats", |value| is_floats(value.ty(), 2, 16)));
-const BYTES: Slot = any(want("a vector of four 8-bit floats", |value| is_floats(value.ty(), 4, 8)));
+const HALVES: Slot = any(want("a vector of 16-bit floats", |value| is_floats(value.ty(), 16)));
+const BYTES: Slot = any(want("a vector of 8-bit floats", |value| is_floats(value.ty(), 8)));
 
 #[rustfmt::skip]
 pub static SIGNATURES: &[Signature] = &[
@@ -54,15 +67,22 @@ pub static SIGNATURES: &[Signature] = &[
     signature(&DOT_PRODUCT_TYPE, &[op::UDotAccSat], UINT, &[UNSIGNED, UNSIGNED, AS_RESULT]).then(check_integers),
     signature(&DOT_PRODUCT_TYPE, &[op::FDot2MixAcc32VALVE], FLOAT32, &[HALVES, HALVES, AS_RESULT]).then(check_halves),
     signature(&DOT_PRODUCT_TYPE, &[op::FDot2MixAcc16VALVE], FLOAT16, &[HALVES, HALVES, AS_RESULT]).then(check_halves),
-    signature(&DOT_PRODUCT_TYPE, &[op::FDot4MixAcc32VALVE], FLOAT32, &[BYTES, BYTES, AS_RESULT]),
+    signature(&DOT_PRODUCT_TYPE, &[op::FDot4MixAcc32VALVE], FLOAT32, &[BYTES, BYTES, AS_RESULT])
+        .then(|it| check_lengths(it, 4)),
 ];
 
 fn is_factor(ty: Type<'_>) -> bool {
     ty.is_int_of(32) || (ty.is_vector() && ty.component().is_int())
 }
 
-fn is_floats(ty: Type<'_>, count: u64, width: u32) -> bool {
-    ty.is_vector() && may_equal(ty.count(), Some(count)) && ty.component().is_float_of(width)
+fn is_floats(ty: Type<'_>, width: u32) -> bool {
+    ty.is_vector() && ty.component().is_float_of(width)
+}
+
+fn check_lengths(it: Operation<'_, '_>, count: u64) -> Check {
+    let fits = [0, 1].map(|index| may_equal(it.ty(index).count(), Some(count)));
+    let it = if fits.contains(&true) { it.under(&DOT_PRODUCT_LENGTH) } else { it };
+    (0..2).try_for_each(|index| it.demand(fits[index], index, || format!("have {count} components")))
 }
 
 fn check_capability(it: Operation<'_, '_>, any_of: &[Capability]) -> Check {
@@ -97,6 +117,7 @@ fn check_integers(it: Operation<'_, '_>) -> Check {
 }
 
 fn check_halves(it: Operation<'_, '_>) -> Check {
+    it.cx.check(check_lengths(it, 2));
     let half = it.ty(0).component();
     it.demand(it.ty(1).component() == half, 1, || format!("be made of {}", it.name(half)))?;
     let is_narrow = it.op == op::FDot2MixAcc16VALVE;

@@ -4,6 +4,7 @@ use super::scopes::check_scope;
 use super::signature::*;
 use super::types::*;
 use crate::spirv::expect::*;
+use crate::spirv::memory::is_logical;
 use crate::spirv::prelude::*;
 
 rules! {
@@ -11,7 +12,7 @@ rules! {
     ///
     /// This covers instructions that belong to no family: `OpUndef` is not void, an assumption is a Boolean, an
     /// expectation has its value's type, a clock gives 64 bits, a vertex stream is an integer constant, and an abort's
-    /// message has the structure of its Message Type.
+    /// message has the structure of its Message Type, which is made of numbers and physical pointers.
     OPERAND_TYPE = "operand-type" {
         section: "SPIR-V 3.3.1, 3.3.19; SPV_KHR_expect_assume; SPV_KHR_shader_clock; SPV_KHR_abort",
         example: "%nothing = OpUndef %void",
@@ -78,6 +79,13 @@ fn check_clock<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
 
 fn check_abort(it: Operation<'_, '_>) -> Check {
     let stated = Type(it.arg(0));
+    let is_abstract = |part: Type| match part.storage_class() {
+        Some(class) => class != StorageClass::PhysicalStorageBuffer && is_logical(it.cx),
+        None => !(part.is_number() || part.is_vector() || part.is_matrix() || part.is_array() || part.is_struct()),
+    };
+    it.require(!stated.holds(is_abstract), || {
+        format!("the Message Type must be made of numbers and physical pointers, and {} is not", it.name(stated))
+    })?;
     it.demand(match_logically(it.ty(1), stated, |_, _| true), 1, || {
         format!("have the structure of {}", it.name(stated))
     })

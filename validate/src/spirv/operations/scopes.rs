@@ -137,7 +137,12 @@ pub fn check_execution_scope<'m>(cx: &Context<'m>, inst: InstRef<'m>, index: usi
     if is_non_uniform && !is_rotation {
         return refuse("Subgroup", 0);
     }
-    if !cx.is_vulkan() {
+    check_scope_in_stages(cx, inst, inst.arg(index))
+}
+
+/// Every stage that reaches the instruction must have the execution scope.
+pub fn check_scope_in_stages<'m>(cx: &Context<'m>, inst: InstRef<'m>, scope: InstRef<'m>) -> Check {
+    if !cx.is_vulkan() || constant_word(scope) != Some(Scope::Workgroup.0) {
         return Ok(());
     }
     cx.for_entry_points(inst, |entry| {

@@ -78,6 +78,11 @@ pub struct Operation<'c, 'm> {
 }
 
 impl<'m> Operation<'_, 'm> {
+    /// The same, to be checked under another rule.
+    pub fn under(self, rule: &'static Rule) -> Self {
+        Self { rule, ..self }
+    }
+
     #[inline]
     pub fn arg(self, index: usize) -> InstRef<'m> {
         self.inst.arg(self.first + index)

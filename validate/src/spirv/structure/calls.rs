@@ -120,7 +120,7 @@ fn check_function<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
         }
     }
     require!(
-        types.len() == 0 || !cx.is_whole(),
+        types.len() == 0 || cx.may_hide_something(),
         FUNCTION_PARAMETER_MISSING,
         inst,
         "{} declares {} of the {count} parameters of its type",

@@ -83,7 +83,7 @@ const NOT_FOR_MEMBERS: &[Decoration] = &[
 ];
 
 #[rustfmt::skip]
-const LOCATED: &[StorageClass] = &[
+pub const LOCATED: &[StorageClass] = &[
     S::Input, S::Output, S::RayPayloadKHR, S::IncomingRayPayloadKHR, S::HitAttributeKHR, S::CallableDataKHR,
     S::IncomingCallableDataKHR, S::ShaderRecordBufferKHR, S::HitObjectAttributeNV, S::HitObjectAttributeEXT,
     S::TileImageEXT,
@@ -133,6 +133,8 @@ fn suitability(cx: &Context<'_>, inst: InstRef<'_>) -> (bool, &'static str) {
         D::Block | D::BufferBlock | D::GLSLShared | D::GLSLPacked | D::CPacked =>
             (Type(target).is_struct(), "a struct type"),
         D::ArrayStride => (Type(target).is_array() || Type(target).is_pointer(), "an array or pointer type"),
+        D::UTFEncodedKHR =>
+            (Type(target).is_array() && Type(target).element().is_int_of(8), "an array type of 8-bit integers"),
         D::SpecId => (
             matches!(target.op(),
                 op::SpecConstant | op::SpecConstantTrue | op::SpecConstantFalse | op::SpecConstantDataKHR),

@@ -7,7 +7,7 @@ mod capabilities;
 mod cases;
 mod constructs;
 mod debug;
-mod decoration_targets;
+pub mod decoration_targets;
 mod dominance;
 mod entry_points;
 mod environment;

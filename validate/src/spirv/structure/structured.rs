@@ -44,6 +44,23 @@ rules! {
         ",
     }
 
+    /// A loop's back edge does not come from behind its merge block.
+    ///
+    /// `spirv-val` lets that pass where the loop is its own continue target and the function never ends. The rest of
+    /// such a function's structure is not checked.
+    LOOP_BACK_EDGE_LATE = "loop-back-edge-late" {
+        level: Strict,
+        section: "SPIR-V 2.11.2",
+        example: "
+            OpBranch %loop
+            %loop = OpLabel
+            OpLoopMerge %merge %loop None
+            OpBranch %merge
+            %merge = OpLabel
+            OpBranch %loop
+        ",
+    }
+
     /// Where control flow splits, a merge instruction says where it joins again.
     ///
     /// Every `OpSwitch` follows an `OpSelectionMerge`. So does an `OpBranchConditional`, unless one of its targets is a
@@ -196,6 +213,14 @@ fn check_header(body: &Body<'_, '_>, header: u32, tree: &Dominators, latches: &[
             format!("nothing branches back to the loop header {}", body.name(header)),
         ));
     };
+    let is_endless = || body.indices().all(|block| !body.flow.successors.successors(block).is_empty());
+    require!(
+        !(target == header && tree.dominates(merge, latch) && is_endless()),
+        LOOP_BACK_EDGE_LATE,
+        inst,
+        "the back edge comes from {}, which is past the loop's end",
+        body.name(latch)
+    );
     require!(
         target != header || latch == header,
         CONSTRUCT_DOMINANCE,

@@ -29,6 +29,7 @@ rules! {
     TILE_VARIABLE = "tile-variable" {
         section: "SPV_EXT_shader_tile_image; SPV_QCOM_tile_shading",
         references: [
+            "VUID-StandaloneSpirv-None-08724",
             "VUID-StandaloneSpirv-OpTypeImage-10693",
             "VUID-StandaloneSpirv-OpTypeImage-10694",
             "VUID-StandaloneSpirv-TileAttachmentQCOM-10695",
@@ -126,7 +127,7 @@ fn check_tile_variable<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
             let is_tile_image = one.op() == op::TypeImage && Image::new(one).dim == Dim::TileImageDataEXT;
             require!(
                 is_tile_image,
-                TILE_VARIABLE,
+                TILE_VARIABLE[8724],
                 inst,
                 "TileImageEXT holds only tile images, not a {}",
                 cx.name(held)

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::super::{Variable, describe_entry, find_within, sound_entry_points};
+use super::super::{Variable, describe_entry, find_within, sound_entry_points, without_array};
 use super::table::{Demand, PATCH_VUID};
 use super::{
     BUILT_IN_BLOCK, BUILT_IN_CLASS, BUILT_IN_DECLARATION, BUILT_IN_DUPLICATE, BUILT_IN_LOCATION, Site, block_behind,
@@ -23,6 +23,8 @@ pub fn check_declarations(cx: &Context<'_>) {
         has_members |= decorated.member.is_some();
         if !site.row.demands.iter().any(|demand| matches!(demand, Demand::PerVertex | Demand::PerPrimitive { .. })) {
             cx.check(site.require_type(cx, site.row.shape.matches(site.ty)));
+        } else if !site.row.shape.matches(without_array(site.ty)) && is_used_only_in_dead_code(cx, site) {
+            cx.check(site.require_type(cx, false));
         }
         if site.target.role() == Role::Variable {
             cx.check(check_class(cx, site, site.target));
@@ -37,6 +39,18 @@ pub fn check_declarations(cx: &Context<'_>) {
             cx.check(check_class(cx, site, pointer.0));
         }
     }
+}
+
+/// A per-primitive built-in's type depends on the stage that uses it. With no stage, it must suit at least one.
+#[cold]
+fn is_used_only_in_dead_code<'m>(cx: &Context<'m>, site: Site<'m>) -> bool {
+    let is_per_primitive = site.row.demands.iter().any(|demand| matches!(demand, Demand::PerPrimitive { .. }));
+    let users = cx.uses_of(site.target).iter().map(|used| used.user);
+    let mut users = users.filter(|&user| cx.functions.function_of(user).is_some()).peekable();
+    is_per_primitive
+        && site.row.stages.len() > 1
+        && users.peek().is_some()
+        && users.all(|user| cx.entry_points_reaching(user).next().is_none())
 }
 
 /// `holder` is the variable, or a pointer type to the struct.
@@ -79,7 +93,12 @@ pub fn check_interfaces(cx: &Context<'_>) {
             }
             if cx.is_vulkan() {
                 cx.check_once(check_no_location(cx, variable));
-                for decorated in built_ins.filter(|_| variable.is_stage_io()) {
+                // A repeated decoration has an error of its own.
+                let mut previous = None;
+                let mut is_new = |found: &Decorated| {
+                    previous.replace((found.member, found.value())) != Some((found.member, found.value()))
+                };
+                for decorated in built_ins.filter(|found| variable.is_stage_io() && is_new(found)) {
                     let key = (entry.inst.handle(), variable.class, decorated.value());
                     if let Some(first) = owners.insert(key, variable.id) {
                         cx.report(duplicate(cx, entry, BuiltIn(decorated.value()), first, variable));
