@@ -13,3 +13,5 @@ mod spirv_memory;
 mod spirv_verdicts;
 mod strip;
 mod support;
+mod translate;
+mod translate_spirv;

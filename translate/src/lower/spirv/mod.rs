@@ -43,11 +43,18 @@ pub fn lower(hub: Hub, options: &Options) -> Result<Lowered> {
     if hub.description.is_kernel {
         return Err(Failure::Unsupported { feature: "kernels: translation to SPIR-V".to_owned(), offset: 0 });
     }
-    let hub = prepare::prepare(hub, options)?;
+    let mut hub = prepare::prepare(hub, options)?;
     let bindings = Bindings::assign(&hub, options)?;
     let newest = options.spirv_version.unwrap_or(DEFAULT_VERSION);
-    let is_library = hub.description.entry_points.is_empty()
-        || symbols(&hub.module).any(|symbol| is_linked(&hub.description, symbol));
+    let is_library = symbols(&hub.module).any(|symbol| is_linked(&hub.description, symbol));
+    match (is_library, hub.description.entry_points.is_empty()) {
+        (false, true) => {
+            let feature = "empty libraries: it has no entry point and exports no function".to_owned();
+            return Err(Failure::Unsupported { feature, offset: 0 });
+        }
+        (true, false) => hub.description.warn("Vulkan does not load a module that exports or imports functions; --entry drops the exports"),
+        _ => {}
+    }
     let mut version = if is_library { Version::V1_0 } else { newest };
     loop {
         let (module, mut warnings) = Lowering::new(&hub, options, &bindings, version).run()?;
@@ -56,7 +63,7 @@ pub fn lower(hub: Hub, options: &Options) -> Result<Lowered> {
                 warnings.splice(0..0, hub.description.warnings.iter().cloned());
                 return Ok(Lowered { module, bindings: bindings.reported, warnings });
             }
-            Err(Unmet { version: Some(needed), .. }) if needed <= newest => version = needed,
+            Err(Unmet { version: Some(needed), .. }) if version < needed && needed <= newest => version = needed,
             Err(Unmet { feature, offset, .. }) => return Err(Failure::Unsupported { feature, offset }),
         }
     }

@@ -47,7 +47,7 @@ impl Shape {
         Rc::new(Self { id, size, units, form: Form::Sequence { element, length, stride, is_vector } })
     }
 
-    fn structure(id: Id, members: Vec<(u64, Rc<Self>)>, is_complete: bool) -> Rc<Self> {
+    pub fn structure(id: Id, members: Vec<(u64, Rc<Self>)>, is_complete: bool) -> Rc<Self> {
         let size = members.last().map_or(0, |(offset, last)| offset.saturating_add(last.size));
         let units = members.iter().fold((8, 1), |all, (_, it)| (it.units.0.min(all.0), it.units.1.max(all.1)));
         Rc::new(Self { id, size, units, form: Form::Struct { members, is_complete } })

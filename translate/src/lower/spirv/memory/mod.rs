@@ -7,6 +7,8 @@ mod access;
 mod atomics;
 mod objects;
 mod route;
+#[cfg(test)]
+mod tests;
 mod variables;
 
 use std::rc::Rc;

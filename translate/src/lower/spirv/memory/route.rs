@@ -17,7 +17,7 @@ pub const WORD_BYTES: u64 = 4;
 #[derive(Clone, Copy, Debug)]
 pub struct Span {
     pub term: Term,
-    greatest: Option<u64>,
+    pub greatest: Option<u64>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -48,6 +48,12 @@ impl Offset {
 
     fn plus(&self, bytes: u64) -> Self {
         Self { constant: self.constant.wrapping_add(bytes as i64), spans: self.spans.clone() }
+    }
+
+    /// Without the bytes that it is known to lie beyond a multiple of `unit`. A division drops those that are not known.
+    fn rounded_down(&self, unit: u64) -> Self {
+        let (_, rest) = split(self, unit as i64);
+        Self { constant: self.constant - if rest.spans.is_empty() { rest.constant } else { 0 }, spans: self.spans.clone() }
     }
 
     /// Whether `bytes` bytes from here certainly lie within the first `size`.
@@ -226,16 +232,13 @@ impl Lowering<'_> {
         let bits = value.size as u32 * 8;
         if let Fallback::Scalars | Fallback::Rows(_) = object.fallback {
             let shape = self.view(object.fallback, Scalar::Unsigned(bits.min(32)))?;
-            return self.route(&Object { shape, fallback: Fallback::Flat, ..*object }, offset, value, is_load);
+            let offset = offset.rounded_down(value.size.min(WORD_BYTES));
+            return self.route(&Object { shape, fallback: Fallback::Flat, ..*object }, &offset, value, is_load);
         }
-        if is_load && object.fallback == Fallback::Flat && value.size < object.shape.units.0 {
-            let is_aligned = offset.spans.iter().all(|span| span.term.stride % WORD_BYTES as i64 == 0);
-            let constant = if is_aligned { offset.constant & !(WORD_BYTES as i64 - 1) } else { offset.constant };
-            let word = Offset { constant, spans: offset.spans.clone() };
-            let chain = chain(&object.shape, &word, WORD_BYTES, |shape| matches!(shape.form, Form::Scalar(_)))?;
-            let within =
-                if is_aligned { Offset { constant: offset.constant - constant, spans: Vec::new() } } else { word };
-            return Some(Route::Within(chain, within));
+        if is_load && object.fallback == Fallback::Flat && object.shape.units.0 == WORD_BYTES && value.size < WORD_BYTES {
+            let is_word = |shape: &Shape| matches!(shape.form, Form::Scalar(_));
+            let chain = chain(&object.shape, &offset.rounded_down(WORD_BYTES), WORD_BYTES, is_word)?;
+            return Some(Route::Within(chain, split(offset, WORD_BYTES as i64).1));
         }
         if value.size <= object.shape.units.0 || scalar == Scalar::Bool {
             return None;

@@ -58,7 +58,7 @@ pub fn declare(module: &Module, options: &Options) -> Result<Module, Unmet> {
     let mut collector = Collector { options, version, capabilities, extensions, rows, seen };
     module.insts().for_each(|inst| collector.read_grammar(inst));
     rules::apply(module, version, |capability, offset| {
-        drop(collector.capabilities.entry(capability).or_insert(offset))
+        { collector.capabilities.entry(capability).or_insert(offset); }
     });
     collector.choose_capabilities();
     collector.choose_extensions(module)?;
