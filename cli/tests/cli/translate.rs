@@ -65,7 +65,11 @@ fn two_registers_on_one_binding_get_a_warning() {
     assert_eq!(to_spirv(&scratch, "parallax", &[]).stderr, "");
     let run = to_spirv(&scratch, "parallax", &["--bind", "s2=0:0"]);
     assert_eq!(run.status, 0);
-    assert!(["(t0:0)", "(s2:0)", "set 0, binding 0", "--shift"].iter().all(|part| run.stderr.contains(part)), "{}", run.stderr);
+    assert!(
+        ["(t0:0)", "(s2:0)", "set 0, binding 0", "--shift"].iter().all(|part| run.stderr.contains(part)),
+        "{}",
+        run.stderr
+    );
 }
 
 #[test]

@@ -43,7 +43,10 @@ fn definition(line: &[String]) -> Option<(&str, &str)> {
 #[test]
 fn the_output_is_the_same_on_every_run() {
     for Output { name, input, bytes, .. } in &*OUTPUTS {
-        assert!(spvdx::translate(input, Target::Spirv, &TranslateOptions::default()).unwrap().bytes == *bytes, "{name}");
+        assert!(
+            spvdx::translate(input, Target::Spirv, &TranslateOptions::default()).unwrap().bytes == *bytes,
+            "{name}"
+        );
     }
 }
 
@@ -70,9 +73,15 @@ fn no_capability_or_extension_can_be_left_out() {
 
 #[test]
 fn dead_code() {
-    let has_effect = |op: &str| op.starts_with("OpAtomic") || op.starts_with("OpFunction") || ["OpLabel", "OpRayQueryProceedKHR", "OpReportIntersectionKHR"].contains(&op);
+    let has_effect = |op: &str| {
+        op.starts_with("OpAtomic")
+            || op.starts_with("OpFunction")
+            || ["OpLabel", "OpRayQueryProceedKHR", "OpReportIntersectionKHR"].contains(&op)
+    };
     for Output { name, lines, .. } in &*OUTPUTS {
-        let users = lines.iter().filter(|line| !["Name", "Decorate"].iter().any(|note| line[0].starts_with("Op") && line[0].contains(note)));
+        let users = lines.iter().filter(|line| {
+            !["Name", "Decorate"].iter().any(|note| line[0].starts_with("Op") && line[0].contains(note))
+        });
         let used: HashSet<_> = users.flat_map(|line| &line[1..]).map(String::as_str).collect();
         for (result, op) in lines.iter().filter_map(|line| definition(line)) {
             assert!(used.contains(result) || has_effect(op), "{name}: nothing uses {result} = {op}");
@@ -100,7 +109,9 @@ fn older_environments_get_their_own_forms_or_a_refusal() {
         options.env = env.parse().ok();
         for Output { name, input, .. } in &*OUTPUTS {
             match spvdx::translate(input, Target::Spirv, &options) {
-                Err(TranslateError::Unsupported { feature, .. }) => assert!(feature.contains("later SPIR-V"), "{name}: {feature}"),
+                Err(TranslateError::Unsupported { feature, .. }) => {
+                    assert!(feature.contains("later SPIR-V"), "{name}: {feature}")
+                }
                 outcome => assert!(outcome.is_ok(), "{name} for {env}: {outcome:?}"),
             }
         }

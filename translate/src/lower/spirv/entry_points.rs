@@ -27,6 +27,13 @@ fn special_float_width(inst: InstRef<'_>) -> Option<u32> {
     operand.ty().scalar().float_bits()
 }
 
+/// Whether it may move a lane to another wave, which `MaximallyReconvergesKHR` does not allow.
+fn repacks(operation: Operation) -> bool {
+    let Operation::Core(op) = operation else { return false };
+    let parts = ["Trace", "Reorder", "ExecuteCallable", "ReportIntersection"];
+    op.name().is_some_and(|name| parts.iter().any(|part| name.contains(part)))
+}
+
 impl<'h> Lowering<'h> {
     pub(super) fn entry_point(&mut self, entry: &'h EntryPoint, functions: &Functions) -> Result<Entry<'h>> {
         let code = self.reached_code(entry.function, functions);
@@ -38,8 +45,9 @@ impl<'h> Lowering<'h> {
         if entry.model == ExecutionModel::Fragment && entry.mode(ExecutionMode::OriginLowerLeft).is_none() {
             add(ExecutionMode::OriginUpperLeft, &[]);
         }
-        let mut classes = code.iter().filter_map(|&inst| Operation::of(inst)?.class());
-        if !self.options.no_maximal_reconvergence && classes.any(|class| class == Class::NonUniform) {
+        let operations = || code.iter().filter_map(|&inst| Operation::of(inst));
+        let has_waves = operations().any(|operation| operation.class() == Some(Class::NonUniform));
+        if has_waves && !self.options.no_maximal_reconvergence && !operations().any(repacks) {
             add(ExecutionMode::MaximallyReconvergesKHR, &[]);
         }
         if Body::all(self.hub, functions).any(|body| body.function.id == entry.function && self.needs_interlock(body)) {

@@ -52,7 +52,9 @@ pub fn lower(hub: Hub, options: &Options) -> Result<Lowered> {
             let feature = "empty libraries: it has no entry point and exports no function".to_owned();
             return Err(Failure::Unsupported { feature, offset: 0 });
         }
-        (true, false) => hub.description.warn("Vulkan does not load a module that exports or imports functions; --entry drops the exports"),
+        (true, false) => hub
+            .description
+            .warn("Vulkan does not load a module that exports or imports functions; --entry drops the exports"),
         _ => {}
     }
     let mut version = if is_library { Version::V1_0 } else { newest };

@@ -53,7 +53,10 @@ impl Offset {
     /// Without the bytes that it is known to lie beyond a multiple of `unit`. A division drops those that are not known.
     fn rounded_down(&self, unit: u64) -> Self {
         let (_, rest) = split(self, unit as i64);
-        Self { constant: self.constant - if rest.spans.is_empty() { rest.constant } else { 0 }, spans: self.spans.clone() }
+        Self {
+            constant: self.constant - if rest.spans.is_empty() { rest.constant } else { 0 },
+            spans: self.spans.clone(),
+        }
     }
 
     /// Whether `bytes` bytes from here certainly lie within the first `size`.
@@ -128,7 +131,9 @@ pub fn chain(start: &Rc<Shape>, offset: &Offset, bytes: u64, is_wanted: impl Fn(
         match &shape.form {
             Form::Scalar(_) | Form::Opaque => return None,
             Form::Struct { members, is_complete } => {
-                let is_only = *is_complete && matches!(members[..], [(0, _)]) && !offset.spans.is_empty();
+                // Whatever stays within the struct stays within its only member. Beyond a buffer's end, robustness decides.
+                let is_open = !offset.spans.is_empty() || shape.size == u64::MAX;
+                let is_only = *is_complete && matches!(members[..], [(0, _)]) && is_open;
                 let position = members.partition_point(|(start, _)| *start as i64 <= offset.constant);
                 let position = if is_only { 0 } else { position.checked_sub(1).filter(|_| moduli.is_none())? };
                 offset.constant -= members[position].0 as i64;
@@ -235,7 +240,8 @@ impl Lowering<'_> {
             let offset = offset.rounded_down(value.size.min(WORD_BYTES));
             return self.route(&Object { shape, fallback: Fallback::Flat, ..*object }, &offset, value, is_load);
         }
-        if is_load && object.fallback == Fallback::Flat && object.shape.units.0 == WORD_BYTES && value.size < WORD_BYTES {
+        if is_load && object.fallback == Fallback::Flat && object.shape.units.0 == WORD_BYTES && value.size < WORD_BYTES
+        {
             let is_word = |shape: &Shape| matches!(shape.form, Form::Scalar(_));
             let chain = chain(&object.shape, &offset.rounded_down(WORD_BYTES), WORD_BYTES, is_word)?;
             return Some(Route::Within(chain, split(offset, WORD_BYTES as i64).1));
@@ -266,7 +272,7 @@ impl Lowering<'_> {
         };
         chain(&object.shape, offset, value.size, is_wanted).or_else(|| {
             let unit = if kind == Atomic::Float { scalar } else { Scalar::Unsigned(scalar.bits()) };
-            chain(&self.view(object.fallback, unit)?, offset, value.size, is_wanted)
+            chain(&self.view(object.fallback, unit)?, &offset.rounded_down(value.size), value.size, is_wanted)
         })
     }
 }

@@ -43,7 +43,8 @@ fn shapes() -> impl Strategy<Value = Rc<Shape>> {
 }
 
 fn offset(constant: i64, terms: &[(i64, Option<u64>)]) -> Offset {
-    let spans = (0..).zip(terms).map(|(index, &(stride, greatest))| Span { term: Term { index: Id(index), stride }, greatest });
+    let spans =
+        (0..).zip(terms).map(|(index, &(stride, greatest))| Span { term: Term { index: Id(index), stride }, greatest });
     Offset { constant, spans: spans.collect() }
 }
 
@@ -62,7 +63,9 @@ fn follow(chain: &Chain, values: [i64; 2]) -> Option<i64> {
         let index = index.moduli.iter().fold(bytes, |bytes, modulus| bytes % modulus) / index.divisor;
         match &shape.form {
             Form::Struct { members, .. } => members.get(index as usize).map(|(offset, member)| (member, at + offset)),
-            Form::Sequence { element, length, stride, .. } => (index < (*length)?.into()).then(|| (element, at + index * stride)),
+            Form::Sequence { element, length, stride, .. } => {
+                (index < (*length)?.into()).then(|| (element, at + index * stride))
+            }
             _ => None,
         }
     });

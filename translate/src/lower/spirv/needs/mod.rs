@@ -58,7 +58,7 @@ pub fn declare(module: &Module, options: &Options) -> Result<Module, Unmet> {
     let mut collector = Collector { options, version, capabilities, extensions, rows, seen };
     module.insts().for_each(|inst| collector.read_grammar(inst));
     rules::apply(module, version, |capability, offset| {
-        { collector.capabilities.entry(capability).or_insert(offset); }
+        collector.capabilities.entry(capability).or_insert(offset);
     });
     collector.choose_capabilities();
     collector.choose_extensions(module)?;
@@ -87,6 +87,12 @@ fn implied_by(capability: Capability) -> Vec<Capability> {
     direct.iter().flat_map(|&implied| implied_by(implied).into_iter().chain([implied])).collect()
 }
 
+/// The bits that a constant has, or that an `or` with one sets.
+fn known_bits(value: InstRef<'_>) -> u32 {
+    let of_constant = |value: InstRef| if value.op() == op::Constant { value.word(0) } else { 0 };
+    if value.op() == op::BitwiseOr { of_constant(value.arg(0)) | of_constant(value.arg(1)) } else { of_constant(value) }
+}
+
 /// Lower for what more devices have.
 fn rarity(name: &str) -> u8 {
     match name {
@@ -112,6 +118,9 @@ impl Collector<'_> {
             let (kind, value) = match operand.kind {
                 Kind::Enum(kind) => (kind, inst.word(operand.index)),
                 Kind::ScopeId => (EnumKind::Scope, inst.arg(operand.index).word(0)),
+                Kind::Id if matches!(operand.name, "RayFlags" | "Ray Flags") => {
+                    (EnumKind::RayFlags, known_bits(inst.arg(operand.index)))
+                }
                 _ => return,
             };
             let (bits, whole) = if kind.info().is_mask { (value, None) } else { (0, Some(value)) };

@@ -27,7 +27,7 @@ pub fn apply(module: &Module, version: Version, mut need: impl FnMut(C, usize)) 
     let buffer_blocks = module.insts().filter(is_buffer_block).map(|inst| inst.id(0)).collect();
     let entries: Vec<_> = module.insts().filter(|inst| inst.op() == op::EntryPoint).collect();
     let rules = Rules { version, buffer_blocks, entries };
-    
+
     for inst in module.insts() {
         rules.instruction(inst, &mut |capability| need(capability, inst.offset()));
     }

@@ -151,7 +151,8 @@ impl Merger {
             let mut value = match self.origins.get(&merge.result()) {
                 None => out.undef(merge.type_id()),
                 Some(origin) if origin.is_resource => {
-                    out.marks = if origin.is_non_uniform { Marks::NON_UNIFORM } else { out.description.marks(merge.result()) };
+                    out.marks =
+                        if origin.is_non_uniform { Marks::NON_UNIFORM } else { out.description.marks(merge.result()) };
                     out.resource(origin.object, index)
                 }
                 Some(origin) => origin.object,
