@@ -14,9 +14,9 @@ macro_rules! ensure {
 }
 
 pub mod container;
+pub(crate) mod example;
 
 mod context;
-mod example;
 
 mod code;
 mod module;

@@ -37,6 +37,7 @@ const DEBUG_INFO_VERSION: u64 = 3;
 /// The rules that hold for any module in a container, whether or not it is the one that runs.
 /// Their places are offsets, which need no module to make sense.
 pub fn check_encoding(module: &Module, findings: &Findings<'_>) {
+    findings.check(super::data_layout::check(module));
     for &(offset, foreign) in Tables::of(module).encoding.iter().flat_map(|encoding| &encoding.foreign) {
         let message = match foreign {
             Foreign::Block(id) => format!("block {id} of the bitcode has no meaning here in LLVM 3.7"),

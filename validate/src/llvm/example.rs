@@ -6,10 +6,7 @@
 use spvdx_model::diagnostic::Rule;
 
 use crate::Example;
-
-const HEAD: &str = r#"target datalayout = "e-m:e-p:32:32-i1:32-i8:32-i16:32-i32:32-i64:64-f16:32-f32:32-f64:64-n8:16:32:64"
-target triple = "dxil-ms-dx"
-"#;
+use crate::dxil::example::missing_target;
 
 const METADATA: &str = r#"!dx.version = !{!100}
 !dx.valver = !{!101}
@@ -35,7 +32,11 @@ pub(super) fn complete(rule: &Rule) -> Option<Example> {
     }
     let (mut outside, mut body) = (String::new(), String::new());
     for line in rule.example.lines().map(str::trim).filter(|line| !line.is_empty()) {
-        if line.starts_with(['@', '!', '$']) || line.starts_with("declare ") || line.contains(" = type ") {
+        if line.starts_with(['@', '!', '$'])
+            || line.starts_with("declare ")
+            || line.starts_with("target ")
+            || line.contains(" = type ")
+        {
             outside.extend([line, "\n"]);
         } else {
             body.extend([if line.ends_with(':') { "" } else { "  " }, line, "\n"]);
@@ -44,6 +45,7 @@ pub(super) fn complete(rule: &Rule) -> Option<Example> {
     if rule.example.contains("!DI") {
         outside.push_str(DEBUG_INFORMATION);
     }
-    let text = format!("{HEAD}\n{outside}\ndefine void @main() {{\n{body}  ret void\n}}\n\n{METADATA}");
+    let target = missing_target(&outside);
+    let text = format!("{target}\n{outside}\ndefine void @main() {{\n{body}  ret void\n}}\n\n{METADATA}");
     Some(Example { flags: Vec::new(), text })
 }

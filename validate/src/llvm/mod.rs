@@ -4,6 +4,7 @@ mod attributes;
 mod calls;
 mod context;
 mod control_flow;
+mod data_layout;
 mod debug_info;
 mod debug_locations;
 mod encoding;
@@ -59,6 +60,7 @@ fn check_instruction<'m>(context: &Context<'m>, inst: InstRef<'m>) -> Check {
 pub(crate) fn group() -> Group {
     let rules = [
         encoding::RULES,
+        data_layout::RULES,
         references::RULES,
         types::RULES,
         symbols::RULES,

@@ -197,16 +197,19 @@ fn list_of_lists(lists: &[String]) -> String {
     list(lists.iter().filter(|_| lists.iter().any(|list| list != "null")).cloned())
 }
 
+/// Those of DXIL's two `target` lines that some text lacks.
+pub(crate) fn missing_target(text: &str) -> String {
+    let settings = [("datalayout", DATA_LAYOUT), ("triple", "dxil-ms-dx")].into_iter();
+    let missing = settings.filter(|(setting, _)| !text.contains(&format!("target {setting}")));
+    missing.map(|(setting, value)| format!("target {setting} = \"{value}\"\n")).collect()
+}
+
 pub(super) fn complete(example: &str) -> Example {
     let mut fragment = Fragment::parse(example);
     fragment.add_functions();
     fragment.add_metadata();
     let Fragment { flags, patches: mut text, module, metadata, .. } = fragment;
-    for (setting, value) in [("datalayout", DATA_LAYOUT), ("triple", "dxil-ms-dx")] {
-        if !module.contains(&format!("target {setting}")) {
-            _ = writeln!(text, "target {setting} = \"{value}\"");
-        }
-    }
+    text.push_str(&missing_target(&module));
     let (own_types, rest): (Vec<_>, Vec<_>) = module.split_inclusive('\n').partition(|line| line.contains(" = type "));
     let (types, operations) = (declarations::types(&format!("{module}{metadata}")), declarations::operations(&module));
     _ = write!(text, "\n{types}{}{}{operations}\n{metadata}", own_types.concat(), rest.concat());
