@@ -68,6 +68,21 @@ fn malformed_metadata_is_located_and_nothing_follows_from_it() {
 }
 
 #[test]
+fn an_errors_neighbours_are_lines_of_the_listing() {
+    let report = validate(&example_of("dxil-thread-group-size"), Options::default());
+    let location = &report.diagnostics[0].location;
+    let neighbours: Vec<_> = location.before.iter().chain(&location.after).map(|line| &line.text).collect();
+    assert!(neighbours.len() == 4 && neighbours.iter().all(|line| line.contains(" = ")), "{neighbours:?}");
+}
+
+#[test]
+fn view_id_state_has_the_words_that_its_counts_announce() {
+    let short = example_of("container-view-id-state");
+    assert_eq!(findings(&short), ["container-view-id-state: !dx.viewIdState has 3 words, but its counts need 6"]);
+    assert_eq!(findings(&edited(&short, "[i32 4, i32 4, i32 1]", "[i32 1, i32 4, i32 1]")), [""; 0]);
+}
+
+#[test]
 fn an_error_has_its_function_and_the_source_line_from_the_debug_part() {
     let text = edited(&listing_of("pbr-forward.debug"), "createHandle(i32 57, i8 0,", "createHandle(i32 57, i8 7,");
     let report = validate(&text, Options::default());

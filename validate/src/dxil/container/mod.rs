@@ -9,6 +9,7 @@ mod root_bindings;
 mod root_signature;
 mod runtime_data;
 mod signature;
+mod view_id;
 
 use rustc_hash::FxHashSet;
 use spvdx_model::diagnostic::Rule;
@@ -27,6 +28,7 @@ pub(super) fn rules() -> Vec<&'static Rule> {
         program_header::RULES,
         signature::RULES,
         pipeline_state::RULES,
+        view_id::RULES,
         runtime_data::RULES,
         root_signature::RULES,
         root_bindings::RULES,

@@ -47,6 +47,7 @@ const STAGE_BYTES: usize = 16;
 pub(super) fn check(part: &Part, found: &PipelineState, deriver: &Deriver<'_>, findings: &Findings<'_>) {
     let Some(entry) = deriver.program.only_entry_point() else { return };
     let expected = &deriver.pipeline_state();
+    findings.check(super::view_id::check(deriver, expected));
     let comparison =
         Comparison { part, entry, found, expected, at: found.offsets(), findings, differs: Cell::new(false) };
     if comparison.record_sizes() {

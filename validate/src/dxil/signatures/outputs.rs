@@ -35,7 +35,9 @@ fn check(cx: &Context<'_>) {
         };
         for (index, element) in (0..).zip(entry.signature(signature)) {
             if !matches!(element.kind, SemanticKind::Arbitrary | SemanticKind::Target) {
-                check_element(cx, element, stores.get(&(function, signature, index)).copied().unwrap_or(0));
+                // In a stage without signatures the element is no output, so no store writes it.
+                let stored = element.point.and(stores.get(&(function, signature, index)));
+                check_element(cx, element, stored.copied().unwrap_or(0));
             }
         }
     }
