@@ -2,7 +2,8 @@
 
 use spvdx_model::analysis::SourceMap;
 use spvdx_model::diagnostic::{self, Place};
-use spvdx_model::{Inst, InstRef, Module};
+use spvdx_model::llvm::op;
+use spvdx_model::{Inst, InstRef, Module, Role};
 use spvdx_writers::style::TextOptions;
 use spvdx_writers::{llvm, spirv};
 
@@ -10,7 +11,9 @@ use super::{Diagnostic, Line, Location, Related, SourceLocation};
 use crate::Rule;
 
 /// How many instructions are shown on each side of the one to change.
-const NEIGHBOURS: u32 = 2;
+const NEIGHBOURS: usize = 2;
+/// How far they are looked for.
+const NEIGHBOUR_DISTANCE: usize = 32;
 /// Longer instructions, such as embedded sources, are cut.
 const LINE_CHARACTERS: usize = 240;
 
@@ -43,7 +46,7 @@ impl<'m> Locator<'m> {
     fn line(&self, inst: InstRef<'_>) -> Line {
         let mut text = match &self.printer {
             Printer::Spirv(printer) => printer.line(inst),
-            Printer::Llvm(printer) => printer.commented_line(inst),
+            Printer::Llvm(printer) => printer.start_of_line(inst, LINE_CHARACTERS),
         };
         if let Some((cut, _)) = text.char_indices().nth(LINE_CHARACTERS) {
             text.replace_range(cut.., "…");
@@ -51,22 +54,39 @@ impl<'m> Locator<'m> {
         Line { offset: inst.offset(), text }
     }
 
-    fn location(&self, inst: Inst, neighbours: u32) -> Location {
+    /// The first few of some instructions that have a line of their own in the module's text.
+    fn lines(&self, positions: impl Iterator<Item = u32>, count: usize) -> Vec<Line> {
+        let near = positions.take(NEIGHBOUR_DISTANCE).map(|at| self.module.inst(Inst(at)));
+        let listed = near.filter(|&inst| self.module.spirv().is_some() || !is_spelled_where_used(inst));
+        listed.take(count).map(|inst| self.line(inst)).collect()
+    }
+
+    fn location(&self, inst: Inst, neighbours: usize) -> Location {
         let inst = self.module.inst(inst);
         if !inst.exists() {
             return Location::default();
         }
-        let lines = |from: u32, to: u32| self.module.range(Inst(from)..Inst(to)).map(|inst| self.line(inst)).collect();
         let Inst(at) = inst.handle();
+        let mut before = self.lines((0..at).rev(), neighbours);
+        before.reverse();
         let source = self.sources.source_line(inst.handle());
         Location {
             offset: inst.offset(),
             function: self.sources.function_name(inst.handle()),
             source: source.map(|at| SourceLocation { file: at.file, line: at.line, column: at.column, text: at.text }),
             instruction: Some(self.line(inst).text),
-            before: lines(at.saturating_sub(neighbours), at),
-            after: lines(at + 1, (at + 1 + neighbours).min(self.module.len() as u32)),
+            before,
+            after: self.lines(at + 1..self.module.len() as u32, neighbours),
         }
+    }
+}
+
+/// Whether LLVM's text has no line for an instruction.
+fn is_spelled_where_used(inst: InstRef<'_>) -> bool {
+    match inst.role() {
+        Role::Constant | Role::Parameter => true,
+        Role::Type => inst.op() != op::TypeNamedStruct,
+        _ => matches!(inst.op(), op::MetadataString | op::MetadataValue),
     }
 }
 

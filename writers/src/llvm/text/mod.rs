@@ -51,8 +51,14 @@ impl<'m> Printer<'m> {
 
     /// As [`Self::line`], with the comment that names a DXIL operation and its arguments.
     pub fn commented_line(&self, inst: impl Into<Inst>) -> String {
+        self.start_of_line(inst, usize::MAX)
+    }
+
+    /// As [`Self::commented_line`], but it stops spelling out lists and shared parts after so many bytes.
+    pub fn start_of_line(&self, inst: impl Into<Inst>, bytes: usize) -> String {
         let inst = self.module.inst(inst.into());
         self.spell(|output| {
+            output.longest = output.longest.min(bytes);
             output.definition(inst);
             output.operation_comment(inst);
         })

@@ -14,7 +14,8 @@ pub struct Output<'p, 'm> {
     /// Whether what LLVM spreads over several lines stays on one.
     pub is_one_line: bool,
     depth: usize,
-    longest: usize,
+    /// The length of the text past which parts are left out.
+    pub longest: usize,
     /// Where the first type or constant that was left out is.
     left_out: Option<usize>,
 }
@@ -80,6 +81,9 @@ impl<'p, 'm> Output<'p, 'm> {
     pub fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut write: impl FnMut(&mut Self, T)) {
         for (index, item) in items.into_iter().enumerate() {
             self.put(if index == 0 { "" } else { ", " });
+            if self.is_one_line && self.text.len() > self.longest {
+                return self.put("…");
+            }
             write(self, item);
         }
     }
