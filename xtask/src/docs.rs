@@ -4,6 +4,8 @@ use std::fmt::Write;
 
 use anyhow::{Context, Result};
 use spvdx::{Rule, Severity};
+use spvdx_model::dxil::OPERATIONS;
+use spvdx_translate::lift::dxil::{Outcome, outcome};
 
 use crate::generated::Generated;
 
@@ -27,7 +29,24 @@ pub fn generate() -> Result<Vec<Generated>> {
         pages.push((format!("docs/rules/{}.md", group.name), page));
     }
     pages.push(("docs/rules/README.md".to_owned(), index));
+    pages.push(("docs/operations.md".to_owned(), operations_page()?));
     Ok(pages)
+}
+
+fn operations_page() -> Result<String> {
+    let mut page = format!(
+        "{MARK}\n\n# DXIL operations\n\nWhat `spvdx translate` makes of each DXIL operation. A shader with a refused one exits \
+         with status 3,\nand the message names the feature.\n\n| Opcode | Operation | In SPIR-V |\n|---|---|---|\n"
+    );
+    for operation in OPERATIONS {
+        let (name, number) = (operation.name, operation.opcode.0);
+        let number = if operation.opcode.is_experimental() { format!("{number:#X}") } else { number.to_string() };
+        match outcome(operation.opcode).with_context(|| format!("{name} is neither translated nor refused"))? {
+            Outcome::Becomes(text) => writeln!(page, "| {number} | `{name}` | {text} |")?,
+            Outcome::Refused(feature) => writeln!(page, "| {number} | `{name}` | **Refused:** {feature} |")?,
+        }
+    }
+    Ok(page)
 }
 
 fn write_rule(page: &mut String, rule: Rule) -> Result<()> {

@@ -235,9 +235,7 @@ impl Lifter<'_> {
                 plain.extend(entry.outputs.iter().filter_map(|output| look_up(&OUTPUT_MODES, output.kind)).flatten());
             }
             Kind::Geometry => {
-                let patches =
-                    || Failure::unsupported(self.module.inst(entry.node), "geometry shader: it reads patches");
-                plain.push(look_up(&INPUT_PRIMITIVES, geometry.input).ok_or_else(patches)?);
+                plain.push(self.input_primitive(entry)?);
                 plain.push(match geometry.topology {
                     PrimitiveTopology::LineStrip | PrimitiveTopology::LineList => Mode::OutputLineStrip,
                     PrimitiveTopology::TriangleStrip | PrimitiveTopology::TriangleList => Mode::OutputTriangleStrip,
@@ -267,6 +265,21 @@ impl Lifter<'_> {
         }
         modes.extend(plain.into_iter().map(|mode| (mode, Vec::new())));
         Ok(modes)
+    }
+
+    /// Vulkan gives no patches to a geometry shader, but has lists of some of their sizes.
+    fn input_primitive(&mut self, entry: &EntryPoint) -> Result<Mode> {
+        let (input, count) = (entry.geometry.input, entry.geometry.input.vertex_count());
+        let Some(&(primitive, mode)) = INPUT_PRIMITIVES.iter().find(|row| row.0.vertex_count() == count) else {
+            let feature = format!("patches in a geometry shader: {count} control points");
+            return Err(Failure::unsupported(self.module.inst(entry.node), feature));
+        };
+        if primitive != input {
+            self.out
+                .description
+                .warn(format!("draw the geometry shader's patches as a list of {primitive} primitives"));
+        }
+        Ok(mode)
     }
 
     /// Which threads of a group form a quad: from Shader Model 6.6 a square, if the group is made of squares.

@@ -7,6 +7,7 @@ use spvdx_model::llvm::{Call, Symbol, Value, at, op, symbols};
 use spvdx_model::{Id, IdMap, InstRef, Module, Role};
 
 use super::flow::is_break_condition;
+use super::values::is_hit_object;
 
 /// In a mask of members: the struct itself is used.
 pub const WHOLE: u32 = u32::MAX;
@@ -24,6 +25,8 @@ pub struct Survey {
     pub ray_queries: FxHashMap<Id, u32>,
     /// Whether a ray query is chosen at run time.
     pub indexes_ray_queries: bool,
+    /// How many operations take each hit object.
+    pub hit_uses: FxHashMap<Id, u32>,
     /// Whether DXC's flag for a `break` is used other than as the condition of a branch.
     pub hides_breaks: bool,
     /// The functions that give a library's static variables their first values.
@@ -70,6 +73,9 @@ impl Survey {
             _ if operation.parameters.first().is_some_and(|first| first.name == "rayQueryHandle") => {
                 let is_direct = Opcode::of_value(call.argument(1)).is_some_and(|(opcode, _)| allocates(opcode));
                 self.indexes_ray_queries |= !is_direct;
+            }
+            _ if is_hit_object(call.argument(1).ty()) => {
+                *self.hit_uses.entry(call.argument(1).result()).or_default() += 1
             }
             _ => {}
         }

@@ -54,6 +54,10 @@ impl Lifter<'_> {
                 self.out.lanes_of(scalar, ty.lanes().unwrap_or(1) as u32)
             }
             op::TypeNamedStruct if ty.name() == b"dx.types.Handle" => self.out.int_type(32),
+            op::TypeNamedStruct if is_hit_object(ty) => {
+                let feature = "hit object: it is copied, or chosen at run time".to_owned();
+                return Err(Failure::Unsupported { feature, offset: self.out.offset as usize });
+            }
             op::TypeNamedStruct => {
                 let members = self.types(ty.members())?;
                 self.out.named_struct(ty.name().strip_prefix(b"struct.").unwrap_or(ty.name()), &members, ty.is_packed())
@@ -229,6 +233,16 @@ impl Lifter<'_> {
         })
     }
 
+    /// A lane of a vector, or an element of a short array.
+    pub(super) fn part_at(&mut self, whole: Id, index: Id) -> Id {
+        let count = self.out.type_view(whole).length().unwrap_or(1) as u32;
+        if let Some(constant) = self.out.value(index).int() {
+            return self.out.extract(whole, (constant as u32).min(count - 1));
+        }
+        let choices: Vec<_> = (0..count).map(|position| self.out.extract(whole, position)).collect();
+        self.pick(&choices, index)
+    }
+
     pub(super) fn compare_with(&mut self, predicate: u32, left: Id, bits: u64) -> Id {
         let right = self.out.splat_bits(self.out.type_of(left), bits);
         self.out.compare(predicate, left, right)
@@ -239,6 +253,10 @@ impl Lifter<'_> {
         let scalar = self.scalar_type(scalar);
         self.out.lanes_of(scalar, lanes)
     }
+}
+
+pub fn is_hit_object(ty: Type<'_>) -> bool {
+    ty.name() == b"dx.types.HitObject"
 }
 
 fn is_group_shared(pointer: Type<'_>) -> bool {

@@ -1,4 +1,4 @@
-//! Operations on bits and bytes. Vulkan has its bit instructions only for 32 bits.
+//! Operations on bits and bytes.
 
 use spvdx_model::Id;
 use spvdx_model::dxil::{Opcode as D, PackMode, UnpackMode};
@@ -7,7 +7,7 @@ use spvdx_model::spirv::{self, ext::Glsl};
 
 use super::{Lifter, Site};
 use crate::Result;
-use crate::hub::Scalar;
+use crate::hub::Operation;
 
 const NOT_FOUND: u64 = u64::MAX;
 
@@ -16,64 +16,30 @@ fn width(site: &Site<'_>) -> u64 {
     site.argument(1).ty().scalar().bits().unwrap_or(32).into()
 }
 
-/// A value as one word, or two with the low one first.
-fn words(l: &mut Lifter<'_>, value: Id) -> Vec<Id> {
-    if l.out.type_view(value).bits() == Some(64) {
-        let pair = l.lanes_type(Scalar::Unsigned(32), 2);
-        let both = l.out.cast(op::BitCast, value, pair);
-        return l.out.lanes(both);
-    }
-    let int = l.int();
-    vec![l.out.resize(value, int, false)]
-}
-
-fn map_words(l: &mut Lifter<'_>, site: &Site<'_>, mut change: impl FnMut(&mut Lifter<'_>, Id) -> Id) -> Vec<Id> {
-    let value = l.argument(site, 1, false);
-    words(l, value).into_iter().map(|word| change(l, word)).collect()
-}
-
 pub fn reverse(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
-    let int = l.int();
-    let reversed = map_words(l, site, |l, word| l.out.native(spirv::op::BitReverse, int, &[word]));
-    Ok(match reversed[..] {
-        [low, high] => {
-            let both = l.out.vector(&[high, low]);
-            l.out.cast(op::BitCast, both, site.ty)
-        }
-        _ if width(site) == 32 => reversed[0],
-        _ => {
-            let shifted = l.out.binary_with(op::LShr, reversed[0], 32 - width(site));
-            l.out.resize(shifted, site.ty, false)
-        }
-    })
+    let reversed = l.out.native(spirv::op::BitReverse, site.ty, &[site[1]]);
+    Ok(if l.is_widened(site.result()) { l.out.binary_with(op::LShr, reversed, 32 - width(site)) } else { reversed })
+}
+
+/// An instruction that gives a number of bits, or -1, in its argument's type.
+fn measure(l: &mut Lifter<'_>, site: &Site<'_>, operation: Operation, is_signed: bool) -> Id {
+    let value = l.argument(site, 1, is_signed);
+    let bits = l.out.native(operation, l.out.type_of(value), &[value]);
+    l.out.resize(bits, site.ty, true)
 }
 
 pub fn count(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
-    let counts = map_words(l, site, |l, word| l.out.native(spirv::op::BitCount, site.ty, &[word]));
-    Ok(counts[1..].iter().fold(counts[0], |sum, &count| l.out.binary(op::Add, sum, count)))
-}
-
-/// Joins the positions found in one or two words. Setting a bit leaves "not found" as it is.
-fn join_positions(l: &mut Lifter<'_>, positions: &[Id], choice: u32) -> Id {
-    let &[low, high] = positions else { return positions[0] };
-    let high = l.out.binary_with(op::Or, high, 32);
-    l.out.glsl(choice, &[low, high])
+    Ok(measure(l, site, spirv::op::BitCount.into(), false))
 }
 
 pub fn lowest(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
-    let positions = map_words(l, site, |l, word| l.out.glsl(Glsl::FindILsb, &[word]));
-    Ok(join_positions(l, &positions, Glsl::UMin))
+    Ok(measure(l, site, Operation::glsl(Glsl::FindILsb), false))
 }
 
 pub fn highest(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
     let is_signed = site.opcode == D::FirstbitSHi;
-    let mut value = l.argument(site, 1, is_signed);
-    if is_signed {
-        let sign = l.out.binary_with(op::AShr, value, width(site) - 1);
-        value = l.out.binary(op::Xor, value, sign);
-    }
-    let positions: Vec<_> = words(l, value).into_iter().map(|word| l.out.glsl(Glsl::FindUMsb, &[word])).collect();
-    let (position, top) = (join_positions(l, &positions, Glsl::SMax), l.out.int(32, width(site) - 1));
+    let operation = Operation::glsl(if is_signed { Glsl::FindSMsb } else { Glsl::FindUMsb });
+    let (position, top) = (measure(l, site, operation, is_signed), l.out.int(32, width(site) - 1));
     let from_top = l.out.binary(op::Sub, top, position);
     let is_missing = l.compare_with(int_predicate::EQ, position, NOT_FOUND);
     Ok(l.out.select(is_missing, position, from_top))
@@ -145,8 +111,9 @@ pub fn make_double(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
 }
 
 pub fn split_double(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
-    let halves = words(l, site[1]);
-    l.give_all(site, &halves)
+    let pair = l.out.vector_type(site.ty, 2);
+    let halves = l.out.cast(op::BitCast, site[1], pair);
+    l.give_lanes(site, halves)
 }
 
 pub fn reinterpret(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {

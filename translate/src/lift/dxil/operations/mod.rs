@@ -4,6 +4,7 @@ mod arithmetic;
 mod barriers;
 mod bits;
 mod buffers;
+mod hits;
 mod queries;
 mod rays;
 mod sampling;
@@ -23,6 +24,7 @@ use spvdx_model::{Id, Op};
 
 use super::Lifter;
 use super::survey::WHOLE;
+use super::values::is_hit_object;
 use crate::hub::{Marks, Operation};
 use crate::operations::Row;
 use crate::{Failure, Result};
@@ -40,6 +42,8 @@ enum How {
     Input(BuiltIn),
     /// It asks a ray query: about the committed hit, the candidate, or neither.
     Query(Op, Option<bool>),
+    /// It asks a hit object.
+    Hit(Op),
     Refuse(&'static str),
 }
 
@@ -66,7 +70,7 @@ pub fn outcome(opcode: Opcode) -> Option<Outcome> {
         How::Direct(operation) => format!("`{operation}`"),
         How::Expand(text, _) => text.to_owned(),
         How::Input(built_in) => format!("the built-in `{built_in}`"),
-        How::Query(op, _) => format!("`{op}`"),
+        How::Query(op, _) | How::Hit(op) => format!("`{op}`"),
         How::Refuse(feature) => return Some(Outcome::Refused(feature)),
     }))
 }
@@ -141,7 +145,7 @@ impl Lifter<'_> {
             let is_index = argument.ty().int_bits() == Some(8);
             site.arguments.push(if is_index { self.extended(argument, false) } else { self.value(argument) }?);
         }
-        site.ty = self.ty(site.result())?;
+        site.ty = if is_hit_object(Value(*call).ty()) { Id::NONE } else { self.ty(site.result())? };
         let takes_vectors = operation.overloads.first().is_some_and(|it| it.0 & Overloads::VECTORS.0 != 0);
         let is_lanewise = takes_vectors && Value(*call).ty().is_vector() && site.argument(1).ty().is_vector();
         if is_lanewise { self.expand_each_lane(how, site) } else { self.expand(how, &site) }
@@ -153,6 +157,7 @@ impl Lifter<'_> {
             How::Expand(_, expand) => expand(self, site),
             How::Input(built_in) => Ok(stage::read_built_in(self, site, built_in)),
             How::Query(op, is_committed) => queries::ask(self, site, op, is_committed),
+            How::Hit(op) => hits::ask(self, site, op),
             How::Refuse(feature) => Err(site.refuse(feature)),
         }
     }

@@ -5,7 +5,7 @@ use spvdx_model::llvm::op;
 use spvdx_model::spirv::{StorageClass, op as spv};
 use spvdx_model::{Id, Op};
 
-use super::{Lifter, Site, rays, stage};
+use super::{Lifter, Site, rays};
 use crate::Result;
 use crate::hub::space;
 
@@ -57,15 +57,5 @@ pub fn is_not_opaque(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
 pub fn ask(l: &mut Lifter<'_>, site: &Site<'_>, operation: Op, is_committed: Option<bool>) -> Result<Id> {
     let mut arguments = vec![query(l, site)?];
     arguments.extend(is_committed.map(|is_committed| l.out.u32(is_committed.into())));
-    let lanes = if operation == spv::RayQueryGetIntersectionBarycentricsKHR { 2 } else { 3 };
-    let ty = match site.arguments[2..] {
-        [] => site.ty,
-        [_] => l.out.vector_type(site.ty, lanes),
-        _ => {
-            let column = l.out.vector_type(site.ty, lanes);
-            l.out.array_type(column, 4)
-        }
-    };
-    let whole = l.out.native(operation, ty, &arguments);
-    Ok(stage::component(l, site, whole, 2))
+    Ok(rays::ask(l, site, operation, &arguments))
 }

@@ -2,8 +2,8 @@
 
 use spvdx_model::dxil::{Opcode as D, ShaderKind, SignatureKind};
 use spvdx_model::llvm::{int_predicate, op};
-use spvdx_model::spirv::ext::Glsl;
-use spvdx_model::spirv::{BuiltIn, MemorySemantics, Scope, StorageClass, op as spv};
+use spvdx_model::spirv::ext::{self, Glsl};
+use spvdx_model::spirv::{BuiltIn, ExtSet, MemorySemantics, Scope, StorageClass, op as spv};
 use spvdx_model::{Id, Op};
 
 use super::{Lifter, Site};
@@ -96,18 +96,6 @@ pub fn interpolate(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
     Ok(l.convert(value, site.ty, false))
 }
 
-/// The scalar of a vector or a matrix that the arguments from `first` on choose. Vulkan's matrices are transposed.
-pub fn component(l: &mut Lifter<'_>, site: &Site<'_>, whole: Id, first: usize) -> Id {
-    site.arguments[first..].iter().rev().fold(whole, |whole, &index| {
-        let count = l.out.type_view(whole).length().unwrap_or(1) as u32;
-        if let Some(constant) = l.out.value(index).int() {
-            return l.out.extract(whole, (constant as u32).min(count - 1));
-        }
-        let choices: Vec<_> = (0..count).map(|position| l.out.extract(whole, position)).collect();
-        l.pick(&choices, index)
-    })
-}
-
 pub fn read_built_in(l: &mut Lifter<'_>, site: &Site<'_>, built_in: BuiltIn) -> Id {
     let Shape(scalar, lanes, length) = Shape::of(built_in);
     let (mut pointer, vector) = (l.built_in(built_in), l.lanes_type(scalar, lanes));
@@ -115,13 +103,7 @@ pub fn read_built_in(l: &mut Lifter<'_>, site: &Site<'_>, built_in: BuiltIn) -> 
         pointer = l.out.offset_by(pointer, site[2], u64::from(lanes * scalar.bits() / 8));
     }
     let value = l.out.load(vector, pointer);
-    let value = match site.arguments.get(1) {
-        Some(&lane) => {
-            let choices = l.out.lanes(value);
-            l.pick(&choices, lane)
-        }
-        None => value,
-    };
+    let value = site.arguments.get(1).map_or(value, |&lane| l.part_at(value, lane));
     l.convert(value, site.ty, false)
 }
 
@@ -198,6 +180,10 @@ pub fn dispatch_mesh(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
         out.store(payload, value);
     });
     Ok(Id::NONE)
+}
+
+pub fn debug_break(l: &mut Lifter<'_>, _: &Site<'_>) -> Result<Id> {
+    Ok(l.out.native(Operation::Extended(ExtSet::DebugBreak, ext::DebugBreak::DebugBreak), Id::NONE, &[]))
 }
 
 pub fn read_clock(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {

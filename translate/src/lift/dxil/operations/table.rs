@@ -4,8 +4,8 @@ use spvdx_model::Id;
 use spvdx_model::dxil::{Opcode as D, Operation, ShaderKind, Stages};
 use spvdx_model::spirv::{BuiltIn as B, op};
 
-use super::How::{self, Expand, Input, Query, Refuse};
-use super::{arithmetic, barriers, bits, buffers, queries, rays, sampling, stage, textures, waves};
+use super::How::{self, Expand, Hit, Input, Query, Refuse};
+use super::{arithmetic, barriers, bits, buffers, hits, queries, rays, sampling, stage, textures, waves};
 use crate::lift::dxil::handles;
 
 const CANDIDATE: Option<bool> = Some(false);
@@ -17,7 +17,6 @@ pub(super) fn family(operation: &Operation) -> Option<&'static str> {
         _ if operation.is_feedback() => Some("sampler feedback"),
         _ if operation.stages == Stages::of(&[ShaderKind::Node]) => Some("work graphs"),
         name if name.starts_with("LinAlg") => Some("linear algebra"),
-        name if name.starts_with("HitObject") || name == "MaybeReorderThread" => Some("shader execution reordering"),
         _ => None,
     }
 }
@@ -41,10 +40,10 @@ pub(super) static TABLE: &[(&[D], How)] = &[
     (&[D::LegacyDoubleToFloat, D::LegacyDoubleToSInt32, D::LegacyDoubleToUInt32],
         Expand("a conversion", arithmetic::from_double)),
 
-    (&[D::Bfrev], Expand("`OpBitReverse` of each 32 bits", bits::reverse)),
-    (&[D::Countbits], Expand("`OpBitCount` of each 32 bits", bits::count)),
-    (&[D::FirstbitLo], Expand("`FindILsb` of each 32 bits", bits::lowest)),
-    (&[D::FirstbitHi, D::FirstbitSHi], Expand("`FindUMsb` of each 32 bits, counted from the top", bits::highest)),
+    (&[D::Bfrev], Expand("`OpBitReverse`", bits::reverse)),
+    (&[D::Countbits], Expand("`OpBitCount`", bits::count)),
+    (&[D::FirstbitLo], Expand("`FindILsb`", bits::lowest)),
+    (&[D::FirstbitHi, D::FirstbitSHi], Expand("`FindUMsb` or `FindSMsb`, counted from the top", bits::highest)),
     (&[D::Ibfe, D::Ubfe], Expand("`OpBitFieldSExtract` or `OpBitFieldUExtract`", bits::extract_field)),
     (&[D::Bfi], Expand("`OpBitFieldInsert`", bits::insert_field)),
     (&[D::Msad], Expand("arithmetic on each byte", bits::masked_differences)),
@@ -98,6 +97,7 @@ pub(super) static TABLE: &[(&[D], How)] = &[
     (&[D::DispatchMesh], Expand("`OpEmitMeshTasksEXT` when the shader ends", stage::dispatch_mesh)),
     (&[D::CycleCounterLegacy], Expand("`OpReadClockKHR`", stage::read_clock)),
     (&[D::ExperimentalNop], Expand("nothing", |_, _| Ok(Id::NONE))),
+    (&[D::DebugBreak], Expand("`NonSemantic.DebugBreak`", stage::debug_break)),
     (&[D::SampleIndex], Input(B::SampleId)),
     (&[D::Coverage], Input(B::SampleMask)),
     (&[D::InnerCoverage], Input(B::FullyCoveredEXT)),
@@ -154,6 +154,8 @@ pub(super) static TABLE: &[(&[D], How)] = &[
     (&[D::WorldToObject], Input(B::WorldToObjectKHR)),
     (&[D::RayTMin], Input(B::RayTminKHR)),
     (&[D::RayTCurrent], Input(B::RayTmaxKHR)),
+    (&[D::ClusterID], Input(B::ClusterIDNV)),
+    (&[D::TriangleObjectPosition], Expand("the built-in `HitTriangleVertexPositionsKHR`", rays::triangle)),
     (&[D::IgnoreHit], Expand("`OpIgnoreIntersectionKHR`", |l, _| rays::stop(l, op::IgnoreIntersectionKHR))),
     (&[D::AcceptHitAndEndSearch], Expand("`OpTerminateRayKHR`", |l, _| rays::stop(l, op::TerminateRayKHR))),
     (&[D::TraceRay], Expand("`OpTraceRayKHR`", rays::trace)),
@@ -200,11 +202,44 @@ pub(super) static TABLE: &[(&[D], How)] = &[
         Query(op::RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR, CANDIDATE)),
     (&[D::RayQuery_CommittedInstanceContributionToHitGroupIndex],
         Query(op::RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR, COMMITTED)),
+    (&[D::RayQuery_CandidateClusterID], Query(op::RayQueryGetIntersectionClusterIdNV, CANDIDATE)),
+    (&[D::RayQuery_CommittedClusterID], Query(op::RayQueryGetIntersectionClusterIdNV, COMMITTED)),
+    (&[D::RayQuery_CandidateTriangleObjectPosition],
+        Query(op::RayQueryGetIntersectionTriangleVertexPositionsKHR, CANDIDATE)),
+    (&[D::RayQuery_CommittedTriangleObjectPosition],
+        Query(op::RayQueryGetIntersectionTriangleVertexPositionsKHR, COMMITTED)),
+
+    (&[D::HitObject_TraceRay], Expand("`OpHitObjectTraceRayEXT`", hits::trace)),
+    (&[D::HitObject_MakeMiss], Expand("`OpHitObjectRecordMissEXT`", hits::make_miss)),
+    (&[D::HitObject_MakeNop], Expand("`OpHitObjectRecordEmptyEXT`", hits::make_empty)),
+    (&[D::HitObject_Invoke], Expand("`OpHitObjectExecuteShaderEXT`", hits::invoke)),
+    (&[D::HitObject_Attributes], Expand("`OpHitObjectGetAttributesEXT`", hits::attributes)),
+    (&[D::HitObject_SetShaderTableIndex], Expand("`OpHitObjectSetShaderBindingTableRecordIndexEXT`", hits::set_index)),
+    (&[D::MaybeReorderThread], Expand("`OpReorderThreadWithHitObjectEXT`", hits::reorder)),
+    (&[D::HitObject_IsMiss], Hit(op::HitObjectIsMissEXT)),
+    (&[D::HitObject_IsHit], Hit(op::HitObjectIsHitEXT)),
+    (&[D::HitObject_IsNop], Hit(op::HitObjectIsEmptyEXT)),
+    (&[D::HitObject_RayFlags], Hit(op::HitObjectGetRayFlagsEXT)),
+    (&[D::HitObject_RayTMin], Hit(op::HitObjectGetRayTMinEXT)),
+    (&[D::HitObject_RayTCurrent], Hit(op::HitObjectGetRayTMaxEXT)),
+    (&[D::HitObject_WorldRayOrigin], Hit(op::HitObjectGetWorldRayOriginEXT)),
+    (&[D::HitObject_WorldRayDirection], Hit(op::HitObjectGetWorldRayDirectionEXT)),
+    (&[D::HitObject_ObjectRayOrigin], Hit(op::HitObjectGetObjectRayOriginEXT)),
+    (&[D::HitObject_ObjectRayDirection], Hit(op::HitObjectGetObjectRayDirectionEXT)),
+    (&[D::HitObject_ObjectToWorld3x4], Hit(op::HitObjectGetObjectToWorldEXT)),
+    (&[D::HitObject_WorldToObject3x4], Hit(op::HitObjectGetWorldToObjectEXT)),
+    (&[D::HitObject_GeometryIndex], Hit(op::HitObjectGetGeometryIndexEXT)),
+    (&[D::HitObject_InstanceIndex], Hit(op::HitObjectGetInstanceIdEXT)),
+    (&[D::HitObject_InstanceID], Hit(op::HitObjectGetInstanceCustomIndexEXT)),
+    (&[D::HitObject_PrimitiveIndex], Hit(op::HitObjectGetPrimitiveIndexEXT)),
+    (&[D::HitObject_HitKind], Hit(op::HitObjectGetHitKindEXT)),
+    (&[D::HitObject_ShaderTableIndex], Hit(op::HitObjectGetShaderBindingTableRecordIndexEXT)),
+    (&[D::HitObject_TriangleObjectPosition], Hit(op::HitObjectGetIntersectionTriangleVertexPositionsEXT)),
+    (&[D::HitObject_ClusterID], Hit(op::HitObjectGetClusterIdNV)),
 
     (&[D::TempRegLoad, D::TempRegStore, D::MinPrecXRegLoad, D::MinPrecXRegStore], Refuse("Shader Model 5 registers")),
     (&[D::RenderTargetGetSamplePosition, D::RenderTargetGetSampleCount], Refuse("render target samples")),
-    (&[D::ClusterID, D::RayQuery_CandidateClusterID, D::RayQuery_CommittedClusterID], Refuse("clustered geometry")),
-    (&[D::TriangleObjectPosition, D::RayQuery_CandidateTriangleObjectPosition,
-        D::RayQuery_CommittedTriangleObjectPosition], Refuse("triangle positions")),
-    (&[D::DebugBreak, D::IsDebuggingEnabled], Refuse("debugger")),
+    (&[D::HitObject_FromRayQuery, D::HitObject_FromRayQueryWithAttrs], Refuse("hit object from a ray query")),
+    (&[D::HitObject_LoadLocalRootTableConstant], Refuse("local root signature")),
+    (&[D::IsDebuggingEnabled], Refuse("debugger state")),
 ];
