@@ -11,6 +11,9 @@ use crate::shader::{Body, module_in, refuse_damaged};
 use crate::{Error, Format, Shader};
 
 /// Reflection, in the same terms for both formats.
+///
+/// Types are spelled as in HLSL: `float4`, `uint[3]`. `float3x4` is three vectors of four, which in SPIR-V is three
+/// columns, and it is row-major where those vectors are contiguous, which in SPIR-V is `ColMajor`.
 pub mod interface {
     pub use spvdx_model::interface::{
         Argument, Element, EntryPoint, Interface, Member, Mode, Resource, ResourceKind, SpecConstant, Stage,

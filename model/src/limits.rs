@@ -47,7 +47,7 @@ pub const BITCODE_CONSTANT_NESTING: usize = 256;
 /// function types let a few bits stand for any number of them.
 pub const BITCODE_EXPANSION: usize = 64;
 
-/// Members and signature elements in the reflection of one module, counting each use of a struct.
+/// Members, signature elements, modes and arguments in the reflection of one module, counting each use.
 pub const REFLECTED_MEMBERS: usize = 1 << 20;
 
 /// How deeply structs may nest in reflection.

@@ -117,10 +117,6 @@ impl Module {
         self.bound
     }
 
-    pub fn set_bound(&mut self, bound: u32) {
-        self.bound = bound;
-    }
-
     /// An id that nothing in the module uses yet.
     pub fn fresh_id(&mut self) -> Id {
         let id = Id(self.bound);

@@ -57,7 +57,9 @@ pub struct Options {
 /// The size and alignment, in bytes, of one kind of descriptor on a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DescriptorLayout {
+    /// Above 0.
     pub size: u32,
+    /// A power of two.
     pub alignment: u32,
 }
 
@@ -65,14 +67,23 @@ pub struct DescriptorLayout {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SpirvLimits {
+    /// Members in a struct.
     pub struct_members: u32,
+    /// Structs within structs.
     pub struct_depth: u32,
+    /// Variables in functions.
     pub local_variables: u32,
+    /// Variables outside functions.
     pub global_variables: u32,
+    /// Cases in a switch.
     pub switch_branches: u32,
+    /// Parameters of a function.
     pub function_args: u32,
+    /// Constructs within constructs.
     pub control_flow_nesting_depth: u32,
+    /// Indexes in an access chain.
     pub access_chain_indexes: u32,
+    /// The header's id bound.
     pub id_bound: u32,
 }
 

@@ -66,6 +66,7 @@ impl TargetEnv {
         ALL
     }
 
+    /// As `--target-env` spells it.
     pub fn name(self) -> &'static str {
         self.name
     }

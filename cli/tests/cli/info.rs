@@ -82,3 +82,12 @@ fn types_that_double_at_each_level_meet_a_limit() {
     let run = scratch.run(&["info", "in"]);
     assert!(run.status == 1 && run.stderr.contains("passes the limit"), "{}", run.stderr);
 }
+
+#[test]
+fn entry_points_that_share_a_function_meet_a_limit() {
+    let scratch = Scratch::new();
+    let lines = ["OpEntryPoint GLCompute %f \"main\"\n", "OpExecutionMode %f LocalSize 1 1 1\n"];
+    scratch.write("in", assemble(&lines.map(|line| line.repeat(1100)).concat()));
+    let run = scratch.run(&["info", "in"]);
+    assert!(run.status == 1 && run.stderr.contains("passes the limit"), "{}", run.stderr);
+}

@@ -1,7 +1,4 @@
 //! What an application or a neighbouring stage sees of a shader, in the same terms for both formats.
-//!
-//! Types are spelled as in HLSL: `float4`, `uint[3]`. `float3x4` is three vectors of four, which in SPIR-V is three
-//! columns, and it is row-major where those vectors are contiguous, which in SPIR-V is `ColMajor`.
 
 mod dxil;
 mod spirv;
@@ -31,11 +28,15 @@ pub struct Interface {
     pub memory_model: Option<String>,
     /// SPIR-V's capabilities, or DXIL's shader flags.
     pub capabilities: Vec<String>,
+    /// SPIR-V's extensions.
     pub extensions: Vec<String>,
+    /// In the order that the module lists them.
     pub entry_points: Vec<EntryPoint>,
     /// The functions that a library offers besides its entry points.
     pub exports: Vec<String>,
+    /// Of all the entry points.
     pub resources: Vec<Resource>,
+    /// SPIR-V alone has them.
     pub spec_constants: Vec<SpecConstant>,
 }
 
@@ -108,13 +109,17 @@ named_enum! {
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct EntryPoint {
+    /// The name that an application selects it by.
     pub name: String,
+    /// Where in a pipeline it runs.
     pub stage: Stage,
     /// With the defaults of any specialisation constants.
     pub workgroup_size: Option<[u32; 3]>,
     /// Its other execution modes or properties, by the format's own names.
     pub modes: Vec<Mode>,
+    /// What it receives, built-ins included.
     pub inputs: Vec<Element>,
+    /// What it gives, built-ins included.
     pub outputs: Vec<Element>,
     /// A kernel's parameters.
     pub arguments: Vec<Argument>,
@@ -124,6 +129,7 @@ pub struct EntryPoint {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Mode {
+    /// Such as `OriginUpperLeft` or `WaveSize`.
     pub name: String,
     /// Its parameters, separated by spaces.
     pub value: String,
@@ -137,6 +143,7 @@ pub struct Element {
     pub name: String,
     /// HLSL's semantic, without its index.
     pub semantic: Option<String>,
+    /// The 1 of `TEXCOORD1`.
     pub semantic_index: u32,
     /// SPIR-V's built-in, or DXIL's system value.
     pub built_in: Option<String>,
@@ -149,6 +156,7 @@ pub struct Element {
     /// Without the array over vertices that some stages add.
     #[serde(rename = "type")]
     pub type_name: String,
+    /// Of each component.
     pub scalar_type: String,
     /// The components of each vector.
     pub components: u32,
@@ -165,6 +173,7 @@ pub struct Element {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Argument {
+    /// Empty without debug names.
     pub name: String,
     /// A pointer as OpenCL C writes it: `global float*`.
     #[serde(rename = "type")]
@@ -177,6 +186,7 @@ pub struct Argument {
 pub struct Resource {
     /// Empty where names are stripped.
     pub name: String,
+    /// What must be bound.
     pub kind: ResourceKind,
     /// The descriptor set, or register space.
     pub set: Option<u32>,
@@ -186,7 +196,9 @@ pub struct Resource {
     pub register_class: Option<char>,
     /// How many descriptors; none for an unbounded array.
     pub count: Option<u32>,
+    /// Whether a shader may write to it.
     pub writable: bool,
+    /// Whether it has the hidden counter of an HLSL structured buffer.
     pub has_counter: bool,
     /// For a texture: `1D`, `2DArray`, `2DMS`, `Cube` and so on.
     pub dimension: Option<String>,
@@ -205,6 +217,7 @@ pub struct Resource {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Member {
+    /// Empty where names are stripped.
     pub name: String,
     /// Bytes from the start of the struct that holds it.
     pub offset: Option<u32>,
@@ -213,7 +226,9 @@ pub struct Member {
     pub type_name: String,
     /// Of the innermost array.
     pub array_stride: Option<u32>,
+    /// Bytes between a matrix's vectors.
     pub matrix_stride: Option<u32>,
+    /// Whether a matrix is row-major in HLSL's sense.
     pub row_major: bool,
     /// Of the struct that it is, or is an array of.
     pub members: Vec<Member>,
@@ -223,10 +238,14 @@ pub struct Member {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct SpecConstant {
+    /// Empty without debug names.
     pub name: String,
+    /// Its `SpecId`.
     pub id: u32,
+    /// A scalar type.
     #[serde(rename = "type")]
     pub type_name: String,
+    /// Its value unless it is specialised, as text.
     pub default: String,
 }
 

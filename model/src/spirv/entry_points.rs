@@ -1,5 +1,9 @@
 //! Entry points, with the execution modes of their functions.
 
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
 use super::{ExecutionMode, ExecutionModel, op};
 use crate::{Id, InstRef, Role};
 
@@ -10,7 +14,8 @@ pub struct EntryPoint<'m> {
     pub model: ExecutionModel,
     pub function: Id,
     /// The `OpExecutionMode` and `OpExecutionModeId` instructions for the function. Parameters start at operand 2.
-    pub modes: Vec<InstRef<'m>>,
+    /// The entry points of one function share them.
+    pub modes: Rc<[InstRef<'m>]>,
     name_index: usize,
 }
 
@@ -24,26 +29,22 @@ impl<'m> EntryPoint<'m> {
                 op::EntryPoint | op::ConditionalEntryPointINTEL => {
                     let first = usize::from(inst.op() != op::EntryPoint);
                     let (model, function) = (ExecutionModel(inst.word(first)), inst.id(first + 1));
-                    entries.push(Self { inst, model, function, modes: Vec::new(), name_index: first + 2 });
+                    entries.push(Self { inst, model, function, modes: Rc::default(), name_index: first + 2 });
                 }
                 _ => {}
             }
         }
         modes.sort_by_key(|mode| mode.id(0));
+        let groups = modes.chunk_by(|a, b| a.id(0) == b.id(0));
+        let by_function: FxHashMap<Id, Rc<[_]>> = groups.map(|own| (own[0].id(0), own.into())).collect();
         for entry in &mut entries {
-            let own = &modes[modes.partition_point(|mode| mode.id(0) < entry.function)..];
-            entry.modes = own.iter().copied().take_while(|mode| mode.id(0) == entry.function).collect();
+            entry.modes = by_function.get(&entry.function).cloned().unwrap_or_default();
         }
         entries
     }
 
     pub fn name(&self) -> String {
         self.inst.string(self.name_index)
-    }
-
-    /// The name's words, for comparing names without decoding them.
-    pub fn name_words(&self) -> &'m [u32] {
-        self.inst.operands().get(self.name_index..self.inst.after_string(self.name_index)).unwrap_or_default()
     }
 
     /// The variables that it lists.

@@ -90,6 +90,12 @@ impl Reflector<'_> {
         entry: &spirv::EntryPoint<'_>,
         built_in_size: Option<[u32; 3]>,
     ) -> Result<EntryPoint, Malformed> {
+        let after_function = Inst(self.module.def(entry.function).handle().0.saturating_add(1));
+        let head = self.module.range(after_function..Inst(self.module.len() as u32));
+        let head: Vec<_> = head.take_while(|inst| !matches!(inst.role(), Role::Label | Role::FunctionEnd)).collect();
+        // Any number of entry points may share one function.
+        entry.modes.iter().chain(&head).try_for_each(|inst| self.budget.spend(0, inst.offset()))?;
+
         let stage = stage_of(entry.model);
         let literal_size = entry.mode(ExecutionMode::LocalSize).and_then(|inst| sizes(inst, 2, false));
         let own_size = literal_size.or_else(|| sizes(entry.mode(ExecutionMode::LocalSizeId)?, 2, true));
@@ -101,9 +107,6 @@ impl Reflector<'_> {
         let modes =
             entry.modes.iter().copied().filter(|inst| !(is_size(inst) && own_size.is_some())).map(mode).collect();
 
-        let after_function = Inst(self.module.def(entry.function).handle().0.saturating_add(1));
-        let head = self.module.range(after_function..Inst(self.module.len() as u32));
-        let head = head.take_while(|inst| !matches!(inst.role(), Role::Label | Role::FunctionEnd));
         let argument =
             |inst: InstRef| Argument { name: self.name(inst.result(), None), type_name: types::name(inst.ty()) };
         Ok(EntryPoint {
@@ -113,7 +116,7 @@ impl Reflector<'_> {
             modes,
             inputs: self.signature(entry, stage, StorageClass::Input)?,
             outputs: self.signature(entry, stage, StorageClass::Output)?,
-            arguments: head.filter(|inst| inst.role() == Role::Parameter).map(argument).collect(),
+            arguments: head.into_iter().filter(|inst| inst.role() == Role::Parameter).map(argument).collect(),
         })
     }
 

@@ -309,7 +309,7 @@ fn check_targets(cx: &Context<'_>) {
 
 fn check_entry_points(cx: &Context<'_>) {
     for entry in sound_entry_points(cx) {
-        for &inst in &entry.modes {
+        for &inst in entry.modes.iter() {
             cx.check_once(check_stage(entry, inst));
         }
         if entry.inst.op() != op::EntryPoint || cx.def(entry.function).op() != op::Function {
