@@ -25,8 +25,10 @@ use crate::{Error, Format, Shader};
 /// Which of the two binaries cannot be decoded, and why.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum DiffError {
+    /// The first binary.
     #[error("the old shader: {0}")]
     Old(Error),
+    /// The second binary.
     #[error("the new shader: {0}")]
     New(Error),
 }
@@ -81,24 +83,28 @@ fn program(shader: &Shader) -> Result<Cow<'_, Module>, Error> {
     })
 }
 
-/// Compares the parts that repeat the program. What they repeat counts only if the programs are the same, so that
+/// Compares the parts that repeat the program. What they repeat counts only if the programs show no change, so that
 /// one change is not reported once for each copy.
 fn compare_copies(sides: [(&Container, &Module); 2], options: &Options, diff: &mut Diff) -> Result<(), DiffError> {
-    let sees_all = Area::ALL.iter().all(|&area| options.shows(area));
-    let is_same_program =
-        diff.is_empty() && (sees_all || compare_modules(sides[0].1, sides[1].1, &Options::default()).is_empty());
-    if is_same_program {
+    let has_only_debug = |diff: &Diff| diff.changes.iter().all(|change| change.area == Area::Debug);
+    let hides_more = options.ignore.iter().any(|&area| area != Area::Debug);
+    if has_only_debug(diff)
+        && (!hides_more || has_only_debug(&compare_modules(sides[0].1, sides[1].1, &Options::default())))
+    {
         compare_derived_parts(sides, options, diff);
     }
     let copies = [(PartName::STAT, "reflection", Area::Interface), (PartName::ILDB, "debug module", Area::Debug)];
     for (name, title, area) in copies {
         let [old, new] = sides.map(|(container, _)| container.program(name).map(|part| &part.bitcode));
-        if options.shows(area) && old != new && (is_same_program || area == Area::Debug) {
-            let is_repeated = !is_same_program || !diff.is_empty();
-            if let [Some(old), Some(new)] = both(sides.map(|(container, _)| module_in(container, name)))? {
-                let keep = |found| area != Area::Debug || found == Area::Debug || !is_repeated;
-                diff.absorb(compare_modules(&old, &new, options), title, area, keep);
-            }
+        let is_repeated = !has_only_debug(diff);
+        // Only the debug module has debug information of its own.
+        let keep = |found| if found == Area::Debug { area == Area::Debug } else { !is_repeated };
+        if options.shows(area)
+            && old != new
+            && Area::ALL.iter().copied().any(keep)
+            && let [Some(old), Some(new)] = both(sides.map(|(container, _)| module_in(container, name)))?
+        {
+            diff.absorb(compare_modules(&old, &new, options), title, area, keep);
         }
     }
     Ok(())

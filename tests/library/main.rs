@@ -4,6 +4,7 @@ mod bitcode;
 mod container;
 mod corpus;
 mod damage;
+mod diff;
 mod dxil;
 mod spirv;
 mod support;

@@ -1,6 +1,7 @@
 //! Runs the built command as a user would. One binary, since each costs a link.
 
 mod control_flow;
+mod diff;
 mod dxil_text;
 mod files;
 mod info;

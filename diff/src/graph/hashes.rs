@@ -77,11 +77,19 @@ impl Hashes {
         mix(self.of(node), blocks.fold(0, u64::wrapping_add))
     }
 
-    /// Hashes that tell equal nodes among `open` apart, by their names, their users and their functions.
+    /// Hashes that tell equal nodes among `open` apart, by their names, their users and their places.
     pub fn in_context(&self, graph: &Graph<'_>, open: &[NodeId]) -> Vec<u64> {
         let mut colours = self.deep.clone();
         for &node in open {
             colours[node as usize] = mix(self.with_body(graph, node), graph[node].name.map_or(0, u64::from));
+        }
+        for block in
+            open.iter().filter(|&&node| graph[node].role == Role::Function).flat_map(|&node| graph.blocks(node))
+        {
+            block
+                .iter()
+                .zip(0..)
+                .for_each(|(&inst, position)| colours[inst as usize] = mix(colours[inst as usize], position));
         }
         for _ in 0..ROUNDS {
             let mut context = vec![0u64; colours.len()];

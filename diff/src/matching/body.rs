@@ -58,6 +58,11 @@ impl Matcher<'_, '_> {
             self.link([old, new]);
         }
         self.pair_unique(bodies, Self::name);
+        let [old, new] = [OLD, NEW]
+            .map(|side| bodies[side].iter().take_while(move |&&inst| graphs[side][inst].role == Role::Parameter));
+        if old.clone().count() == new.clone().count() {
+            old.zip(new).for_each(|(&old, &new)| self.link([old, new]));
+        }
         self.pair_unique(bodies, |it, side, inst| Some(it.hashes[side].of(inst)));
         self.follow_operands(bodies);
         self.pair_unique(bodies, |it, side, inst| Some(it.with_operands(side, inst)));
@@ -117,13 +122,16 @@ impl Matcher<'_, '_> {
         })
     }
 
+    fn type_key(&self, side: usize, inst: NodeId) -> u64 {
+        let graph = &self.graphs[side];
+        if graph.inst(inst).type_id().is_some() { self.key(side, graph.edges(inst)[0]) } else { 0 }
+    }
+
     /// The opcode and the type, and for a call the callee.
     fn operation(&self, side: usize, inst: NodeId) -> u64 {
-        let (graph, inst) = (&self.graphs[side], self.graphs[side].inst(inst));
-        let key =
-            |id| Some(graph.module.def(id)).filter(|def| def.exists()).map_or(0, |def| self.key(side, def.handle().0));
-        let callee = if inst.role() == Role::Call { key(inst.id(0)) } else { 0 };
-        mix(mix(inst.op().0.into(), key(inst.type_id())), callee)
+        let node = self.graphs[side].inst(inst);
+        let callee = Some(node.arg(0)).filter(|callee| node.role() == Role::Call && callee.exists());
+        mix(mix(node.op().0.into(), self.type_key(side, inst)), callee.map_or(0, |it| self.key(side, it.handle().0)))
     }
 
     fn pair_unique(&mut self, bodies: Bodies<'_>, key: impl Fn(&Self, usize, NodeId) -> Option<u64>) {
@@ -221,10 +229,13 @@ impl Matcher<'_, '_> {
         self.pair_in_gaps(bodies, |it, side, inst| Some(it.with_globals(side, inst)));
         self.pair_in_gaps(bodies, |it, side, inst| Some(it.operation(side, inst)));
         for [old, new] in self.open_gaps(bodies) {
-            if let (&[old], &[new]) = (old.as_slice(), new.as_slice())
-                && family(graphs[OLD][old].role) == family(graphs[NEW][new].role)
-            {
-                self.link([old, new]);
+            let pairs = || old.iter().copied().zip(new.iter().copied());
+            let is_alike = |(from, to): (NodeId, NodeId)| {
+                family(graphs[OLD][from].role) == family(graphs[NEW][to].role)
+                    && (old.len() == 1 || self.type_key(OLD, from) == self.type_key(NEW, to))
+            };
+            if old.len() == new.len() && pairs().all(is_alike) {
+                pairs().for_each(|pair| self.link(pair.into()));
             }
         }
     }

@@ -143,6 +143,11 @@ impl Matcher<'_, '_> {
         self.settle();
         let head = |it: &Self, side: usize, node| it.graphs[side].has_code(node).then(|| it.hashes[side].of(node));
         self.link_in_order(self.keyed_globals(head));
+        // A record of metadata starts with what it is about, such as an entry point's function.
+        self.link_unique(self.keyed_globals(|it, side, node| {
+            let first = it.graphs[side].edges(node).first().filter(|_| it.graphs[side][node].role == Role::Metadata)?;
+            it.may_change(side, node).then(|| mix(it.graphs[side][node].label.into(), it.key(side, *first)))
+        }));
         self.settle();
         // The only one of its kind that went and the only one that came are one that changed.
         self.link_unique(self.keyed_globals(|it, side, node| {

@@ -120,9 +120,10 @@ impl Report<'_, '_> {
             [None, Some(new)] => (NEW, new, graphs[NEW].body(new).iter().copied().map(Step::Added).collect()),
             [None, None] => return,
         };
-        // LLVM spells parameters in the head, and they follow from its type.
+        // LLVM spells parameters in the head, so they need no line unless the head fails to show their change.
         let has_line = |step: &Step| {
             graphs[OLD].module.spirv().is_some()
+                || matches!(head, Step::Same(_)) && !matches!(step, Step::Same(_))
                 || !self.nodes(*step).all(|node| matches!(node.role, Role::Parameter | Role::FunctionEnd))
         };
         let steps: Vec<_> = [head].into_iter().chain(body.into_iter().filter(has_line)).collect();

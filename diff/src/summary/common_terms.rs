@@ -1,6 +1,8 @@
 //! Reduces the interfaces of a SPIR-V and a DXIL shader to what both formats can say.
 
-use spvdx_model::interface::{Element, EntryPoint, Interface, Stage};
+use rustc_hash::FxHashSet;
+use spvdx_model::dxil::derive::unmangled;
+use spvdx_model::interface::{Element, EntryPoint, Interface, Resource, Stage};
 
 /// SPIR-V's built-ins, and the system values that they are in a DXIL signature.
 const SYSTEM_VALUES: &[(&str, &str)] = &[
@@ -27,12 +29,16 @@ const SYSTEM_VALUES: &[(&str, &str)] = &[
     ("ViewportIndex", "SV_ViewportArrayIndex"),
 ];
 const TARGET: &str = "SV_Target";
+const PRIMITIVE_ID: &str = "SV_PrimitiveID";
+/// How DXC starts the name of the buffer that holds another one's counter.
+const COUNTER_PREFIX: &str = "counter.var.";
 /// How DXC starts the names of the variables that it makes for semantics.
 const SEMANTIC_PREFIXES: [&str; 2] = ["in.var.", "out.var."];
 
 pub(super) fn convert(mut interfaces: [Interface; 2], is_old_dxil: bool) -> [Interface; 2] {
     let spirv = &mut interfaces[usize::from(is_old_dxil)];
     spirv.entry_points.iter_mut().for_each(name_as_in_dxil);
+    attach_counters(&mut spirv.resources);
     let mut elements = spirv.entry_points.iter().flat_map(|entry| entry.inputs.iter().chain(&entry.outputs));
     // DXIL packs semantics into registers as it likes, so locations count only for want of semantics.
     let has_semantics = elements.all(|element| element.semantic.is_some() || element.built_in.is_some());
@@ -41,17 +47,40 @@ pub(super) fn convert(mut interfaces: [Interface; 2], is_old_dxil: bool) -> [Int
         interface.exports.clear();
         for entry in &mut interface.entry_points {
             entry.modes.clear();
+            entry.name = String::from_utf8_lossy(unmangled(entry.name.as_bytes())).into_owned();
+            // Before the pixel stage, DXIL reads it with an operation.
+            let is_pixel = entry.stage == Stage::Pixel;
+            entry.inputs.retain(|it| {
+                is_pixel || !it.built_in.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(PRIMITIVE_ID))
+            });
             for elements in [&mut entry.inputs, &mut entry.outputs] {
                 elements.iter_mut().for_each(|element| reduce(element, has_semantics));
                 // Several clip distances are one array in SPIR-V.
                 elements.dedup_by(|next, kept| next.built_in.is_some() && next.built_in == kept.built_in);
             }
         }
-        for resource in &mut interface.resources {
-            (resource.register_class, resource.image_format) = (None, None);
-        }
+        interface.resources.iter_mut().for_each(reduce_resource);
     }
     interfaces
+}
+
+/// A counter is a buffer of its own in SPIR-V, and part of its buffer in DXIL.
+fn attach_counters(resources: &mut Vec<Resource>) {
+    let owners: FxHashSet<_> =
+        resources.iter().filter_map(|it| Some(it.name.strip_prefix(COUNTER_PREFIX)?.to_owned())).collect();
+    resources.retain(|resource| !resource.name.starts_with(COUNTER_PREFIX));
+    resources.iter_mut().for_each(|resource| resource.has_counter |= owners.contains(&resource.name));
+}
+
+fn reduce_resource(resource: &mut Resource) {
+    (resource.register_class, resource.image_format) = (None, None);
+    // Only DXIL says `unorm float`.
+    resource.scalar_type = resource.scalar_type.as_ref().and_then(|name| name.rsplit(' ').next()).map(str::to_owned);
+    // A raw buffer is an array of words in SPIR-V.
+    if matches!(resource.members.as_slice(), [words] if words.type_name == "uint[]" && words.array_stride == Some(u32::BITS / 8))
+    {
+        resource.members.clear();
+    }
 }
 
 fn name_as_in_dxil(entry: &mut EntryPoint) {
@@ -60,8 +89,7 @@ fn name_as_in_dxil(entry: &mut EntryPoint) {
         elements.retain_mut(|element| match element.built_in.take() {
             Some(built_in) => {
                 // DXIL reads these with operations, as it does every built-in that the table lacks.
-                let is_operation =
-                    !is_output && (built_in == "SampleMask" || built_in == "PrimitiveId" && stage != Stage::Pixel);
+                let is_operation = !is_output && built_in == "SampleMask";
                 let row = SYSTEM_VALUES.iter().find(|row| row.0 == built_in).filter(|_| !is_operation);
                 element.built_in = row.map(|row| row.1.to_owned());
                 row.is_some()

@@ -1,5 +1,6 @@
 //! An interface as a tree of items, each with what its coming or going does to an application.
 
+use spvdx_model::dxil::ShaderFlags;
 use spvdx_model::interface::{Element, EntryPoint, Interface, Member, Resource};
 
 use super::{Breaks, Item};
@@ -25,7 +26,17 @@ fn setting(kind: &'static str, name: &str, value: String) -> Item {
 
 /// What the device has to support.
 pub(super) fn requirements(interface: &Interface) -> Vec<Item> {
-    let capabilities = interface.capabilities.iter().map(|name| named("capability", name, NEEDED));
+    let hints = ShaderFlags::DISABLE_OPTIMIZATIONS
+        | ShaderFlags::DISABLE_MATH_REFACTORING
+        | ShaderFlags::RAW_AND_STRUCTURED_BUFFERS
+        | ShaderFlags::RESOURCES_MAY_NOT_ALIAS;
+    let capabilities = interface.capabilities.iter().map(|name| match interface.shader_model {
+        Some(_) => {
+            let added = !hints.descriptions().any(|hint| hint == name);
+            named("flag", &format!("\"{name}\""), Breaks { added, ..NEEDED })
+        }
+        None => named("capability", name, NEEDED),
+    });
     let extensions = interface.extensions.iter().map(|name| named("extension", name, NEEDED));
     let model = interface.memory_model.clone().map(|model| setting("memory model", "", model));
     capabilities.chain(extensions).chain(model).collect()

@@ -1,6 +1,7 @@
 //! CPU time of processes and of calls, and its ratio between two contenders.
 
 use std::ffi::OsStr;
+use std::ops::RangeInclusive;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -52,8 +53,13 @@ pub fn succeeds(command: &mut Command) -> Result<bool> {
 
 /// The user and system time of a command that must succeed.
 pub fn process_time(command: &mut Command) -> Result<Duration> {
+    process_time_within(command, 0..=0)
+}
+
+/// The user and system time of a command that must end with one of these statuses.
+pub fn process_time_within(command: &mut Command, statuses: RangeInclusive<i32>) -> Result<Duration> {
     let usage = command.spawn().with_context(|| format!("cannot run {command:?}"))?.wait4()?;
-    ensure!(usage.status.success(), "{command:?} failed");
+    ensure!(usage.status.code().is_some_and(|status| statuses.contains(&status)), "{command:?} failed");
     Ok(usage.rusage.utime + usage.rusage.stime)
 }
 

@@ -1,6 +1,8 @@
 //! Times spvdx beside the tools that it replaces, on the same files in one run.
 
 mod commands;
+mod diff;
+mod large;
 mod measure;
 mod reading;
 
@@ -38,6 +40,8 @@ const JOBS: &[Job] = &[
     Job { name: "Only read those SPIR-V files", peer: "`spirv-val`", run: commands::floor },
     Job { name: "Validate a folder of DXIL", peer: "`dxv`", run: commands::validate_dxil_folder },
     Job { name: "Validate DXIL, a process a file", peer: "`dxv`", run: commands::validate_dxil_files },
+    Job { name: "Diff two large SPIR-V modules", peer: "`spirv-diff`", run: diff::beside_spirv_diff },
+    Job { name: "Diff scaling", peer: "spvdx on ten times as many", run: diff::scaling },
 ];
 
 impl Bench {

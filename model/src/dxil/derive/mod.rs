@@ -14,6 +14,7 @@ mod subobjects;
 mod view_id;
 
 pub use assemble::{Contents, container, without_part_metadata};
+pub use runtime_data::unmangled;
 pub use subobjects::subobjects_of;
 pub use view_id::view_id_state;
 

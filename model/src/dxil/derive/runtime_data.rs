@@ -20,7 +20,8 @@ const USES_VIEW_ID: u32 = 0x10;
 /// A mangled name starts with this, and has the plain name up to the first `@`.
 const MANGLED: &[u8] = b"\x01?";
 
-fn unmangled(name: &[u8]) -> &[u8] {
+/// The name that the source gave a library's function.
+pub fn unmangled(name: &[u8]) -> &[u8] {
     name.strip_prefix(MANGLED).and_then(|rest| rest.split(|&byte| byte == b'@').next()).unwrap_or(name)
 }
 

@@ -1,0 +1,62 @@
+//! The summary of the interface, within a format and across the two.
+
+use spvdx::diff::Diff;
+
+use super::{diff_after, diff_of};
+use crate::support::bytes_of;
+
+const SHADER: &str = r#"OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main"
+OpExecutionMode %main LocalSize 8 8 1
+OpName %lights "lights"
+OpMemberName %block 0 "count"
+OpDecorate %block Block
+OpMemberDecorate %block 0 Offset 0
+OpDecorate %lights DescriptorSet 0
+OpDecorate %lights Binding 3
+%void = OpTypeVoid
+%fn = OpTypeFunction %void
+%uint = OpTypeInt 32 0
+%block = OpTypeStruct %uint
+%pointer = OpTypePointer Uniform %block
+%lights = OpVariable %pointer Uniform
+%main = OpFunction %void None %fn
+%entry = OpLabel
+OpReturn
+OpFunctionEnd"#;
+
+fn summary(diff: &Diff) -> Vec<(&str, bool)> {
+    diff.interface.iter().map(|change| (change.subject.as_str(), change.breaking)).collect()
+}
+
+#[test]
+fn what_would_break_the_application_is_marked() {
+    for (edit, expected) in [
+        (("Binding 3", "Binding 4"), ("resource lights, binding", true)),
+        (("Offset 0", "Offset 16"), ("resource lights, member count, offset", true)),
+        (("8 8 1", "16 8 1"), ("entry point main, workgroup size", true)),
+        (("\"main\"", "\"start\""), ("entry point start, name", true)),
+        (("OpMemoryModel", "OpCapability Int64\nOpMemoryModel"), ("capability Int64", true)),
+        (("OpCapability Shader", ""), ("capability Shader", false)),
+        (("\"lights\"", "\"lamps\""), ("resource lamps, name", false)),
+    ] {
+        let diff = diff_after(SHADER, &[edit]);
+        assert_eq!((summary(&diff), diff.changes.len()), (vec![expected], 1));
+    }
+}
+
+#[test]
+fn one_source_has_one_interface_in_both_formats() {
+    for name in ["billboards", "cube-faces", "fullscreen", "histogram", "parallax", "particle-update", "path-tracer"] {
+        let [dxil, spirv] = ["dxil", "spv"].map(|ending| bytes_of(&format!("valid/{name}.{ending}")));
+        assert_eq!((diff_of(&dxil, &spirv).changes, diff_of(&spirv, &dxil).changes), (vec![], vec![]), "{name}");
+    }
+}
+
+#[test]
+fn another_layout_in_the_other_format_is_a_change() {
+    let diff = diff_of(&bytes_of("valid/cbuffer-layout.dxil"), &bytes_of("valid/cbuffer-layout.spv"));
+    assert!(summary(&diff).contains(&("resource Water, member basis, offset", true)));
+    assert_eq!(diff.changes.len(), diff.interface.len());
+}
