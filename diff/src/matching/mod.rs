@@ -155,6 +155,10 @@ impl Matcher<'_, '_> {
             it.may_change(side, node).then_some(kind)
         }));
         self.settle();
+        // What is built on those, and that nothing uses, is equal now.
+        self.rehash();
+        self.link_in_order(self.keyed_globals(|it, side, node| Some(it.content(side, node))));
+        self.settle();
     }
 
     /// False for what is nothing but its name: another name is another thing.

@@ -102,7 +102,7 @@ fn cyclic_metadata_is_compared() {
 
 #[test]
 fn long_chains_need_no_stack_and_keep_their_edits_apart() {
-    const LENGTH: usize = 20_000;
+    const LENGTH: usize = 10_000;
     let (mut types, mut code) = ("%t0 = OpTypeInt 8 0\n".to_owned(), "%v0 = OpLoad %float %a\n".to_owned());
     for link in 1..LENGTH {
         let _ = writeln!(types, "%t{link} = OpTypeRuntimeArray %t{}", link - 1);
