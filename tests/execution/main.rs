@@ -1,0 +1,13 @@
+//! Translates the corpus's DXIL to SPIR-V, runs it, and compares the results with arithmetic on the host.
+
+mod arithmetic;
+mod flow;
+mod memory;
+mod pipeline;
+mod program;
+mod spelling;
+mod stages;
+mod textures;
+mod values;
+mod vulkan;
+mod waves;
