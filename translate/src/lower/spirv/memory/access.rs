@@ -184,6 +184,14 @@ impl<'h> Lowering<'h> {
     }
 }
 
+/// The bytes of each scalar, if the buffer is nothing but an unbounded array of them.
+fn unit_of_plain_buffer(block: &Shape) -> Option<u64> {
+    let Form::Struct { members, .. } = &block.form else { return None };
+    let [(0, array)] = &members[..] else { return None };
+    let Form::Sequence { element, length: None, stride, .. } = &array.form else { return None };
+    (matches!(element.form, Form::Scalar(_)) && element.size == *stride).then_some(*stride)
+}
+
 /// Pointers.
 impl<'h> Lowering<'h> {
     pub(super) fn pointer(&mut self, place: &Place, chain: &Chain) -> Result<Id> {
@@ -193,6 +201,11 @@ impl<'h> Lowering<'h> {
         }
         for index in &chain.indices {
             operands.push(self.index(index)?);
+        }
+        // `x << 2` bytes drop the top bits of `x`, so an index of `x` words must drop them too.
+        if let (true, Some(stride)) = (place.may_wrap, unit_of_plain_buffer(&chain.start)) {
+            let last = operands.len() - 1;
+            operands[last] = self.out.with_constant(op::BitwiseAnd, operands[last], u64::from(u32::MAX) / stride);
         }
         if let [variable] = operands[..] {
             return Ok(variable);

@@ -11,7 +11,7 @@ use super::atomics::atomic_kind;
 use super::route::{Offset, WORD_BYTES};
 use super::{Fallback, Object, Place};
 use crate::Result;
-use crate::hub::{ImageType, Layout, Marks, Member, Operation, ResourceKind, Scalar, StageVariable, space};
+use crate::hub::{Address, ImageType, Layout, Marks, Member, Operation, ResourceKind, Scalar, StageVariable, space};
 use crate::lower::spirv::Lowering;
 use crate::lower::spirv::shapes::{Form, Shape, is_address};
 
@@ -53,7 +53,9 @@ impl<'h> Lowering<'h> {
         };
         let descriptor = index.filter(|_| self.description.resources.get(&root.result()).is_some_and(|it| it.is_array));
         let is_non_uniform = is_non_uniform && descriptor.is_some_and(|index| self.def(index).int().is_none());
-        Ok(Place { object: self.object(root)?, descriptor, is_non_uniform, offset })
+        let may_wrap = offset.spans.iter().any(|span| span.term.stride != 1)
+            && Address::of(pointer, self.description.data_layout).terms.iter().all(|term| term.stride == 1);
+        Ok(Place { object: self.object(root)?, descriptor, is_non_uniform, offset, may_wrap })
     }
 
     pub(in crate::lower::spirv) fn object(&mut self, root: Value<'h>) -> Result<Rc<Object>> {
