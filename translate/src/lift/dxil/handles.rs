@@ -63,6 +63,8 @@ impl<'m> Lifter<'m> {
                 _ => return None,
             }
         }
+        // Lanes that came different ways have different indices, though each index was uniform.
+        trace.is_non_uniform |= !joins.is_empty();
         Some(trace)
     }
 
