@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::dxil::{self, ComponentType, ResourceClass, ResourceKind as Kind, ResourceProperties};
 use spvdx_model::interface::{BufferMember, Reflection};
 use spvdx_model::spirv::{Dim, ImageFormat as Format, op};
@@ -31,6 +31,8 @@ const FORMATS: [(ComponentType, [Format; 3]); 8] = [
 pub struct Declared {
     /// The global of each range, by its metadata.
     pub ranges: FxHashMap<Inst, Id>,
+    /// The globals of the buffers whose members the module declares.
+    pub with_members: FxHashSet<Id>,
     /// By properties, and by whether its texels have 64 bits.
     heap_views: FxHashMap<(ResourceProperties, bool), Id>,
     /// By the global that it counts for.
@@ -101,6 +103,7 @@ impl Lifter<'_> {
             };
             self.out.description.resources.insert(global, resource);
             self.resources.ranges.insert(range.node, global);
+            self.resources.with_members.extend((!members.is_empty()).then_some(global));
             if range.has_counter {
                 self.counter_of(global);
             }

@@ -6,9 +6,12 @@ use spvdx_model::llvm::{Value, op, rmw, scope};
 
 use super::{Lifter, Site, textures};
 use crate::Result;
+use crate::hub::{Address, ResourceKind, Scalar};
 use crate::lift::dxil::handles::Bound;
-use crate::lift::dxil::layouts::ROW_BYTES;
+use crate::lift::dxil::layouts::{ROW_BYTES, scalar_at};
 
+/// The first of the arguments that a store writes.
+const VALUES: usize = 4;
 /// By `AtomicOp`.
 const ATOMICS: [u32; 9] =
     [rmw::ADD, rmw::AND, rmw::OR, rmw::XOR, rmw::MIN, rmw::MAX, rmw::UMIN, rmw::UMAX, rmw::EXCHANGE];
@@ -68,21 +71,32 @@ pub fn load(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
     })
 }
 
+/// Whether a minimum-precision integer that goes there fills its 32 bits with its sign. Only the member's type says.
+fn is_signed_at(l: &Lifter<'_>, site: &Site<'_>, buffer: Bound, pointer: Id) -> bool {
+    let is_known = l.is_relaxed(site.argument(VALUES).ty()) && l.resources.with_members.contains(&buffer.global);
+    let (true, ResourceKind::Buffer(layout)) = (is_known, &l.out.description.resources[&buffer.global].kind) else {
+        return true;
+    };
+    let address = Address::of(l.out.value(pointer), l.out.description.data_layout).expanded(l.out.module());
+    let within = address.constant.rem_euclid(buffer.properties.bytes().max(1).into());
+    !matches!(scalar_at(layout, within as u32), Some(Scalar::Unsigned(_)))
+}
+
 pub fn store(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
-    const VALUES: usize = 4;
     let buffer = l.bind(site, 1)?;
     if buffer.kind().is_typed() {
         return textures::write(l, site, buffer, site[2], VALUES, None);
     }
     let start = address(l, site, buffer, 2);
+    let is_signed = is_signed_at(l, site, buffer, start);
     let values: Vec<_> = if site.opcode == D::RawBufferVectorStore {
-        let vector = l.argument(site, VALUES, true);
+        let vector = l.argument(site, VALUES, is_signed);
         l.out.lanes(vector).into_iter().enumerate().collect()
     } else {
         let mask = site.constant(VALUES + 4)?;
         (0..4)
             .filter(|index| mask >> index & 1 != 0)
-            .map(|index| (index, l.argument(site, VALUES + index, true)))
+            .map(|index| (index, l.argument(site, VALUES + index, is_signed)))
             .collect()
     };
     for (index, value) in values {
