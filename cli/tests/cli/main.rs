@@ -15,4 +15,5 @@ mod spirv_verdicts;
 mod strip;
 mod support;
 mod translate;
+mod translate_from_dxil;
 mod translate_spirv;

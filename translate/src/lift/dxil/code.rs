@@ -70,8 +70,9 @@ impl Lifter<'_> {
             }
             (op::ExtractValue | op::InsertValue, _) => {
                 let (ty, mut operands) = (self.ty(inst.ty())?, inst.operands_from(first).to_vec());
-                for index in 0..if operation == op::InsertValue { 2 } else { 1 } {
-                    operands[index] = self.value(operand(index))?.0;
+                let values = if operation == op::InsertValue { 2 } else { 1 };
+                for (index, word) in operands.iter_mut().enumerate().take(values) {
+                    *word = self.value(operand(index))?.0;
                 }
                 Ok(self.out.emit(operation, ty, &operands))
             }

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use spvdx_model::analysis::Graph;
 use spvdx_model::llvm::{Symbol, Value, at, int_predicate, linkage, op};
+use spvdx_model::spirv::StorageClass;
 use spvdx_model::{Id, InstRef};
 
 use super::Lifter;
@@ -109,7 +110,8 @@ impl<'m> Lifter<'m> {
         let function_type = self.function_type(symbol)?;
         self.out.offset = symbol.offset() as u32;
         let (lifted, parameters) = self.out.begin_function(symbol.name(), function_type, Id::NONE);
-        if linkage::is_local(symbol.linkage()) {
+        let is_linked = !linkage::is_local(symbol.linkage()) && (self.program.is_library() || symbol.is_declaration());
+        if !is_linked {
             self.out.operands_mut(lifted)[at::Function::linkage] = linkage::INTERNAL;
         }
         for (old, &new) in symbol.parameters().zip(&parameters) {
@@ -119,7 +121,7 @@ impl<'m> Lifter<'m> {
             }
             self.out.tables().set_name(new, old.name());
         }
-        self.lift_body(function, &parameters)?;
+        self.lift_body(function, &parameters, is_linked)?;
         self.out.end_function();
         Ok(lifted)
     }
@@ -130,8 +132,9 @@ impl<'m> Lifter<'m> {
         Ok(self.out.function_type(result, &parameters, false))
     }
 
-    /// Emits a function's blocks, with `arguments` for its parameters.
-    pub(super) fn lift_body(&mut self, function: Id, arguments: &[Id]) -> Result {
+    /// Emits a function's blocks, with `arguments` for its parameters. `may_be_first` says that a shader may start
+    /// in it.
+    pub(super) fn lift_body(&mut self, function: Id, arguments: &[Id], may_be_first: bool) -> Result {
         let (module, functions) = (self.module, self.functions);
         let Some(function) = functions.opened_by(module.def(function)).filter(|it| !it.is_declaration()) else {
             return Ok(());
@@ -149,6 +152,9 @@ impl<'m> Lifter<'m> {
             self.out.label(*self.ids.get(flow.body.label(block).result()));
             if block == 0 {
                 expressions = self.lift_expressions_of_phis(flow.body)?;
+                if may_be_first && !self.survey.constructors.is_empty() {
+                    self.construct_statics_once()?;
+                }
             }
             self.lift_block(&mut flow, block, &expressions)?;
         }
@@ -166,6 +172,22 @@ impl<'m> Lifter<'m> {
                 self.out.operands_mut(phi)[2 * pair..][..2].copy_from_slice(&[value.0, flow.ends[from as usize].0]);
             }
         }
+        Ok(())
+    }
+
+    fn construct_statics_once(&mut self) -> Result {
+        let (flag_type, yes, no) = (self.out.bool_type(), self.out.int(1, 1), self.out.int(1, 0));
+        let flag = self.shared_variable("hasStatics", StorageClass::Private, flag_type);
+        self.out.operands_mut(flag)[at::Global::initializer] = no.0;
+        let (is_done, construct, after) = (self.out.load(flag_type, flag), self.out.reserve(), self.out.reserve());
+        self.out.branch_if(is_done, after, construct);
+        self.out.label(construct);
+        self.out.store(flag, yes);
+        for constructor in self.survey.constructors.clone() {
+            self.emit_call(Symbol(self.module.def(constructor)), &[])?;
+        }
+        self.out.branch(after);
+        self.out.label(after);
         Ok(())
     }
 

@@ -45,7 +45,7 @@ pub fn of_buffer(name: &str, properties: ResourceProperties, members: &[BufferMe
             let declared = members.first().and_then(|only| of_member(only, 1, is_relaxed));
             let element = declared.filter(|element| element.extent() <= bytes.into()).unwrap_or_else(|| match bytes {
                 4 => WORD,
-                _ if bytes % 4 == 0 => array(WORD, Some((bytes / 4).max(1)), 4),
+                _ if bytes.is_multiple_of(4) => array(WORD, Some((bytes / 4).max(1)), 4),
                 _ => array(Layout::Scalar(Scalar::Unsigned(16)), Some((bytes / 2).max(1)), 2),
             });
             holding(name, "", array(element, None, bytes.max(2)))

@@ -94,9 +94,6 @@ impl Lifter<'_> {
             let id = function.result();
             let is_shader = program.entry_point(id).is_some() || program.is_patch_function(id);
             if !(is_shader || function.is_declaration() || linkage::is_local(function.linkage())) {
-                if !self.survey.constructors.is_empty() {
-                    self.out.description.warn("only entry points run the initialisers of static variables");
-                }
                 self.value(function.value())?;
             }
         }

@@ -130,7 +130,7 @@ impl Lifter<'_> {
             Some(b"ftz") => modes.push((Mode::DenormFlushToZero, vec![32])),
             _ => {}
         }
-        let is_whole = !matches!(entry.kind, Kind::Hull | Kind::Amplification) && self.survey.constructors.is_empty();
+        let is_whole = !matches!(entry.kind, Kind::Hull | Kind::Amplification);
         let function = if is_whole { self.lift_part(entry.function, &name)? } else { self.lift_parts(entry, &name)? };
         let WaveSize { min, max, preferred } = entry.wave_size;
         self.out.description.entry_points.push(hub::EntryPoint {
@@ -166,7 +166,7 @@ impl Lifter<'_> {
         }
         self.out.offset = symbol.offset() as u32;
         let lifted = self.begin_part(name);
-        self.lift_body(function, &arguments)?;
+        self.lift_body(function, &arguments, true)?;
         self.out.end_function();
         Ok(lifted)
     }
@@ -193,9 +193,6 @@ impl Lifter<'_> {
         }
         let (function, start) = (self.begin_part(name), self.out.reserve());
         self.out.label(start);
-        for constructor in self.survey.constructors.clone() {
-            self.emit_call(Symbol(self.module.def(constructor)), &[])?;
-        }
         self.out.call(main, &[]);
         if let Some(patch) = patch {
             self.barrier(true, Scope::Invocation, 0);
