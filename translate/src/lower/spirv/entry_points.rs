@@ -50,7 +50,8 @@ impl<'h> Lowering<'h> {
         if has_waves && !self.options.no_maximal_reconvergence && !operations().any(repacks) {
             add(ExecutionMode::MaximallyReconvergesKHR, &[]);
         }
-        if Body::all(self.hub, functions).any(|body| body.function.id == entry.function && self.needs_interlock(body)) {
+        let function = functions.opened_by(self.hub.def(entry.function));
+        if function.is_some_and(|function| self.needs_interlock(Body { module: self.hub, functions, function })) {
             add(ExecutionMode::PixelInterlockOrderedEXT, &[]);
         }
         let is_listed = self.options.extensions.is_some() && allows(self.options, Extension::SPV_KHR_float_controls);
@@ -94,8 +95,7 @@ impl<'h> Lowering<'h> {
             let resource = self.description.resources.get(&inst.id(at::Resource::variable));
             inst.op() == ir::Resource && resource.is_some_and(|resource| resource.is_rasterizer_ordered)
         };
-        let is_it = |entry: &EntryPoint| entry.function == body.function.id && entry.model == ExecutionModel::Fragment;
-        self.description.entry_points.iter().any(is_it)
+        self.stages.get(&body.function.id).is_some_and(|stages| stages.contains(&ExecutionModel::Fragment))
             && body.insts().any(is_ordered)
             && body.insts().all(|inst| Operation::of(inst) != Some(op::BeginInvocationInterlockEXT.into()))
     }

@@ -28,6 +28,11 @@ const CONTRACTIBLE: [spvdx_model::Op; 12] = [
     op::MatrixTimesMatrix,
 ];
 
+/// Without the byte by which LLVM marks a name that is mangled already.
+fn plain_name(value: Value<'_>) -> &[u8] {
+    value.name().strip_prefix(b"\x01").unwrap_or(value.name())
+}
+
 fn is_reference(value: Value<'_>) -> bool {
     value.ty().is_pointer() && !is_address(value.ty())
 }
@@ -82,8 +87,8 @@ impl<'h> Lowering<'h> {
             (self.value(function.value())?, self.out.intern(op::TypeFunction, Id::NONE, &words(&types)));
         self.out.emit_as(id, op::Function, result, &[FunctionControl::None.0, function_type.0]);
         self.describe(function.value(), id);
-        if is_linked(self.description, function) {
-            let mut operands = with_string(&[], String::from_utf8_lossy(function.name()).as_bytes());
+        if is_linked(&self.stages, function) {
+            let mut operands = with_string(&[], String::from_utf8_lossy(plain_name(function.value())).as_bytes());
             operands.push(if function.is_declaration() { LinkageType::Import } else { LinkageType::Export }.0);
             self.out.decorate(id, Decoration::LinkageAttributes, &operands);
         }
@@ -105,7 +110,7 @@ impl<'h> Lowering<'h> {
 
     /// Gives a global, a function, a parameter, a local variable or a block its name and its decorations.
     pub(super) fn describe(&mut self, source: Value<'_>, id: Id) {
-        self.out.name(id, source.name());
+        self.out.name(id, plain_name(source));
         self.copy_decorations(source, id);
     }
 

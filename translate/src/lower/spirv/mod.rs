@@ -18,12 +18,13 @@ mod out;
 mod prepare;
 mod shapes;
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::analysis::Functions;
 use spvdx_model::llvm::{Symbol, Value, linkage, op as ir, symbols};
-use spvdx_model::spirv::Version;
+use spvdx_model::spirv::{ExecutionModel, Version};
 use spvdx_model::{Id, IdMap, Module};
 
 use super::Lowered;
@@ -46,7 +47,8 @@ pub fn lower(hub: Hub, options: &Options) -> Result<Lowered> {
     let mut hub = prepare::prepare(hub, options)?;
     let bindings = Bindings::assign(&hub, options)?;
     let newest = options.spirv_version.unwrap_or(DEFAULT_VERSION);
-    let is_library = symbols(&hub.module).any(|symbol| is_linked(&hub.description, symbol));
+    let stages = stages(&hub.description);
+    let is_library = symbols(&hub.module).any(|symbol| is_linked(&stages, symbol));
     match (is_library, hub.description.entry_points.is_empty()) {
         (false, true) => {
             let feature = "empty libraries: it has no entry point and exports no function".to_owned();
@@ -71,11 +73,22 @@ pub fn lower(hub: Hub, options: &Options) -> Result<Lowered> {
     }
 }
 
+/// The stages of each entry point's function and of each variable in a signature; under no id, those of the module.
+type Stages = FxHashMap<Id, BTreeSet<ExecutionModel>>;
+
+fn stages(description: &Description) -> Stages {
+    let mut stages = Stages::default();
+    for entry in &description.entry_points {
+        for &id in entry.signature.iter().chain(&[entry.function, Id::NONE]) {
+            stages.entry(id).or_default().insert(entry.model);
+        }
+    }
+    stages
+}
+
 /// Whether it is a function that is exported or imported.
-fn is_linked(description: &Description, symbol: Symbol<'_>) -> bool {
-    symbol.op() == ir::Function
-        && !linkage::is_local(symbol.linkage())
-        && description.entry_points.iter().all(|entry| entry.function != symbol.result())
+fn is_linked(stages: &Stages, symbol: Symbol<'_>) -> bool {
+    symbol.op() == ir::Function && !linkage::is_local(symbol.linkage()) && !stages.contains_key(&symbol.result())
 }
 
 /// The state of one emission. Keys are the hub's ids, and values are the output's.
@@ -85,6 +98,7 @@ struct Lowering<'h> {
     options: &'h Options,
     bindings: &'h Bindings,
     version: Version,
+    stages: Stages,
     out: Out,
     values: IdMap<Id>,
     shapes: FxHashMap<Id, Rc<Shape>>,
@@ -111,6 +125,7 @@ impl<'h> Lowering<'h> {
             options,
             bindings,
             version,
+            stages: stages(&hub.description),
             out: Out::new(version),
             values: hub.module.id_map(),
             shapes: FxHashMap::default(),

@@ -138,8 +138,7 @@ impl<'h> Lowering<'h> {
 
     /// Whether a stage variable belongs to such a stage. One that is in no signature may belong to any.
     pub(super) fn is_in_stage(&self, global: Id, is_stage: impl Fn(ExecutionModel) -> bool) -> bool {
-        let entries = &self.description.entry_points;
-        let is_listed = entries.iter().any(|entry| entry.signature.contains(&global));
-        entries.iter().any(|entry| is_stage(entry.model) && (!is_listed || entry.signature.contains(&global)))
+        let stages = self.stages.get(&global).or_else(|| self.stages.get(&Id::NONE));
+        stages.into_iter().flatten().any(|&model| is_stage(model))
     }
 }

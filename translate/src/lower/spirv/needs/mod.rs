@@ -38,6 +38,7 @@ pub fn allows(options: &Options, extension: Extension) -> bool {
 struct Cause {
     name: &'static str,
     offset: usize,
+    is_capability: bool,
 }
 
 struct Collector<'a> {
@@ -106,7 +107,7 @@ impl Collector<'_> {
         let is_free =
             needs.capabilities.is_empty() && needs.extensions.is_empty() && needs.since == Some(Version::V1_0);
         if !is_free && self.seen.insert(needs) {
-            self.rows.push((needs, Cause { name, offset }));
+            self.rows.push((needs, Cause { name, offset, is_capability: false }));
         }
     }
 
@@ -144,7 +145,7 @@ impl Collector<'_> {
         }
         for (capability, offset) in self.capabilities.clone() {
             EnumKind::Capability.enumerant(capability.0).into_iter().for_each(|row| {
-                let cause = Cause { name: row.name, offset };
+                let cause = Cause { name: row.name, offset, is_capability: true };
                 self.rows.push((&row.needs, cause));
             });
         }
@@ -159,10 +160,9 @@ impl Collector<'_> {
                 .since
                 .is_some_and(|since| since <= self.version && (since > Version::V1_0 || needs.extensions.is_empty()));
             // Where a row names no extension, its capability does.
-            let is_capability =
-                EnumKind::Capability.enumerant_named(cause.name).is_some_and(|row| std::ptr::eq(&row.needs, needs));
+
             let is_left_to_capability = needs.extensions.is_empty()
-                && (needs.since.is_none() || !needs.capabilities.is_empty() && !is_capability);
+                && (needs.since.is_none() || !needs.capabilities.is_empty() && !cause.is_capability);
             if !is_core && !is_left_to_capability {
                 self.require(needs.extensions, needs.since.filter(|&since| since > self.version), cause)?;
             }
@@ -170,7 +170,7 @@ impl Collector<'_> {
         if self.version < Version::V1_6
             && module.insts().take_while(|it| it.op() == op::ExtInstImport).any(spirv::is_non_semantic)
         {
-            let cause = Cause { name: "a non-semantic instruction", offset: 0 };
+            let cause = Cause { name: "a non-semantic instruction", offset: 0, is_capability: false };
             self.require(&[Extension::SPV_KHR_non_semantic_info], Some(Version::V1_6), cause)?;
         }
         Ok(())
@@ -181,7 +181,7 @@ impl Collector<'_> {
         if choices.iter().any(|choice| self.extensions.contains(choice.name())) {
             return Ok(());
         }
-        let Cause { name, offset } = cause;
+        let Cause { name, offset, .. } = cause;
         let too_old = |needed: Version| Unmet {
             feature: format!(
                 "features of a later SPIR-V: {name} needs {needed}, and the target has {}",

@@ -1,6 +1,6 @@
 //! The capabilities that the specifications ask for in prose, or of which the grammar only lists alternatives.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::spirv::{
     BuiltIn, Capability as C, Class, Decoration, Dim, ExecutionModel, GroupOperation, ImageFormat, StorageClass,
     Version, op, opcode_info,
@@ -25,8 +25,13 @@ const EIGHT_BITS: u8 = 1;
 pub fn apply(module: &Module, version: Version, mut need: impl FnMut(C, usize)) {
     let is_buffer_block = |inst: &InstRef| inst.op() == op::Decorate && inst.word(1) == Decoration::BufferBlock.0;
     let buffer_blocks = module.insts().filter(is_buffer_block).map(|inst| inst.id(0)).collect();
-    let entries: Vec<_> = module.insts().filter(|inst| inst.op() == op::EntryPoint).collect();
-    let rules = Rules { version, buffer_blocks, entries };
+    let mut stages = FxHashMap::<Id, Vec<_>>::default();
+    for entry in module.insts().filter(|inst| inst.op() == op::EntryPoint) {
+        entry
+            .ids_from(entry.after_string(2))
+            .for_each(|id| stages.entry(id).or_default().push(ExecutionModel(entry.word(0))));
+    }
+    let rules = Rules { version, buffer_blocks, stages };
 
     for inst in module.insts() {
         rules.instruction(inst, &mut |capability| need(capability, inst.offset()));
@@ -34,10 +39,11 @@ pub fn apply(module: &Module, version: Version, mut need: impl FnMut(C, usize)) 
     rules.narrow_types(module, need);
 }
 
-struct Rules<'m> {
+struct Rules {
     version: Version,
     buffer_blocks: FxHashSet<Id>,
-    entries: Vec<InstRef<'m>>,
+    /// The stages whose interface lists each variable.
+    stages: FxHashMap<Id, Vec<ExecutionModel>>,
 }
 
 /// The type of a descriptor, from that of its variable.
@@ -82,7 +88,7 @@ fn atomic(inst: InstRef<'_>) -> Option<C> {
     }
 }
 
-impl Rules<'_> {
+impl Rules {
     fn instruction(&self, inst: InstRef<'_>, need: &mut dyn FnMut(C)) {
         let has_no_format = || {
             let image = inst.arg(0).type_def();
@@ -140,11 +146,7 @@ impl Rules<'_> {
         if !matches!(built_in, BuiltIn::Layer | BuiltIn::ViewportIndex | BuiltIn::PrimitiveId) {
             return;
         }
-        let users = self
-            .entries
-            .iter()
-            .filter(|entry| entry.operands_from(entry.after_string(2)).contains(&decoration.word(0)));
-        for model in users.map(|entry| ExecutionModel(entry.word(0))) {
+        for &model in self.stages.get(&decoration.id(0)).into_iter().flatten() {
             let is_before_geometry = matches!(model, ExecutionModel::Vertex | ExecutionModel::TessellationEvaluation);
             match built_in {
                 BuiltIn::PrimitiveId | BuiltIn::Layer if model == ExecutionModel::Fragment => need(C::Geometry),
