@@ -91,6 +91,9 @@ fn is_linked(stages: &Stages, symbol: Symbol<'_>) -> bool {
     symbol.op() == ir::Function && !linkage::is_local(symbol.linkage()) && !stages.contains_key(&symbol.result())
 }
 
+/// A layout and, if it is that of a whole buffer, whether that is a storage buffer.
+type Declaration = (Rc<Layout>, Option<bool>);
+
 /// The state of one emission. Keys are the hub's ids, and values are the output's.
 struct Lowering<'h> {
     hub: &'h Module,
@@ -102,8 +105,7 @@ struct Lowering<'h> {
     out: Out,
     values: IdMap<Id>,
     shapes: FxHashMap<Id, Rc<Shape>>,
-    /// Each with whether it is a whole buffer.
-    layouts: FxHashMap<(Rc<Layout>, Option<bool>), Option<Rc<Shape>>>,
+    layouts: FxHashMap<Declaration, Option<Rc<Shape>>>,
     objects: FxHashMap<Id, Rc<Object>>,
     /// For each object, its variable of each type.
     variables: FxHashMap<Id, Vec<(Id, Id)>>,

@@ -223,10 +223,9 @@ impl Lowering<'_> {
     /// The bytes that Vulkan keeps for it, which for a column-major matrix take in the padding of the last column.
     fn footprint(&self, shape: &Shape) -> u64 {
         let padding = |last: &Shape| self.footprint(last).saturating_sub(last.size);
+        let is_matrix = self.out.def(shape.id).op() == op::TypeMatrix;
         let extra = match &shape.form {
-            Form::Sequence { element, stride, .. } if self.out.def(shape.id).op() == op::TypeMatrix => {
-                if element.id.is_some() { stride - element.size } else { 0 }
-            }
+            Form::Sequence { element, stride, .. } if is_matrix && element.id.is_some() => stride - element.size,
             Form::Sequence { element, .. } => padding(element),
             Form::Struct { members, .. } => members.last().map_or(0, |(_, last)| padding(last)),
             _ => 0,
