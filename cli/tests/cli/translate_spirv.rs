@@ -66,8 +66,9 @@ fn the_output_is_the_same_on_every_run() {
 
 #[test]
 fn no_capability_or_extension_can_be_left_out() {
-    // Vulkan requires these, but its validators do not.
-    let unchecked = ["Shader", "ClipDistance", "CullDistance", "StorageBuffer16BitAccess", "NonUniformIndexing"];
+    // Vulkan requires these, but its validators do not, or take another for them.
+    let unchecked =
+        ["Shader", "ClipDistance", "CullDistance", "StorageBuffer16BitAccess", "NonUniformIndexing", "Arithmetic"];
     let mut options = Options::default();
     (options.env, options.scalar_block_layout) = ("vulkan1.3".parse().unwrap(), true);
     let mut validator = Validator::new(options);
