@@ -110,7 +110,7 @@ fn reference_lane_reads_votes_and_prefixes() {
             before.0.is_empty(),
             active.0[0].value,
             active.and_or_xor(),
-            [large == active.0.len(), active.values().any(|value| value > 90), large % active.0.len() == 0],
+            [large == active.0.len(), active.values().any(|value| value > 90), [0, active.0.len()].contains(&large)],
             odd.mask(),
             odd.0.len(),
             [before.sum(|value| value & 1), before.sum(|value| value), before.product()],
@@ -159,7 +159,7 @@ fn reference_lanes_rejoin_after_continue() {
 fn reference_lanes_that_share_a_switch_case_are_together() {
     check("switches", |own, wave| {
         let seen = |value: u32| match value % 6 {
-            0 | 3 => wave.only(|lane| lane.value % 3 == 0).sum(|value| value),
+            0 | 3 => wave.only(|lane| lane.value.is_multiple_of(3)).sum(|value| value),
             1 => 5,
             _ => wave.values().filter(|value| matches!(value % 6, 2 | 4 | 5)).max().unwrap(),
         };
