@@ -5,6 +5,7 @@ mod diff;
 mod large;
 mod measure;
 mod reading;
+mod translation;
 
 use std::path::{Path, PathBuf};
 
@@ -35,6 +36,7 @@ struct Job {
 }
 
 const JOBS: &[Job] = &[
+    Job { name: "Translate DXIL to SPIR-V", peer: "dxil-spirv", run: translation::to_spirv },
     Job { name: "Read SPIR-V into the model", peer: "`rspirv`'s loader", run: reading::spirv },
     Job { name: "Validate a folder of SPIR-V", peer: "`spirv-val`", run: commands::validate_spirv },
     Job { name: "Only read those SPIR-V files", peer: "`spirv-val`", run: commands::floor },
