@@ -127,7 +127,8 @@ impl<F: FnMut(Operand)> Decoder<'_, F> {
         Ok(())
     }
 
-    #[inline]
+    // Inlined, the visitor's match on a constant kind folds away.
+    #[inline(always)]
     fn emit(&mut self, kind: Kind, words: usize, spec: &OperandSpec) -> Result<(), Fault> {
         if words > self.words.len() - self.at {
             return Err(Fault::Missing(spec.name));
