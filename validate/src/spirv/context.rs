@@ -40,10 +40,12 @@ pub struct Context<'m> {
     contents: OnceCell<ContentsTable>,
     control_flow: Vec<OnceCell<ControlFlow>>,
     call_graph: OnceCell<CallGraph>,
-    /// From each entry point to the functions that it reaches, and from each function to those entry points.
-    reach: OnceCell<(Vec<Vec<u32>>, Vec<Vec<u32>>)>,
+    reach: OnceCell<Reach>,
     uses_by_def: OnceCell<UsesByDef>,
 }
+
+/// From each entry point to the functions that it reaches, and from each function to those entry points.
+type Reach = (Vec<Vec<u32>>, Vec<Vec<u32>>);
 
 struct UsesByDef {
     starts: Vec<u32>,
@@ -240,7 +242,7 @@ impl<'m> Context<'m> {
         self.call_graph.get_or_init(|| CallGraph::new(self.module, self.functions))
     }
 
-    fn reach(&self) -> &(Vec<Vec<u32>>, Vec<Vec<u32>>) {
+    fn reach(&self) -> &Reach {
         self.reach.get_or_init(|| {
             let root =
                 |entry: &EntryPoint| self.functions.opened_by(self.def(entry.function)).map_or(u32::MAX, |f| f.index);
