@@ -69,6 +69,8 @@ fn no_capability_or_extension_can_be_left_out() {
     // Vulkan requires these, but its validators do not, or take another for them.
     let unchecked =
         ["Shader", "ClipDistance", "CullDistance", "StorageBuffer16BitAccess", "NonUniformIndexing", "Arithmetic"];
+    // SPIR-V 1.6 took in the rest of this extension, but not this instruction. The validators do not ask for it.
+    let (demote, asks_if_helper) = ("\"SPV_EXT_demote_to_helper_invocation\"", "OpIsHelperInvocationEXT");
     let mut options = Options::default();
     (options.env, options.scalar_block_layout) = ("vulkan1.3".parse().unwrap(), true);
     let mut validator = Validator::new(options);
@@ -77,6 +79,7 @@ fn no_capability_or_extension_can_be_left_out() {
         for line in lines.iter().take_while(|line| matches!(line[0].as_str(), "OpCapability" | "OpExtension")) {
             let end = start + 4 * usize::from(bytes[start + 2]);
             let is_needed = unchecked.iter().any(|ending| line[1].ends_with(ending))
+                || line[1] == demote && lines.iter().flatten().any(|word| word == asks_if_helper)
                 || !validator.validate(&[&bytes[..start], &bytes[end..]].concat()).valid;
             assert!(is_needed, "{name} is valid without {line:?}");
             start = end;

@@ -92,7 +92,11 @@ fn dxc_rejects_each_example_for_its_bitcode() {
         let mut container = container_of("valid/histogram.dxil");
         container.set_bitcode(PartName::DXIL, to_bytes(&parse(&text).unwrap()).unwrap());
         let (is_valid, report) = dxc_tool(&["dxv"], &spvdx_writers::dxil::container_bytes(&container));
-        let is_for_bitcode = ["bitcode is invalid", "Invalid record", "Invalid type", "debug info"];
+        // For a data layout that it cannot parse, dxv gives only an error code.
+        let is_for_bitcode: &[_] = match id {
+            "llvm-data-layout" => &["0x80004005"],
+            _ => &["bitcode is invalid", "Invalid record", "Invalid type", "debug info"],
+        };
         assert!(!is_valid && is_for_bitcode.iter().any(|reason| report.contains(reason)), "{id}: {report}");
     }
 }

@@ -163,6 +163,8 @@ impl Rules {
     /// A narrow type needs one capability for each kind of interface that holds it, and another for any other use.
     fn narrow_types(&self, module: &Module, mut need: impl FnMut(C, usize)) {
         let mut held = module.id_map::<u8>();
+        // The types that a storage capability declares. Variables come before the code that uses them.
+        let mut storable = 0;
         for inst in module.insts() {
             let mut types = 0;
             match inst.op() {
@@ -184,6 +186,10 @@ impl Rules {
             }
             *held.entry(inst.result()) = types;
             let mut used = *held.get(inst.type_id());
+            inst.for_each_id(|_, id| used |= held.get(module.def(id).type_id()));
+            if matches!(inst.op(), op::Load | op::Store | op::UConvert | op::SConvert | op::FConvert) {
+                used &= !storable;
+            }
             let is_object = matches!(inst.op(), op::Variable | op::FunctionParameter | op::ConvertUToPtr);
             if is_object && inst.type_def().op() == op::TypePointer {
                 let stored = *held.get(inst.type_def().id(1));
@@ -191,6 +197,7 @@ impl Rules {
                     Some((eight, sixteen)) => {
                         eight.filter(|_| stored & EIGHT_BITS != 0).into_iter().for_each(|it| need(it, inst.offset()));
                         (stored > EIGHT_BITS).then(|| need(sixteen, inst.offset()));
+                        storable |= if eight.is_some() { stored } else { stored & !EIGHT_BITS };
                     }
                     None => used = stored,
                 }
