@@ -10,6 +10,8 @@ use super::measure::{Comparison, compare, process_time_within, spvdx, tool};
 use super::{Bench, large};
 
 const FUNCTIONS: usize = 1000;
+/// `spirv-diff` takes minutes on more.
+const FUNCTIONS_FOR_PEER: usize = 150;
 /// Of so many multiplications, one is replaced and gets a new instruction before it, which shifts all later ids.
 const EDIT_INTERVAL: usize = 100;
 /// Both tools exit with 1 where there are differences.
@@ -38,7 +40,7 @@ fn time(command: &mut Command, pair: &[PathBuf; 2]) -> Result<Duration> {
 }
 
 pub fn beside_spirv_diff(bench: &Bench, scratch: &Path) -> Result<Comparison> {
-    let (pair, instructions) = write_pair(FUNCTIONS, scratch)?;
+    let (pair, instructions) = write_pair(FUNCTIONS_FOR_PEER, scratch)?;
     let theirs = || time(&mut tool("spirv-diff"), &pair);
     compare(format!("{instructions} instructions"), bench.rounds, theirs, || time(spvdx()?.arg("diff"), &pair))
 }

@@ -1,0 +1,15 @@
+//! Links the command at a fixed address on Linux.
+//!
+//! A build system starts one process for each shader. As a position-independent executable, each would spend longer
+//! on relocating the pointers in the instruction and rule tables than on its shader.
+
+use std::env::var;
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    let is = |key, value: &str| var(key).is_ok_and(|found| found == value);
+    let is_static = var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static"));
+    if is("CARGO_CFG_TARGET_OS", "linux") && is("CARGO_CFG_TARGET_ENV", "gnu") && !is_static {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
+}
