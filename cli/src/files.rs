@@ -12,6 +12,8 @@ use crate::failure::Failure;
 
 /// In a folder, a file with one of these endings must be a shader.
 const SHADER_ENDINGS: [&str; 3] = ["spv", "dxil", "cso"];
+/// Room for most shaders, so that one system call reads them.
+const USUAL_BYTES: usize = 1 << 16;
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
@@ -39,6 +41,7 @@ impl Input {
     /// Replaces `bytes` with the content, and says whether that is worth decoding.
     pub fn read(&self, bytes: &mut Vec<u8>) -> Result<bool, Failure> {
         bytes.clear();
+        bytes.reserve(USUAL_BYTES);
         let read = if is_standard_stream(&self.path) {
             self.read_from(io::stdin().lock(), bytes)
         } else {

@@ -19,7 +19,7 @@ use failure::Outcome;
 /// Reads, validates and compares SPIR-V and DXIL. A file's format comes from its content; `-` is standard input or
 /// output.
 #[derive(Parser)]
-#[command(name = "spvdx", version, propagate_version = true, max_term_width = 100)]
+#[command(name = "spvdx", version, propagate_version = true, max_term_width = 100, defer = true)]
 enum Command {
     /// Validates files, and folders recursively
     Validate(Box<validate::Arguments>),

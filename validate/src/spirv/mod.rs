@@ -20,7 +20,7 @@ use crate::{Findings, Group};
 use context::Context;
 pub use example::complete as complete_example;
 use index::Index;
-use topic::{Dispatch, Topic};
+use topic::{Topic, checks_for};
 
 /// What every rule file uses.
 mod prelude {
@@ -76,9 +76,8 @@ impl Validator {
             // Annotations come before their targets, and must not judge one whose type is broken.
             module.insts().for_each(|inst| _ = cx.visit(inst));
         }
-        let dispatch = Dispatch::get();
         for inst in module.insts().filter(|&inst| cx.visit(inst)) {
-            for check in dispatch.checks_for(inst.op()) {
+            for check in checks_for(inst.op()) {
                 cx.check(check(&cx, inst));
             }
         }

@@ -1,6 +1,6 @@
 //! How a rule file says which checks to run, and the table that finds them by opcode.
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use spvdx_model::diagnostic::Rule;
 use spvdx_model::spirv::{OPCODES, OpcodeInfo, shape};
@@ -27,29 +27,22 @@ pub struct Topic {
     pub whole_module: &'static [fn(&Context<'_>)],
 }
 
-/// The checks for each row of the opcode table.
-pub struct Dispatch(Vec<Vec<InstructionCheck>>);
+/// The checks for an opcode. They are looked for when it first occurs, since a module uses few of the opcodes.
+#[inline]
+pub fn checks_for(op: Op) -> &'static [InstructionCheck] {
+    static ROWS: [OnceLock<Box<[InstructionCheck]>>; OPCODES.len()] = [const { OnceLock::new() }; OPCODES.len()];
+    let row = usize::from(shape(op).row);
+    ROWS.get(row).map_or(&[], |checks| checks.get_or_init(|| find_checks(&OPCODES[row])))
+}
 
-impl Dispatch {
-    pub fn get() -> &'static Self {
-        static DISPATCH: LazyLock<Dispatch> = LazyLock::new(Dispatch::build);
-        &DISPATCH
-    }
-
-    fn build() -> Self {
-        let mut rows = vec![Vec::new(); OPCODES.len()];
-        for (on, check) in super::topics().flat_map(|topic| topic.instructions) {
-            let add = |op: Op| rows[usize::from(shape(op).row)].push(*check);
-            match on {
-                On::Ops(ops) => ops.iter().copied().for_each(add),
-                On::Where(test) => OPCODES.iter().filter(|info| test(info)).map(|info| info.op).for_each(add),
-            }
-        }
-        Self(rows)
-    }
-
-    #[inline]
-    pub fn checks_for(&self, op: Op) -> &[InstructionCheck] {
-        self.0.get(usize::from(shape(op).row)).map_or(&[], Vec::as_slice)
-    }
+fn find_checks(info: &OpcodeInfo) -> Box<[InstructionCheck]> {
+    let applies = |on: &On| match on {
+        On::Ops(ops) => ops.contains(&info.op),
+        On::Where(test) => test(info),
+    };
+    super::topics()
+        .flat_map(|topic| topic.instructions)
+        .filter(|(on, _)| applies(on))
+        .map(|&(_, check)| check)
+        .collect()
 }
