@@ -11,16 +11,20 @@ use crate::hub::{Emitter, Hub};
 
 /// Removes unreachable blocks, and puts each of the others after its dominators.
 pub fn order_blocks(hub: Hub) -> Result<Hub> {
-    hub.rewrite_bodies(|body, out| {
-        arrange(body, out, false);
-        Ok(())
-    })
+    arrange_all(hub, false)
 }
 
 /// As [`order_blocks`], but also folds branches on constants and joins a block to its only predecessor.
 pub fn join_blocks(hub: Hub) -> Result<Hub> {
+    arrange_all(hub, true)
+}
+
+fn arrange_all(hub: Hub, simplifies: bool) -> Result<Hub> {
+    if hub.is_straight() {
+        return Ok(hub);
+    }
     hub.rewrite_bodies(|body, out| {
-        arrange(body, out, true);
+        arrange(body, out, simplifies);
         Ok(())
     })
 }

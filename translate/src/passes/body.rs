@@ -74,6 +74,16 @@ impl<'m> Body<'m> {
 }
 
 impl Hub {
+    /// Whether each function is at most one block, so that the passes on control flow have nothing to do.
+    pub(super) fn is_straight(&self) -> bool {
+        !self.module.insts().any(|inst| matches!(inst.op(), op::Br | op::CondBr | op::Switch | op::LoopToken))
+            && self
+                .module
+                .insts()
+                .zip(self.module.insts().skip(1))
+                .all(|(before, inst)| inst.op() != op::Label || matches!(before.op(), op::Function | op::Parameter))
+    }
+
     /// Lets `build` emit the blocks of each function that has any.
     pub fn rewrite_bodies(self, mut build: impl FnMut(Body<'_>, &mut Emitter) -> Result) -> Result<Self> {
         self.rewrite(|old, out| {

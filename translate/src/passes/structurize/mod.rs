@@ -20,6 +20,9 @@ use crate::hub::{Hub, Operation};
 /// Afterwards each header has its merge instruction, and blocks are in an order that SPIR-V accepts. A merge block
 /// may be unreachable.
 pub fn structurize(hub: Hub) -> Result<Hub> {
+    if hub.is_straight() {
+        return Ok(hub);
+    }
     let sees_other_lanes = |operation: Operation| {
         matches!(operation.class(), Some(Class::NonUniform | Class::Group | Class::Derivative | Class::Barrier))
     };
