@@ -1,4 +1,4 @@
-//! Links the command at a fixed address on Linux.
+//! Makes the command start quickly on Linux: a fixed address, and one shared library fewer.
 //!
 //! A build system starts one process for each shader. As a position-independent executable, each would spend longer
 //! on relocating the pointers in the instruction and rule tables than on its shader.
@@ -11,5 +11,7 @@ fn main() {
     let is_static = var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static"));
     if is("CARGO_CFG_TARGET_OS", "linux") && is("CARGO_CFG_TARGET_ENV", "gnu") && !is_static {
         println!("cargo::rustc-link-arg-bins=-no-pie");
+        // The unwinder, which would otherwise be loaded from libgcc_s.
+        println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
     }
 }
