@@ -37,6 +37,7 @@ fn instructions_are_those_that_vulkan_defines_as_direct3d_does() {
         ("run-arithmetic.narrow", &["Float16", "Int16"], &["RelaxedPrecision"]),
         ("run-waves.lanes", &["OpGroupNonUniformShuffle", "MaximallyReconvergesKHR"], &["OpGroupNonUniformBroadcast"]),
         ("run-stages.discards", &["OpDemoteToHelperInvocation"], &["OpKill", "OpTerminateInvocation"]),
+        ("wave-match", &["OpGroupNonUniformPartitionEXT", "OpIsHelperInvocationEXT", "OpBitwiseAnd"], &[]),
         ("run-stages.slopes", &["OpDPdxCoarse", "OpDPdyCoarse", "OpDPdxFine", "OpDPdyFine"], &["OpDPdx", "OpDPdy"]),
     ];
     for (name, present, absent) in rows {

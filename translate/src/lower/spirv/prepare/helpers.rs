@@ -4,7 +4,7 @@
 //! each lane's turn ends for them too.
 
 use spvdx_model::llvm::{Type, Value, int_predicate, op as ir};
-use spvdx_model::spirv::{ExecutionModel, GroupOperation, op};
+use spvdx_model::spirv::{ExecutionModel, GroupOperation, Scope, op};
 use spvdx_model::{Id, InstRef, Op};
 
 use crate::Result;
@@ -20,6 +20,8 @@ enum Neutral {
     Least,
     /// The value of the first lane that is no helper.
     First,
+    /// Nothing: the result is a mask of lanes, from which helpers are taken out.
+    Absent,
 }
 
 fn neutral(opcode: Op) -> Option<Neutral> {
@@ -41,6 +43,7 @@ fn neutral(opcode: Op) -> Option<Neutral> {
         op::GroupNonUniformSMin | op::GroupNonUniformFMin => Neutral::Greatest,
         op::GroupNonUniformSMax | op::GroupNonUniformFMax => Neutral::Least,
         op::GroupNonUniformElect | op::GroupNonUniformBroadcastFirst | op::GroupNonUniformAllEqual => Neutral::First,
+        op::GroupNonUniformPartitionEXT => Neutral::Absent,
         _ => return None,
     })
 }
@@ -83,6 +86,11 @@ fn masked(out: &mut Emitter, inst: Value<'_>, opcode: Op, neutral: Neutral) -> I
     let position = if Operation::literal(Operation::argument(inst.0, 1)).is_some() { 2 } else { 1 };
     let (scope, value) = (arguments[0], Operation::argument(inst.0, position));
     let substitute = match neutral {
+        Neutral::Absent => {
+            let (subgroup, lanes) = (out.u32(Scope::Subgroup.0), out.native(opcode, inst.type_id(), &arguments));
+            let (_, counting) = counting_lanes(out, subgroup, is_helper);
+            return out.binary(ir::And, lanes, counting);
+        }
         Neutral::First => {
             let (counts, ballot) = counting_lanes(out, scope, is_helper);
             let int = out.int_type(32);
@@ -117,7 +125,7 @@ fn counting_lanes(out: &mut Emitter, scope: Id, is_helper: Id) -> (Id, Id) {
 fn constant(out: &mut Emitter, ty: Type<'_>, neutral: Neutral) -> Id {
     let sign = 1_u64 << (ty.scalar().bits().unwrap_or(1).min(64) - 1);
     let (float, bits) = match neutral {
-        Neutral::Zero | Neutral::First => (0.0, 0),
+        Neutral::Zero | Neutral::First | Neutral::Absent => (0.0, 0),
         Neutral::One => (1.0, 1),
         Neutral::Ones => (0.0, u64::MAX),
         Neutral::Greatest => (f64::INFINITY, sign - 1),
