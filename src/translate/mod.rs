@@ -40,8 +40,6 @@ pub enum TranslateError {
         feature: String,
         /// Where the input uses it.
         location: Box<Location>,
-        /// From 1, where the input is text.
-        line: Option<usize>,
     },
     /// The options do not fit the input.
     #[error("{0}")]
@@ -67,10 +65,9 @@ pub fn translate(bytes: &[u8], target: Target, options: &TranslateOptions) -> Re
 fn explain(failure: Failure, source: &Source) -> TranslateError {
     match failure {
         Failure::Unsupported { feature, offset } => {
-            let line = source.error_at(offset, "").line_and_column.map(|(line, _)| line);
-            TranslateError::Unsupported { feature, location: Box::new(source.location(offset)), line }
+            TranslateError::Unsupported { feature, location: Box::new(source.location(offset)) }
         }
-        Failure::Invalid { message, offset } => source.error_at(offset, message).into(),
+        Failure::Invalid { message, offset } => Error::malformed(offset, message).into(),
         Failure::Usage(message) => TranslateError::Usage(message),
         Failure::Internal(message) => TranslateError::Internal { message, output: None },
     }

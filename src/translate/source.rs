@@ -8,14 +8,12 @@ use spvdx_translate::{Failure, Options, lift};
 use super::{TranslateError, TranslateOptions, rejection};
 use crate::info::reflection_in;
 use crate::shader::Body;
-use crate::{Error, Location, Shader};
+use crate::{Location, Shader};
 
 pub(super) struct Source {
     module: Module,
     /// A DXIL container's module with names and layouts.
     reflection: Option<Module>,
-    /// What the module was parsed from, if that is text.
-    text: Option<String>,
 }
 
 impl Source {
@@ -26,13 +24,13 @@ impl Source {
             return Err(TranslateError::Invalid(report));
         }
         Ok(match shader.0 {
-            Body::Module(module) => Self { module, reflection: None, text: None },
+            Body::Module(module) => Self { module, reflection: None },
             Body::Container(container) => {
                 let module = crate::shader::module_in(&container, PartName::DXIL)?.ok_or_else(|| {
                     let feature = "a container without a program".to_owned();
-                    TranslateError::Unsupported { feature, location: Box::default(), line: None }
+                    TranslateError::Unsupported { feature, location: Box::default() }
                 })?;
-                Self { module, reflection: reflection_in(&container)?, text: None }
+                Self { module, reflection: reflection_in(&container)? }
             }
         })
     }
@@ -50,13 +48,5 @@ impl Source {
         let found =
             self.module.insts().rfind(is_there).map(|inst| crate::validate::locate(&self.module, inst.handle()));
         found.unwrap_or(Location { offset, ..Location::default() })
-    }
-
-    pub fn error_at(&self, offset: usize, message: impl Into<String>) -> Error {
-        let error = Error::malformed(offset, message);
-        match &self.text {
-            Some(text) => error.in_text(text),
-            None => error,
-        }
     }
 }

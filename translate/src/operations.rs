@@ -73,8 +73,4 @@ impl Row {
     pub fn of_dxil(opcode: D) -> Option<&'static Self> {
         OPERATIONS.iter().find(|row| row.dxil == Some(opcode))
     }
-
-    pub fn of_hub(operation: Operation) -> Option<&'static Self> {
-        OPERATIONS.iter().find(|row| row.hub == operation || row.kernel == Some(operation))
-    }
 }

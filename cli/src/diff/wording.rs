@@ -5,14 +5,11 @@ use std::ops::Range;
 use spvdx::diff::{Area, ChangeKind, Diff, InterfaceChange, Line, Note};
 
 use super::pairs::Compared;
+pub use crate::validate::text::counted;
 
 /// How many bytes of an unchanged stretch of a line are shown. Embedded sources and tables of constants are longer.
 const LONGEST_STRETCH: usize = 240;
 const STATUSES: [&str; 5] = ["changed", "added", "removed", "unreadable", "unchanged"];
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
 
 /// Such as `5 changes: 1 interface, 4 code`.
 pub fn changes_by_area(diff: &Diff) -> String {

@@ -175,8 +175,8 @@ fn write_error(out: &mut Vec<u8>, path: &Path, output: &Path, error: &TranslateE
         _ => Status::Invalid,
     };
     writeln!(out, "{ERROR_STYLE}error{ERROR_STYLE:#}: {}: {}", shown(path), printable(&error.to_string()))?;
-    if let TranslateError::Unsupported { location, line, .. } = error {
-        write_location(out, path, location, *line)?;
+    if let TranslateError::Unsupported { location, .. } = error {
+        write_location(out, path, location)?;
     }
     Ok(status)
 }

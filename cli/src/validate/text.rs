@@ -102,12 +102,9 @@ pub fn write_diagnostic(out: &mut impl Write, path: &Path, diagnostic: &Diagnost
     writeln!(block.out)
 }
 
-/// Shows a place as a diagnostic does. Text input has a line in place of an offset.
-pub fn write_location(out: &mut impl Write, path: &Path, location: &Location, line: Option<usize>) -> io::Result<()> {
+/// Shows a place as a diagnostic does.
+pub fn write_location(out: &mut impl Write, path: &Path, location: &Location) -> io::Result<()> {
     let mut block = Block::new(out, [location].into_iter());
-    if let Some(line) = line {
-        return block.row("", "-->", format_args!("{}:{line}", shown(path)));
-    }
     block.row("", "-->", format_args!("{}, {}", shown(path), place(location)))?;
     block.instructions(location, ERROR_STYLE)?;
     block.source(location)

@@ -319,7 +319,8 @@ enum Part {
     Body,
 }
 
-fn followed_by(head: &[u32], ids: &[Id]) -> Vec<u32> {
+/// Operands: some words, then some ids.
+pub fn followed_by(head: &[u32], ids: &[Id]) -> Vec<u32> {
     head.iter().copied().chain(ids.iter().map(|id| id.0)).collect()
 }
 

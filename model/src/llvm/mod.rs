@@ -40,7 +40,7 @@ mod types;
 mod values;
 
 pub use attributes::{Attribute, Attributes, FUNCTION_INDEX, RETURN_INDEX};
-pub use builder::Builder;
+pub use builder::{Builder, followed_by};
 pub use enumerations::*;
 pub use layout::{Class, Field, Kind, OpInfo, bytes_at, for_each_operand, info, push_bytes, wide};
 pub(crate) use layout::{for_each_id, name, role};

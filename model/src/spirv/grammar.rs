@@ -169,10 +169,6 @@ impl EnumKind {
         by_number(self.info().enumerants, value, |row| row.value)
     }
 
-    pub fn enumerant_named(self, name: &str) -> Option<&'static EnumerantInfo> {
-        self.info().enumerants.iter().find(|row| row.name == name || row.aliases.contains(&name))
-    }
-
     /// A value as the text format writes it, with numbers for what has no name.
     pub fn spell(self, value: u32) -> String {
         let name = |value| self.enumerant(value).map_or_else(|| value.to_string(), |row| row.name.to_owned());

@@ -1,15 +1,11 @@
 //! One short method for each instruction, which works out the result's type where it can.
 
-use spvdx_model::llvm::{op, ordering};
+use spvdx_model::llvm::{followed_by, op, ordering};
 use spvdx_model::spirv;
 use spvdx_model::{Id, Op};
 
 use super::Emitter;
 use crate::hub::{ImageType, Operation};
-
-fn words(head: &[u32], ids: &[Id]) -> Vec<u32> {
-    head.iter().copied().chain(ids.iter().map(|id| id.0)).collect()
-}
 
 /// Types and constants, beyond those of the builder.
 impl Emitter {
@@ -42,7 +38,7 @@ impl Emitter {
 
     /// An opaque SPIR-V type, such as `OpTypeSampler`.
     pub fn native_type(&mut self, opcode: Op, operands: &[Id]) -> Id {
-        self.intern(op::TypeNative, Id::NONE, &words(&[opcode.0, 0], operands))
+        self.intern(op::TypeNative, Id::NONE, &followed_by(&[opcode.0, 0], operands))
     }
 
     pub fn image_type(&mut self, image: ImageType) -> Id {
@@ -51,7 +47,7 @@ impl Emitter {
             [dim.0, depth, is_array.into(), is_multisampled.into(), sampled, format.0].into_iter().chain(access);
         let literals: Vec<_> = literals.map(|word| self.literal(word)).collect();
         let head = [spirv::op::TypeImage.0, image.is_signed.into(), image.sampled_type.0];
-        self.intern(op::TypeNative, Id::NONE, &words(&head, &literals))
+        self.intern(op::TypeNative, Id::NONE, &followed_by(&head, &literals))
     }
 
     /// A literal word among the operands of a `Native` or a `TypeNative`.
@@ -195,7 +191,7 @@ impl Emitter {
 
     /// A SPIR-V instruction. `type_id` is [`Id::NONE`] for one that gives nothing.
     pub fn native(&mut self, operation: impl Into<Operation>, type_id: Id, arguments: &[Id]) -> Id {
-        self.emit(op::Native, type_id, &words(&operation.into().words(), arguments))
+        self.emit(op::Native, type_id, &followed_by(&operation.into().words(), arguments))
     }
 
     /// An instruction of `GLSL.std.450` that gives the type of its first argument.
@@ -213,7 +209,7 @@ impl Emitter {
     }
 
     pub fn gep(&mut self, source_type: Id, pointer: Id, indices: &[Id]) -> Id {
-        self.emit(op::GetElementPtr, self.type_of(pointer), &words(&[pointer.0, source_type.0, 0], indices))
+        self.emit(op::GetElementPtr, self.type_of(pointer), &followed_by(&[pointer.0, source_type.0, 0], indices))
     }
 
     /// The pointer plus `index × stride` bytes.
@@ -274,7 +270,7 @@ impl Emitter {
     }
 
     pub fn ret(&mut self, value: Option<Id>) {
-        self.emit(op::Ret, Id::NONE, &words(&[], value.as_slice()));
+        self.emit(op::Ret, Id::NONE, &followed_by(&[], value.as_slice()));
     }
 
     /// Runs what `body` emits only where `condition` holds, and opens the block after it. Returns `body`'s result,
