@@ -5,6 +5,7 @@
 pub mod hub;
 pub mod lift;
 pub mod lower;
+pub mod opencl;
 pub mod operations;
 pub mod passes;
 
