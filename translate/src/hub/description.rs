@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use spvdx_model::Id;
-use spvdx_model::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel};
+use spvdx_model::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, SourceLanguage};
 
 use super::{DataLayout, Layout, Scalar};
 use crate::{Descriptor, Register, Warning};
@@ -16,19 +16,34 @@ use crate::{Descriptor, Register, Warning};
 pub struct Description {
     /// Whether it is an OpenCL-style module with physical pointers, and not a shader.
     pub is_kernel: bool,
+    /// Whether it is a kernel of the flavour that clang makes for `spirv64-amd-amdhsa`.
+    pub is_amdgcn: bool,
+    /// The source's language, and its version as `OpSource` gives it.
+    pub source: Option<(SourceLanguage, u32)>,
     pub data_layout: DataLayout,
     pub entry_points: Vec<EntryPoint>,
     /// By global.
     pub stage_variables: BTreeMap<Id, StageVariable>,
     /// By global.
     pub resources: BTreeMap<Id, Resource>,
-    /// The type that a pointer parameter points to, where the input says.
+    /// The type that a pointer points to, where the input says: for a parameter, for a function's result, and for
+    /// the result of a `Native`.
     pub pointees: FxHashMap<Id, Id>,
-    /// The SPIR-V decorations of a global, function or value that nothing else here covers, with their literals.
+    /// In a kernel, the same for the argument of a `Native` at a position.
+    pub argument_pointees: FxHashMap<(Id, usize), Id>,
+    /// The SPIR-V decorations of a global, function, parameter or value that nothing else here covers, with their
+    /// literals. A constant that SPIR-V names by id is its value: one word, or a packed string.
     pub decorations: FxHashMap<Id, Vec<(Decoration, Vec<u32>)>>,
-    /// Capabilities that the input has and that its instructions do not give away.
+    /// The same for the members of a named struct that is no buffer's layout, each with its index.
+    pub member_decorations: FxHashMap<Id, Vec<(u32, Decoration, Vec<u32>)>>,
+    /// Hints, which a lowering may ignore, as a SPIR-V mask and its literals: a function's `FunctionControl`, the
+    /// `LoopControl` of a loop header's label, a branch's `SelectionControl`, a load's or store's `Nontemporal`.
+    pub controls: FxHashMap<Id, Vec<u32>>,
+    /// What the input declares. A lowering declares what its output uses, and looks here for what instructions do not
+    /// give away, such as `VulkanMemoryModel`, or where several would serve.
     pub capabilities: Vec<Capability>,
-    /// The names of specialisation constants, by their id.
+    pub extensions: Vec<String>,
+    /// The specialisation constants that the input declares, by their id, each with its name or an empty one.
     pub spec_names: BTreeMap<u32, String>,
     pub warnings: Vec<Warning>,
     marks: Vec<Marks>,
@@ -90,7 +105,9 @@ pub struct EntryPoint {
     pub function: Id,
     pub name: String,
     pub model: ExecutionModel,
-    /// Each with its parameters as plain numbers: `LocalSize`, never `LocalSizeId`.
+    /// Each with its parameters as plain numbers, as for decorations; a type is its width. The work group's size is
+    /// always in `LocalSize`. `LocalSizeId` stands beside it if specialisation constants can change it, with the id of
+    /// each, or [`Self::FIXED`].
     pub modes: Vec<(ExecutionMode, Vec<u32>)>,
     /// Its whole signature in order, with the stage variables that its code does not use.
     pub signature: Vec<Id>,
@@ -102,6 +119,9 @@ pub struct EntryPoint {
 }
 
 impl EntryPoint {
+    /// In `LocalSizeId`, a dimension that no specialisation constant gives.
+    pub const FIXED: u32 = u32::MAX;
+
     pub fn new(function: Id, name: String, model: ExecutionModel) -> Self {
         Self {
             function,

@@ -16,12 +16,19 @@
 //! - There are no LLVM intrinsics and no `dx.op` calls. `Native` is any SPIR-V instruction that LLVM has no
 //!   instruction for: see [`Operation`]. Its arguments follow the grammar, with each literal word a `Literal`.
 //!   One that ends a block in SPIR-V (`OpKill`, `OpEmitMeshTasksEXT`…) is followed by `unreachable`.
-//! - `TypeNative` is any opaque SPIR-V type, with operands in the same way; `signed` is the sign of an image's
-//!   sampled type.
-//! - `SpecConstant` is the value of a specialisation constant. What is computed from one is ordinary code.
+//!   An argument may also be a type, a function, or a `MetadataString` for an `OpString`.
+//! - `TypeNative` is any SPIR-V type that LLVM lacks, with operands in the same way; `signed` is the sign of the
+//!   integers in it, such as an image's sampled type. Arithmetic on one (a cooperative matrix, an 8-bit float) is
+//!   `Native`, and so is a constant of one that is not null or undefined. A conversion with an `FPRoundingMode` or a
+//!   `SaturatedConversion` is `Native` too, with that among its [decorations](Description::decorations).
+//! - `SpecConstant` is the value of a specialisation constant. What is computed from one is ordinary code. One that a
+//!   type or an initialiser depends on is fixed by the lift, with a warning. [`specialise`](crate::passes::specialise)
+//!   fixes the others.
+//! - Names need not be unique or present, but for those of entry points and of what is imported or exported.
 //! - `LoopToken` stands in a loop's header. `InLoop` stands just before a terminator, and says that its block,
-//!   though it cannot reach the back edge, runs once for each iteration that leaves through it, with only that iteration's lanes. Other blocks belong to
-//!   their natural loops.
+//!   though it cannot reach the back edge, runs once for each iteration that leaves through it, with only that
+//!   iteration's lanes. A block has one for each such loop, outermost first. Otherwise blocks belong to their natural
+//!   loops.
 //! - `DebugVariable` is LLVM's `#dbg_declare` or `#dbg_value`. Locations are in the module's tables.
 //!
 //! # Memory
@@ -38,6 +45,29 @@
 //!   sampler or acceleration structure. It has no effect, and may be repeated at each use. `BufferSize` gives a
 //!   buffer's bytes as an `i32`.
 //! - A buffer's declared [`Layout`] is beside it. Only scalars and vectors are loaded from and stored to buffers.
+//!   Push constants and shader records are buffers without a descriptor. A device address is a pointer in the space
+//!   of `PhysicalStorageBuffer`, which may be loaded, stored and cast to and from an integer.
+//! - Coherence belongs to a resource, whatever the input's memory model, and workgroup memory always has it. A
+//!   `volatile` access is coherent too. Under the capability `VulkanMemoryModel`, a `Native` may have that model's
+//!   scopes and operands, which then ask for nothing more.
+//! - Any other global, such as a ray's payload, is plain memory in the space of its storage class.
+//! - In a shader, a `Native` whose meaning depends on what its pointer points to, as a cooperative matrix's stride
+//!   does, takes it from a `Native` `OpUntypedAccessChainKHR` of that type. With an index, that also points to a
+//!   component of a `TypeNative`.
+//!
+//! # Kernels
+//!
+//! - [`DataLayout`] is OpenCL's, and its pointers say whether addressing is `Physical32` or `Physical64`. `CPacked`
+//!   is a packed struct. There are no resources: images, samplers, events and pipes are values of a `TypeNative`.
+//! - A built-in variable is an external global with a [`StageVariable`], read by `load`. Other globals have LLVM's
+//!   linkage, alignment and `constant`. Functions have no calling convention or attributes: a kernel is an
+//!   [`EntryPoint`], and `FuncParamAttr`, `Alignment` and the like are decorations of a parameter or, for the result,
+//!   of the function. The type of `ByVal` and `Sret` is in [`Description::pointees`].
+//! - Where the module has pointers to functions, each function is in their space. A call may then be indirect.
+//! - Wrap and fast-math flags are LLVM's on its instructions, and decorations on a `Native`.
+//! - Atomic instructions, barriers and `OpenCL.std` are `Native`, as is `memcpy`: `OpCopyMemorySized`. LLVM's own
+//!   atomic instructions may occur too.
+//! - For amdgcn, address spaces are still those of [`space`], and dynamic shared memory is `[0 x T]`.
 
 mod address;
 mod description;

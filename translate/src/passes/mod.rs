@@ -6,6 +6,7 @@ mod dead_code;
 mod fold;
 mod inline;
 mod promote;
+mod specialise;
 mod structurize;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,7 @@ pub use body::Body;
 pub use dead_code::{has_effect, keep_entry, remove_dead_code};
 pub use inline::inline;
 pub use promote::promote;
+pub use specialise::{given_value, specialise};
 pub use structurize::structurize;
 pub use verify::verify;
 
