@@ -131,7 +131,9 @@ impl Builder {
         self.intern(op::TypeInt, Id::NONE, &[bits])
     }
 
+    /// After LLVM 3.7 it is opaque, whatever `pointee` is.
     pub fn pointer_type(&mut self, pointee: Id, address_space: u32) -> Id {
+        let pointee = if self.version().is_current() { Id::NONE } else { pointee };
         self.intern(op::TypePointer, Id::NONE, &[pointee.0, address_space])
     }
 
@@ -234,7 +236,7 @@ impl Builder {
 
     /// An external global. [`Self::operands_mut`] sets its other fields.
     pub fn global(&mut self, name: &[u8], value_type: Id, address_space: u32) -> Id {
-        self.symbol(op::Global, at::Global::initializer + 1, name, value_type, address_space)
+        self.symbol(op::Global, at::Global::attributes + 1, name, value_type, address_space)
     }
 
     /// Opens an external function, and returns it and its parameters. Its blocks follow, then [`Self::end_function`].
@@ -303,8 +305,10 @@ impl Builder {
         };
         let mut places: Vec<_> = self.module.insts().map(&mut place).collect();
         for inst in self.module.insts() {
-            let local = Metadata(inst).value().filter(|value| value.exists() && value.op() != op::Function);
-            if let Some(function) = local.and_then(|value| places[value.handle().index()].0) {
+            let values = if matches!(inst.op(), op::MetadataValue | op::DIArgList) { inst.operands() } else { &[] };
+            let mut locals =
+                values.iter().map(|&id| self.module.def(Id(id))).filter(|it| it.exists() && it.op() != op::Function);
+            if let Some(function) = locals.find_map(|value| places[value.handle().index()].0) {
                 places[inst.handle().index()] = (Some(function), Part::Locals);
             }
         }

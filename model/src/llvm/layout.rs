@@ -14,6 +14,8 @@ pub enum Kind {
     Block,
     /// The id of any metadata.
     Node,
+    /// The id of a variable, of an expression or of a `MetadataValue`, whose integer text shows bare.
+    Bound,
     /// The id of a `MetadataString`, which text shows in place.
     Text,
     /// The id of an attribute, a group or list of them, a comdat, a section or a collector.
@@ -29,11 +31,19 @@ pub enum Kind {
     DwarfLanguage,
     DwarfVirtuality,
     DebugFlags,
+    SubprogramFlags,
+    DwarfConvention,
+    ChecksumKind,
+    EmissionKind,
+    NameTableKind,
+    MacroKind,
+    /// One more than a number, or 0 for none.
+    Optional,
     /// An unsigned number in two words.
     Wide,
     /// A signed number in two words.
     Signed,
-    /// A length in two words, -1 if it is unknown.
+    /// A signed number in two words that bitcode holds as it is. As a length, -1 means that it is unknown.
     Count,
     /// A length, then that many bytes: see [`bytes_at`].
     Bytes,
@@ -42,7 +52,7 @@ pub enum Kind {
 impl Kind {
     #[inline]
     pub const fn is_id(self) -> bool {
-        matches!(self, Self::Type | Self::Value | Self::Block | Self::Node | Self::Text | Self::Item)
+        matches!(self, Self::Type | Self::Value | Self::Block | Self::Node | Self::Bound | Self::Text | Self::Item)
     }
 
     /// How many words it takes; for `Bytes`, at least.
@@ -55,13 +65,9 @@ impl Kind {
 /// A named operand.
 #[derive(Clone, Copy, Debug)]
 pub struct Field {
-    /// For a debug-info node, the name in text. Those fields are in the order of the text.
+    /// For a debug-info node, the name in text.
     pub name: &'static str,
     pub kind: Kind,
-    /// Of a debug-info node: its position in the bitcode record.
-    pub slot: u8,
-    /// Of a debug-info node: text shows it even when it is zero or absent.
-    pub always: bool,
 }
 
 /// Families of opcodes that are read, written and checked alike.
@@ -97,9 +103,13 @@ pub(super) const fn position(fields: &[Field], ordinal: usize) -> usize {
     }
 }
 
-/// A field's name without the `r#` that a Rust keyword needs.
+/// A field's name without the `r#` that a Rust keyword needs, or the `_` that ends the later of two with one name.
 pub(super) const fn plain(name: &str) -> &str {
-    if let [b'r', b'#', ..] = name.as_bytes() { name.split_at(2).1 } else { name }
+    match name.as_bytes() {
+        [b'r', b'#', ..] => name.split_at(2).1,
+        [.., b'_'] => name.split_at(name.len() - 1).0,
+        _ => name,
+    }
 }
 
 #[inline]

@@ -1,6 +1,6 @@
 //! A view of metadata.
 
-use super::{Class, DebugLocation, Value, at, bytes_at, for_each_operand, op, view};
+use super::{Class, DebugLocation, LocationHints, Value, at, bytes_at, dwarf, for_each_operand, op, view};
 use crate::Module;
 
 /// The kinds of attachment that LLVM 3.7 numbers ahead of a module's own, in that order.
@@ -83,6 +83,30 @@ impl<'m> Metadata<'m> {
             scope: self.id(at::DILocation::scope),
             inlined_at: self.id(at::DILocation::inlinedAt),
         })
+    }
+
+    /// The other fields of a `DILocation`.
+    pub fn location_hints(self) -> LocationHints {
+        LocationHints {
+            is_implicit: self.word(at::DILocation::isImplicitCode) != 0,
+            atom_group: self.wide(at::DILocation::atomGroup),
+            atom_rank: self.word(at::DILocation::atomRank),
+        }
+    }
+
+    /// Whether a `DISubprogram` of any version is a definition.
+    pub fn is_definition(self) -> bool {
+        self.word(at::DISubprogram::isDefinition) != 0
+            || self.word(at::DISubprogram::spFlags) & dwarf::SUBPROGRAM_DEFINITION != 0
+    }
+
+    /// How many elements a `DISubrange` of any version has, if that is a known number.
+    pub fn subrange_count(self) -> Option<u64> {
+        let count = match super::Version::of(self.module()).is_current() || self.id(at::DISubrange::count_).is_some() {
+            true => Self(self.arg(at::DISubrange::count_)).value()?.signed_int()?,
+            false => self.wide(at::DISubrange::count) as i64,
+        };
+        count.try_into().ok()
     }
 
     /// The operand at which the elements start.

@@ -1,4 +1,4 @@
-//! The LLVM dialect, of which DXIL is the 3.7 subset.
+//! The LLVM dialect: LLVM 3.7, which is DXIL, and LLVM 15 to 22.
 //!
 //! # Layout
 //!
@@ -20,24 +20,45 @@
 //! - Names (of structs too), debug locations and metadata attachments are in [`Tables`], keyed by result id.
 //! - An alignment is in bytes, or 0 for none. A 64-bit number is two words, low word first.
 //!
+//! # Versions
+//!
+//! [`Tables::version`] says which LLVM a module is for; [`Builder::for_version`] starts one. After LLVM 3.7:
+//!
+//! - Pointers are opaque, even where the input spelled a pointee. The address space of a function, a global or an
+//!   `alloca` is that of its type.
+//! - `splat (…)` is read as the vector that it stands for. A constant vector or array may be a `ConstantAggregate`,
+//!   a `ConstantData` or a `ConstantNull`: [`Value::element_bits`] reads all three.
+//! - Debug records are instructions (`DebugVariable`, `DebugAssign`, `DebugLabel`), and so are the calls of
+//!   `llvm.dbg.*` that older versions have for them.
+//! - An `OperandBundle` is an instruction just before its call: see [`Builder::bundle`] and [`Call::bundles`].
+//! - A load, a store, an atomic operation and an `alloca` may still have the alignment 0, which is their type's.
+//! - [`Shape`] says which fields of a debug-info node a version has.
+//! - `inrange` on a constant `getelementptr`, which only permits optimisations, is not kept.
+//!
+//! Build a module with all that the latest version has: the writers leave out or respell what an older one lacks.
+//!
 //! [`Type`], [`Value`], [`Call`], [`Symbol`], [`Attributes`] and [`Metadata`] are views for reading, and a
 //! [`Builder`] makes modules.
 //!
 //! [`Id::NONE`]: crate::Id::NONE
 
+pub mod attribute_values;
 pub mod bitcode;
 pub mod dwarf;
 
 mod attributes;
 mod builder;
+mod builder_current;
 mod enumerations;
 mod layout;
 mod metadata;
 mod opcodes;
 mod prune;
+mod shapes;
 mod tables;
 mod types;
 mod values;
+mod version;
 
 pub use attributes::{Attribute, Attributes, FUNCTION_INDEX, RETURN_INDEX};
 pub use builder::{Builder, followed_by};
@@ -47,9 +68,11 @@ pub(crate) use layout::{for_each_id, name, role};
 pub use metadata::{FIXED_KINDS, Metadata, named_metadata};
 pub use opcodes::{OPCODES, at, op};
 pub use prune::prune;
-pub use tables::{Attachment, DebugLocation, Tables};
+pub use shapes::{Shape, Slot};
+pub use tables::{Attachment, DebugLocation, LocationHints, Tables};
 pub use types::Type;
-pub use values::{Call, Symbol, Value, data_layout, symbols, triple};
+pub use values::{Bundle, Call, Symbol, Value, data_layout, source_filename, symbols, triple};
+pub use version::Version;
 
 /// Declares a typed view of an instruction. Like the instruction's own accessors, a view's never fail.
 macro_rules! view {

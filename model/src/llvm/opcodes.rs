@@ -4,13 +4,8 @@ use super::layout::{Class, Field, Kind, OpInfo, plain, position};
 use crate::{Op, Role};
 
 macro_rules! field {
-    ($name:ident $kind:ident $($slot:literal $($always:ident)?)?) => {
-        Field {
-            name: plain(stringify!($name)),
-            kind: Kind::$kind,
-            slot: 0 $(+ $slot)?,
-            always: !concat!("" $($(, stringify!($always))?)?).is_empty(),
-        }
+    ($name:ident $kind:ident) => {
+        Field { name: plain(stringify!($name)), kind: Kind::$kind }
     };
 }
 
@@ -18,7 +13,7 @@ macro_rules! opcodes {
     ($(
         $(#[$documentation:meta])*
         $op:ident $name:literal $role:ident $($class:ident)?
-        ($($field:ident: $kind:ident $($slot:literal $($always:ident)?)?),*)
+        ($($field:ident: $kind:ident),*)
         $([$($item:ident: $item_kind:ident),+])?;
     )*) => {
         enum Row { $($op),* }
@@ -42,7 +37,7 @@ macro_rules! opcodes {
                 use super::super::{Field, Kind, plain, position};
                 enum Ordinal { $($field,)* $($($item,)+)? }
                 pub(crate) const FIELDS: &[Field] =
-                    &[$(field!($field $kind $($slot $($always)?)?),)* $($(field!($item $item_kind),)+)?];
+                    &[$(field!($field $kind),)* $($(field!($item $item_kind),)+)?];
                 pub(crate) const FIXED: usize = <[&str]>::len(&[$(stringify!($field)),*]);
                 $(pub const $field: usize = position(FIELDS, Ordinal::$field as usize);)*
                 $($(pub const $item: usize = position(FIELDS, Ordinal::$item as usize);)+)?
@@ -64,6 +59,7 @@ macro_rules! opcodes {
 opcodes! {
     Triple "triple" Setting (text: Bytes);
     DataLayout "datalayout" Setting (text: Bytes);
+    SourceFileName "source_filename" Setting (text: Bytes);
     ModuleAsm "module asm" Setting (text: Bytes);
     DependentLibrary "deplibs" Setting (name: Bytes);
     Section "section" Setting (name: Bytes);
@@ -73,12 +69,18 @@ opcodes! {
     /// `kind` is one of [`attribute`](crate::llvm::attribute); `value` is 0 for those that take none.
     Attribute "attribute" Annotation (kind: Word, value: Wide);
     StringAttribute "string attribute" Annotation (key: Bytes, value: Bytes);
+    /// Such as `byval(%T)`.
+    TypeAttribute "type attribute" Annotation (kind: Word, r#type: Type);
+    /// `range` or `initializes`: see [`Attribute::Ranges`](crate::llvm::Attribute::Ranges).
+    RangeAttribute "range attribute" Annotation (kind: Word, bits: Word) [bounds: Wide];
     /// The attributes of the function, of its result (index 0) or of a parameter (from 1).
     AttributeGroup "attributes" Annotation (index: Word) [attributes: Item];
     AttributeList "attribute list" Annotation () [groups: Item];
 
     TypeVoid "void" Type ();
     TypeHalf "half" Type ();
+    /// It has 16 bits, as `half` has: tell the two apart by the opcode.
+    TypeBFloat "bfloat" Type ();
     TypeFloat "float" Type ();
     TypeDouble "double" Type ();
     TypeX86Fp80 "x86_fp80" Type ();
@@ -87,6 +89,9 @@ opcodes! {
     TypeX86Mmx "x86_mmx" Type ();
     TypeLabel "label" Type ();
     TypeMetadata "metadata" Type ();
+    TypeToken "token" Type ();
+    /// `target("name", types, integers)`: see [`Type::target_name`](crate::llvm::Type::target_name).
+    TypeTarget "target type" Type (name: Bytes, integers: Bytes) [types: Type];
     TypeInt "integer type" Type (bits: Word);
     /// An opaque pointer has no pointee.
     TypePointer "pointer type" Type (pointee: Type, address_space: Word);
@@ -103,7 +108,7 @@ opcodes! {
     /// The address space is that of its type.
     Global "global" Variable (
         value_type: Type, linkage: Word, visibility: Word, dll_storage: Word, thread_local: Word, flags: Flags,
-        alignment: Word, section: Item, comdat: Item, initializer: Value
+        alignment: Word, section: Item, comdat: Item, initializer: Value, attributes: Item
     );
     Alias "alias" Variable (
         value_type: Type, linkage: Word, visibility: Word, dll_storage: Word, thread_local: Word, flags: Flags,
@@ -119,9 +124,10 @@ opcodes! {
     FunctionEnd "function end" FunctionEnd ();
     Label "block" Label ();
 
-    /// A null pointer, or an aggregate or vector of zeros.
+    /// A null pointer, the token `none`, or an aggregate or vector of zeros.
     ConstantNull "zeroinitializer" Constant ();
     Undef "undef" Constant ();
+    Poison "poison" Constant ();
     /// 64 bits at a time, low ones first, and zero beyond the type's width.
     ConstantInt "integer" Constant () [bits: Wide];
     /// The bits of the type's own format, as for an integer.
@@ -132,7 +138,9 @@ opcodes! {
     /// An instruction on constants: see [`Value::operation`](crate::llvm::Value::operation).
     ConstantExpr "constant expression" Constant (opcode: Opcode);
     BlockAddress "blockaddress" Constant (function: Value, block: Block);
-    InlineAsm "asm" Constant (side_effects: Bool, align_stack: Bool, intel: Bool, text: Bytes, constraints: Bytes);
+    /// It ends with its function type where pointers are opaque.
+    InlineAsm "asm" Constant (side_effects: Bool, align_stack: Bool, intel: Bool, text: Bytes, constraints: Bytes)
+        [function_type: Type];
 
     Ret "ret" Terminator () [value: Value];
     Br "br" Terminator (target: Block);
@@ -167,6 +175,7 @@ opcodes! {
     FRem "frem" Other FloatBinary (left: Value, right: Value, flags: Flags);
 
     FNeg "fneg" Other (value: Value, flags: Flags);
+    Freeze "freeze" Other (value: Value);
 
     Trunc "trunc" Other Cast (value: Value, flags: Flags);
     ZExt "zext" Other Cast (value: Value, flags: Flags);
@@ -178,6 +187,7 @@ opcodes! {
     FPTrunc "fptrunc" Other Cast (value: Value, flags: Flags);
     FPExt "fpext" Other Cast (value: Value, flags: Flags);
     PtrToInt "ptrtoint" Other Cast (value: Value, flags: Flags);
+    PtrToAddr "ptrtoaddr" Other Cast (value: Value, flags: Flags);
     IntToPtr "inttoptr" Other Cast (value: Value, flags: Flags);
     BitCast "bitcast" Other Cast (value: Value, flags: Flags);
     AddrSpaceCast "addrspacecast" Other Cast (value: Value, flags: Flags);
@@ -185,10 +195,12 @@ opcodes! {
     ICmp "icmp" Other (left: Value, right: Value, flags: Flags, predicate: Word);
     FCmp "fcmp" Other (left: Value, right: Value, flags: Flags, predicate: Word);
     Select "select" Other (condition: Value, if_true: Value, if_false: Value, flags: Flags);
-    /// One pair for each edge, so a block may be named twice.
+    /// One pair for each edge, so a block may be named twice. Its flags are in the tables.
     Phi "phi" Phi () [value: Value, block: Block];
     Call "call" Call (callee: Value, function_type: Type, attributes: Item, convention: Word, flags: Flags)
         [arguments: Value];
+    /// It stands just before its call, or before that call's next bundle.
+    OperandBundle "operand bundle" Other (tag: Bytes) [inputs: Value];
     VAArg "va_arg" Other (list: Value);
     LandingPad "landingpad" Other (cleanup: Bool) [is_filter: Bool, clause: Value];
 
@@ -213,6 +225,16 @@ opcodes! {
     );
     Fence "fence" Other (ordering: Word, scope: Word);
 
+    /// `#dbg_declare` if it `is_address`, or else `#dbg_value`. Its location is in the tables, as any instruction's is.
+    /// `value` is the value itself, without a `MetadataValue` around it, or a `DIArgList`, or an empty tuple.
+    DebugVariable "debug variable" Other (value: Value, variable: Node, expression: Node, is_address: Bool);
+    /// `#dbg_assign`: a `#dbg_value` that also names the store and the memory. It starts as `DebugVariable` does.
+    DebugAssign "debug assignment" Other (
+        value: Value, variable: Node, expression: Node, assignment: Node, address: Value, address_expression: Node
+    );
+    /// `#dbg_label`
+    DebugLabel "debug label" Other (label: Node);
+
     // These exist only in the translator's hub, which documents them.
     TypeNative "native type" Type (opcode: Word, signed: Bool) [operands: Value];
     Literal "literal" Constant (word: Word);
@@ -222,7 +244,6 @@ opcodes! {
     SpecConstant "specialisation constant" Other (id: Word, default: Value);
     LoopToken "loop token" Other ();
     InLoop "in loop" Other (token: Value);
-    DebugVariable "debug variable" Other (value: Value, variable: Node, expression: Node, is_address: Bool);
 
     MetadataString "metadata string" Metadata (text: Bytes);
     /// A constant or, as the argument of a call, any value.
@@ -232,74 +253,106 @@ opcodes! {
     /// What an attachment is called, such as `range`.
     MetadataKind "metadata kind" Metadata (name: Bytes);
 
+    /// The values of a debug record that has several, each without a `MetadataValue`. It belongs to their function.
+    DIArgList "DIArgList" Metadata () [values: Value];
+
+    // A node has the fields of every version: `shapes` says which of them one version has. The others are zero, and
+    // those at the end may be left off.
     DILocation "DILocation" Metadata DebugNode (
-        distinct: Bool, line: Word 1 always, column: Word 2, scope: Node 3 always, inlinedAt: Node 4
+        distinct: Bool, line: Word, column: Word, scope: Node, inlinedAt: Node, isImplicitCode: Bool, atomGroup: Wide,
+        atomRank: Word
     );
-    GenericDINode "GenericDINode" Metadata DebugNode (distinct: Bool, tag: DwarfTag 1 always, header: Text 3)
-        [operands: Node];
+    GenericDINode "GenericDINode" Metadata DebugNode (distinct: Bool, tag: DwarfTag, header: Text) [operands: Node];
     DIExpression "DIExpression" Metadata DebugNode (distinct: Bool) [elements: Wide];
-    DISubrange "DISubrange" Metadata DebugNode (distinct: Bool, count: Count 1 always, lowerBound: Signed 2);
-    DIEnumerator "DIEnumerator" Metadata DebugNode (distinct: Bool, name: Text 2 always, value: Signed 1 always);
-    /// Text leaves out the tag when it is `DW_TAG_base_type`.
+    /// LLVM 3.7 has the two numbers, and later versions the four bounds.
+    DISubrange "DISubrange" Metadata DebugNode (
+        distinct: Bool, count: Count, lowerBound: Signed, count_: Bound, lowerBound_: Bound, upperBound: Bound,
+        stride: Bound
+    );
+    DIGenericSubrange "DIGenericSubrange" Metadata DebugNode (
+        distinct: Bool, count: Bound, lowerBound: Bound, upperBound: Bound, stride: Bound
+    );
+    DIEnumerator "DIEnumerator" Metadata DebugNode (distinct: Bool, name: Text, value: Signed, isUnsigned: Bool);
     DIBasicType "DIBasicType" Metadata DebugNode (
-        distinct: Bool, tag: DwarfTag 1, name: Text 2, size: Wide 3, align: Wide 4, encoding: DwarfEncoding 5
+        distinct: Bool, tag: DwarfTag, name: Text, size: Wide, align: Wide, encoding: DwarfEncoding, flags: DebugFlags,
+        dataSize: Word
+    );
+    DIStringType "DIStringType" Metadata DebugNode (
+        distinct: Bool, tag: DwarfTag, name: Text, stringLength: Node, stringLengthExpression: Node,
+        stringLocationExpression: Node, size: Wide, align: Wide, encoding: DwarfEncoding
     );
     DIDerivedType "DIDerivedType" Metadata DebugNode (
-        distinct: Bool, tag: DwarfTag 1 always, name: Text 2, scope: Node 5, file: Node 3, line: Word 4,
-        baseType: Node 6 always, size: Wide 7, align: Wide 8, offset: Wide 9, flags: DebugFlags 10, extraData: Node 11
+        distinct: Bool, tag: DwarfTag, name: Text, scope: Node, file: Node, line: Word, baseType: Node, size: Wide,
+        align: Wide, offset: Wide, flags: DebugFlags, extraData: Node, dwarfAddressSpace: Optional, annotations: Node
     );
     DICompositeType "DICompositeType" Metadata DebugNode (
-        distinct: Bool, tag: DwarfTag 1 always, name: Text 2, scope: Node 5, file: Node 3, line: Word 4,
-        baseType: Node 6, size: Wide 7, align: Wide 8, offset: Wide 9, flags: DebugFlags 10, elements: Node 11,
-        runtimeLang: DwarfLanguage 12, vtableHolder: Node 13, templateParams: Node 14, identifier: Text 15
+        distinct: Bool, tag: DwarfTag, name: Text, scope: Node, file: Node, line: Word, baseType: Node, size: Wide,
+        align: Wide, offset: Wide, flags: DebugFlags, elements: Node, runtimeLang: DwarfLanguage, vtableHolder: Node,
+        templateParams: Node, identifier: Text, discriminator: Node, dataLocation: Node, associated: Node,
+        allocated: Node, rank: Bound, annotations: Node
     );
-    DISubroutineType "DISubroutineType" Metadata DebugNode (distinct: Bool, flags: DebugFlags 1, types: Node 2 always);
-    DIFile "DIFile" Metadata DebugNode (distinct: Bool, filename: Text 1 always, directory: Text 2 always);
+    DISubroutineType "DISubroutineType" Metadata DebugNode (
+        distinct: Bool, flags: DebugFlags, types: Node, cc: DwarfConvention
+    );
+    DIFile "DIFile" Metadata DebugNode (
+        distinct: Bool, filename: Text, directory: Text, checksumkind: ChecksumKind, checksum: Text, source: Text
+    );
     DICompileUnit "DICompileUnit" Metadata DebugNode (
-        distinct: Bool, language: DwarfLanguage 1 always, file: Node 2 always, producer: Text 3,
-        isOptimized: Bool 4 always, flags: Text 5, runtimeVersion: Word 6 always, splitDebugFilename: Text 7,
-        emissionKind: Word 8 always, enums: Node 9, retainedTypes: Node 10, subprograms: Node 11, globals: Node 12,
-        imports: Node 13, dwoId: Wide 14
+        distinct: Bool, language: DwarfLanguage, file: Node, producer: Text, isOptimized: Bool, flags: Text,
+        runtimeVersion: Word, splitDebugFilename: Text, emissionKind: EmissionKind, enums: Node, retainedTypes: Node,
+        subprograms: Node, globals: Node, imports: Node, dwoId: Wide, macros: Node, splitDebugInlining: Bool,
+        debugInfoForProfiling: Bool, nameTableKind: NameTableKind, rangesBaseAddress: Bool, sysroot: Text, sdk: Text
     );
+    /// After LLVM 3.7, `spFlags` stands for `isLocal`, `isDefinition`, `virtuality` and `isOptimized`, a function names
+    /// its subprogram in a `!dbg` attachment, and `retainedNodes` has the variables.
     DISubprogram "DISubprogram" Metadata DebugNode (
-        distinct: Bool, name: Text 2, linkageName: Text 3, scope: Node 1 always, file: Node 4, line: Word 5,
-        r#type: Node 6, isLocal: Bool 7 always, isDefinition: Bool 8 always, scopeLine: Word 9, containingType: Node 10,
-        virtuality: DwarfVirtuality 11, virtualIndex: Word 12, flags: DebugFlags 13, isOptimized: Bool 14 always,
-        function: Node 15, templateParams: Node 16, declaration: Node 17, variables: Node 18
+        distinct: Bool, name: Text, linkageName: Text, scope: Node, file: Node, line: Word, r#type: Node, isLocal: Bool,
+        isDefinition: Bool, scopeLine: Word, containingType: Node, virtuality: DwarfVirtuality, virtualIndex: Word,
+        flags: DebugFlags, isOptimized: Bool, function: Node, templateParams: Node, declaration: Node, variables: Node,
+        spFlags: SubprogramFlags, unit: Node, retainedNodes: Node, thisAdjustment: Count, thrownTypes: Node,
+        annotations: Node, targetFuncName: Text, keyInstructions: Bool
     );
-    DILexicalBlock "DILexicalBlock" Metadata DebugNode (
-        distinct: Bool, scope: Node 1 always, file: Node 2, line: Word 3, column: Word 4
-    );
+    DILexicalBlock "DILexicalBlock" Metadata DebugNode (distinct: Bool, scope: Node, file: Node, line: Word, column: Word);
     DILexicalBlockFile "DILexicalBlockFile" Metadata DebugNode (
-        distinct: Bool, scope: Node 1 always, file: Node 2, discriminator: Word 3 always
+        distinct: Bool, scope: Node, file: Node, discriminator: Word
+    );
+    DICommonBlock "DICommonBlock" Metadata DebugNode (
+        distinct: Bool, scope: Node, declaration: Node, name: Text, file: Node, line: Word
     );
     DINamespace "DINamespace" Metadata DebugNode (
-        distinct: Bool, name: Text 3, scope: Node 1 always, file: Node 2, line: Word 4
+        distinct: Bool, name: Text, scope: Node, file: Node, line: Word, exportSymbols: Bool
     );
     DIModule "DIModule" Metadata DebugNode (
-        distinct: Bool, scope: Node 1 always, name: Text 2, configMacros: Text 3, includePath: Text 4, isysroot: Text 5
+        distinct: Bool, scope: Node, name: Text, configMacros: Text, includePath: Text, isysroot: Text, apinotes: Text,
+        file: Node, line: Word, isDecl: Bool
     );
+    DIMacro "DIMacro" Metadata DebugNode (distinct: Bool, r#type: MacroKind, line: Word, name: Text, value: Text);
+    DIMacroFile "DIMacroFile" Metadata DebugNode (distinct: Bool, r#type: MacroKind, line: Word, file: Node, nodes: Node);
     DITemplateTypeParameter "DITemplateTypeParameter" Metadata DebugNode (
-        distinct: Bool, name: Text 1, r#type: Node 2 always
+        distinct: Bool, name: Text, r#type: Node, defaulted: Bool
     );
-    /// Text leaves out the tag when it is `DW_TAG_template_value_parameter`.
     DITemplateValueParameter "DITemplateValueParameter" Metadata DebugNode (
-        distinct: Bool, tag: DwarfTag 1, name: Text 2, r#type: Node 3, value: Node 4 always
+        distinct: Bool, tag: DwarfTag, name: Text, r#type: Node, value: Node, defaulted: Bool
     );
+    /// After LLVM 3.7 it has no `variable`: a global names a `DIGlobalVariableExpression` in each `!dbg` attachment.
     DIGlobalVariable "DIGlobalVariable" Metadata DebugNode (
-        distinct: Bool, name: Text 2, linkageName: Text 3, scope: Node 1 always, file: Node 4, line: Word 5,
-        r#type: Node 6, isLocal: Bool 7 always, isDefinition: Bool 8 always, variable: Node 9, declaration: Node 10
+        distinct: Bool, name: Text, linkageName: Text, scope: Node, file: Node, line: Word, r#type: Node, isLocal: Bool,
+        isDefinition: Bool, variable: Node, declaration: Node, templateParams: Node, align: Word, annotations: Node
     );
-    /// Text shows `arg` even when it is zero if the tag is `DW_TAG_arg_variable`.
+    DIGlobalVariableExpression "DIGlobalVariableExpression" Metadata DebugNode (distinct: Bool, var: Node, expr: Node);
+    /// Only LLVM 3.7 has the tag.
     DILocalVariable "DILocalVariable" Metadata DebugNode (
-        distinct: Bool, tag: DwarfTag 1 always, name: Text 3, arg: Word 7, scope: Node 2 always, file: Node 4,
-        line: Word 5, r#type: Node 6, flags: DebugFlags 8
+        distinct: Bool, tag: DwarfTag, name: Text, arg: Word, scope: Node, file: Node, line: Word, r#type: Node,
+        flags: DebugFlags, align: Word, annotations: Node
     );
+    DILabel "DILabel" Metadata DebugNode (
+        distinct: Bool, scope: Node, name: Text, file: Node, line: Word, column: Word, isArtificial: Bool
+    );
+    DIAssignID "DIAssignID" Metadata DebugNode (distinct: Bool);
     DIObjCProperty "DIObjCProperty" Metadata DebugNode (
-        distinct: Bool, name: Text 1, file: Node 2, line: Word 3, setter: Text 5, getter: Text 4, attributes: Word 6,
-        r#type: Node 7
+        distinct: Bool, name: Text, file: Node, line: Word, setter: Text, getter: Text, attributes: Word, r#type: Node
     );
     DIImportedEntity "DIImportedEntity" Metadata DebugNode (
-        distinct: Bool, tag: DwarfTag 1 always, name: Text 5, scope: Node 2 always, entity: Node 3, line: Word 4
+        distinct: Bool, tag: DwarfTag, name: Text, scope: Node, entity: Node, line: Word, file: Node, elements: Node
     );
 }

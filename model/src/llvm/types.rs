@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Tables, Value, at, op, view};
+use super::{Tables, Value, at, bytes_at, op, view};
 use crate::printable;
 
 view! {
@@ -25,7 +25,7 @@ impl<'m> Type<'m> {
     #[inline]
     pub fn float_bits(self) -> Option<u32> {
         match self.op() {
-            op::TypeHalf => Some(16),
+            op::TypeHalf | op::TypeBFloat => Some(16),
             op::TypeFloat => Some(32),
             op::TypeDouble => Some(64),
             op::TypeX86Fp80 => Some(80),
@@ -160,6 +160,27 @@ impl<'m> Type<'m> {
         self.is_function() && self.word(at::TypeFunction::variadic) != 0
     }
 
+    /// The name of a target type, such as `spirv.Image`.
+    pub fn target_name(self) -> Option<&'m [u8]> {
+        (self.op() == op::TypeTarget).then(|| bytes_at(self.0, at::TypeTarget::name).0)
+    }
+
+    /// The types among the parameters of a target type; none for any other type.
+    pub fn target_types(self) -> impl DoubleEndedIterator<Item = Self> + ExactSizeIterator + Clone + use<'m> {
+        self.types_from(self.target_integer_words().map_or(usize::MAX, |words| words.end))
+    }
+
+    /// The integers among the parameters of a target type; none for any other type.
+    pub fn target_integers(self) -> &'m [u32] {
+        self.target_integer_words().and_then(|words| self.operands().get(words)).unwrap_or_default()
+    }
+
+    fn target_integer_words(self) -> Option<std::ops::Range<usize>> {
+        self.target_name()?;
+        let length = bytes_at(self.0, at::TypeTarget::name).1;
+        Some(length + 1..bytes_at(self.0, length).1)
+    }
+
     #[inline]
     fn types_from(self, index: usize) -> impl DoubleEndedIterator<Item = Self> + ExactSizeIterator + Clone + use<'m> {
         self.0.ids_from(index).map(move |id| Self(self.module().def(id)))
@@ -184,6 +205,21 @@ impl<'m> Type<'m> {
                 write!(f, "{open}{} x ", self.wide(at::TypeArray::length))?;
                 Self(self.arg(at::TypeArray::element)).show(budget, f)?;
                 f.write_str(close)
+            }
+            op::TypeTarget => {
+                write!(f, "target(\"{}\"", self.target_name().unwrap_or_default().escape_ascii())?;
+                Self::show_list(
+                    if self.target_types().len() == 0 { "" } else { ", " },
+                    self.target_types(),
+                    "",
+                    budget,
+                    f,
+                )?;
+                self.target_integers()
+                    .iter()
+                    .take(*budget as usize)
+                    .try_for_each(|integer| write!(f, ", {integer}"))?;
+                f.write_str(")")
             }
             op::TypeStruct if self.is_packed() => Self::show_list("<{ ", self.members(), " }>", budget, f),
             op::TypeStruct => Self::show_list("{ ", self.members(), " }", budget, f),

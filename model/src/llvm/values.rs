@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Attributes, DebugLocation, Metadata, Tables, Type, at, bytes_at, flag, op, view};
+use super::{Attributes, DebugLocation, Kind, Metadata, Tables, Type, at, bytes_at, flag, for_each_operand, op, view};
 use crate::{Id, Inst, InstRef, Module, Op, Role};
 
 view! {
@@ -38,9 +38,31 @@ impl<'m> Value<'m> {
         matches!(self.role(), Role::Constant | Role::Variable | Role::Function) && self.op() != op::InlineAsm
     }
 
+    /// Whether it is `undef` or `poison`.
     #[inline]
     pub fn is_undef(self) -> bool {
-        self.op() == op::Undef
+        matches!(self.op(), op::Undef | op::Poison)
+    }
+
+    /// Whether it only describes the source, as `#dbg_value` does.
+    #[inline]
+    pub fn is_debug_record(self) -> bool {
+        matches!(self.op(), op::DebugVariable | op::DebugAssign | op::DebugLabel)
+    }
+
+    /// The bits of [`flag`] that any instruction, constant expression or symbol has.
+    pub fn flags(self) -> u32 {
+        if self.op() == op::Phi {
+            return Tables::of(self.module()).phi_flags(self.result());
+        }
+        self.flags_operand().map_or(0, |index| self.word(index))
+    }
+
+    /// The operand that holds its flags, if one does.
+    pub fn flags_operand(self) -> Option<usize> {
+        let mut found = None;
+        for_each_operand(self.0, |index, field| found = found.or((field.kind == Kind::Flags).then_some(index)));
+        found
     }
 
     /// Whether it is a constant all of whose bits are zero.
@@ -62,10 +84,11 @@ impl<'m> Value<'m> {
         self.int().map(|bits| (bits << unused) as i64 >> unused)
     }
 
-    /// A `half`, `float` or `double` constant.
+    /// A `half`, `bfloat`, `float` or `double` constant.
     pub fn float(self) -> Option<f64> {
         match (self.op(), self.ty().op()) {
             (op::ConstantFloat, op::TypeHalf) => Some(half::f16::from_bits(self.word(0) as u16).to_f64()),
+            (op::ConstantFloat, op::TypeBFloat) => Some(half::bf16::from_bits(self.word(0) as u16).to_f64()),
             (op::ConstantFloat, op::TypeFloat) => Some(f32::from_bits(self.word(0)).into()),
             (op::ConstantFloat, op::TypeDouble) => Some(f64::from_bits(self.wide(0))),
             _ => None,
@@ -178,6 +201,35 @@ impl<'m> Call<'m> {
     pub fn attributes(self) -> Attributes<'m> {
         Attributes(self.arg(at::Call::attributes))
     }
+
+    /// Its operand bundles, in order. Only in a finished module.
+    pub fn bundles(self) -> impl Iterator<Item = Bundle<'m>> + Clone + use<'m> {
+        let before = self.module().range(Inst(0)..self.handle());
+        let count = before.rev().take_while(|inst| inst.op() == op::OperandBundle).count();
+        self.module().range(Inst(self.handle().0 - count as u32)..self.handle()).map(Bundle)
+    }
+
+    /// The token in its `"convergencectrl"` bundle.
+    pub fn convergence_token(self) -> Option<Value<'m>> {
+        self.bundles().find(|bundle| bundle.tag() == Bundle::CONVERGENCE)?.inputs().next()
+    }
+}
+
+view! {
+    /// An `OperandBundle`.
+    Bundle
+}
+
+impl<'m> Bundle<'m> {
+    pub const CONVERGENCE: &'static [u8] = b"convergencectrl";
+
+    pub fn tag(self) -> &'m [u8] {
+        bytes_at(self.0, at::OperandBundle::tag).0
+    }
+
+    pub fn inputs(self) -> impl ExactSizeIterator<Item = Value<'m>> + Clone + use<'m> {
+        self.0.ids_from(bytes_at(self.0, at::OperandBundle::tag).1).map(move |id| Value(self.module().def(id)))
+    }
 }
 
 view! {
@@ -223,10 +275,14 @@ impl<'m> Symbol<'m> {
         Some(Value(self.arg(at::Global::initializer))).filter(|value| self.op() == op::Global && value.exists())
     }
 
-    /// A function's attributes; none for any other symbol.
+    /// A function's attributes, or a global's, which are all at [`FUNCTION_INDEX`](super::FUNCTION_INDEX).
     #[inline]
     pub fn attributes(self) -> Attributes<'m> {
-        let list = if self.op() == op::Function { self.id(at::Function::attributes) } else { Id::NONE };
+        let list = match self.op() {
+            op::Function => self.id(at::Function::attributes),
+            op::Global => self.id(at::Global::attributes),
+            _ => Id::NONE,
+        };
         Attributes(self.module().def(list))
     }
 
@@ -269,4 +325,9 @@ pub fn triple(module: &Module) -> &[u8] {
 /// The data layout, or nothing.
 pub fn data_layout(module: &Module) -> &[u8] {
     setting(module, op::DataLayout)
+}
+
+/// The name of the source file, or nothing.
+pub fn source_filename(module: &Module) -> &[u8] {
+    setting(module, op::SourceFileName)
 }

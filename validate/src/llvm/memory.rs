@@ -66,7 +66,12 @@ pub(super) fn check<'m>(context: &Context<'m>, operation: Operation<'m>) -> Chec
         op::AtomicRmw => {
             operation.same("result", result, exchanged(operation)?)?;
             let code = inst.word(at::AtomicRmw::operation);
-            require!(rmw::name(code).is_some(), ATOMIC, inst, "`atomicrmw` has no operation {code}");
+            require!(
+                rmw::since(code) <= spvdx_model::llvm::Version::of(inst.module()),
+                ATOMIC,
+                inst,
+                "`atomicrmw` has no operation {code}"
+            );
             Ok(())
         }
         op::CmpXchg => compare_exchange(operation),

@@ -107,13 +107,3 @@ pub const INT_BINARY: Codes = Codes(&[
 ]);
 
 pub const FLOAT_BINARY: Codes = Codes(&[(0, op::FAdd), (1, op::FSub), (2, op::FMul), (4, op::FDiv), (6, op::FRem)]);
-
-#[rustfmt::skip]
-pub const DEBUG_NODES: Codes = Codes(&[
-    (7, op::DILocation), (12, op::GenericDINode), (13, op::DISubrange), (14, op::DIEnumerator), (15, op::DIBasicType),
-    (16, op::DIFile), (17, op::DIDerivedType), (18, op::DICompositeType), (19, op::DISubroutineType),
-    (20, op::DICompileUnit), (21, op::DISubprogram), (22, op::DILexicalBlock), (23, op::DILexicalBlockFile),
-    (24, op::DINamespace), (25, op::DITemplateTypeParameter), (26, op::DITemplateValueParameter),
-    (27, op::DIGlobalVariable), (28, op::DILocalVariable), (29, op::DIExpression), (30, op::DIObjCProperty),
-    (31, op::DIImportedEntity), (32, op::DIModule),
-]);

@@ -29,11 +29,11 @@ impl Reader<'_> {
         let (op, operands) = match record.next()? {
             form @ (attribute_form::PLAIN | attribute_form::NUMBER) => {
                 let kind = record.word()?;
-                if attribute::name(kind).is_none() {
+                if attribute::since(kind) > self.tables.version {
                     return Err(record.error(format!("LLVM 3.7 has no attribute {kind}")));
                 }
                 let has_value = form == attribute_form::NUMBER;
-                record.unusual |= has_value != attribute::takes_value(kind);
+                record.unusual |= has_value != (attribute::form(kind, self.tables.version) == attribute::Form::Number);
                 Attribute::Known(kind, if has_value { record.next()? } else { 0 })
             }
             attribute_form::KEY => Attribute::Text(record.terminated_bytes(&mut self.text)?, &[]),

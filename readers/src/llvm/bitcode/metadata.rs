@@ -1,8 +1,8 @@
 //! Blocks of metadata, and what attaches it to instructions.
 
-use spvdx_model::llvm::bitcode::codes::{DEBUG_NODES, block, metadata};
+use spvdx_model::llvm::bitcode::codes::{block, metadata};
 use spvdx_model::llvm::bitcode::{Step, decode_zigzag};
-use spvdx_model::llvm::{Attachment, Kind, info, op, push_bytes, wide};
+use spvdx_model::llvm::{Attachment, Kind, Shape, Version, info, op, push_bytes, wide};
 use spvdx_model::{Id, Op};
 
 use super::reader::Reader;
@@ -13,7 +13,7 @@ pub(super) fn is_numbered(code: u32) -> bool {
     match code {
         metadata::STRING | metadata::VALUE | metadata::TUPLE | metadata::DISTINCT_TUPLE => true,
         metadata::KIND | metadata::NAME | metadata::NAMED => false,
-        _ => DEBUG_NODES.op(code).is_some(),
+        _ => Shape::with_code(code, Version::DXIL).is_some(),
     }
 }
 
@@ -87,14 +87,15 @@ impl Reader<'_> {
                 }
                 Ok(op::MetadataTuple)
             }
-            code => self.debug_node(record, DEBUG_NODES.op(code).unwrap_or(op::GenericDINode)),
+            code => {
+                self.debug_node(record, Shape::with_code(code, Version::DXIL).unwrap_or(&Shape::all(Version::DXIL)[0]))
+            }
         }
     }
 
-    fn debug_node(&mut self, record: &mut Record<'_>, op: Op) -> Read<Op> {
-        let (fields, repeated) = info(op).map_or((&[][..], None), |info| (info.fields, info.repeated.first()));
-        let (operands, length) =
-            (record.take_rest(), fields.iter().map(|field| field.slot as usize + 1).max().unwrap_or(0));
+    fn debug_node(&mut self, record: &mut Record<'_>, shape: &Shape) -> Read<Op> {
+        let (op, operands, length) = (shape.op, record.take_rest(), shape.record_length(Version::DXIL));
+        let repeated = info(op).and_then(|info| info.repeated.first());
         // Each of these two gained or lost a last field while LLVM 3.7 was being made.
         let is_variant = (op, operands.len() + 1) == (op::DICompileUnit, length)
             || (op, operands.len()) == (op::DILocalVariable, length + 1);
@@ -105,25 +106,31 @@ impl Reader<'_> {
             return Err(record.error("a GenericDINode is of a version that LLVM 3.7 does not have"));
         }
         record.unusual |= is_variant;
-        for field in fields {
-            let operand = operands.get(field.slot as usize).copied().unwrap_or(0);
+        self.words.resize(shape.words(), 0);
+        self.words[0] = record.truth(operands[0]).into();
+        for slot in shape.slots {
+            let operand = operands.get(slot.position).copied().unwrap_or(0);
             // A location always has a scope, so that one number does not leave 0 for none.
-            let is_required = op == op::DILocation && field.kind == Kind::Node && field.always;
-            self.push_field(record, field.kind, operand.saturating_add(is_required.into()))?;
+            let is_required = op == op::DILocation && slot.field.kind == Kind::Node && slot.always;
+            let value = self.field(record, slot.field.kind, operand.saturating_add(is_required.into()))?;
+            slot.set(&mut self.words, value);
         }
         let Some(item) = repeated else { return Ok(op) };
-        operands[length..].iter().try_for_each(|&operand| self.push_field(record, item.kind, operand)).map(|()| op)
+        for &operand in &operands[length..] {
+            let value = self.field(record, item.kind, operand)?;
+            self.words.extend(&wide(value)[..item.kind.words()]);
+        }
+        Ok(op)
     }
 
-    fn push_field(&mut self, record: &mut Record<'_>, kind: Kind, operand: u64) -> Read<()> {
-        match kind {
-            Kind::Node | Kind::Text => self.words.push(self.optional_node(record, operand)?.0),
-            Kind::Wide | Kind::Count => self.words.extend(wide(operand)),
-            Kind::Signed => self.words.extend(wide(decode_zigzag(operand) as u64)),
-            Kind::Bool => self.words.push(record.truth(operand).into()),
-            _ => self.words.push(record.narrow(operand)),
-        }
-        Ok(())
+    fn field(&self, record: &mut Record<'_>, kind: Kind, operand: u64) -> Read<u64> {
+        Ok(match kind {
+            Kind::Node | Kind::Bound | Kind::Text => self.optional_node(record, operand)?.0.into(),
+            Kind::Wide | Kind::Count => operand,
+            Kind::Signed => decode_zigzag(operand) as u64,
+            Kind::Bool => record.truth(operand).into(),
+            _ => record.narrow(operand).into(),
+        })
     }
 
     #[inline]

@@ -98,9 +98,13 @@ impl<'t> Parser<'t> {
             set.texts.insert(key, if self.eat("=") { self.string()? } else { Cow::default() });
             return Ok(true);
         }
-        let Some(kind) = self.optional_keyword(attribute::from_name) else { return Ok(false) };
+        let Some(kind) = self
+            .optional_keyword(|word| attribute::from_name(word).filter(|&kind| !attribute::since(kind).is_current()))
+        else {
+            return Ok(false);
+        };
         let value = match kind {
-            _ if !attribute::takes_value(kind) => 0,
+            _ if attribute::form(kind, self.builder.version()) == attribute::Form::Plain => 0,
             attribute::ALIGN => {
                 self.eat("=");
                 self.alignment()?.into()

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use spvdx_model::analysis::Graph;
 use spvdx_model::llvm::dwarf::{self, Names};
-use spvdx_model::llvm::{self, Attachment, Class, Field, Kind, Metadata, OPCODES, OpInfo, op};
+use spvdx_model::llvm::{self, Attachment, Kind, Metadata, Shape, op};
 use spvdx_model::{Id, Malformed, Op};
 
 use super::lexer::{Name, Token};
@@ -102,11 +102,12 @@ impl<'t> Parser<'t> {
         let (kind, operands) = if self.eat("!") {
             (op::MetadataTuple, self.list("{", "}", Self::metadata_or_null)?)
         } else {
-            let info = self.require("a metadata node", |token| {
+            let shapes = Shape::all(self.builder.version());
+            let shape = self.require("a metadata node", |token| {
                 let Token::MetadataName(name) = token else { return None };
-                OPCODES.iter().find(|info| info.class == Class::DebugNode && info.name == name.0)
+                shapes.iter().find(|shape| shape.op.name() == Some(name.0))
             })?;
-            (info.op, if info.op == op::DIExpression { self.expression()? } else { self.fields(info)? })
+            (shape.op, if shape.op == op::DIExpression { self.expression()? } else { self.fields(shape)? })
         };
         Ok((kind, [vec![is_distinct.into()], operands].concat()))
     }
@@ -117,26 +118,27 @@ impl<'t> Parser<'t> {
     }
 
     /// The operands after `distinct`. Text gives them by name, in any order.
-    fn fields(&mut self, info: &'static OpInfo) -> Parsed<Vec<u32>> {
-        let fields = &info.fields[1..];
-        let (mut values, mut repeated) = (vec![None; fields.len()], Vec::new());
+    fn fields(&mut self, shape: &Shape) -> Parsed<Vec<u32>> {
+        let (mut values, mut repeated) = (vec![None; shape.slots.len()], Vec::new());
         self.list("(", ")", |parser| {
             let label = if let Token::Label(label) = parser.token { label.0 } else { "" };
-            if info.repeated.iter().any(|field| field.name == label) {
+            if (shape.op, label) == (op::GenericDINode, "operands") {
                 parser.advance();
                 repeated = parser.list("{", "}", Self::metadata_or_null)?;
                 return Ok(());
             }
-            let index = fields.iter().position(|field| field.name == label).filter(|&index| values[index].is_none());
-            let index = index.ok_or_else(|| parser.unexpected(&format!("a further field of `{}`", info.name)))?;
+            let index =
+                shape.slots.iter().position(|slot| slot.field.name == label).filter(|&index| values[index].is_none());
+            let index = index.ok_or_else(|| parser.unexpected(&format!("a further field of `{}`", shape.op)))?;
             parser.advance();
-            values[index] = Some(parser.field(fields[index].kind)?);
+            values[index] = Some(parser.field(shape.slots[index].field.kind)?);
             Ok(())
         })?;
-        let words = fields.iter().zip(values).flat_map(|(field, value)| {
-            llvm::wide(value.unwrap_or_else(|| default(info.op, field))).into_iter().take(field.kind.words())
-        });
-        Ok(words.chain(repeated).collect())
+        let mut operands = vec![0; shape.words()];
+        for (slot, value) in shape.slots.iter().zip(values) {
+            slot.set(&mut operands, value.unwrap_or_else(|| dwarf::implied(shape.op, slot)));
+        }
+        Ok([&operands[1..], &repeated].concat())
     }
 
     fn field(&mut self, kind: Kind) -> Parsed<u64> {
@@ -232,14 +234,5 @@ impl<'t> Parser<'t> {
             };
             earlier.depth_first(root, &mut seen, |_, _| {}, define);
         }
-    }
-}
-
-/// The value of a field that text leaves out.
-fn default(node: Op, field: &Field) -> u64 {
-    match field.kind {
-        Kind::DwarfTag => dwarf::implied_tag(node).unwrap_or(0).into(),
-        Kind::Count => u64::MAX,
-        _ => (field.name == "isDefinition").into(),
     }
 }

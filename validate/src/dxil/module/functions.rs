@@ -187,6 +187,8 @@ fn check_attributes(cx: &Context<'_>, function: Symbol<'_>) {
     for attribute in function.attributes().at(FUNCTION_INDEX) {
         let message = match attribute {
             Attribute::Known(..)
+            | Attribute::Typed(..)
+            | Attribute::Ranges(..)
             | Attribute::Text(b"waveops-include-helper-lanes", _)
             | Attribute::Text(b"fp32-denorm-mode", b"any" | b"preserve" | b"ftz") => continue,
             Attribute::Text(b"fp32-denorm-mode", mode) => {

@@ -39,7 +39,7 @@ impl Writer<'_> {
         let limbs = (0..constant.operand_count()).step_by(2).map(|index| constant.wide(index));
         Some(match constant.op() {
             _ if constant.is_zero() => constants::NULL,
-            op::Undef => constants::UNDEF,
+            op::Undef | op::Poison => constants::UNDEF,
             op::ConstantInt => match constant.ty().int_bits()? {
                 width @ 1..=64 => {
                     self.push(encode_signed(sign_extend(constant.wide(0), width)));

@@ -1,9 +1,9 @@
 //! Blocks of metadata.
 
 use spvdx_model::InstRef;
-use spvdx_model::llvm::bitcode::codes::{DEBUG_NODES, block, metadata};
+use spvdx_model::llvm::bitcode::codes::{block, metadata};
 use spvdx_model::llvm::bitcode::encode_zigzag;
-use spvdx_model::llvm::{Kind, Metadata, at, for_each_operand, info, op};
+use spvdx_model::llvm::{Kind, Metadata, Shape, Version, at, op};
 
 use super::order::with_op;
 use super::writer::{Space, Writer};
@@ -47,10 +47,10 @@ impl Writer<'_> {
                 self.push_bytes(item.name());
                 metadata::KIND
             }
-            other => match DEBUG_NODES.code(other) {
-                Some(code) => {
-                    self.debug_fields(inst);
-                    code
+            other => match Shape::of(other, Version::DXIL) {
+                Some(shape) => {
+                    self.debug_fields(inst, shape);
+                    shape.code
                 }
                 None => return self.refuse(),
             },
@@ -58,25 +58,29 @@ impl Writer<'_> {
         self.record(code);
     }
 
-    fn debug_fields(&mut self, node: InstRef<'_>) {
-        let fixed = info(node.op()).map_or(&[][..], |info| info.fields);
-        self.fields.resize(fixed.iter().map(|field| field.slot as usize + 1).max().unwrap_or(0), 0);
-        let mut count = 0;
-        for_each_operand(node, |index, field| {
-            match field.kind {
+    fn debug_fields(&mut self, node: InstRef<'_>, shape: &Shape) {
+        self.fields.resize(shape.record_length(Version::DXIL), 0);
+        self.fields[0] = Metadata(node).is_distinct().into();
+        for slot in shape.slots {
+            match slot.field.kind {
                 // A location always has a scope, so that one number does not leave 0 for none.
-                Kind::Node if node.op() == op::DILocation && field.always => {
-                    self.push_number(Space::Metadata, node.id(index))
+                Kind::Node if node.op() == op::DILocation && slot.always => {
+                    self.push_number(Space::Metadata, node.id(slot.index))
                 }
-                Kind::Node | Kind::Text => self.push_optional(Space::Metadata, node.id(index)),
-                Kind::Wide | Kind::Count => self.push(node.wide(index)),
-                Kind::Signed => self.push(encode_zigzag(node.wide(index) as i64)),
-                _ => self.push(node.word(index)),
+                Kind::Node | Kind::Bound | Kind::Text => self.push_optional(Space::Metadata, node.id(slot.index)),
+                Kind::Signed => self.push(encode_zigzag(slot.get(node) as i64)),
+                _ => self.push(slot.get(node)),
             }
-            count += 1;
-            if count <= fixed.len() {
-                self.fields.swap_remove(field.slot.into());
+            self.fields.swap_remove(slot.position);
+        }
+        match node.op() {
+            op::DIExpression => self
+                .fields
+                .extend((at::DIExpression::elements..node.operand_count()).step_by(2).map(|index| node.wide(index))),
+            op::GenericDINode => {
+                node.ids_from(at::GenericDINode::operands).for_each(|id| self.push_optional(Space::Metadata, id))
             }
-        });
+            _ => {}
+        }
     }
 }

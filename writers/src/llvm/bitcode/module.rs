@@ -63,8 +63,11 @@ impl Writer<'_> {
         self.push(group.word(at::AttributeGroup::index));
         for attribute in Attribute::in_group(group) {
             match attribute {
-                Attribute::Known(kind, _) if attribute::name(kind).is_none() => self.refuse(),
-                Attribute::Known(kind, value) if attribute::takes_value(kind) => {
+                Attribute::Known(kind, _) if attribute::since(kind).is_current() => self.refuse(),
+                Attribute::Typed(..) | Attribute::Ranges(..) => self.refuse(),
+                Attribute::Known(kind, value)
+                    if attribute::form(kind, spvdx_model::llvm::Version::DXIL) == attribute::Form::Number =>
+                {
                     self.fields.extend([attribute_form::NUMBER, kind.into(), value]);
                 }
                 Attribute::Known(kind, _) => self.fields.extend([attribute_form::PLAIN, kind.into()]),

@@ -1,7 +1,7 @@
 //! Metadata: tuples, debug-info nodes, named lists and attachments.
 
 use spvdx_model::llvm::dwarf::{self, Names};
-use spvdx_model::llvm::{self, DebugLocation, Field, Kind, Metadata, Value, at, op};
+use spvdx_model::llvm::{DebugLocation, Kind, Metadata, Shape, Slot, Value, Version, at, op};
 use spvdx_model::{InstRef, Role};
 
 use super::numbering::attachments;
@@ -86,13 +86,10 @@ impl<'m> Output<'_, 'm> {
     pub fn debug_node(&mut self, node: InstRef<'m>) {
         self.painted(Paint::Opcode, format_args!("!{}", node.op()));
         self.put("(");
-        let mut fields = Vec::new();
-        llvm::for_each_operand(node, |index, field| {
-            fields.extend(is_shown(node, index, field).then_some((index, field)))
-        });
-        self.list(fields, |out, (index, field)| {
-            out.text.extend([field.name, ": "]);
-            out.field_value(node, index, field.kind);
+        let slots = Shape::of(node.op(), Version::DXIL).map_or(&[][..], |shape| shape.slots);
+        self.list(slots.iter().filter(|slot| is_shown(node, slot)), |out, slot| {
+            out.text.extend([slot.field.name, ": "]);
+            out.field_value(node, slot.index, slot.field.kind);
         });
         if node.op() == op::DIExpression {
             self.expression(node);
@@ -114,8 +111,10 @@ impl<'m> Output<'_, 'm> {
             (Kind::Wide, _) => self.number(node.wide(index)),
             (Kind::Signed | Kind::Count, _) => self.number(node.wide(index) as i64),
             (Kind::DebugFlags, _) => self.debug_flags(word.into()),
-            (_, Some(names)) => self.dwarf_name(names, word.into()),
-            (_, None) => self.number(word),
+            (_, Some(names)) if Names::is_known(kind, word.into(), Version::DXIL) => {
+                self.dwarf_name(names, word.into())
+            }
+            _ => self.number(word),
         }
     }
 
@@ -127,7 +126,7 @@ impl<'m> Output<'_, 'm> {
     }
 
     fn debug_flags(&mut self, flags: u64) {
-        let bits = dwarf::FLAGS.rows.iter().map(|row| row.0).filter(|&bit| bit > dwarf::ACCESS_FLAGS);
+        let bits = dwarf::FLAGS.rows.iter().map(|row| row.0).skip(3).take(13);
         let unnamed = bits.clone().fold(!dwarf::ACCESS_FLAGS, |rest, bit| rest & !bit);
         let masks = [dwarf::ACCESS_FLAGS].into_iter().chain(bits).chain([unnamed]);
         for (index, part) in masks.map(|mask| flags & mask).filter(|&part| part != 0).enumerate() {
@@ -162,13 +161,13 @@ impl<'m> Output<'_, 'm> {
 }
 
 /// Whether text has the field. `distinct` and the repeated operands are not fields there.
-fn is_shown(node: InstRef<'_>, index: usize, field: &Field) -> bool {
-    match field.kind {
-        _ if field.slot == 0 => false,
-        _ if field.always => true,
-        Kind::DwarfTag => dwarf::implied_tag(node.op()) != Some(node.word(index)),
-        Kind::Text => Metadata(node.arg(index)).bytes().is_some_and(|bytes| !bytes.is_empty()),
-        Kind::Word if field.name == "arg" && node.word(at::DILocalVariable::tag) != dwarf::TAG_AUTO_VARIABLE => true,
-        kind => (0..kind.words()).any(|word| node.word(index + word) != 0),
+fn is_shown(node: InstRef<'_>, slot: &Slot) -> bool {
+    match slot.field.kind {
+        _ if slot.always => true,
+        Kind::Text => Metadata(node.arg(slot.index)).bytes().is_some_and(|bytes| !bytes.is_empty()),
+        Kind::Word if slot.field.name == "arg" && node.word(at::DILocalVariable::tag) != dwarf::TAG_AUTO_VARIABLE => {
+            true
+        }
+        _ => slot.get(node) != dwarf::implied(node.op(), slot),
     }
 }

@@ -135,12 +135,13 @@ impl<'m> Output<'_, 'm> {
             Attribute::Known(kind, value) => {
                 self.enumerant(attribute::name, kind);
                 let _ = match kind {
-                    _ if !attribute::takes_value(kind) => Ok(()),
+                    _ if attribute::form(kind, spvdx_model::llvm::Version::DXIL) == attribute::Form::Plain => Ok(()),
                     _ if is_in_group => write!(self.text, "={value}"),
                     attribute::ALIGN => write!(self.text, " {value}"),
                     _ => write!(self.text, "({value})"),
                 };
             }
+            Attribute::Typed(kind, _) | Attribute::Ranges(kind, ..) => self.enumerant(attribute::name, kind),
             Attribute::Text(key, value) => {
                 self.put(" ");
                 self.string(key);
