@@ -48,13 +48,15 @@ impl Failure {
         Self { status: Status::Invalid, message: format!("{}: {error}", shown(path)) }
     }
 
+    pub fn write_to(&self, out: &mut impl Write) -> Status {
+        // With nowhere to write, the status is all that is left to say.
+        let _ = writeln!(out, "{ERROR_STYLE}error{ERROR_STYLE:#}: {}", self.message);
+        self.status
+    }
+
     /// Tells the user, unless they have stopped reading.
     pub fn report(&self) -> Status {
-        if self.status != Status::BrokenPipe {
-            // With standard error gone too, the status is all that is left to say.
-            let _ = writeln!(anstream::stderr(), "{ERROR_STYLE}error{ERROR_STYLE:#}: {}", self.message);
-        }
-        self.status
+        if self.status == Status::BrokenPipe { self.status } else { self.write_to(&mut anstream::stderr()) }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Maintenance commands: `cargo xtask --help`.
 
 mod bench;
+mod c_header;
 mod corpus;
 mod docs;
 mod generated;
@@ -18,6 +19,12 @@ enum Task {
     /// Generates the pages of docs/ that come from the code's tables
     Docs {
         /// Writes nothing, and fails if the committed pages are stale
+        #[arg(long)]
+        check: bool,
+    },
+    /// Generates the C API's header
+    CHeader {
+        /// Writes nothing, and fails if the committed header is stale
         #[arg(long)]
         check: bool,
     },
@@ -41,6 +48,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(bench) => bench.run(),
         Task::Docs { check } => generated::update(&docs::generate()?, check),
+        Task::CHeader { check } => generated::update(&[c_header::generate()?], check),
         Task::Corpus => corpus::rebuild(),
         Task::SpirvTables { grammars, check } => generated::update(&spirv_tables::generate(&grammars)?, check),
     }

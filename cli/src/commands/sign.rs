@@ -34,9 +34,12 @@ fn write(output: Option<&Path>, signed: &[u8]) -> Outcome {
 }
 
 fn refuse(input: &Path, error: SignError) -> Outcome {
+    refuse_to(&mut anstream::stderr(), input, error)
+}
+
+pub fn refuse_to(out: &mut impl Write, input: &Path, error: SignError) -> Outcome {
     if let SignError::Invalid(report) = &error {
-        let mut stderr = anstream::stderr();
-        report.diagnostics.iter().try_for_each(|diagnostic| write_diagnostic(&mut stderr, input, diagnostic))?;
+        report.diagnostics.iter().try_for_each(|diagnostic| write_diagnostic(out, input, diagnostic))?;
     }
     Err(Failure::input(input, &error))
 }

@@ -15,6 +15,12 @@ pub struct Dis {
     /// Where to write the text
     #[arg(short, long, default_value = "-")]
     output: PathBuf,
+    #[command(flatten)]
+    flags: DisFlags,
+}
+
+#[derive(Args)]
+pub struct DisFlags {
     /// Prints numbers for names
     #[arg(long)]
     raw_id: bool,
@@ -52,9 +58,8 @@ pub struct Roundtrip {
     output: PathBuf,
 }
 
-impl Dis {
-    pub fn run(self) -> Outcome {
-        let to_stdout = files::is_standard_stream(&self.output);
+impl DisFlags {
+    pub fn into_options(self) -> DisassemblyOptions {
         let mut options = DisassemblyOptions::default();
         options.raw_ids = self.raw_id;
         options.part = self.part.map(|part| match part {
@@ -62,6 +67,14 @@ impl Dis {
             Part::Ildb => ModulePart::Ildb,
             Part::Stat => ModulePart::Stat,
         });
+        options
+    }
+}
+
+impl Dis {
+    pub fn run(self) -> Outcome {
+        let to_stdout = files::is_standard_stream(&self.output);
+        let mut options = self.flags.into_options();
         options.color = to_stdout && files::stdout_has_color();
         match spvdx::disassemble(&files::read(&self.file)?, &options) {
             Ok(text) => files::write(&self.output, text.as_bytes()).map(|()| Status::Success),

@@ -52,6 +52,10 @@ pub fn read(path: &Path) -> Result<Vec<Binding>, Failure> {
 }
 
 pub fn write(path: &Path, bindings: &[Binding]) -> Result<(), Failure> {
+    files::write(path, (to_json(bindings)? + "\n").as_bytes())
+}
+
+pub fn to_json(bindings: &[Binding]) -> std::io::Result<String> {
     let entry = |binding: &Binding| Entry {
         register: binding.register.to_string(),
         set: binding.descriptor.set,
@@ -59,6 +63,5 @@ pub fn write(path: &Path, bindings: &[Binding]) -> Result<(), Failure> {
         counter: binding.counter,
         name: binding.name.clone(),
     };
-    let json = serde_json::to_string_pretty(&File { bindings: bindings.iter().map(entry).collect() });
-    files::write(path, (json.map_err(std::io::Error::from)? + "\n").as_bytes())
+    Ok(serde_json::to_string_pretty(&File { bindings: bindings.iter().map(entry).collect() })?)
 }

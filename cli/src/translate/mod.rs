@@ -1,7 +1,7 @@
 //! `translate`: a file, or a folder in parallel.
 
-mod bindings;
-mod flags;
+pub mod bindings;
+pub mod flags;
 
 use std::collections::HashMap;
 use std::io::{self, Write};
@@ -40,12 +40,23 @@ pub struct Arguments {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum To {
+pub enum To {
     Spirv,
     Dxil,
     /// LLVM IR as text, or as bitcode if the output's name ends in .bc
     Llvm,
     LlvmBitcode,
+}
+
+impl To {
+    pub fn target_and_ending(self) -> (Target, &'static str) {
+        match self {
+            Self::Spirv => (Target::Spirv, "spv"),
+            Self::Dxil => (Target::Dxil, "dxil"),
+            Self::Llvm => (Target::Llvm, "ll"),
+            Self::LlvmBitcode => (Target::LlvmBitcode, "bc"),
+        }
+    }
 }
 
 /// What translating one file needs.
@@ -58,12 +69,12 @@ struct Job {
 
 impl Arguments {
     pub fn run(self) -> Outcome {
+        let names_bitcode = self.output.extension().is_some_and(|ending| ending == "bc");
         let (target, ending) = match self.to {
-            To::Spirv => (Target::Spirv, "spv"),
-            To::Dxil => (Target::Dxil, "dxil"),
-            To::Llvm if self.output.extension().is_none_or(|ending| ending != "bc") => (Target::Llvm, "ll"),
-            To::Llvm | To::LlvmBitcode => (Target::LlvmBitcode, "bc"),
-        };
+            To::Llvm if names_bitcode => To::LlvmBitcode,
+            to => to,
+        }
+        .target_and_ending();
         let options = self.flags.into_options()?;
         let job = Job { target, options, keep_invalid: self.keep_invalid, bindings_out: self.bindings_out };
         if self.file.is_dir() {
@@ -80,9 +91,7 @@ impl Job {
     fn translate(&self, path: &Path, bytes: &[u8], output: &Path, messages: &mut Vec<u8>) -> Outcome {
         match spvdx::translate(bytes, self.target, &self.options) {
             Ok(Translation { bytes, bindings, warnings, .. }) => {
-                for warning in warnings {
-                    writeln!(messages, "{WARNING}warning{WARNING:#}: {}: {}", shown(path), printable(&warning))?;
-                }
+                write_warnings(messages, path, &warnings)?;
                 files::write(output, &bytes)?;
                 self.bindings_out.iter().try_for_each(|path| bindings::write(path, &bindings))?;
                 Ok(Status::Success)
@@ -161,7 +170,12 @@ fn plan(
     Ok(files)
 }
 
-fn write_error(out: &mut Vec<u8>, path: &Path, output: &Path, error: &TranslateError) -> io::Result<Status> {
+pub fn write_warnings(out: &mut Vec<u8>, path: &Path, warnings: &[String]) -> io::Result<()> {
+    let mut warnings = warnings.iter().map(|warning| printable(warning));
+    warnings.try_for_each(|warning| writeln!(out, "{WARNING}warning{WARNING:#}: {}: {warning}", shown(path)))
+}
+
+pub fn write_error(out: &mut Vec<u8>, path: &Path, output: &Path, error: &TranslateError) -> io::Result<Status> {
     let write_report = |out: &mut Vec<u8>, path, report: &Report| {
         report.diagnostics.iter().try_for_each(|diagnostic| write_diagnostic(out, path, diagnostic))
     };

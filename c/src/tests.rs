@@ -1,0 +1,49 @@
+use std::ptr::null;
+
+use super::*;
+
+const BLUR: &[u8] = include_bytes!("../../corpus/valid/gaussian-blur.dxil");
+
+fn messages(result: &spvdx_result) -> &str {
+    unsafe { CStr::from_ptr(spvdx_result_messages(result)) }.to_str().unwrap()
+}
+
+#[test]
+fn a_panic_becomes_a_result() {
+    let result = guarded(|| panic!("index {} is out of range", BLUR.len()));
+    assert_eq!(spvdx_result_status(&result), SPVDX_INTERNAL_ERROR);
+    assert_eq!(messages(&result), format!("error: internal error: index {} is out of range\n", BLUR.len()));
+}
+
+#[test]
+fn wrong_pointers_and_flags_are_usage_errors() {
+    let with_flag =
+        |flag: &CStr| unsafe { spvdx_validate(BLUR.as_ptr(), BLUR.len(), [flag.as_ptr(), null()].as_ptr()) };
+    let results = [
+        (unsafe { spvdx_sign(null(), 4) }, "null pointer"),
+        (with_flag(c"--\xFF"), "not UTF-8"),
+        (with_flag(c"--no-such-flag"), "--no-such-flag"),
+        (with_flag(c"--help"), "--help"),
+        (unsafe { spvdx_translate(BLUR.as_ptr(), BLUR.len(), null()) }, "--to"),
+    ];
+    for (result, cause) in results {
+        assert_eq!(spvdx_result_status(&result), SPVDX_USAGE);
+        assert!(messages(&result).contains(cause), "{}", messages(&result));
+    }
+}
+
+#[test]
+fn no_bytes_are_an_invalid_file() {
+    let result = unsafe { spvdx_validate(null(), 0, null()) };
+    assert_eq!(spvdx_result_status(&result), SPVDX_INVALID);
+    assert!(messages(&result).starts_with("error[file-malformed]"), "{}", messages(&result));
+}
+
+#[test]
+fn a_failed_translation_has_no_output() {
+    let flags = [c"--to=spirv".as_ptr(), null()];
+    let graph = include_bytes!("../../corpus/valid/work-graph.dxil");
+    let result = unsafe { spvdx_translate(graph.as_ptr(), graph.len(), flags.as_ptr()) };
+    assert_eq!((spvdx_result_status(&result), spvdx_result_output_size(&result)), (SPVDX_UNSUPPORTED, 0));
+    assert!(messages(&result).contains("unsupported: work graphs"), "{}", messages(&result));
+}

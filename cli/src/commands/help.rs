@@ -1,0 +1,48 @@
+//! `completions` and `man`: the command's own definition in other programs' formats.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, CommandFactory};
+use clap_complete::Shell;
+
+use crate::failure::{Failure, Outcome, Status};
+use crate::files;
+
+#[derive(Args)]
+pub struct Completions {
+    /// The shell that will read the script
+    shell: Shell,
+}
+
+#[derive(Args)]
+pub struct Man {
+    /// The folder for spvdx.1 and a page for each command, such as ~/.local/share/man/man1
+    folder: PathBuf,
+}
+
+fn definition() -> clap::Command {
+    let mut command = crate::Command::command().disable_help_subcommand(true);
+    command.build();
+    command
+}
+
+impl Completions {
+    pub fn run(self) -> Outcome {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut definition(), "spvdx", &mut script);
+        files::write(Path::new("-"), &script).map(|()| Status::Success)
+    }
+}
+
+impl Man {
+    pub fn run(self) -> Outcome {
+        std::fs::create_dir_all(&self.folder).map_err(|error| Failure::io(&self.folder, &error))?;
+        let root = definition();
+        for command in std::iter::once(&root).chain(root.get_subcommands()) {
+            let (page, mut text) = (clap_mangen::Man::new(command.clone()), Vec::new());
+            page.render(&mut text)?;
+            files::write(&self.folder.join(page.get_filename()), &text)?;
+        }
+        Ok(Status::Success)
+    }
+}
