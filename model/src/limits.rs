@@ -62,5 +62,8 @@ pub const CALL_NESTING: usize = 256;
 /// How deeply the translator nests selections and loops. SPIR-V itself allows 1,023 constructs.
 pub const CONTROL_NESTING: usize = 1000;
 
+/// Scalars in one value that the translator takes apart for DXIL.
+pub const SCALARS_IN_VALUE: u64 = 1 << 18;
+
 /// Instructions in a module after inlining. A few functions that each call the next twice can ask for billions.
 pub const INLINED_INSTRUCTIONS: usize = 1 << 23;

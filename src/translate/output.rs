@@ -1,6 +1,8 @@
 //! The output of a translation: lowers the hub, encodes it, and holds it to the target's validator.
 
 use spvdx_model::Malformed;
+use spvdx_model::dxil::Program;
+use spvdx_model::dxil::derive::{self, Contents};
 use spvdx_model::spirv::{Capability, op};
 use spvdx_translate::hub::Hub;
 use spvdx_translate::lower::Lowered;
@@ -15,7 +17,7 @@ const DEFAULT_VULKAN: &str = "vulkan1.3";
 pub(super) fn lower(hub: Hub, target: Target, options: &Options) -> Result<Lowered, Failure> {
     let format = match target {
         Target::Spirv => return spvdx_translate::lower::spirv::lower(hub, options),
-        Target::Dxil => "DXIL",
+        Target::Dxil => return spvdx_translate::lower::dxil::lower(hub, options),
         Target::Llvm | Target::LlvmBitcode => "LLVM IR",
     };
     Err(Failure::Unsupported { feature: format!("translation to {format}"), offset: 0 })
@@ -23,10 +25,13 @@ pub(super) fn lower(hub: Hub, target: Target, options: &Options) -> Result<Lower
 
 pub(super) fn encode(
     lowered: Lowered,
-    _target: Target,
+    target: Target,
     options: &TranslateOptions,
 ) -> Result<Translation, TranslateError> {
-    encode_spirv(lowered, options)
+    match target {
+        Target::Dxil => encode_dxil(lowered, options),
+        _ => encode_spirv(lowered, options),
+    }
 }
 
 fn unencodable(error: Malformed) -> TranslateError {
@@ -58,4 +63,21 @@ fn encode_spirv(lowered: Lowered, options: &TranslateOptions) -> Result<Translat
         warnings.push("the buffer offsets need Vulkan's scalarBlockLayout feature".to_owned());
     }
     Ok(Translation { bytes, bindings, warnings })
+}
+
+/// Only what validates is signed.
+fn encode_dxil(lowered: Lowered, options: &TranslateOptions) -> Result<Translation, TranslateError> {
+    let Lowered { mut module, bindings, warnings } = lowered;
+    let reflection = spvdx_translate::lower::dxil::split_reflection(&mut module);
+    let [bitcode, reflection] =
+        [&module, &reflection].map(|it| writers::llvm::bitcode::to_bytes(it).map_err(unencodable));
+    let contents = Contents { bitcode: bitcode?, reflection_bitcode: Some(reflection?), ..Contents::default() };
+    let container = derive::container(&module, &Program::read(&module), contents);
+    let write =
+        if options.skip_validation { writers::dxil::container_bytes } else { writers::dxil::signed_container_bytes };
+    let bytes = write(&container);
+    match rejection(&bytes, options, |_| {}) {
+        Some(report) => Err(invalid_output(report, writers::dxil::container_bytes(&container))),
+        None => Ok(Translation { bytes, bindings, warnings }),
+    }
 }

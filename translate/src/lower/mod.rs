@@ -1,5 +1,6 @@
 //! The hub to each format. A lowering runs the passes that its target needs.
 
+pub mod dxil;
 pub mod spirv;
 
 use spvdx_model::Module;

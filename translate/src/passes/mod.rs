@@ -1,9 +1,11 @@
 //! Passes from the hub to the hub. Each is named for what it does.
 
+mod bits;
 mod blocks;
 mod body;
 mod dead_code;
 mod fold;
+mod handles;
 mod inline;
 mod promote;
 mod specialise;
@@ -12,9 +14,11 @@ mod structurize;
 mod tests;
 mod verify;
 
+pub use bits::widen_bit_operations;
 pub use blocks::order_blocks;
 pub use body::Body;
 pub use dead_code::{has_effect, keep_entry, remove_dead_code};
+pub use handles::{is_reference, merge_indices, repeat_in_each_block};
 pub use inline::inline;
 pub use promote::promote;
 pub use specialise::{given_value, specialise};

@@ -1,13 +1,10 @@
 //! The passes that leave only what SPIR-V has a form for.
 
-mod bits;
-mod handles;
 mod helpers;
 mod lanes;
 
-use spvdx_model::llvm::{Symbol, Type, op as ir};
+use spvdx_model::llvm::{Symbol, Type};
 
-use super::shapes::is_address;
 use crate::hub::Hub;
 use crate::{Options, Result, passes};
 
@@ -19,18 +16,13 @@ pub fn prepare(mut hub: Hub, options: &Options) -> Result<Hub> {
     let inlines_all = helpers::has_any(&hub) || hub.description.resources.values().any(|it| it.is_rasterizer_ordered);
     hub = passes::inline(hub, |function| inlines_all || passes_references(function))?;
     hub = passes::simplify(passes::promote(hub)?)?;
-    hub = helpers::mask(bits::widen(lanes::split(hub)?)?)?;
-    hub = passes::remove_dead_code(handles::merge_indices(hub)?)?;
-    handles::merge_indices(passes::structurize(handles::repeat_in_each_block(hub)?)?)
-}
-
-/// Whether it is a handle, or a pointer that SPIR-V cannot hold as a value.
-fn is_reference(ty: Type<'_>) -> bool {
-    ty.op() == ir::TypeNative || ty.is_pointer() && !is_address(ty)
+    hub = helpers::mask(passes::widen_bit_operations(lanes::split(hub)?)?)?;
+    hub = passes::remove_dead_code(passes::merge_indices(hub)?)?;
+    passes::merge_indices(passes::structurize(passes::repeat_in_each_block(hub)?)?)
 }
 
 fn holds_reference(ty: Type<'_>) -> bool {
-    is_reference(ty) || ty.element().into_iter().chain(ty.members()).any(holds_reference)
+    passes::is_reference(ty) || ty.element().into_iter().chain(ty.members()).any(holds_reference)
 }
 
 fn passes_references(function: Symbol<'_>) -> bool {

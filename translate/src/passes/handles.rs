@@ -1,14 +1,19 @@
-//! Keeps handles and pointers out of phis and selects, where SPIR-V does not allow them.
+//! Keeps handles and pointers out of phis and selects, where neither SPIR-V nor DXIL allows them.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvdx_model::llvm::{Value, at, op as ir};
-use spvdx_model::spirv::op;
+use spvdx_model::llvm::{Type, Value, at, op as ir};
+use spvdx_model::spirv::{StorageClass, op};
 use spvdx_model::{Id, InstRef, Module, limits};
 
-use super::is_reference;
-use crate::hub::{Address, Emitter, Hub, Marks, Operation, Step};
+use crate::hub::{Address, Emitter, Hub, Marks, Operation, Step, space};
 use crate::passes::Body;
 use crate::{Failure, Result};
+
+/// Whether it is a handle, or a pointer other than a device address: what a shader cannot hold as a value.
+pub fn is_reference(ty: Type<'_>) -> bool {
+    let is_address = ty.address_space() == Some(space::of_class(StorageClass::PhysicalStorageBuffer));
+    ty.op() == ir::TypeNative || ty.is_pointer() && !is_address
+}
 
 fn is_merge(value: Value<'_>) -> bool {
     matches!(value.op(), ir::Phi | ir::Select) && is_reference(value.ty())

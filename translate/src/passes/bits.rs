@@ -23,7 +23,7 @@ fn odd_operation(inst: InstRef<'_>) -> Option<(Operation, u32)> {
     (is_about_bits && bits != WORD && bits <= 2 * WORD).then_some((operation, bits))
 }
 
-pub fn widen(hub: Hub) -> Result<Hub> {
+pub fn widen_bit_operations(hub: Hub) -> Result<Hub> {
     if hub.module.insts().all(|inst| odd_operation(inst).is_none()) {
         return Ok(hub);
     }

@@ -1,0 +1,201 @@
+//! Drops dead code, marks arithmetic, and adds the metadata that describes the program.
+
+use spvdx_model::analysis::{CallGraph, Functions};
+use spvdx_model::dxil::{
+    self, Opcode, Program, Requirements, ShaderFlags, ShaderKind, derive, entry_tag, metadata_name,
+};
+use spvdx_model::llvm::{self, Attachment, Builder, Class, Metadata, Symbol, Value, at, flag, followed_by, op};
+use spvdx_model::{Id, InstRef, Module, Role};
+
+use super::stages::Entry;
+use super::{Lowering, check_allowed};
+use crate::hub::{Hub, Marks};
+use crate::lower::Lowered;
+use crate::{Failure, Result};
+
+/// The oldest validator that the output declares. Older ones derive other flags than the current runtime expects.
+const VALIDATOR_MINOR: u32 = 8;
+const LAYOUT: &str = "e-m:e-p:32:32-i1:32-i8:32-i16:32-i32:32-i64:64-f16:32-f32:32-f64:64-n8:16:32:64";
+const NATIVE_LAYOUT: &str = "e-m:e-p:32:32-i1:32-i8:8-i16:16-i32:32-i64:64-f16:16-f32:32-f64:64-n8:16:32:64";
+
+/// The finished module, or the later shader model that it turned out to need.
+pub fn assemble(mut l: Lowering<'_>, entries: &[Entry]) -> Result<std::result::Result<Lowered, u32>> {
+    if l.needed_minor > l.minor {
+        return Ok(Err(l.needed_minor));
+    }
+    let (resources, bindings) = l.describe_resources()?;
+    let Lowering { out, options, is_library, minor, has_native_16_bit, warnings, .. } = l;
+    let Hub { mut module, description } = out.finish();
+    remove_dead_code(&mut module);
+    let mut out = mark_arithmetic(module, |id| description.marks(id).has(Marks::PRECISE));
+    out.intern_bytes(op::Triple, b"dxil-ms-dx");
+    out.intern_bytes(op::DataLayout, if has_native_16_bit { NATIVE_LAYOUT } else { LAYOUT }.as_bytes());
+    let kind = if is_library { ShaderKind::Library } else { entries[0].kind };
+    describe_versions(&mut out, kind, minor);
+    let root = describe_entries(&mut out, entries, is_library, minor, resources);
+    let module = out.finish();
+
+    let (mut program, functions) = (Program::read(&module), Functions::new(&module));
+    if let Some(error) = program.errors.first() {
+        return Err(Failure::Internal(format!("the output's metadata is wrong: {}", error.message)));
+    }
+    let mut chosen = entries.iter().filter(|_| !is_library).fold(ShaderFlags::default(), |all, it| all | it.flags);
+    chosen.add(ShaderFlags::NATIVE_LOW_PRECISION, has_native_16_bit);
+    // Two descriptors may be views of one buffer, but as in DXC that is not assumed.
+    program.flags = chosen | ShaderFlags::RESOURCES_MAY_NOT_ALIAS;
+    let needs = Requirements::new(&module, &program, &functions, &CallGraph::new(&module, &functions));
+    let needed = needs.functions.iter().map(|it| it.shader_model.minor).fold(kind.first_shader_model().minor, u32::max);
+    if needed > minor {
+        let features: Vec<_> = needs.flags.descriptions().collect();
+        let what = format!(
+            "a {} shader with {}",
+            kind.describe(),
+            if features.is_empty() { "this code".into() } else { features.join(", ") }
+        );
+        return check_allowed(options, needed, &what, 0).map(|()| Err(needed));
+    }
+    program.flags = chosen | needs.flags;
+    let view_id_state = derive::view_id_state(&module, &program);
+    let mut out = Builder::extending(module);
+    add_flags(&mut out, root, program.flags);
+    add_view_id_state(&mut out, &view_id_state);
+    let mut module = out.finish();
+    llvm::prune(&mut module, |inst| {
+        inst.op() == op::Global || inst.op() == op::Function && Symbol(inst).is_declaration()
+    });
+    Ok(Ok(Lowered { module, bindings, warnings }))
+}
+
+fn has_effect(inst: InstRef<'_>) -> bool {
+    match Opcode::of_value(Value(inst)).and_then(|(opcode, _)| opcode.operation()) {
+        Some(operation) => !matches!(operation.attribute, dxil::Attribute::ReadNone | dxil::Attribute::ReadOnly),
+        None => {
+            matches!(inst.op(), op::Store | op::AtomicRmw | op::CmpXchg)
+                || matches!(inst.role(), Role::Call | Role::Terminator)
+        }
+    }
+}
+
+fn remove_dead_code(module: &mut Module) {
+    let mut is_needed = module.id_map::<bool>();
+    let mut pending: Vec<_> = module.insts().filter(|&inst| has_effect(inst)).collect();
+    while let Some(inst) = pending.pop() {
+        if inst.role().is_executed() && !std::mem::replace(is_needed.entry(inst.result()), true) {
+            inst.for_each_id(|_, id| pending.push(module.def(id)));
+        }
+    }
+    module.retain(|inst| !inst.role().is_executed() || *is_needed.get(inst.result()));
+}
+
+/// Floating-point arithmetic is `fast` unless it is precise, and an operation that is precise says so.
+fn mark_arithmetic(mut module: Module, is_precise: impl Fn(Id) -> bool) -> Builder {
+    let (mut fast, mut precise) = (Vec::new(), Vec::new());
+    for inst in module.insts() {
+        // `fast` would let a compiler assume that there is no NaN for these to find.
+        let looks_for_nan = inst.op() == op::FCmp
+            && (matches!(inst.word(at::FCmp::predicate), llvm::float_predicate::ORD | llvm::float_predicate::UNO)
+                || inst.id(at::FCmp::left) == inst.id(at::FCmp::right));
+        let is_arithmetic = Class::of(inst.op()) == Class::FloatBinary || inst.op() == op::FCmp;
+        match is_precise(inst.result()) {
+            false if is_arithmetic && !looks_for_nan => fast.push(inst.handle()),
+            true if inst.op() == op::Call && Value(inst).ty().is_float() => precise.push(inst.result()),
+            _ => {}
+        }
+    }
+    fast.into_iter().for_each(|inst| module.operands_mut(inst)[at::FAdd::flags] = flag::FAST);
+    let mut out = Builder::extending(module);
+    precise.into_iter().for_each(|call| attach_flag(&mut out, call, "dx.precise"));
+    out
+}
+
+/// Attaches `!{i32 1}`.
+pub fn attach_flag(out: &mut Builder, inst: Id, kind: &str) {
+    let (kind, node) = (out.intern_bytes(op::MetadataKind, kind.as_bytes()), numbers(out, &[1]));
+    out.tables().attachments_mut(inst).push(Attachment { kind, node });
+}
+
+/// A tuple of `i32`.
+pub fn numbers(out: &mut Builder, numbers: &[u32]) -> Id {
+    let elements: Vec<_> = numbers.iter().map(|&number| out.metadata_int(32, number.into())).collect();
+    out.tuple(&elements)
+}
+
+/// A list of tags and values; none if it is empty.
+pub fn tagged(out: &mut Builder, pairs: &[(u32, Id)]) -> Id {
+    let elements: Vec<_> = pairs.iter().flat_map(|&(tag, value)| [out.metadata_int(32, tag.into()), value]).collect();
+    if elements.is_empty() { Id::NONE } else { out.tuple(&elements) }
+}
+
+fn describe_versions(out: &mut Builder, kind: ShaderKind, minor: u32) {
+    let producer = out.metadata_string(concat!("spvdx ", env!("CARGO_PKG_VERSION")).as_bytes());
+    let profile = out.metadata_string(kind.profile().unwrap_or_default().as_bytes());
+    let model = [profile, out.metadata_int(32, 6), out.metadata_int(32, minor.into())];
+    for (name, node) in [
+        ("llvm.ident", out.tuple(&[producer])),
+        (metadata_name::VERSION, numbers(out, &[1, minor])),
+        (metadata_name::VALIDATOR_VERSION, numbers(out, &[1, minor.max(VALIDATOR_MINOR)])),
+        (metadata_name::SHADER_MODEL, out.tuple(&model)),
+    ] {
+        out.named_metadata(name.as_bytes(), &[node]);
+    }
+}
+
+/// Returns the first record, which is to get the flags.
+fn describe_entries(out: &mut Builder, entries: &[Entry], is_library: bool, minor: u32, resources: Id) -> Id {
+    let mut records = Vec::new();
+    if is_library {
+        let name = out.metadata_string(b"");
+        records.push([Id::NONE, name, Id::NONE, Id::NONE, Id::NONE]);
+    }
+    for entry in entries {
+        let (signatures, mut properties) = entry.describe(out, minor);
+        if is_library {
+            properties.insert(0, (entry_tag::SHADER_KIND, out.metadata_int(32, entry.kind.0.into())));
+            let early = entry.flags.has(ShaderFlags::EARLY_DEPTH_STENCIL).then_some(entry.flags);
+            properties.extend(early.map(|flags| (entry_tag::FLAGS, out.metadata_int(64, flags.0))));
+        }
+        let (function, name) = (out.metadata_value(entry.function), out.metadata_string(&entry.name));
+        records.push([function, name, signatures, Id::NONE, tagged(out, &properties)]);
+    }
+    records[0][dxil::EntryPoint::RESOURCES_FIELD] = resources;
+    let nodes: Vec<_> =
+        records.iter().map(|it| out.push(op::MetadataTuple, Id::NONE, &followed_by(&[0], it))).collect();
+    out.named_metadata(metadata_name::ENTRY_POINTS.as_bytes(), &nodes);
+    nodes[0]
+}
+
+fn add_flags(out: &mut Builder, root: Id, flags: ShaderFlags) {
+    if flags.0 == 0 {
+        return;
+    }
+    let mut elements = vec![out.metadata_int(32, entry_tag::FLAGS.into()), out.metadata_int(64, flags.0)];
+    let others = Metadata(out.module().def(root)).element(dxil::EntryPoint::PROPERTIES_FIELD);
+    elements.extend(others.elements().map(|element| element.result()));
+    let properties = out.tuple(&elements);
+    out.operands_mut(root)[at::MetadataTuple::elements + dxil::EntryPoint::PROPERTIES_FIELD] = properties.0;
+}
+
+fn add_view_id_state(out: &mut Builder, words: &[u32]) {
+    if words.iter().all(|&word| word == 0) {
+        return;
+    }
+    let int = out.int_type(32);
+    let (ty, data) = (out.array_type(int, words.len() as u64), words.iter().flat_map(|&word| [word, 0]));
+    let array = out.intern(op::ConstantData, ty, &data.collect::<Vec<_>>());
+    let value = out.metadata_value(array);
+    let node = out.tuple(&[value]);
+    out.named_metadata(metadata_name::VIEW_ID_STATE.as_bytes(), &[node]);
+}
+
+/// Takes the annotations of types out of a module, and returns the module of the `STAT` part, which has them and no
+/// code.
+pub fn split_reflection(module: &mut Module) -> Module {
+    let mut reflection = module.clone();
+    reflection.retain(|inst| !inst.role().is_executed() && inst.op() != op::Label);
+    llvm::prune(&mut reflection, |inst| matches!(inst.op(), op::Global | op::Function));
+    let is_annotation = |inst: InstRef<'_>| {
+        inst.op() == op::NamedMetadata && Metadata(inst).name() == metadata_name::TYPE_ANNOTATIONS.as_bytes()
+    };
+    llvm::prune(module, is_annotation);
+    reflection
+}

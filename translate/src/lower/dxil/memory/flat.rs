@@ -1,0 +1,255 @@
+//! Variables and groupshared memory. Each is one array of scalars, as wide as the narrowest that it is accessed by.
+
+use spvdx_model::Id;
+use spvdx_model::dxil::AddressSpace;
+use spvdx_model::llvm::{Symbol, Type, Value, at, flag, followed_by, linkage, op, ordering, rmw, scope};
+
+use super::{Lowering, Pointer, Storage, Usage, for_each_scalar, leaves};
+use crate::Result;
+use crate::hub::{DataLayout, space};
+use crate::lower::dxil::values::held_bits;
+
+/// The first shader model with 64-bit atomics.
+const ATOMIC64_MINOR: u32 = 6;
+
+impl<'h> Lowering<'h> {
+    /// The array that holds a variable, and the bytes that each element stands for.
+    fn flat_type(&mut self, variable: Value<'h>, mut usage: Usage) -> Result<(Id, u32)> {
+        let (held, layout, mut scalars) = (self.held_type(variable), self.description.data_layout, Vec::new());
+        for_each_scalar(held, &mut |scalar| scalars.push(scalar));
+        // An initialiser is taken apart scalar by scalar too.
+        if variable.as_symbol().and_then(Symbol::initializer).is_some_and(|value| !value.is_undef()) {
+            scalars.iter().for_each(|&scalar| usage.narrow_to(layout.size(scalar)));
+        }
+        let unit = usage.narrowest.max(1);
+        let is_uniform = |first: &Type<'_>| layout.size(*first) == unit && scalars.iter().all(|other| other == first);
+        let element = match scalars.first().filter(|first| is_uniform(first) && !usage.has_atomics) {
+            Some(&only) => self.stored_type(only)?.0,
+            None => self.out.int_type(held_bits(unit as u32 * 8)),
+        };
+        match u32::try_from(layout.size(held).div_ceil(unit).max(1)) {
+            Ok(length) => Ok((self.out.array_type(element, length.into()), unit as u32)),
+            Err(_) => Err(self.refuse(format!("large variables: {held}"))),
+        }
+    }
+
+    pub(super) fn flat_local(&mut self, variable: Value<'h>, usage: Usage) -> Result<Storage> {
+        let (ty, unit) = self.flat_type(variable, usage)?;
+        Ok(Storage::Flat { array: self.alloca(ty), unit })
+    }
+
+    pub(super) fn flat_global(&mut self, global: Symbol<'h>, usage: Usage) -> Result<Storage> {
+        let (ty, unit) = self.flat_type(global.value(), usage)?;
+        let initializer = global.initializer().filter(|value| !value.is_undef());
+        if global.address_space() == space::WORKGROUP {
+            if initializer.is_some() {
+                return Err(self.refuse(format!("initialised workgroup memory: {}", global.value().name_text())));
+            }
+            let undefined = self.out.undef(ty);
+            return Ok(Storage::Flat {
+                array: self.global(global.name(), ty, AddressSpace::GroupShared, undefined)?,
+                unit,
+            });
+        }
+        let contents = match initializer.filter(|value| !value.is_zero()) {
+            Some(value) => self.flat_constant(value, ty, unit)?,
+            None => self.out.zero(ty),
+        };
+        let array = self.global(global.name(), ty, AddressSpace::Default, contents)?;
+        if !usage.is_written {
+            self.out.operands_mut(array)[at::Global::flags] = flag::CONSTANT | flag::UNNAMED_ADDRESS;
+        }
+        Ok(Storage::Flat { array, unit })
+    }
+
+    pub(super) fn global(&mut self, name: &[u8], ty: Id, space: AddressSpace, contents: Id) -> Result<Id> {
+        if space == AddressSpace::GroupShared {
+            let bytes = DataLayout::default().size(self.out.ty(ty));
+            self.memory.group_shared_bytes = self.memory.group_shared_bytes.saturating_add(bytes);
+            self.check_group_shared()?;
+        }
+        let (name, alignment) = (self.unique_name(name), self.alignment(ty));
+        let global = self.out.global(&name, ty, space.0);
+        let operands = self.out.operands_mut(global);
+        (operands[at::Global::initializer], operands[at::Global::alignment]) = (contents.0, alignment);
+        operands[at::Global::linkage] = linkage::INTERNAL;
+        Ok(global)
+    }
+
+    fn check_group_shared(&self) -> Result {
+        const MOST: u64 = 32 << 10;
+        const MOST_IN_MESH_SHADER: u64 = 28 << 10;
+        let is_mesh = self.stage.kind == spvdx_model::dxil::ShaderKind::Mesh;
+        let most = if is_mesh { MOST_IN_MESH_SHADER } else { MOST };
+        match self.memory.group_shared_bytes {
+            bytes if bytes > most && !self.is_library => {
+                Err(self.refuse(format!("large workgroup memory: Direct3D has {most} bytes, and it needs {bytes}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn flat_constant(&mut self, value: Value<'h>, array: Id, unit: u32) -> Result<Id> {
+        let (layout, parts, mut scalars) = (self.description.data_layout, self.parts(value)?, Vec::new());
+        leaves(value.ty(), 0, layout, &mut scalars);
+        let mut elements = vec![0u64; self.out.ty(array).length().unwrap_or(0) as usize];
+        for ((offset, ty), part) in scalars.into_iter().zip(parts) {
+            let (bits, unit) = (self.out.value(part).wide(0), u64::from(unit));
+            for piece in 0..layout.size(ty) / unit {
+                elements[(offset / unit + piece) as usize] = bits >> (piece * unit * 8) & u64::MAX >> (64 - unit * 8);
+            }
+        }
+        let words: Vec<_> = elements.into_iter().flat_map(spvdx_model::llvm::wide).collect();
+        Ok(self.out.intern(op::ConstantData, array, &words))
+    }
+
+    /// The pointers to the elements that hold `bits` bits, and the bits of each. There are none out of range.
+    fn elements(&mut self, pointer: &Pointer<'h>, bits: u32) -> Result<(Vec<Id>, u32)> {
+        let (array, unit) = match self.storage(pointer.root)? {
+            Storage::Flat { array, unit } => (array, unit),
+            Storage::Typed(start) => {
+                let layout = self.description.data_layout;
+                let fits = |_: &mut Self, ty: Type<'h>| Ok(ty.bits().is_some() && layout.size(ty) * 8 == bits.into());
+                return Ok((vec![self.route(start, pointer.clone(), fits)?], bits));
+            }
+        };
+        let (view, count) = (self.out.type_view(array), bits / 8 / unit);
+        let (ty, space) = (view.id(at::TypePointer::pointee), view.address_space().unwrap_or(0));
+        let (element, length) = (self.out.ty(ty).id(at::TypeArray::element), self.out.ty(ty).length().unwrap_or(0));
+        let (first, zero, result) =
+            (pointer.offset(self, unit), self.out.u32(0), self.out.pointer_type(element, space));
+        let is_in_range = self.out.value(first).int().is_none_or(|first| first + u64::from(count) <= length);
+        let pointers = (0..if is_in_range { count } else { 0 }).map(|piece| {
+            let index = self.with_constant(op::Add, first, piece);
+            self.emit_once(op::GetElementPtr, result, &followed_by(&[array.0, ty.0, flag::IN_BOUNDS], &[zero, index]))
+        });
+        Ok((pointers.collect(), unit * 8))
+    }
+
+    fn pointee(&self, pointer: Id) -> Id {
+        self.out.type_view(pointer).id(at::TypePointer::pointee)
+    }
+
+    pub(super) fn load_variable(&mut self, pointer: &Pointer<'h>, ty: Type<'h>) -> Result<Id> {
+        let (stored, bits) = self.stored_type(ty)?;
+        let (elements, piece) = self.elements(pointer, bits)?;
+        let load = |element| {
+            let ty = self.pointee(element);
+            self.out.emit(op::Load, ty, &[element.0, piece.max(8) / 8, 0, 0, 0])
+        };
+        let pieces: Vec<_> = elements.into_iter().map(load).collect();
+        let value = if pieces.is_empty() { self.out.zero(stored) } else { self.join_bits(&pieces, piece, stored)? };
+        Ok(self.loaded(value, ty))
+    }
+
+    pub(super) fn store_variable(&mut self, pointer: &Pointer<'h>, ty: Type<'h>, value: Id) -> Result {
+        let (_, bits) = self.stored_type(ty)?;
+        let ((elements, piece), value) = (self.elements(pointer, bits)?, self.to_memory(value, bits));
+        for (element, part) in elements.into_iter().zip(self.split_bits(value, bits, piece)?) {
+            let part = self.out.cast(op::BitCast, part, self.pointee(element));
+            self.out.emit(op::Store, Id::NONE, &[element.0, part.0, piece / 8, 0, 0, 0]);
+        }
+        Ok(())
+    }
+
+    pub(super) fn atomic_variable(&mut self, inst: Value<'h>, pointer: &Pointer<'h>) -> Result<Vec<Id>> {
+        let bits = self.atomic_bits(inst)?;
+        let (int, (elements, _)) = (self.out.int_type(bits), self.elements(pointer, bits)?);
+        let is_shared = |it: Id| self.out.type_view(it).address_space() == Some(AddressSpace::GroupShared.0);
+        let element = match elements[..] {
+            [only] if is_shared(only) && self.pointee(only) == int => only,
+            _ => return Err(self.refuse("atomics on this memory: it is private, or also accessed in narrower parts")),
+        };
+        let head = |value: Id| [element.0, value.0, 0, 0, ordering::SEQUENTIAL, scope::SYSTEM];
+        self.atomic(inst, &|l, atomic| {
+            Ok(match atomic {
+                Atomic::Change(operation, value) => {
+                    l.out.emit(op::AtomicRmw, int, &[&head(value)[..], &[operation]].concat())
+                }
+                Atomic::Exchange { expected, replacement } => {
+                    let members = [int, l.out.bool_type()];
+                    let (pair, rest) = (l.out.struct_type(&members, false), [replacement.0, ordering::SEQUENTIAL]);
+                    let outcome = l.out.emit(op::CmpXchg, pair, &[&head(expected)[..], &rest].concat());
+                    l.out.extract(outcome, 0)
+                }
+            })
+        })
+    }
+
+    /// The width of an atomic operation.
+    pub(in super::super) fn atomic_bits(&mut self, inst: Value<'h>) -> Result<u32> {
+        let ty = super::accessed_type(inst);
+        match ty.bits() {
+            Some(32) => Ok(32),
+            Some(64) => self.need(ATOMIC64_MINOR, "a 64-bit atomic operation").map(|()| 64),
+            _ => Err(self.refuse(format!("atomics on this type: {ty}"))),
+        }
+    }
+
+    /// Any atomic operation, from those that Direct3D has. `emit` makes one of them, and gives the old integer.
+    pub(in super::super) fn atomic(&mut self, inst: Value<'h>, emit: &AtomicEmitter<'_, 'h>) -> Result<Vec<Id>> {
+        let (ty, bits) = (self.scalar_type(super::accessed_type(inst))?, self.atomic_bits(inst)?);
+        let int = self.out.int_type(bits);
+        let zero = self.out.zero(int);
+        let value = if inst.op() == op::Load { zero } else { self.scalar(inst.operand(at::AtomicRmw::value))? };
+        let as_int = self.out.cast(op::BitCast, value, int);
+        let old = match (inst.op(), inst.word(at::AtomicRmw::operation)) {
+            (op::Load, _) => emit(self, Atomic::Change(rmw::OR, zero))?,
+            (op::Store, _) => return emit(self, Atomic::Change(rmw::EXCHANGE, as_int)).map(|_| Vec::new()),
+            (op::CmpXchg, _) => {
+                let replacement = self.scalar(inst.operand(at::CmpXchg::replacement))?;
+                let old = emit(self, Atomic::Exchange { expected: value, replacement })?;
+                return Ok(vec![old, self.out.compare(spvdx_model::llvm::int_predicate::EQ, old, value)]);
+            }
+            (_, rmw::SUB) => {
+                let negated = self.out.binary(op::Sub, zero, value);
+                emit(self, Atomic::Change(rmw::ADD, negated))?
+            }
+            (_, operation @ (rmw::NAND | rmw::FADD..)) => self.atomic_loop(operation, value, int, emit)?,
+            (_, operation) => emit(self, Atomic::Change(operation, as_int))?,
+        };
+        Ok(vec![self.out.cast(op::BitCast, old, ty)])
+    }
+
+    /// Guesses the old value, and exchanges until the guess is right.
+    fn atomic_loop(&mut self, operation: u32, value: Id, int: Id, emit: &AtomicEmitter<'_, 'h>) -> Result<Id> {
+        use spvdx_model::dxil::Opcode;
+        let (before, again, after, zero) =
+            (self.out.block(), self.out.reserve(), self.out.reserve(), self.out.zero(int));
+        self.out.branch(again);
+        self.out.label(again);
+        let expected = self.out.phi(int, &[(zero, before), (Id::NONE, again)]);
+        let guess = self.out.cast(op::BitCast, expected, self.out.type_of(value));
+        let changed = match operation {
+            rmw::FADD => self.out.binary(op::FAdd, guess, value),
+            rmw::FSUB => self.out.binary(op::FSub, guess, value),
+            rmw::FMAX => self.call_on(Opcode::FMax, &[guess, value])?,
+            rmw::FMIN => self.call_on(Opcode::FMin, &[guess, value])?,
+            rmw::NAND => {
+                let both = self.out.binary(op::And, guess, value);
+                self.out.not(both)
+            }
+            other => return Err(self.refuse(format!("atomic operation: LLVM's number {other}"))),
+        };
+        let replacement = self.out.cast(op::BitCast, changed, int);
+        let old = emit(self, Atomic::Exchange { expected, replacement })?;
+        self.out.operands_mut(expected)[2] = old.0;
+        let is_done = self.out.compare(spvdx_model::llvm::int_predicate::EQ, old, expected);
+        self.out.branch_if(is_done, after, again);
+        self.out.label(after);
+        Ok(old)
+    }
+}
+
+/// An atomic operation that Direct3D has, on integers.
+#[derive(Clone, Copy)]
+pub enum Atomic {
+    /// With one of `llvm::rmw`.
+    Change(u32, Id),
+    Exchange {
+        expected: Id,
+        replacement: Id,
+    },
+}
+
+pub type AtomicEmitter<'a, 'h> = dyn Fn(&mut Lowering<'h>, Atomic) -> Result<Id> + 'a;
