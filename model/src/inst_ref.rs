@@ -138,6 +138,16 @@ impl<'m> InstRef<'m> {
         if self.op().is_llvm() {
             return llvm::for_each_id(self, visit);
         }
+        let shape = spirv::shape(self.op());
+        match shape.only_ids.filter(|_| shape.leading_ids == 0 || self.result().is_some()) {
+            Some(most) if self.operand_count() <= most.into() => {
+                self.ids_from(0).enumerate().for_each(|(index, id)| visit(index, id));
+            }
+            _ => self.for_each_decoded_id(&mut visit),
+        }
+    }
+
+    fn for_each_decoded_id(self, visit: &mut dyn FnMut(usize, Id)) {
         // The words after a malformed operand have no known meaning, so they count as literals.
         let _ = spirv::decode(self, |operand| {
             if operand.kind.is_id() {

@@ -118,6 +118,7 @@ impl Module {
     }
 
     /// An id that nothing in the module uses yet.
+    #[inline]
     pub fn fresh_id(&mut self) -> Id {
         let id = Id(self.bound);
         self.bound = self.bound.saturating_add(1);
@@ -150,6 +151,7 @@ impl Module {
     }
 
     /// Appends an instruction that was found at byte `offset` of the input, or 0 if it is new.
+    #[inline]
     pub fn push(&mut self, op: Op, type_id: Id, result: Id, operands: &[u32], offset: u32) -> Inst {
         let start = self.pool.len();
         self.pool.extend_from_slice(operands);
@@ -178,13 +180,16 @@ impl Module {
 
     /// Removes the instructions for which `keep` does not hold. Ids stay, and handles move.
     pub fn retain(&mut self, mut keep: impl FnMut(InstRef<'_>) -> bool) {
-        let kept: Vec<Record> =
-            self.insts().filter(|&inst| keep(inst)).map(|inst| self.records[inst.handle().index()]).collect();
-        self.definitions = self.id_map();
-        for (index, record) in kept.iter().enumerate() {
-            self.define(record.result, Inst(index as u32));
+        let is_kept: Vec<bool> = self.insts().map(&mut keep).collect();
+        if !is_kept.contains(&false) {
+            return;
         }
-        self.records = kept;
+        let mut is_kept = is_kept.into_iter();
+        self.records.retain(|_| is_kept.next() == Some(true));
+        self.definitions.reset(self.definitions.dense_ids());
+        for index in 0..self.records.len() {
+            self.define(self.records[index].result, Inst(index as u32));
+        }
     }
 
     /// The operands, to change in place. Use an [`Editor`](crate::Editor) to change their number.

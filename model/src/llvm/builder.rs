@@ -1,17 +1,22 @@
 //! Makes an LLVM module in any order, with one id for equal types, constants, attributes and metadata.
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
 
-use super::{Attribute, Metadata, Tables, Type, Value, at, linkage, op, push_bytes, wide};
-use crate::{Dialect, Id, Inst, InstRef, Module, Op, Role};
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+
+use super::{Attribute, Metadata, Tables, Type, Value, at, linkage, op, order, push_bytes, wide};
+use crate::{Dialect, Id, Inst, InstRef, Module, Op};
+
+/// Room for the types and constants of most shaders.
+const USUAL_INTERNED: usize = 100;
 
 /// Types, constants, metadata, globals and whole functions may be added in the middle of a function:
 /// [`Builder::finish`] moves each to its place.
 pub struct Builder {
     module: Module,
-    /// Keyed by opcode, type and operands.
-    interned: FxHashMap<Vec<u32>, Id>,
-    key: Vec<u32>,
+    /// By opcode, type and operands. It is filled on first use, which many passes never come to.
+    interned: Option<HashTable<(u64, Inst)>>,
     /// How many instructions the module came with.
     inherited: usize,
     inherited_bound: u32,
@@ -30,19 +35,11 @@ impl Default for Builder {
 impl Builder {
     /// Adds to an LLVM module, and reuses what that has outside its functions.
     pub fn extending(module: Module) -> Self {
-        let mut interned = FxHashMap::default();
-        for inst in module.insts().take_while(|inst| inst.op() != op::Function) {
-            if !Metadata(inst).is_distinct() {
-                let key = [&[inst.op().0, inst.type_id().0], inst.operands()].concat();
-                interned.entry(key).or_insert(inst.result());
-            }
-        }
         Self {
             inherited: module.len(),
             inherited_bound: module.bound(),
             module,
-            interned,
-            key: Vec::new(),
+            interned: None,
             replaces_functions: false,
             offset: 0,
         }
@@ -95,6 +92,20 @@ impl Builder {
         self.module.push(op, type_id, id, operands, self.offset);
     }
 
+    /// Defines an instruction of a copy of the inherited module again, as it is.
+    pub fn define_again(&mut self, inst: InstRef<'_>) {
+        let own = self.module.inst(inst.handle());
+        // Sharing the operands keeps the pool from growing with every pass.
+        if self.replaces_functions
+            && own.result() == inst.result()
+            && is_made_of(own, inst.op(), inst.type_id(), inst.operands())
+        {
+            self.module.records.push(self.module.records[inst.handle().index()]);
+        } else {
+            self.module.push(inst.op(), inst.type_id(), inst.result(), inst.operands(), inst.offset() as u32);
+        }
+    }
+
     /// Adds an instruction, even if there is an equal one.
     pub fn push(&mut self, op: Op, type_id: Id, operands: &[u32]) -> Id {
         let id = self.reserve();
@@ -104,15 +115,14 @@ impl Builder {
 
     /// The instruction with that opcode, type and operands, which is added if it is the first.
     pub fn intern(&mut self, op: Op, type_id: Id, operands: &[u32]) -> Id {
-        self.key.clear();
-        self.key.extend([op.0, type_id.0]);
-        self.key.extend_from_slice(operands);
-        if let Some(&id) = self.interned.get(&self.key) {
-            return id;
+        let (module, hash) = (&self.module, hash_of(op, type_id, operands));
+        let interned = self.interned.get_or_insert_with(|| internable(module, self.inherited));
+        let is_equal = |&(_, inst): &(u64, Inst)| is_made_of(module.inst(inst), op, type_id, operands);
+        if let Some(&(_, inst)) = interned.find(hash, is_equal) {
+            return module.inst(inst).result();
         }
-        let id = self.push(op, type_id, operands);
-        self.interned.insert(self.key.clone(), id);
-        id
+        interned.insert_unique(hash, (hash, Inst(module.len() as u32)), |entry| entry.0);
+        self.push(op, type_id, operands)
     }
 
     /// Interns what has only bytes: a triple, a section, a metadata string or kind.
@@ -271,56 +281,36 @@ impl Builder {
 
     /// The module, with everything in its place and otherwise in the order in which it was added.
     pub fn finish(self) -> Module {
-        let places = self.places();
         let mut module = self.module;
-        let mut order: Vec<usize> = (0..module.len()).collect();
-        order.retain(|&index| !(self.replaces_functions && index < self.inherited && places[index].0.is_some()));
-        order.sort_by_key(|&index| places[index]);
-        let records = std::mem::take(&mut module.records);
-        module.definitions = module.id_map();
-        for record in order.into_iter().map(|index| records[index]) {
-            module.define(record.result, Inst(module.len() as u32));
-            module.records.push(record);
-        }
+        let first_function = module.insts().take(self.inherited).position(|inst| inst.op() == op::Function);
+        let settled = first_function.unwrap_or(self.inherited);
+        let start = if self.replaces_functions { self.inherited } else { settled };
+        order::arrange(&mut module, settled, start, self.inherited);
         module
-    }
-
-    /// For each instruction, the function that it belongs to (none is first) and its part of that.
-    fn places(&self) -> Vec<(Option<Inst>, Part)> {
-        let mut open = Vec::new();
-        let mut place = |inst: InstRef<'_>| match inst.role() {
-            Role::Function => {
-                open.push(inst.handle());
-                (Some(inst.handle()), Part::Head)
-            }
-            Role::FunctionEnd => (open.pop(), Part::Body),
-            Role::Parameter => (open.last().copied(), Part::Head),
-            Role::Constant | Role::Metadata if inst.handle().index() < self.inherited && !open.is_empty() => {
-                (open.last().copied(), Part::Locals)
-            }
-            Role::Setting | Role::Annotation | Role::Type | Role::Variable | Role::Constant | Role::Metadata => {
-                (None, Part::Head)
-            }
-            _ => (open.last().copied(), Part::Body),
-        };
-        let mut places: Vec<_> = self.module.insts().map(&mut place).collect();
-        for inst in self.module.insts() {
-            let values = if matches!(inst.op(), op::MetadataValue | op::DIArgList) { inst.operands() } else { &[] };
-            let mut locals =
-                values.iter().map(|&id| self.module.def(Id(id))).filter(|it| it.exists() && it.op() != op::Function);
-            if let Some(function) = locals.find_map(|value| places[value.handle().index()].0) {
-                places[inst.handle().index()] = (Some(function), Part::Locals);
-            }
-        }
-        places
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Part {
-    Head,
-    Locals,
-    Body,
+fn hash_of(op: Op, type_id: Id, operands: &[u32]) -> u64 {
+    FxBuildHasher.hash_one((op, type_id, operands))
+}
+
+#[inline]
+fn is_made_of(inst: InstRef<'_>, op: Op, type_id: Id, operands: &[u32]) -> bool {
+    (inst.op(), inst.type_id(), inst.operand_count()) == (op, type_id, operands.len())
+        && inst.operands().iter().zip(operands).all(|(a, b)| a == b)
+}
+
+/// The first of each set of equal instructions among a module's first `count`, outside its functions.
+fn internable(module: &Module, count: usize) -> HashTable<(u64, Inst)> {
+    let insts = module.insts().take(count).take_while(|inst| inst.op() != op::Function);
+    let mut table = HashTable::with_capacity(USUAL_INTERNED.max(insts.clone().count()));
+    for inst in insts.filter(|&inst| !Metadata(inst).is_distinct()) {
+        let (op, type_id, operands) = (inst.op(), inst.type_id(), inst.operands());
+        let hash = hash_of(op, type_id, operands);
+        let is_equal = |&(_, other): &(u64, Inst)| is_made_of(module.inst(other), op, type_id, operands);
+        table.entry(hash, is_equal, |entry| entry.0).or_insert((hash, inst.handle()));
+    }
+    table
 }
 
 /// Operands: some words, then some ids.

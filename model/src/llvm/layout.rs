@@ -93,6 +93,37 @@ pub struct OpInfo {
     pub fields: &'static [Field],
     /// The group of operands that follows any number of times.
     pub repeated: &'static [Field],
+    pub(super) id_words: Option<IdWords>,
+}
+
+/// Which of an opcode's words are ids, where that does not depend on the words themselves.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct IdWords {
+    /// A bit for each word of the fields.
+    among_fields: u32,
+    /// The word from which all are ids, or more than any instruction has.
+    rest: u32,
+}
+
+impl IdWords {
+    pub(super) const fn of(fields: &[Field], fixed: usize) -> Option<Self> {
+        let (mut among_fields, mut word, mut ordinal) = (0, 0, 0);
+        let repeats_ids = fixed < fields.len() && fields[fixed].kind.is_id();
+        while ordinal < fields.len() {
+            let kind = fields[ordinal].kind;
+            if matches!(kind, Kind::Bytes | Kind::Opcode) || word >= u32::BITS {
+                return None;
+            }
+            if ordinal < fixed {
+                among_fields |= (kind.is_id() as u32) << word;
+                word += kind.words() as u32;
+            } else if kind.is_id() != repeats_ids {
+                return None;
+            }
+            ordinal += 1;
+        }
+        Some(Self { among_fields, rest: if repeats_ids { word } else { u32::MAX } })
+    }
 }
 
 /// The word at which the field with that ordinal starts.
@@ -164,6 +195,22 @@ pub fn for_each_operand(inst: InstRef<'_>, mut visit: impl FnMut(usize, &'static
 /// Absent operands are not visited.
 #[inline]
 pub(crate) fn for_each_id(inst: InstRef<'_>, mut visit: impl FnMut(usize, Id)) {
+    let Some(IdWords { mut among_fields, rest }) = info(inst.op()).and_then(|info| info.id_words) else {
+        return for_each_irregular_id(inst, &mut visit);
+    };
+    let (words, mut rest) = (inst.operands(), rest as usize);
+    loop {
+        let index = if among_fields == 0 { rest } else { among_fields.trailing_zeros() as usize };
+        let Some(&word) = words.get(index) else { return };
+        rest += usize::from(among_fields == 0);
+        among_fields &= among_fields.wrapping_sub(1);
+        if word != 0 {
+            visit(index, Id(word));
+        }
+    }
+}
+
+fn for_each_irregular_id(inst: InstRef<'_>, visit: &mut dyn FnMut(usize, Id)) {
     for_each_operand(inst, |index, field| {
         if field.kind.is_id() && inst.id(index).is_some() {
             visit(index, inst.id(index));

@@ -53,6 +53,7 @@ mod enumerations;
 mod layout;
 mod metadata;
 mod opcodes;
+mod order;
 mod prune;
 mod shapes;
 mod tables;

@@ -1,6 +1,6 @@
 //! The opcode table. A row is `Opcode "keyword" Role Class (fields) [repeated fields];`.
 
-use super::layout::{Class, Field, Kind, OpInfo, plain, position};
+use super::layout::{Class, Field, IdWords, Kind, OpInfo, plain, position};
 use crate::{Op, Role};
 
 macro_rules! field {
@@ -52,6 +52,7 @@ macro_rules! opcodes {
             class: [$(Class::$class,)? Class::Other][0],
             fields: at::$op::FIELDS.split_at(at::$op::FIXED).0,
             repeated: at::$op::FIELDS.split_at(at::$op::FIXED).1,
+            id_words: IdWords::of(at::$op::FIELDS, at::$op::FIXED),
         }),*];
     };
 }

@@ -1,6 +1,6 @@
 //! A compact table by opcode number, for the loops that look at every instruction.
 
-use super::{Class, OPCODES, OpcodeInfo, op};
+use super::{Class, Kind, OPCODES, OpcodeInfo, Quantity, op};
 use crate::{Op, Role};
 
 /// The outline of an opcode. An unknown one has no type, no result and [`Role::Other`].
@@ -11,9 +11,11 @@ pub struct Shape {
     pub role: Role,
     /// How many words come before the operands: 1 for a result, 2 for a type and a result.
     pub leading_ids: u8,
+    /// Where every operand is an id, the most that there may be.
+    pub(crate) only_ids: Option<u16>,
 }
 
-const UNKNOWN: Shape = Shape { row: u16::MAX, role: Role::Other, leading_ids: 0 };
+const UNKNOWN: Shape = Shape { row: u16::MAX, role: Role::Other, leading_ids: 0, only_ids: None };
 const NUMBERS: usize = OPCODES[OPCODES.len() - 1].op.0 as usize + 1;
 
 static SHAPES: [Shape; NUMBERS] = {
@@ -22,7 +24,8 @@ static SHAPES: [Shape; NUMBERS] = {
     while row < OPCODES.len() {
         let info = &OPCODES[row];
         let leading_ids = info.has_type as u8 + info.has_result as u8;
-        shapes[info.op.0 as usize] = Shape { row: row as u16, role: role_of(info), leading_ids };
+        shapes[info.op.0 as usize] =
+            Shape { row: row as u16, role: role_of(info), leading_ids, only_ids: only_ids(info) };
         row += 1;
     }
     shapes
@@ -36,6 +39,19 @@ pub fn shape(op: Op) -> Shape {
 #[inline]
 pub fn opcode_info(op: Op) -> Option<&'static OpcodeInfo> {
     OPCODES.get(usize::from(shape(op).row))
+}
+
+const fn only_ids(info: &OpcodeInfo) -> Option<u16> {
+    let (mut most, mut at) = (0u16, 0);
+    while at < info.operands.len() {
+        let spec = &info.operands[at];
+        if !matches!(spec.kind, Kind::Id | Kind::ScopeId | Kind::SemanticsId | Kind::IdThenId) {
+            return None;
+        }
+        most = if matches!(spec.quantity, Quantity::Many) { u16::MAX } else { most.saturating_add(1) };
+        at += 1;
+    }
+    Some(most)
 }
 
 const fn starts_with(name: &str, prefix: &str) -> bool {

@@ -96,8 +96,9 @@ pub struct Hub {
 impl Hub {
     /// Builds the functions afresh: `build` reads the old module, and emits or [copies](Emitter::copy) every function
     /// that stays. What is outside the functions stays, and so do the ids of what is copied.
-    pub fn rewrite(self, build: impl FnOnce(&Module, &mut Emitter) -> Result) -> Result<Self> {
+    pub fn rewrite(mut self, build: impl FnOnce(&Module, &mut Emitter) -> Result) -> Result<Self> {
         let old = self.module.clone();
+        self.module.reserve(old.len() + old.len() / 2, 0);
         let mut out = Emitter::rewriting(self);
         build(&old, &mut out)?;
         let hub = out.finish();

@@ -75,7 +75,7 @@ impl<'m> Body<'m> {
 
 impl Hub {
     /// Whether each function is at most one block, so that the passes on control flow have nothing to do.
-    pub(super) fn is_straight(&self) -> bool {
+    pub fn is_straight(&self) -> bool {
         self.module.insts().zip(self.module.insts().skip(1)).all(|(before, inst)| match inst.op() {
             op::Br | op::CondBr | op::Switch | op::LoopToken => false,
             op::Label => matches!(before.op(), op::Function | op::Parameter),

@@ -6,7 +6,7 @@ use spvdx_model::spirv::ext::Glsl;
 use spvdx_model::spirv::{Class, ExtSet};
 use spvdx_model::{Id, IdMap, InstRef, Module, Role};
 
-use super::body::{Body, plain_access};
+use super::body::plain_access;
 use crate::hub::{Hub, Operation};
 use crate::{Failure, Result};
 
@@ -49,27 +49,24 @@ fn needed(module: &Module, functions: &Functions, roots: Vec<Id>) -> IdMap<bool>
     is_needed
 }
 
-pub fn remove_dead_code(hub: Hub) -> Result<Hub> {
+pub fn remove_dead_code(mut hub: Hub) -> Result<Hub> {
     let is_exported = |symbol: &Symbol| !linkage::is_local(symbol.linkage()) && !symbol.is_declaration();
     let exports = symbols(&hub.module).filter(is_exported).map(|symbol| symbol.result());
     let roots = hub.description.entry_points.iter().map(|entry| entry.function).chain(exports).collect();
-    hub.rewrite(|old, out| {
-        let functions = Functions::new(old);
-        let is_needed = needed(old, &functions, roots);
+    let functions = Functions::new(&hub.module);
+    let is_needed = needed(&hub.module, &functions, roots);
+    hub.module.retain(|inst| match (functions.function_of(inst), inst.op()) {
+        (None, _) => true,
+        (Some(function), _) if !is_needed.get(function.id) => false,
+        (_, op::Parameter | op::FunctionEnd) => true,
         // Debug information keeps nothing alive.
-        let stays = |inst: &InstRef| match inst.op() {
-            op::Parameter | op::FunctionEnd => true,
-            op::DebugVariable => {
-                let value = inst.arg(at::DebugVariable::value);
-                *is_needed.get(value.result()) || functions.block_of(value).is_none() && value.role() != Role::Function
-            }
-            _ => *is_needed.get(inst.result()),
-        };
-        for body in Body::all(old, &functions).filter(|body| *is_needed.get(body.function.id)) {
-            old.range(body.function.insts.clone()).filter(stays).for_each(|inst| out.copy(inst));
+        (_, op::DebugVariable) => {
+            let value = inst.arg(at::DebugVariable::value);
+            *is_needed.get(value.result()) || functions.block_of(value).is_none() && value.role() != Role::Function
         }
-        Ok(())
-    })
+        _ => *is_needed.get(inst.result()),
+    });
+    Ok(hub)
 }
 
 /// Keeps the entry points of that name, and no other entry point or export.

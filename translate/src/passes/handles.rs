@@ -179,6 +179,9 @@ fn is_repeatable(inst: InstRef<'_>) -> bool {
 /// Gives each block its own copy of the handles and pointers that it uses. `OpSampledImage` must be in its user's
 /// block, and the structuriser would put the others through phis.
 pub fn repeat_in_each_block(hub: Hub) -> Result<Hub> {
+    if hub.is_straight() {
+        return Ok(hub);
+    }
     hub.rewrite_bodies(|body, out| {
         if body.blocks().len() == 1 {
             body.copy(out);

@@ -40,9 +40,13 @@ fn find_checks(info: &OpcodeInfo) -> Box<[InstructionCheck]> {
         On::Ops(ops) => ops.contains(&info.op),
         On::Where(test) => test(info),
     };
-    super::topics()
-        .flat_map(|topic| topic.instructions)
-        .filter(|(on, _)| applies(on))
-        .map(|&(_, check)| check)
-        .collect()
+    let mut checks = Vec::new();
+    super::topics().for_each(|topic| {
+        for (on, check) in topic.instructions {
+            if applies(on) {
+                checks.push(*check);
+            }
+        }
+    });
+    checks.into()
 }

@@ -96,14 +96,20 @@ impl Emitter {
 
     /// Emits an instruction of the old module again, under its own id.
     pub fn copy(&mut self, inst: InstRef<'_>) {
-        self.copy_with(inst, inst.operands());
+        self.builder.define_again(inst);
+        self.note_copy(inst);
     }
 
     /// As [`Self::copy`], with other operands.
     pub fn copy_with(&mut self, inst: InstRef<'_>, operands: &[u32]) {
         self.offset = inst.offset() as u32;
         self.define(inst.result(), inst.op(), inst.type_id(), operands);
-        if inst.role() == Role::Label {
+        self.note_copy(inst);
+    }
+
+    fn note_copy(&mut self, inst: InstRef<'_>) {
+        self.offset = inst.offset() as u32;
+        if inst.op() == op::Label {
             (self.block, self.mapped_block) = (inst.result(), inst.result());
         }
     }
@@ -117,8 +123,12 @@ impl Emitter {
     }
 
     /// What an id stands for after the replacements so far.
-    pub fn resolve(&self, id: Id) -> Id {
-        std::iter::successors(Some(id), |id| self.replacements.get(id).copied()).last().unwrap_or(id)
+    #[inline]
+    pub fn resolve(&self, mut id: Id) -> Id {
+        while let Some(&new) = self.replacements.get(&id) {
+            id = new;
+        }
+        id
     }
 
     /// The value that an id stands for. Its own operands may have been replaced too.
@@ -167,7 +177,12 @@ impl Emitter {
         let first_new = self.builder.inherited_bound();
         let mut module = self.builder.finish();
         if !(self.replacements.is_empty() && self.block_ends.is_empty()) {
+            let mut is_changed = module.id_map::<bool>();
+            self.replacements.keys().chain(self.block_ends.keys()).for_each(|&id| *is_changed.entry(id) = true);
             substitute(&mut module, |user, id| {
+                if !is_changed.get(id) {
+                    return None;
+                }
                 let is_copied_phi = user.role() == Role::Phi && user.result().0 < first_new;
                 self.block_ends.get(&id).filter(|_| is_copied_phi).or_else(|| self.replacements.get(&id)).copied()
             });
@@ -189,6 +204,8 @@ fn substitute(module: &mut Module, replacement: impl Fn(InstRef<'_>, Id) -> Opti
     for handle in (0..module.len() as u32).map(Inst) {
         let inst = module.inst(handle);
         inst.for_each_id(|index, id| edits.extend(replacement(inst, id).map(|new| (index, new))));
-        edits.drain(..).for_each(|(index, new)| module.operands_mut(handle)[index] = new.0);
+        while let Some((index, new)) = edits.pop() {
+            module.operands_mut(handle)[index] = new.0;
+        }
     }
 }

@@ -16,7 +16,7 @@ mod waves;
 use std::ops::Index;
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use spvdx_model::dxil::{Opcode, Overloads};
 use spvdx_model::llvm::{Call, Type, Value};
 use spvdx_model::spirv::BuiltIn;
@@ -48,11 +48,17 @@ enum How {
 }
 
 fn how(opcode: Opcode) -> Option<How> {
-    static BY_OPCODE: LazyLock<FxHashMap<Opcode, How>> = LazyLock::new(|| {
-        table::TABLE.iter().flat_map(|(opcodes, how)| opcodes.iter().map(|&opcode| (opcode, *how))).collect()
+    static BY_OPCODE: LazyLock<FxHashMap<Opcode, &How>> = LazyLock::new(|| {
+        let mut rows = FxHashMap::with_capacity_and_hasher(spvdx_model::dxil::OPERATIONS.len(), FxBuildHasher);
+        table::TABLE.iter().for_each(|(opcodes, how)| rows.extend(opcodes.iter().map(|&opcode| (opcode, how))));
+        rows
     });
     let direct = || Row::of_dxil(opcode).map(|row| How::Direct(row.hub));
-    BY_OPCODE.get(&opcode).copied().or_else(direct).or_else(|| table::family(opcode.operation()?).map(How::Refuse))
+    BY_OPCODE
+        .get(&opcode)
+        .map(|&&how| how)
+        .or_else(direct)
+        .or_else(|| table::family(opcode.operation()?).map(How::Refuse))
 }
 
 /// What becomes of an operation.
