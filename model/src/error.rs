@@ -9,9 +9,22 @@ pub struct Malformed {
     pub message: String,
 }
 
+const UNSUPPORTED: &str = "unsupported: ";
+
 impl Malformed {
     #[cold]
     pub fn new(offset: usize, message: impl Into<String>) -> Self {
         Self { offset, message: message.into() }
+    }
+
+    /// For what may well be valid, but is beyond spvdx or the format being written.
+    #[cold]
+    pub fn unsupported(offset: usize, feature: impl std::fmt::Display) -> Self {
+        Self::new(offset, format!("{UNSUPPORTED}{feature}"))
+    }
+
+    /// The feature that [`Self::unsupported`] was given.
+    pub fn unsupported_feature(&self) -> Option<&str> {
+        self.message.strip_prefix(UNSUPPORTED)
     }
 }

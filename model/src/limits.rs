@@ -11,6 +11,9 @@ pub const TYPE_NESTING: usize = 1024;
 /// How deeply LLVM text may nest types, constants and metadata within one another, when it is read or printed.
 pub const TEXT_NESTING: usize = 128;
 
+/// The lanes of a vector that LLVM IR gives as one element for all of them.
+pub const SPLAT_LANES: u64 = 4096;
+
 /// Bytes of LLVM text for each word of a module. Text spells out a shared type or constant at each use.
 pub const TEXT_BYTES_PER_WORD: usize = 4096;
 

@@ -2,6 +2,8 @@
 
 /// `memory(…)`: two bits for each kind of memory, as in LLVM 22.
 pub mod memory {
+    use crate::llvm::Version;
+
     pub const NONE: u64 = 0;
     pub const READ: u64 = 1;
     pub const WRITE: u64 = 2;
@@ -28,6 +30,33 @@ pub mod memory {
 
     pub const fn access(effects: u64, kind: usize) -> u64 {
         effects >> (2 * kind) & READ_WRITE
+    }
+
+    /// The same effects with those on the kinds that a version lacks counted as other memory, as it counts them.
+    pub fn in_version(effects: u64, version: Version) -> u64 {
+        let lacking = (0..KINDS.len()).filter(|&kind| KINDS[kind].1 > version.0).chain([OTHER]);
+        let other = lacking.clone().fold(NONE, |other, kind| other | access(effects, kind));
+        lacking.fold(effects, |effects, kind| effects | only(kind, other))
+    }
+
+    /// The mark in the top byte of the layout with `errnomem`.
+    const ERRNO_LAYOUT: u64 = 1 << 56;
+
+    /// As bitcode of that version holds it: the kinds that it has, one after another.
+    pub fn encode(effects: u64, version: Version) -> u64 {
+        let effects = in_version(effects, version);
+        let packed = kinds_in(version).zip(0..).map(|(kind, place)| only(place, access(effects, kind))).sum::<u64>();
+        packed | if version.0 >= KINDS[ERRNO].1 { ERRNO_LAYOUT } else { 0 }
+    }
+
+    pub fn decode(packed: u64, version: Version) -> u64 {
+        let errno = KINDS[ERRNO].1;
+        let version = Version(if packed < ERRNO_LAYOUT { errno - 1 } else { version.0.max(errno) });
+        in_version(kinds_in(version).zip(0..).map(|(kind, place)| only(kind, access(packed, place))).sum(), version)
+    }
+
+    fn kinds_in(version: Version) -> impl Iterator<Item = usize> {
+        (0..KINDS.len()).filter(move |&kind| KINDS[kind].1 <= version.0)
     }
 }
 

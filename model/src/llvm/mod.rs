@@ -49,6 +49,7 @@ pub mod dwarf;
 mod attributes;
 mod builder;
 mod builder_current;
+mod debug_records;
 mod enumerations;
 mod layout;
 mod metadata;
@@ -63,6 +64,7 @@ mod version;
 
 pub use attributes::{Attribute, Attributes, FUNCTION_INDEX, RETURN_INDEX};
 pub use builder::{Builder, followed_by};
+pub use debug_records::{debug_calls_to_records, with_debug_calls};
 pub use enumerations::*;
 pub use layout::{Class, Field, Kind, OpInfo, bytes_at, for_each_operand, info, push_bytes, wide};
 pub(crate) use layout::{for_each_id, name, role};
@@ -72,7 +74,7 @@ pub use prune::prune;
 pub use shapes::{Shape, Slot};
 pub use tables::{Attachment, DebugLocation, LocationHints, Tables};
 pub use types::Type;
-pub use values::{Bundle, Call, Symbol, Value, data_layout, source_filename, symbols, triple};
+pub use values::{Bundle, Call, Symbol, Value, data_layout, source_filename, space_in_layout, symbols, triple};
 pub use version::Version;
 
 /// Declares a typed view of an instruction. Like the instruction's own accessors, a view's never fail.

@@ -331,3 +331,9 @@ pub fn data_layout(module: &Module) -> &[u8] {
 pub fn source_filename(module: &Module) -> &[u8] {
     setting(module, op::SourceFileName)
 }
+
+/// The address space that a data layout gives to functions (`P`), to `alloca` (`A`) or to new globals (`G`).
+pub fn space_in_layout(layout: &[u8], letter: u8) -> u32 {
+    let digits = layout.split(|&byte| byte == b'-').filter_map(|part| part.strip_prefix(&[letter])).next_back();
+    digits.and_then(|digits| str::from_utf8(digits).ok()?.parse().ok()).unwrap_or(0)
+}

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::Tables;
-use crate::Module;
+use super::{Tables, op};
+use crate::{Module, Op};
 
 /// A major version of LLVM, or [`Version::DXIL`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -25,6 +25,20 @@ impl Version {
     #[inline]
     pub fn is_current(self) -> bool {
         self > Self::DXIL
+    }
+
+    /// Whether it has that opcode. [`Shape`](super::Shape) says the same of debug-info nodes.
+    #[inline]
+    pub fn has(self, opcode: Op) -> bool {
+        match opcode {
+            op::TypeBFloat | op::TypeToken | op::TypeTarget | op::Poison | op::FNeg | op::Freeze => self.is_current(),
+            op::SourceFileName | op::OperandBundle | op::DIArgList => self.is_current(),
+            op::DebugVariable | op::DebugAssign | op::DebugLabel => self.is_current(),
+            op::PtrToAddr => self.0 >= 22,
+            op::TypeNative | op::Literal | op::Native | op::Resource | op::BufferSize | op::SpecConstant => false,
+            op::LoopToken | op::InLoop => false,
+            _ => true,
+        }
     }
 
     /// The first version with `number`, where each row has the highest number of a version.

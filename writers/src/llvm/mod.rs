@@ -2,3 +2,6 @@
 
 pub mod bitcode;
 pub mod text;
+mod versions;
+
+pub use versions::check_version;

@@ -1,8 +1,8 @@
 //! How records spell the operands that they do not hold as they are.
 
-use super::codes::constants;
+use super::codes::{constants, packed};
 use crate::Op;
-use crate::llvm::{Class, Type, flag, op};
+use crate::llvm::{Type, Version, flag, op};
 
 /// The largest alignment is 2 to this power.
 pub const ALIGNMENT_BITS: u32 = 29;
@@ -38,29 +38,37 @@ pub fn sign_extend(bits: u64, width: u32) -> i64 {
     (bits << (64 - width)) as i64 >> (64 - width)
 }
 
-/// The flags that an arithmetic opcode can have. In a record they start from the lowest bit.
+/// In a record, the flags that an opcode can have start from the lowest bit. Only LLVM 3.7 writes unsafe algebra.
 #[inline]
-pub fn arithmetic_flags(op: Op) -> u32 {
+pub fn encode_flags(op: Op, flags: u32, version: Version) -> u64 {
+    let possible = flag::hints(op, version);
     match op {
-        op::Add | op::Sub | op::Mul | op::Shl => flag::NO_UNSIGNED_WRAP | flag::NO_SIGNED_WRAP,
-        op::UDiv | op::SDiv | op::LShr | op::AShr => flag::EXACT,
-        _ if op == op::FCmp || Class::of(op) == Class::FloatBinary => flag::FAST,
-        _ => 0,
+        op::GetElementPtr => {
+            GEP_FLAGS.iter().filter(|row| flags & possible & row.0 != 0).map(|row| u64::from(row.1)).sum()
+        }
+        _ if version.is_current() && possible == flag::FAST_MATH => {
+            (flag::completed(flags, version) & possible & !flag::UNSAFE_ALGEBRA).into()
+        }
+        _ => u64::from(flags & possible) >> possible.trailing_zeros(),
     }
 }
 
 #[inline]
-pub fn encode_flags(op: Op, flags: u32) -> u64 {
-    let possible = arithmetic_flags(op);
-    u64::from(flags & possible) >> possible.trailing_zeros()
+pub fn decode_flags(op: Op, operand: u64, version: Version) -> u32 {
+    let possible = flag::hints(op, version);
+    if op == op::GetElementPtr {
+        let flags: u32 = GEP_FLAGS.iter().filter(|row| operand as u32 & row.1 != 0).map(|row| row.0).sum();
+        // Being in bounds implies it.
+        return flags & possible & !if flags & flag::IN_BOUNDS == 0 { 0 } else { flag::NO_UNSIGNED_SIGNED_WRAP };
+    }
+    flag::completed((operand << possible.trailing_zeros()) as u32 & possible, version)
 }
 
-#[inline]
-pub fn decode_flags(op: Op, operand: u64) -> u32 {
-    let possible = arithmetic_flags(op);
-    let flags = (operand << possible.trailing_zeros()) as u32 & possible;
-    if flags & flag::UNSAFE_ALGEBRA == 0 { flags } else { flag::FAST }
-}
+const GEP_FLAGS: [(u32, u32); 3] = [
+    (flag::IN_BOUNDS, packed::GEP_IN_BOUNDS),
+    (flag::NO_UNSIGNED_SIGNED_WRAP, packed::GEP_NO_UNSIGNED_SIGNED_WRAP),
+    (flag::NO_UNSIGNED_WRAP, packed::GEP_NO_UNSIGNED_WRAP),
+];
 
 /// The record that holds `ConstantData` of that type, if one can.
 pub fn data_code(ty: Type<'_>, elements: &[u64]) -> Option<u32> {
@@ -71,6 +79,7 @@ pub fn data_code(ty: Type<'_>, elements: &[u64]) -> Option<u32> {
         Some((0, rest)) if is_string && !rest.contains(&0) => Some(constants::C_STRING),
         _ if is_string => Some(constants::STRING),
         _ if matches!(element.op(), op::TypeFloat | op::TypeDouble) => Some(constants::DATA),
+        _ if element.float_bits() == Some(16) && Version::of(ty.module()).is_current() => Some(constants::DATA),
         _ => matches!(element.int_bits(), Some(8 | 16 | 32 | 64)).then_some(constants::DATA),
     }
 }
@@ -90,8 +99,8 @@ mod tests {
 
     #[test]
     fn a_flag_bit_means_what_its_opcode_says() {
-        let meanings = [op::Add, op::LShr, op::FAdd, op::And].map(|op| decode_flags(op, 1));
+        let meanings = [op::Add, op::LShr, op::FAdd, op::And].map(|op| decode_flags(op, 1, Version::DXIL));
         assert_eq!(meanings, [flag::NO_UNSIGNED_WRAP, flag::EXACT, flag::FAST, 0]);
-        assert_eq!(encode_flags(op::Shl, flag::NO_SIGNED_WRAP | flag::EXACT), 2);
+        assert_eq!(encode_flags(op::Shl, flag::NO_SIGNED_WRAP | flag::EXACT, Version::DXIL), 2);
     }
 }

@@ -264,8 +264,8 @@ pub(super) fn take_flags(record: &mut Record<'_>, op: Op) -> u32 {
         return 0;
     }
     let operand = record.optional();
-    let flags = decode_flags(op, operand);
-    record.unusual |= flags == 0 || encode_flags(op, flags) != operand;
+    let flags = decode_flags(op, operand, spvdx_model::llvm::Version::DXIL);
+    record.unusual |= flags == 0 || encode_flags(op, flags, spvdx_model::llvm::Version::DXIL) != operand;
     flags
 }
 

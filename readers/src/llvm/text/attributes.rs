@@ -6,24 +6,25 @@ use std::collections::{BTreeMap, HashMap};
 use spvdx_model::Id;
 use spvdx_model::llvm::{Attribute, FUNCTION_INDEX, at, attribute, op};
 
+use super::attribute_values::Argument;
 use super::lexer::Token;
 use super::{Parsed, Parser};
 
 /// Attributes at one index. Of two with one kind or key, the later counts.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct Set<'t> {
-    known: BTreeMap<u32, u64>,
+    known: BTreeMap<u32, Argument>,
     texts: BTreeMap<Cow<'t, [u8]>, Cow<'t, [u8]>>,
 }
 
 impl Set<'_> {
     fn add_all(&mut self, other: &Self) {
-        self.known.extend(&other.known);
+        self.known.extend(other.known.clone());
         self.texts.extend(other.texts.clone());
     }
 
     fn sorted(&self) -> Vec<Attribute<'_>> {
-        let known = self.known.iter().map(|(&kind, &value)| Attribute::Known(kind, value));
+        let known = self.known.iter().map(|(&kind, argument)| argument.of(kind));
         let mut all: Vec<_> = known.chain(self.texts.iter().map(|(key, value)| Attribute::Text(key, value))).collect();
         Attribute::sort(&mut all);
         all
@@ -98,21 +99,11 @@ impl<'t> Parser<'t> {
             set.texts.insert(key, if self.eat("=") { self.string()? } else { Cow::default() });
             return Ok(true);
         }
-        let Some(kind) = self
-            .optional_keyword(|word| attribute::from_name(word).filter(|&kind| !attribute::since(kind).is_current()))
-        else {
-            return Ok(false);
-        };
-        let value = match kind {
-            _ if attribute::form(kind, self.builder.version()) == attribute::Form::Plain => 0,
-            attribute::ALIGN => {
-                self.eat("=");
-                self.alignment()?.into()
-            }
-            _ if self.eat("=") => self.unsigned()?,
-            _ => self.parenthesised(Self::unsigned)?,
-        };
-        set.known.insert(kind, value);
+        let version = self.builder.version();
+        let kind =
+            self.optional_keyword(|word| attribute::from_name(word).filter(|&kind| attribute::since(kind) <= version));
+        let Some(kind) = kind else { return Ok(false) };
+        set.known.insert(kind, self.attribute_argument(kind)?);
         Ok(true)
     }
 
@@ -125,14 +116,18 @@ impl<'t> Parser<'t> {
                 // As in LLVM, a number without a group stands for no attributes.
                 let mut own = partial.own.clone();
                 partial.numbers.iter().filter_map(|number| numbered.get(number)).for_each(|set| own.add_all(set));
-                let alignment = own.known.remove(&attribute::ALIGN);
+                let alignment = own.known.remove(&attribute::ALIGN).and_then(Argument::number);
                 let group = self.builder.attribute_group(FUNCTION_INDEX, &own.sorted());
                 (self.builder.attribute_list(&[&partial.groups[..], &[group]].concat()), alignment)
             });
-            let is_function = self.builder.value(user).op() == op::Function;
+            let opcode = self.builder.value(user).op();
             let operands = self.builder.operands_mut(user);
-            operands[if is_function { at::Function::attributes } else { at::Call::attributes }] = list.0;
-            if let Some(alignment) = alignment.filter(|_| is_function) {
+            operands[match opcode {
+                op::Function => at::Function::attributes,
+                op::Global => at::Global::attributes,
+                _ => at::Call::attributes,
+            }] = list.0;
+            if let (Some(alignment), op::Function | op::Global) = (alignment, opcode) {
                 operands[at::Function::alignment] = alignment as u32;
             }
         }

@@ -41,6 +41,8 @@ impl Parser<'_> {
             Token::Word("null") if view.is_pointer() => self.builder.zero(ty),
             Token::Word("zeroinitializer") => self.builder.zero(ty),
             Token::Word("undef") => self.builder.undef(ty),
+            Token::Word("poison") if self.is_current() => self.builder.poison(ty),
+            Token::Word("none") if view.op() == op::TypeToken => self.builder.zero(ty),
             _ => return self.outside_function(|parser| parser.compound_constant(ty)),
         };
         self.advance();
@@ -58,6 +60,7 @@ impl Parser<'_> {
             Token::Word("[") if view.is_array() => self.aggregate(ty),
             Token::Word("<") if view.is_vector() || view.is_packed() => self.aggregate(ty),
             Token::Word("{") if view.is_struct() && !view.is_packed() => self.aggregate(ty),
+            Token::Word("splat") if view.is_vector() && self.is_current() => self.splat(ty),
             Token::Word("c") if view.is_array() => self.string_constant(ty),
             Token::Word("asm") if view.is_pointer() => {
                 let operands = self.inline_assembly()?;
@@ -104,6 +107,20 @@ impl Parser<'_> {
         Ok(self.simplest_aggregate(ty, &ids))
     }
 
+    fn splat(&mut self, ty: Id) -> Parsed<Id> {
+        let lanes = self.builder.ty(ty).lanes().unwrap_or(0);
+        if lanes > limits::SPLAT_LANES {
+            return Err(Malformed::unsupported(
+                self.offset(),
+                format!("a splat of more than {} lanes", limits::SPLAT_LANES),
+            ));
+        }
+        self.advance();
+        let element = self.parenthesised(Self::typed)?;
+        self.check_type(element, self.builder.ty(ty).id(llvm::at::TypeVector::element))?;
+        Ok(self.simplest_aggregate(ty, &vec![element.id; lanes as usize]))
+    }
+
     fn check_length(&self, ty: Id, found: usize, offset: usize) -> Parsed {
         let view = self.builder.ty(ty);
         match view.length().unwrap_or(0) {
@@ -119,7 +136,9 @@ impl Parser<'_> {
         };
         if elements.clone().all(|element| element.is_zero()) {
             self.builder.zero(ty)
-        } else if elements.clone().all(|element| element.is_undef()) {
+        } else if elements.clone().all(|element| element.op() == op::Poison) {
+            self.builder.poison(ty)
+        } else if elements.clone().all(|element| element.op() == op::Undef) {
             self.builder.undef(ty)
         } else if self.builder.ty(ty).element().is_some_and(is_packable)
             && elements.clone().all(|element| matches!(element.op(), op::ConstantInt | op::ConstantFloat))
@@ -184,7 +203,7 @@ impl Parser<'_> {
 }
 
 /// The low `width` bits of an integer token, 64 at a time.
-fn integer_bits(token: &str, width: u32) -> Vec<u64> {
+pub fn integer_bits(token: &str, width: u32) -> Vec<u64> {
     let (digits, radix) = token.split_once("0x").map_or((token, 10), |(_, digits)| (digits, 16));
     let mut limbs = vec![0u64; width.div_ceil(u64::BITS) as usize];
     let multiply_add = |limbs: &mut [u64], factor: u32, mut carry: u64| {
@@ -217,6 +236,9 @@ fn float_bits(ty: Op, token: &str) -> Option<u128> {
         op::TypeHalf => hexadecimal("0xH", 16).or_else(|| {
             let (value, narrow) = (double()?, half::f16::from_f64(double()?));
             (narrow.to_f64().to_bits() == value.to_bits()).then_some(narrow.to_bits().into())
+        }),
+        op::TypeBFloat => hexadecimal("0xR", 16).or_else(|| {
+            narrow(double()?).filter(|bits| bits.trailing_zeros() >= u16::BITS).map(|bits| (bits >> u16::BITS).into())
         }),
         op::TypeFloat => narrow(double()?).map(u128::from),
         op::TypeDouble => Some(double()?.to_bits().into()),

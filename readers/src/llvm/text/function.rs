@@ -18,14 +18,17 @@ impl<'t> Parser<'t> {
     pub fn function(&mut self) -> Parsed {
         let has_body = self.is("define");
         self.advance();
+        let first_attachments = if has_body || !self.is_current() { Vec::new() } else { self.attachments()? };
         let (function, parameters) = self.function_head()?;
+        self.attach_all(function, first_attachments);
         self.names.next_local = 0;
         for Parameter { ty, name, offset } in parameters {
             let id = self.define_value(Scope::Local(function), name.filter(|_| has_body), ty, offset)?;
             self.builder.define(id, op::Parameter, ty, &[]);
         }
         if has_body {
-            self.function_attachments(function)?;
+            let attachments = self.attachments()?;
+            self.attach_all(function, attachments);
             self.function = function;
             self.body()?;
             self.function = Id::NONE;
@@ -52,12 +55,13 @@ impl<'t> Parser<'t> {
         let types: Vec<Id> = parameters.iter().map(|parameter| parameter.ty).collect();
         let signature = self.builder.function_type(result, &types, is_variadic);
         operands[at::Function::value_type] = signature.0;
-        operands[at::Function::flags] = self.flags(flag::UNNAMED_ADDRESS);
+        operands[at::Function::flags] |= self.flags_or_later(flag::UNNAMED_ADDRESS, flag::LOCAL_UNNAMED_ADDRESS);
+        let space = self.function_space()?;
         self.function_attributes(&mut attributes)?;
         while self.placement(Some(name), &mut operands)? {}
         self.function_data(&mut operands)?;
 
-        let pointer = self.builder.pointer_type(signature, 0);
+        let pointer = self.builder.pointer_type(signature, space);
         let function = self.define_value(Scope::Global, Some(name), pointer, offset)?;
         self.builder.define(function, op::Function, pointer, &operands);
         self.attributes.complete_later(function, attributes);
@@ -82,8 +86,28 @@ impl<'t> Parser<'t> {
         if self.eat("cc") {
             return self.unsigned();
         }
-        let number = |word: &str| convention::from_name(word).or_else(|| word.strip_prefix("cc")?.parse().ok());
+        let version = self.builder.version();
+        let named = |word: &str| {
+            convention::ALL.iter().map(|row| row.0).find(|&it| convention::name_in(it, version) == Some(word))
+        };
+        let number = |word: &str| named(word).or_else(|| word.strip_prefix("cc")?.parse().ok());
         Ok(self.optional_keyword(number).unwrap_or(convention::C))
+    }
+
+    /// Declares the intrinsics that the text only calls.
+    pub fn declare_intrinsics(&mut self) -> Parsed {
+        for (name, signature) in std::mem::take(&mut self.intrinsics) {
+            let Some((pointer, offset)) = self.names.awaited(Scope::Global, name) else { continue };
+            let (function, mut operands) =
+                (self.define_name(Scope::Global, name, pointer, offset)?, [0; at::Function::personality + 1]);
+            (operands[at::Function::value_type], self.builder.offset) = (signature.0, offset as u32);
+            self.builder.define(function, op::Function, pointer, &operands);
+            for ty in self.builder.ty(signature).ids_from(at::TypeFunction::parameters).collect::<Vec<_>>() {
+                self.builder.push(op::Parameter, ty, &[]);
+            }
+            self.builder.end_function();
+        }
+        Ok(())
     }
 
     fn local_name(&mut self) -> Option<Name<'t>> {
@@ -109,10 +133,11 @@ impl<'t> Parser<'t> {
         self.begin_statement();
         let (offset, ty) = (self.offset(), self.builder.simple_type(op::TypeLabel));
         let scope = Scope::Local(self.function);
+        let is_number = self.is_current() && !self.lexer.spelling().starts_with('"');
         let label = self.take(|token| if let Token::Label(label) = token { Some(label) } else { None });
         // To LLVM 3.7 `5:` is the name `%"5"`, and to later versions the number `%5`. The uses so far decide.
         let name = label.map(|label| match label.0.parse().map(Name::Number) {
-            Ok(number) if self.names.is_awaited(scope, number) => number,
+            Ok(number) if is_number || self.names.awaited(scope, number).is_some() => number,
             _ => Name::Text(label),
         });
         let id = self.define_value(scope, name, ty, offset)?;
@@ -126,6 +151,9 @@ impl<'t> Parser<'t> {
         if matches!(self.token, Token::Label(_) | Token::Word("}")) {
             return Err(self.unexpected("an instruction that ends the block, such as `br` or `ret`"));
         }
+        if matches!(self.token, Token::DebugRecord(_)) && self.is_current() {
+            return self.debug_record();
+        }
         let (offset, name) = (self.offset(), self.local_name());
         if name.is_some() {
             self.expect("=")?;
@@ -138,6 +166,9 @@ impl<'t> Parser<'t> {
             Some(_) => return Err(Malformed::new(offset, format!("this `{opcode}` has no result to name"))),
         };
         self.builder.define(id, opcode, ty, &operands);
+        if self.phi_flags != 0 {
+            self.builder.tables().set_phi_flags(id, std::mem::take(&mut self.phi_flags));
+        }
         self.attributes.complete_later(id, attributes);
         self.instruction_attachments(id).map(|()| opcode)
     }

@@ -4,16 +4,17 @@ use spvdx_model::llvm::{RETURN_INDEX, at, flag, op, ordering, rmw, scope};
 use spvdx_model::{Id, Malformed, Op};
 
 use super::attributes::Partial;
-use super::lexer::Token;
+use super::lexer::{Escaped, Name, Token};
 use super::operations::{Made, is_operation, opcode};
 use super::{Parsed, Parser, Typed};
 
 impl<'t> Parser<'t> {
     /// An instruction from its keyword up to its attachments. A call adds to `attributes`.
     pub fn instruction(&mut self, attributes: &mut Partial<'t>) -> Parsed<(Op, Made)> {
-        let tail = self.flags(flag::TAIL | flag::MUST_TAIL);
+        let tail = self.flags_or_later(flag::TAIL | flag::MUST_TAIL, flag::NO_TAIL);
+        let version = self.builder.version();
         let opcode = match tail {
-            0 => self.keyword(opcode, "an instruction")?,
+            0 => self.keyword(|word| opcode(word, version), "an instruction")?,
             _ => self.expect("call").map(|()| op::Call)?,
         };
         let made = match opcode {
@@ -29,6 +30,7 @@ impl<'t> Parser<'t> {
             op::Switch => (Id::NONE, self.switch()?),
             op::IndirectBr => (Id::NONE, self.indirect_branch()?),
             op::Phi => self.phi()?,
+            op::Freeze => self.typed().map(|value| (value.ty, vec![value.id.0]))?,
             op::Alloca => self.alloca()?,
             op::Load | op::Store => self.load_or_store(opcode)?,
             op::AtomicRmw => self.read_modify_write()?,
@@ -83,6 +85,7 @@ impl<'t> Parser<'t> {
     }
 
     fn phi(&mut self) -> Parsed<Made> {
+        self.phi_flags = self.flags_or_later(0, flag::FAST_MATH);
         let (ty, mut operands) = (self.ty()?, Vec::new());
         let mut has_edge = self.is("[");
         while has_edge {
@@ -97,9 +100,9 @@ impl<'t> Parser<'t> {
     }
 
     fn call(&mut self, opcode: Op, tail: u32, attributes: &mut Partial<'t>) -> Parsed<Made> {
-        let convention = self.convention()?;
+        let (flags, convention) = (tail | self.flags_or_later(0, flag::FAST_MATH), self.convention()?);
         self.value_attributes(RETURN_INDEX, attributes)?;
-        let stated = self.type_or_void()?;
+        let (space, stated) = (self.function_space()?, self.type_or_void()?);
         // The callee's type follows from the arguments, so it is read after them.
         let at_callee = (self.lexer, self.token);
         self.skip_callee()?;
@@ -111,13 +114,15 @@ impl<'t> Parser<'t> {
         let signature = self.signature(stated, &arguments, offset)?;
         let after_arguments = (self.lexer, self.token);
         (self.lexer, self.token) = at_callee;
-        let pointer = self.builder.pointer_type(signature, 0);
-        let mut operands = vec![self.value(pointer)?.0, signature.0, Id::NONE.0, convention, tail];
+        let mut operands = vec![self.callee(signature, space)?.0, signature.0, Id::NONE.0, convention, flags];
         if self.offset() != offset {
             return Err(self.unexpected("the call's arguments"));
         }
         (self.lexer, self.token) = after_arguments;
         self.function_attributes(attributes)?;
+        if self.is_current() && self.is("[") {
+            self.list("[", "]", Self::bundle)?;
+        }
         if opcode == op::Invoke {
             for word in ["to", "unwind"] {
                 self.expect(word)?;
@@ -129,6 +134,30 @@ impl<'t> Parser<'t> {
         Ok((if self.is_void(result) { Id::NONE } else { result }, operands))
     }
 
+    fn callee(&mut self, signature: Id, space: u32) -> Parsed<Id> {
+        let (pointer, token) = (self.builder.pointer_type(signature, space), self.token);
+        if self.is_current() && self.is("asm") {
+            let operands = [self.inline_assembly()?, vec![signature.0]].concat();
+            return Ok(self.builder.intern(op::InlineAsm, pointer, &operands));
+        }
+        let callee = self.value(pointer)?;
+        if let Token::Global(name @ Name::Text(Escaped(text))) = token
+            && self.is_current()
+            && text.starts_with("llvm.")
+            && !self.builder.value(callee).exists()
+        {
+            self.intrinsics.push((name, signature));
+        }
+        Ok(callee)
+    }
+
+    fn bundle(&mut self) -> Parsed<Id> {
+        let tag = self.string()?;
+        let inputs = self
+            .list("(", ")", |parser| if parser.eat("metadata") { parser.metadata() } else { Ok(parser.typed()?.id) })?;
+        Ok(self.builder.bundle(&tag, &inputs))
+    }
+
     /// Passes a name, a word, inline assembly or a constant expression.
     fn skip_callee(&mut self) -> Parsed {
         if self.constant_expression()?.is_some() {
@@ -138,7 +167,7 @@ impl<'t> Parser<'t> {
             return self.inline_assembly().map(drop);
         }
         self.require("a function to call", |token| {
-            matches!(token, Token::Global(_) | Token::Local(_) | Token::Word("null" | "undef")).then_some(())
+            matches!(token, Token::Global(_) | Token::Local(_) | Token::Word("null" | "undef" | "poison")).then_some(())
         })
     }
 
@@ -173,10 +202,12 @@ impl<'t> Parser<'t> {
     }
 
     fn alloca(&mut self) -> Parsed<Made> {
-        let (flags, ty) = (self.flags(flag::IN_ALLOCA), self.ty()?);
-        let has_count = self.second_token() != Token::Word("align") && self.eat_operand_comma();
+        let (flags, ty) = (self.flags_or_later(flag::IN_ALLOCA, flag::SWIFT_ERROR), self.ty()?);
+        let has_count = !matches!(self.second_token(), Token::Word("align" | "addrspace")) && self.eat_operand_comma();
         let count = if has_count { self.typed()?.id } else { self.builder.int(32, 1) };
-        Ok((self.builder.pointer_type(ty, 0), vec![ty.0, count.0, self.optional_alignment()?, flags]))
+        let alignment = if self.second_token() == Token::Word("addrspace") { 0 } else { self.optional_alignment()? };
+        let space = if self.is_current() && self.eat_operand_comma() { self.address_space()? } else { 0 };
+        Ok((self.builder.pointer_type(ty, space), vec![ty.0, count.0, alignment, flags]))
     }
 
     fn optional_alignment(&mut self) -> Parsed<u32> {
@@ -185,6 +216,10 @@ impl<'t> Parser<'t> {
         }
         self.expect("align")?;
         self.alignment()
+    }
+
+    fn atomic_alignment(&mut self) -> Parsed<u32> {
+        if self.is_current() { self.optional_alignment() } else { Ok(0) }
     }
 
     fn load_or_store(&mut self, opcode: Op) -> Parsed<Made> {
@@ -201,7 +236,13 @@ impl<'t> Parser<'t> {
     }
 
     fn ordering_and_scope(&mut self) -> Parsed<[u32; 2]> {
-        let scope = self.optional_keyword(scope::from_name).unwrap_or(scope::SYSTEM);
+        let scope = match self.eat_later("syncscope") {
+            true => {
+                let name = self.parenthesised(Self::string)?;
+                self.builder.tables().scope(&name)
+            }
+            false => self.optional_keyword(scope::from_name).unwrap_or(scope::SYSTEM),
+        };
         Ok([self.ordering()?, scope])
     }
 
@@ -215,22 +256,30 @@ impl<'t> Parser<'t> {
         if !self.builder.ty(pointer.ty).is_pointer() {
             return Err(self.wrong_type(pointer, "a pointer"));
         }
+        if self.is_current() {
+            return self.next_typed().map(|value| (value.ty, [pointer.id.0, value.id.0]));
+        }
         let ty = self.builder.ty(pointer.ty).id(at::TypePointer::pointee);
         Ok((ty, [pointer.id.0, self.next_of_type(ty)?]))
     }
 
     fn read_modify_write(&mut self) -> Parsed<Made> {
         let flags = self.flags(flag::VOLATILE);
-        let operation = self.keyword(rmw::from_name, "an atomic operation, such as `add`")?;
+        let version = self.builder.version();
+        let operation = self.keyword(
+            |word| rmw::from_name(word).filter(|&it| rmw::since(it) <= version),
+            "an atomic operation, such as `add`",
+        )?;
         let ((ty, [pointer, value]), [order, scope]) = (self.pointer_and_value()?, self.ordering_and_scope()?);
-        Ok((ty, vec![pointer, value, 0, flags, order, scope, operation]))
+        Ok((ty, vec![pointer, value, self.atomic_alignment()?, flags, order, scope, operation]))
     }
 
     fn compare_exchange(&mut self) -> Parsed<Made> {
         let flags = self.flags(flag::WEAK | flag::VOLATILE);
         let (ty, [pointer, expected]) = self.pointer_and_value()?;
         let (replacement, [order, scope]) = (self.next_of_type(ty)?, self.ordering_and_scope()?);
-        let operands = vec![pointer, expected, 0, flags, order, scope, replacement, self.ordering()?];
+        let failure = self.ordering()?;
+        let operands = vec![pointer, expected, self.atomic_alignment()?, flags, order, scope, replacement, failure];
         let truth = self.builder.int_type(1);
         Ok((self.builder.struct_type(&[ty, truth], false), operands))
     }

@@ -55,6 +55,8 @@ pub enum Token<'t> {
     MetadataName(Escaped<'t>),
     /// `#0`
     AttributeGroup(u32),
+    /// `#dbg_value`, without its `#`.
+    DebugRecord(&'t str),
     /// Decimal, or hexadecimal after `u0x` or `s0x`.
     Integer(&'t str),
     /// Decimal with a point, or the bits after `0x`.
@@ -84,7 +86,7 @@ fn length_of<'t>(mut pattern: impl Parser<&'t str, Error = ()>, text: &'t str) -
 
 fn float(text: &str) -> Option<usize> {
     let exponent = (one_of("eE"), opt(one_of("+-")), digit1);
-    length_of((tag("0x"), opt(one_of("HKLM")), hex_digit1), text)
+    length_of((tag("0x"), opt(one_of("HKLMR")), hex_digit1), text)
         .or_else(|| length_of((opt(one_of("+-")), digit1, char('.'), digit0, opt(exponent)), text))
 }
 
@@ -114,6 +116,7 @@ impl<'t> Lexer<'t> {
             b'@' => self.after_sigil().map_or_else(Token::Invalid, Token::Global),
             b'#' => match self.after_sigil() {
                 Ok(Name::Number(number)) => Token::AttributeGroup(number),
+                Ok(Name::Text(Escaped(name))) if name.starts_with("dbg_") => Token::DebugRecord(name),
                 _ => Token::Invalid("a `#` without the number of an attribute group"),
             },
             b'!' => self.exclamation(),

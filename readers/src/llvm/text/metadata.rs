@@ -1,16 +1,19 @@
-//! Metadata: tuples, debug-info nodes, named lists and attachments.
+//! Metadata: tuples, named lists, attachments and debug records.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
 
 use spvdx_model::analysis::Graph;
-use spvdx_model::llvm::dwarf::{self, Names};
+
 use spvdx_model::llvm::{self, Attachment, Kind, Metadata, Shape, op};
 use spvdx_model::{Id, Malformed, Op};
 
-use super::lexer::{Name, Token};
+use super::lexer::{Escaped, Name, Token};
 use super::names::Scope;
 use super::{Parsed, Parser};
+
+/// The kind of an attachment, and its node.
+pub type Attached<'t> = (Cow<'t, [u8]>, Id);
 
 /// Values by name, in the order in which the names first came.
 #[derive(Default)]
@@ -74,6 +77,11 @@ impl<'t> Parser<'t> {
                 let text = self.string()?;
                 Ok(self.builder.metadata_string(&text))
             }
+            Token::MetadataName(Escaped("DIArgList")) if self.is_current() => {
+                self.advance();
+                let values = self.list("(", ")", |parser| Ok(parser.typed()?.id.0))?;
+                Ok(self.builder.intern(op::DIArgList, Id::NONE, &values))
+            }
             Token::Word("!") | Token::MetadataName(_) => self.node(),
             _ => {
                 let value = self.typed()?;
@@ -82,7 +90,7 @@ impl<'t> Parser<'t> {
         }
     }
 
-    fn metadata_or_null(&mut self) -> Parsed<u32> {
+    pub fn metadata_or_null(&mut self) -> Parsed<u32> {
         Ok(if self.eat("null") { Id::NONE.0 } else { self.metadata()?.0 })
     }
 
@@ -112,107 +120,82 @@ impl<'t> Parser<'t> {
         Ok((kind, [vec![is_distinct.into()], operands].concat()))
     }
 
-    fn expression(&mut self) -> Parsed<Vec<u32>> {
-        let elements = self.list("(", ")", |parser| parser.dwarf_number(&dwarf::OPERATIONS))?;
-        Ok(elements.into_iter().flat_map(llvm::wide).collect())
+    /// `!kind !node`, if that is next.
+    pub fn attachment(&mut self) -> Parsed<Option<Attached<'t>>> {
+        let kind = self.take(|token| if let Token::MetadataName(kind) = token { Some(kind.bytes()) } else { None });
+        kind.map(|kind| Ok((kind, self.node()?))).transpose()
     }
 
-    /// The operands after `distinct`. Text gives them by name, in any order.
-    fn fields(&mut self, shape: &Shape) -> Parsed<Vec<u32>> {
-        let (mut values, mut repeated) = (vec![None; shape.slots.len()], Vec::new());
-        self.list("(", ")", |parser| {
-            let label = if let Token::Label(label) = parser.token { label.0 } else { "" };
-            if (shape.op, label) == (op::GenericDINode, "operands") {
-                parser.advance();
-                repeated = parser.list("{", "}", Self::metadata_or_null)?;
-                return Ok(());
-            }
-            let index =
-                shape.slots.iter().position(|slot| slot.field.name == label).filter(|&index| values[index].is_none());
-            let index = index.ok_or_else(|| parser.unexpected(&format!("a further field of `{}`", shape.op)))?;
-            parser.advance();
-            values[index] = Some(parser.field(shape.slots[index].field.kind)?);
-            Ok(())
-        })?;
-        let mut operands = vec![0; shape.words()];
-        for (slot, value) in shape.slots.iter().zip(values) {
-            slot.set(&mut operands, value.unwrap_or_else(|| dwarf::implied(shape.op, slot)));
-        }
-        Ok([&operands[1..], &repeated].concat())
+    /// Those of a function, which have no commas between them.
+    pub fn attachments(&mut self) -> Parsed<Vec<Attached<'t>>> {
+        std::iter::from_fn(|| self.attachment().transpose()).collect()
     }
 
-    fn field(&mut self, kind: Kind) -> Parsed<u64> {
-        let offset = self.offset();
-        let value = match (kind, Names::of(kind)) {
-            (Kind::Node, _) => self.metadata_or_null()?.into(),
-            (Kind::Text, _) => match &*self.string()? {
-                [] => Id::NONE.0.into(),
-                text => self.builder.metadata_string(text).0.into(),
-            },
-            (Kind::Bool, _) => self.keyword(|word| word.parse::<bool>().ok(), "`true` or `false`")?.into(),
-            (Kind::Signed | Kind::Count, _) => {
-                self.integer::<i64>().ok_or_else(|| self.unexpected("a signed 64-bit integer"))? as u64
-            }
-            (_, Some(names)) => {
-                let mut value = self.dwarf_number(names)?;
-                while kind == Kind::DebugFlags && self.eat("|") {
-                    value |= self.dwarf_number(names)?;
-                }
-                value
-            }
-            (_, None) => self.unsigned()?,
-        };
-        if kind.words() == 1 && value > u32::MAX.into() {
-            return Err(Malformed::new(offset, format!("expected an unsigned 32-bit integer, found {value}")));
-        }
-        Ok(value)
-    }
-
-    fn dwarf_number(&mut self, names: &Names) -> Parsed<u64> {
-        let number = self.integer().or_else(|| self.optional_keyword(|word| names.number(word)));
-        number.ok_or_else(|| self.unexpected(&format!("a number or a known `{}` name", names.prefix)))
-    }
-
-    pub fn function_attachments(&mut self, function: Id) -> Parsed {
+    pub fn attach_all(&mut self, owner: Id, attachments: Vec<Attached<'t>>) {
         let mut previous = None;
-        while let Token::MetadataName(kind) = self.token {
-            self.advance();
-            self.attach(function, kind.bytes(), &mut previous)?;
+        for (kind, node) in attachments {
+            let (index, (kind, earlier)) = self.metadata.kinds.entry(kind, || (self.builder.reserve(), Vec::new()));
+            earlier.extend(previous.replace(index));
+            self.builder.tables().attachments_mut(owner).push(Attachment { kind: *kind, node });
         }
-        Ok(())
     }
 
     pub fn instruction_attachments(&mut self, inst: Id) -> Parsed {
-        let mut previous = None;
+        let mut attachments = Vec::new();
         while self.eat(",") {
-            let Token::MetadataName(kind) = self.token else {
-                return Err(self.unexpected("an attachment, such as `!dbg !1`"));
-            };
-            self.advance();
-            if kind.0 == "dbg" {
-                let (offset, node) = (self.offset(), self.node()?);
-                self.metadata.locations.push((inst, node, offset));
+            if self.take(|token| (token == Token::MetadataName(Escaped("dbg"))).then_some(())).is_some() {
+                self.location(inst)?;
             } else {
-                self.attach(inst, kind.bytes(), &mut previous)?;
+                attachments
+                    .push(self.attachment()?.ok_or_else(|| self.unexpected("an attachment, such as `!dbg !1`"))?);
             }
         }
+        self.attach_all(inst, attachments);
         Ok(())
     }
 
-    fn attach(&mut self, owner: Id, kind: Cow<'t, [u8]>, previous: &mut Option<u32>) -> Parsed {
-        let node = self.node()?;
-        let (index, (kind, earlier)) = self.metadata.kinds.entry(kind, || (self.builder.reserve(), Vec::new()));
-        earlier.extend(previous.replace(index));
-        self.builder.tables().attachments_mut(owner).push(Attachment { kind: *kind, node });
+    fn location(&mut self, inst: Id) -> Parsed {
+        let (offset, node) = (self.offset(), self.node()?);
+        self.metadata.locations.push((inst, node, offset));
         Ok(())
+    }
+
+    /// `#dbg_value(…)` and the like.
+    pub fn debug_record(&mut self) -> Parsed<Op> {
+        let (opcode, is_address) = self.require("a debug record, such as `#dbg_value`", |token| match token {
+            Token::DebugRecord(name @ ("dbg_declare" | "dbg_value")) => {
+                Some((op::DebugVariable, name == "dbg_declare"))
+            }
+            Token::DebugRecord("dbg_assign") => Some((op::DebugAssign, false)),
+            Token::DebugRecord("dbg_label") => Some((op::DebugLabel, false)),
+            _ => None,
+        })?;
+        self.expect("(")?;
+        let mut operands = Vec::new();
+        for field in llvm::info(opcode).map_or(&[][..], |info| info.fields) {
+            operands.push(match field.kind {
+                Kind::Bool => is_address.into(),
+                Kind::Node => self.node()?.0,
+                _ if matches!(self.token, Token::Word("!") | Token::MetadataName(_)) => self.metadata()?.0,
+                _ => self.typed()?.id.0,
+            });
+            if field.kind.is_id() {
+                self.expect(",")?;
+            }
+        }
+        let record = self.builder.push(opcode, Id::NONE, &operands);
+        self.location(record)?;
+        self.expect(")").map(|()| opcode)
     }
 
     pub fn finish_metadata(&mut self) -> Parsed {
         let Pending { named, kinds, locations } = std::mem::take(&mut self.metadata);
         for (inst, node, offset) in locations {
-            let location = Metadata(*self.builder.value(node)).as_location().filter(|it| it.scope.is_some());
+            let node = Metadata(*self.builder.value(node));
+            let (location, hints) = (node.as_location().filter(|it| it.scope.is_some()), node.location_hints());
             let location = location.ok_or_else(|| Malformed::new(offset, "expected a `DILocation` with a scope"))?;
             self.builder.tables().set_location(inst, location);
+            self.builder.tables().set_location_hints(inst, hints);
         }
         for (name, (offset, nodes)) in named.rows {
             self.builder.offset = offset;

@@ -1,12 +1,14 @@
-//! Parses LLVM 3.7 text into the LLVM dialect.
+//! Parses the text of LLVM 3.7, or of LLVM 15 to 22, into the LLVM dialect.
 //!
 //! It refuses what bitcode cannot hold: a name without a definition, a use with another type than its definition, a
 //! result whose type does not follow. Any other fault is kept, for the validator to report.
 //!
 //! Each construct is read by one method of [`Parser`], and keywords come from the model's tables.
 
+mod attribute_values;
 mod attributes;
 mod constants;
+mod debug_nodes;
 mod function;
 mod instructions;
 mod lexer;
@@ -16,15 +18,17 @@ mod operations;
 mod symbols;
 mod tokens;
 mod types;
+mod version;
 
 use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
-use spvdx_model::llvm::{self, Builder, comdat_selection, op};
-use spvdx_model::{Id, Malformed, Module, limits};
+use spvdx_model::llvm::{self, Builder, Version, comdat_selection, op};
+use spvdx_model::{Id, Malformed, Module, Op, limits};
 
 use lexer::{Lexer, Name, Token};
 use names::Scope;
+pub use version::version_of;
 
 type Parsed<T = ()> = Result<T, Malformed>;
 
@@ -45,15 +49,28 @@ struct Parser<'t> {
     names: names::Names<'t>,
     /// The function whose values may be named here, if any.
     function: Id,
+    /// Those of the phi being read, which are no operand.
+    phi_flags: u32,
     attributes: attributes::Pending<'t>,
     metadata: metadata::Pending<'t>,
     /// The types that are one word, by that word.
     simple_types: FxHashMap<&'t str, Id>,
     assembly: Vec<u8>,
+    /// The data layout, which says what address space a function has.
+    layout: Cow<'t, [u8]>,
+    /// The intrinsics that were called before any declaration, which they do not need, each with its type.
+    intrinsics: Vec<(Name<'t>, Id)>,
+}
+
+/// The module that the text of LLVM 3.7 spells.
+pub fn parse(text: &str) -> Result<Module, Malformed> {
+    parse_version(text, Version::DXIL)
 }
 
 /// The module that `text` spells. The offsets of its instructions, and that of an error, are bytes of `text`.
-pub fn parse(text: &str) -> Result<Module, Malformed> {
+///
+/// With [`Version::LATEST`] it reads the text of every version from LLVM 15 on.
+pub fn parse_version(text: &str, version: Version) -> Result<Module, Malformed> {
     if text.len() > limits::FILE_BYTES {
         return Err(Malformed::new(limits::FILE_BYTES, "the text is longer than 1 GiB"));
     }
@@ -61,14 +78,17 @@ pub fn parse(text: &str) -> Result<Module, Malformed> {
     let mut parser = Parser {
         token: lexer.next_token(),
         lexer,
-        builder: Builder::default(),
+        builder: Builder::for_version(version),
         depth: 0,
         names: Default::default(),
         function: Id::NONE,
+        phi_flags: 0,
         attributes: Default::default(),
         metadata: Default::default(),
         simple_types: FxHashMap::default(),
         assembly: Vec::new(),
+        layout: Cow::default(),
+        intrinsics: Vec::new(),
     };
     while parser.token != Token::End {
         parser.begin_statement();
@@ -78,6 +98,10 @@ pub fn parse(text: &str) -> Result<Module, Malformed> {
 }
 
 impl<'t> Parser<'t> {
+    fn is_current(&self) -> bool {
+        self.builder.version().is_current()
+    }
+
     fn begin_statement(&mut self) {
         self.builder.offset = self.offset() as u32;
     }
@@ -86,6 +110,7 @@ impl<'t> Parser<'t> {
         match self.token {
             Token::Word("declare" | "define") => self.function(),
             Token::Word("target") => self.target(),
+            Token::Word("source_filename") if self.is_current() => self.setting(op::SourceFileName),
             Token::Word("module") => self.module_assembly(),
             Token::Word("deplibs") => self.dependent_libraries(),
             Token::Word("attributes") => self.attribute_group(),
@@ -111,10 +136,17 @@ impl<'t> Parser<'t> {
             Token::Word("datalayout") => op::DataLayout,
             _ => return Err(self.unexpected("`triple` or `datalayout`")),
         };
+        self.setting(setting)
+    }
+
+    fn setting(&mut self, setting: Op) -> Parsed {
         self.advance();
         self.expect("=")?;
         let text = self.string()?;
         self.builder.intern_bytes(setting, &text);
+        if setting == op::DataLayout {
+            self.layout = text;
+        }
         Ok(())
     }
 
@@ -138,7 +170,13 @@ impl<'t> Parser<'t> {
         self.advance();
         self.expect("=")?;
         self.expect("comdat")?;
-        let mut operands = vec![self.keyword(comdat_selection::from_name, "a selection kind, such as `any`")?];
+        let renamed =
+            |word: &str| (word == comdat_selection::NO_DUPLICATES_NAME).then_some(comdat_selection::NO_DUPLICATES);
+        let mut operands =
+            vec![self.keyword(
+                |word| comdat_selection::from_name(word).or(renamed(word)),
+                "a selection kind, such as `any`",
+            )?];
         llvm::push_bytes(&name.text(), &mut operands);
         self.builder.define(id, op::Comdat, Id::NONE, &operands);
         Ok(())
@@ -157,6 +195,7 @@ impl<'t> Parser<'t> {
     }
 
     fn finish(mut self) -> Parsed<Module> {
+        self.declare_intrinsics()?;
         self.names.check_all_defined()?;
         self.check_type_nesting()?;
         self.finish_attributes();
@@ -165,6 +204,9 @@ impl<'t> Parser<'t> {
             self.builder.intern_bytes(op::ModuleAsm, &self.assembly);
         }
         let mut module = self.builder.finish();
+        if Version::of(&module).is_current() {
+            llvm::debug_calls_to_records(&mut module);
+        }
         llvm::prune(&mut module, |_| false);
         Ok(module)
     }

@@ -72,9 +72,9 @@ impl<'t> Names<'t> {
         Err(Malformed::new(entry.offset, format!("{what}{} is used and never defined", key.spelling())))
     }
 
-    /// Whether the name is used, and not defined yet.
-    pub fn is_awaited(&self, scope: Scope, name: Name<'t>) -> bool {
-        self.entries.get(&Key::new(scope, name)).is_some_and(|entry| !entry.is_defined)
+    /// The type and the place of the first use of a name that is not defined yet.
+    pub fn awaited(&self, scope: Scope, name: Name<'t>) -> Option<(Id, usize)> {
+        self.entries.get(&Key::new(scope, name)).filter(|entry| !entry.is_defined).map(|entry| (entry.ty, entry.offset))
     }
 
     /// Makes `name` another name of a type.

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
-use spvdx_model::llvm::{Class, OPCODES, Type, at, flag, float_predicate, int_predicate, op};
+use spvdx_model::llvm::{Class, OPCODES, Type, Version, at, flag, float_predicate, int_predicate, op};
 use spvdx_model::{Id, Malformed, Op};
 
 use super::{Parsed, Parser, Typed};
@@ -12,34 +12,25 @@ use super::{Parsed, Parser, Typed};
 pub type Made = (Id, Vec<u32>);
 
 /// The opcode of an instruction's keyword. For `br` it is the unconditional one.
-pub fn opcode(word: &str) -> Option<Op> {
+pub fn opcode(word: &str, version: Version) -> Option<Op> {
     static BY_KEYWORD: LazyLock<FxHashMap<&str, Op>> = LazyLock::new(|| {
         OPCODES.iter().rev().filter(|info| info.role.is_executed()).map(|info| (info.name, info.op)).collect()
     });
-    BY_KEYWORD.get(word).copied()
+    BY_KEYWORD.get(word).copied().filter(|&opcode| version.has(opcode))
 }
 
 pub fn is_operation(opcode: Op) -> bool {
     matches!(Class::of(opcode), Class::IntBinary | Class::FloatBinary | Class::Cast)
-        || matches!(opcode, op::ICmp | op::FCmp | op::Select | op::GetElementPtr | op::ShuffleVector)
+        || matches!(opcode, op::FNeg | op::ICmp | op::FCmp | op::Select | op::GetElementPtr | op::ShuffleVector)
         || matches!(opcode, op::ExtractElement | op::InsertElement | op::ExtractValue | op::InsertValue)
-}
-
-fn allowed_flags(opcode: Op) -> u32 {
-    match opcode {
-        op::Add | op::Sub | op::Mul | op::Shl => flag::NO_UNSIGNED_WRAP | flag::NO_SIGNED_WRAP,
-        op::UDiv | op::SDiv | op::LShr | op::AShr => flag::EXACT,
-        op::GetElementPtr => flag::IN_BOUNDS,
-        _ if opcode == op::FCmp || Class::of(opcode) == Class::FloatBinary => flag::FAST,
-        _ => 0,
-    }
 }
 
 impl Parser<'_> {
     /// A constant expression, if one is next.
     pub fn constant_expression(&mut self) -> Parsed<Option<Typed>> {
         let offset = self.offset();
-        let Some(opcode) = self.optional_keyword(|word| opcode(word).filter(|&it| is_operation(it))) else {
+        let version = self.builder.version();
+        let Some(opcode) = self.optional_keyword(|word| opcode(word, version).filter(|&it| is_operation(it))) else {
             return Ok(None);
         };
         let (ty, operands) = self.operation(opcode, true)?;
@@ -48,7 +39,10 @@ impl Parser<'_> {
 
     /// What follows the keyword. A constant has its operands in parentheses, and a type before each.
     pub fn operation(&mut self, opcode: Op, is_constant: bool) -> Parsed<Made> {
-        let flags = self.flags(allowed_flags(opcode));
+        let flags = self.flags(flag::hints(opcode, self.builder.version()));
+        if is_constant && self.eat_later("inrange") {
+            self.list("(", ")", |parser| parser.integer::<i128>().ok_or_else(|| parser.unexpected("an integer")))?;
+        }
         let predicate = match opcode {
             op::ICmp => Some(self.keyword(int_predicate::from_name, "a comparison of integers, such as `slt`")?),
             op::FCmp => Some(self.keyword(float_predicate::from_name, "a comparison of floats, such as `olt`")?),
@@ -56,7 +50,8 @@ impl Parser<'_> {
         };
         let operands = |parser: &mut Self| match opcode {
             op::GetElementPtr => parser.element_pointer(flags),
-            op::Select => parser.select(),
+            op::Select => parser.select(flags),
+            op::FNeg => parser.typed().map(|value| (value.ty, vec![value.id.0, flags])),
             op::ExtractElement | op::InsertElement | op::ShuffleVector => parser.vector_operation(opcode),
             op::ExtractValue | op::InsertValue => parser.aggregate_operation(opcode),
             _ if Class::of(opcode) == Class::Cast => {
@@ -104,9 +99,9 @@ impl Parser<'_> {
         lanes.map_or(scalar, |lanes| self.builder.vector_type(scalar, lanes as u32))
     }
 
-    fn select(&mut self) -> Parsed<Made> {
+    fn select(&mut self, flags: u32) -> Parsed<Made> {
         let (condition, if_true) = (self.typed()?, self.next_typed()?);
-        Ok((if_true.ty, vec![condition.id.0, if_true.id.0, self.next_of_type(if_true.ty)?, 0]))
+        Ok((if_true.ty, vec![condition.id.0, if_true.id.0, self.next_of_type(if_true.ty)?, flags]))
     }
 
     fn vector_operation(&mut self, opcode: Op) -> Parsed<Made> {
@@ -154,11 +149,12 @@ impl Parser<'_> {
         let (source, pointer) = (self.ty()?, self.next_typed()?);
         let base = self.builder.ty(pointer.ty);
         let space = base.scalar().address_space().ok_or_else(|| self.wrong_type(pointer, "a pointer"))?;
-        if base.scalar().id(at::TypePointer::pointee) != source {
+        if !self.is_current() && base.scalar().id(at::TypePointer::pointee) != source {
             return Err(self.wrong_type(pointer, &format!("a pointer to `{}`", self.builder.ty(source))));
         }
         let (mut reached, mut lanes, mut operands) = (source, base.lanes(), vec![pointer.id.0, source.0, flags]);
         while self.eat_operand_comma() {
+            self.eat_later("inrange");
             let index = self.typed()?;
             lanes = lanes.or(self.builder.ty(index.ty).lanes());
             if operands.len() > at::GetElementPtr::indices {

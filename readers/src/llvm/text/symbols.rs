@@ -3,7 +3,9 @@
 use spvdx_model::llvm::{at, dll_storage, flag, linkage, op, thread_local, visibility};
 use spvdx_model::{Id, Op};
 
+use super::attributes::Partial;
 use super::lexer::{Name, Token};
+use super::metadata::Attached;
 use super::names::Scope;
 use super::{Parsed, Parser};
 
@@ -19,18 +21,26 @@ impl<'t> Parser<'t> {
     /// A global or an alias, from after its `=`.
     pub fn global(&mut self, name: Option<Name<'t>>) -> Parsed {
         let offset = self.builder.offset as usize;
-        let mut operands = vec![0; at::Global::initializer + 1];
+        let mut operands = vec![0; at::Global::attributes + 1];
         let stated_linkage = self.linkage(&mut operands);
         operands[at::Global::thread_local] = self.thread_local()?;
-        operands[at::Global::flags] = self.flags(flag::UNNAMED_ADDRESS);
+        operands[at::Global::flags] |= self.flags_or_later(flag::UNNAMED_ADDRESS, flag::LOCAL_UNNAMED_ADDRESS);
+        let (mut attachments, mut attributes) = (Vec::new(), Partial::default());
         let (kind, ty) = if self.eat("alias") {
             self.alias(&mut operands)?
         } else {
             let is_declaration = matches!(stated_linkage, Some(linkage::EXTERNAL | linkage::EXTERN_WEAK));
-            self.variable(name, is_declaration, &mut operands)?
+            let variable = self.variable(is_declaration, &mut operands)?;
+            attachments = self.properties(name, &mut operands)?;
+            if self.is_current() {
+                self.function_attributes(&mut attributes)?;
+            }
+            variable
         };
         let id = self.define_value(Scope::Global, name, ty, offset)?;
         self.builder.define(id, kind, ty, &operands);
+        self.attach_all(id, attachments);
+        self.attributes.complete_later(id, attributes);
         Ok(())
     }
 
@@ -38,6 +48,8 @@ impl<'t> Parser<'t> {
     pub fn linkage(&mut self, operands: &mut [u32]) -> Option<u32> {
         let stated = self.optional_keyword(linkage::from_name);
         operands[at::Global::linkage] = stated.unwrap_or(linkage::EXTERNAL);
+        self.eat_later("dso_preemptable");
+        operands[at::Global::flags] = self.flags_or_later(0, flag::DSO_LOCAL);
         self.eat("default");
         operands[at::Global::visibility] = self.optional_keyword(visibility::from_name).unwrap_or(visibility::DEFAULT);
         operands[at::Global::dll_storage] =
@@ -55,6 +67,11 @@ impl<'t> Parser<'t> {
     }
 
     fn alias(&mut self, operands: &mut Vec<u32>) -> Parsed<(Op, Id)> {
+        let mut value_type = None;
+        if self.is_current() {
+            value_type = Some(self.ty()?.0);
+            self.expect(",")?;
+        }
         let aliasee = match self.constant_expression()? {
             Some(expression) => expression,
             None => self.typed()?,
@@ -64,12 +81,12 @@ impl<'t> Parser<'t> {
             return Err(self.wrong_type(aliasee, "a pointer"));
         }
         operands.truncate(at::Alias::aliasee + 1);
-        operands[at::Alias::value_type] = pointer.word(at::TypePointer::pointee);
+        operands[at::Alias::value_type] = value_type.unwrap_or(pointer.word(at::TypePointer::pointee));
         operands[at::Alias::aliasee] = aliasee.id.0;
         Ok((op::Alias, aliasee.ty))
     }
 
-    fn variable(&mut self, name: Option<Name<'t>>, is_declaration: bool, operands: &mut [u32]) -> Parsed<(Op, Id)> {
+    fn variable(&mut self, is_declaration: bool, operands: &mut [u32]) -> Parsed<(Op, Id)> {
         let space = self.address_space()?;
         operands[at::Global::flags] |= self.flags(flag::EXTERNALLY_INITIALIZED);
         if self.eat("constant") {
@@ -82,12 +99,22 @@ impl<'t> Parser<'t> {
         if !is_declaration {
             operands[at::Global::initializer] = self.value(ty)?.0;
         }
-        while self.eat(",") {
-            if !self.placement(name, operands)? {
-                return Err(self.unexpected("`align`, `section` or `comdat`"));
-            }
-        }
         Ok((op::Global, self.builder.pointer_type(ty, space)))
+    }
+
+    /// Sets what follows a global after commas, and returns the attachments among it.
+    fn properties(&mut self, name: Option<Name<'t>>, operands: &mut [u32]) -> Parsed<Vec<Attached<'t>>> {
+        let mut attachments = Vec::new();
+        while self.eat(",") {
+            let sanitizers = self.flags_or_later(0, flag::SANITIZERS);
+            operands[at::Global::flags] |= sanitizers;
+            if sanitizers != 0 || self.placement(name, operands)? {
+                continue;
+            }
+            let attachment = if self.is_current() { self.attachment()? } else { None };
+            attachments.push(attachment.ok_or_else(|| self.unexpected("`align`, `section` or `comdat`"))?);
+        }
+        Ok(attachments)
     }
 
     /// Sets the alignment, the section or the comdat, if one of those is next.

@@ -5,12 +5,18 @@ use std::borrow::Cow;
 use spvdx_model::llvm::flag;
 use spvdx_model::{Malformed, limits, printable};
 
-use super::lexer::Token;
+use super::lexer::{Escaped, Token};
+use super::version::LATER_WORDS;
 use super::{Parsed, Parser};
 
-/// Words that mark text as that of an LLVM after 3.7.
-const LATER_WORDS: [&str; 7] =
-    ["source_filename", "ptr", "poison", "noundef", "dso_local", "local_unnamed_addr", "fneg"];
+/// The words, nodes and fields of current LLVM IR that the model does not hold.
+#[rustfmt::skip]
+const UNSUPPORTED: [&str; 27] = [
+    "vscale", "x86_amx", "ifunc", "partition", "code_model", "callbr", "catchswitch", "catchpad", "catchret", "cleanuppad",
+    "cleanupret", "dso_local_equivalent", "no_cfi", "ptrauth", "unwind", "riscv_vls_cc", "dbg_declare_value",
+    "DISubrangeType", "DIFixedPointType", "num_extra_inhabitants", "specification", "enumKind", "bitStride", "ptrAuthKey",
+    "sourceLanguageName", "sourceLanguageVersion", "coroSuspendIdx",
+];
 const CHARACTERS_QUOTED: usize = 40;
 
 /// The start of a token or a name, safe for a terminal.
@@ -60,8 +66,16 @@ impl<'t> Parser<'t> {
         let found = match self.token {
             Token::End => "the end of the text".to_owned(),
             Token::Invalid(description) => description.to_owned(),
-            Token::Word(word) if LATER_WORDS.contains(&word) => {
-                format!("`{word}`: only the text of LLVM 3.7, on which DXIL is based, is supported")
+            Token::Word(word)
+            | Token::DebugRecord(word)
+            | Token::Label(Escaped(word))
+            | Token::MetadataName(Escaped(word))
+                if self.is_current() && UNSUPPORTED.contains(&word) =>
+            {
+                return Malformed::unsupported(self.offset(), format!("`{word}` in LLVM IR"));
+            }
+            Token::Word(word) if !self.is_current() && LATER_WORDS.contains(&word) => {
+                format!("`{word}`, which LLVM 3.7, on which DXIL is based, does not have")
             }
             _ => format!("`{}`", excerpt(self.lexer.spelling())),
         };
@@ -88,10 +102,22 @@ impl<'t> Parser<'t> {
     /// Any of the `allowed` bits of [`flag`], in any order.
     pub fn flags(&mut self, allowed: u32) -> u32 {
         let mut flags = 0;
-        while let Some(bit) = self.optional_keyword(|word| flag::from_name(word).filter(|bit| bit & allowed != 0)) {
-            flags |= if bit == flag::UNSAFE_ALGEBRA { flag::FAST } else { bit };
+        while allowed != 0
+            && let Some(bit) = self.optional_keyword(|word| flag::from_name(word).filter(|bit| bit & allowed != 0))
+        {
+            flags |= bit;
         }
-        flags
+        flag::completed(flags, self.builder.version())
+    }
+
+    /// As [`Self::flags`], with further ones that are allowed after LLVM 3.7.
+    pub fn flags_or_later(&mut self, allowed: u32, later: u32) -> u32 {
+        self.flags(if self.is_current() { allowed | later } else { allowed })
+    }
+
+    /// Takes a word that only versions after LLVM 3.7 have.
+    pub fn eat_later(&mut self, word: &str) -> bool {
+        self.is_current() && self.eat(word)
     }
 
     pub fn string(&mut self) -> Parsed<Cow<'t, [u8]>> {

@@ -3,7 +3,7 @@
 use spvdx_model::llvm::{self, OPCODES, op};
 use spvdx_model::{Id, InstRef, Malformed, Op, Role, limits};
 
-use super::lexer::{Name, Token};
+use super::lexer::{Escaped, Name, Token};
 use super::names::Scope;
 use super::{Parsed, Parser, Typed};
 
@@ -50,7 +50,42 @@ impl<'t> Parser<'t> {
     }
 
     pub fn address_space(&mut self) -> Parsed<u32> {
-        if self.eat("addrspace") { self.parenthesised(Self::unsigned) } else { Ok(0) }
+        Ok(self.stated_space()?.unwrap_or(0))
+    }
+
+    /// That of a function or a callee.
+    pub fn function_space(&mut self) -> Parsed<u32> {
+        if !self.is_current() {
+            return Ok(0);
+        }
+        Ok(self.stated_space()?.unwrap_or_else(|| llvm::space_in_layout(&self.layout, b'P')))
+    }
+
+    fn stated_space(&mut self) -> Parsed<Option<u32>> {
+        if !self.eat("addrspace") {
+            return Ok(None);
+        }
+        self.parenthesised(|parser| match parser.token {
+            Token::String(Escaped(letter @ ("A" | "G" | "P"))) => {
+                parser.advance();
+                Ok(Some(llvm::space_in_layout(&parser.layout, letter.as_bytes()[0])))
+            }
+            _ => parser.unsigned().map(Some),
+        })
+    }
+
+    fn target_type(&mut self) -> Parsed<Id> {
+        self.advance();
+        self.parenthesised(|parser| {
+            let (name, mut types, mut integers) = (parser.string()?, Vec::new(), Vec::new());
+            while parser.eat(",") {
+                match matches!(parser.token, Token::Integer(_)) || !integers.is_empty() {
+                    true => integers.push(parser.unsigned()?),
+                    false => types.push(parser.type_or_void()?),
+                }
+            }
+            Ok(parser.builder.target_type(&name, &types, &integers))
+        })
     }
 
     /// The parameters, and whether `...` ends them.
@@ -71,6 +106,12 @@ impl<'t> Parser<'t> {
                 return Ok(self.builder.struct_type(&members, is_packed));
             }
             Token::Word("[" | "<") => return self.nested(Self::sequence_type),
+            Token::Word("ptr") if self.is_current() => {
+                self.advance();
+                let space = self.address_space()?;
+                return Ok(self.builder.opaque_pointer(space));
+            }
+            Token::Word("target") if self.is_current() => return self.nested(Self::target_type),
             Token::Local(name) => self.use_name(Scope::Type, name, Id::NONE, self.offset())?,
             Token::Word(word) => self.simple_type(word).ok_or_else(|| self.unexpected("a type"))?,
             _ => return Err(self.unexpected("a type")),
@@ -85,7 +126,7 @@ impl<'t> Parser<'t> {
         }
         let ty = match word.strip_prefix('i').and_then(|bits| bits.parse().ok()) {
             Some(bits @ 1..=WIDEST_INTEGER) => self.builder.int_type(bits),
-            _ => self.builder.simple_type(simple_type(word)?),
+            _ => self.builder.simple_type(simple_type(word).filter(|&it| self.builder.version().has(it))?),
         };
         self.simple_types.insert(word, ty);
         Some(ty)

@@ -100,7 +100,7 @@ impl Writer<'_> {
 
     /// Flags are left out when there are none.
     pub(super) fn push_arithmetic_flags(&mut self, op: Op, flags: u32) {
-        self.fields.extend(Some(encode_flags(op, flags)).filter(|&flags| flags != 0));
+        self.fields.extend(Some(encode_flags(op, flags, spvdx_model::llvm::Version::DXIL)).filter(|&flags| flags != 0));
     }
 
     fn expression(&mut self, constant: Value<'_>) -> Option<u32> {

@@ -49,7 +49,7 @@ impl<'m> Output<'_, 'm> {
     pub fn attributes_comment(&mut self, function: Symbol<'m>) {
         let attributes = self.printer.numbering.attributes(function.attributes(), FUNCTION_INDEX);
         let names = attributes.iter().filter_map(|attribute| match attribute {
-            Attribute::Known(kind, 0) => attribute::name(*kind),
+            Attribute::Known(kind, 0) if *kind != attribute::MEMORY => attribute::name(*kind),
             _ => None,
         });
         let names = names.collect::<Vec<_>>().join(" ");
@@ -61,6 +61,7 @@ impl<'m> Output<'_, 'm> {
 
     pub fn predecessors_comment(&mut self, label: InstRef<'m>, predecessors: &[InstRef<'m>]) {
         let width = match self.printer.numbering.number(label.result()) {
+            Some(number) if self.is_current() => format!("{number}:").len(),
             Some(number) => format!("; <label>:{number}").len(),
             None => Value(label).name().len() + ":".len(),
         };

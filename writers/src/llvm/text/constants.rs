@@ -34,6 +34,8 @@ impl<'m> Output<'_, 'm> {
     fn constant(&mut self, constant: Value<'m>) {
         let ty = constant.ty();
         match constant.op() {
+            op::ConstantNull if ty.op() == op::TypeToken => self.number("none"),
+            op::Poison if !self.is_current() => self.number("undef"),
             op::ConstantNull => self.number(if ty.is_pointer() { "null" } else { "zeroinitializer" }),
             op::ConstantInt | op::ConstantFloat => self.scalar(ty, constant.operands()),
             op::ConstantAggregate => {
@@ -75,17 +77,25 @@ impl<'m> Output<'_, 'm> {
     }
 
     fn scalar(&mut self, ty: Type<'m>, words: &[u32]) {
-        let bits = words.iter().take(4).rev().fold(0, |bits, &word| bits << 32 | u128::from(word));
+        let bits = low_bits(words);
         let (low, high) = (bits as u64, (bits >> 64) as u64);
         match (ty.op(), ty.bits().unwrap_or(u64::BITS)) {
             (op::TypeHalf, _) => self.number(format_args!("0xH{low:04X}")),
+            (op::TypeBFloat, _) => self.number(format_args!("0xR{low:04X}")),
             (op::TypeFloat, _) => self.double(widen(low as u32)),
             (op::TypeDouble, _) => self.double(f64::from_bits(low)),
             (op::TypeX86Fp80, _) => self.number(format_args!("0xK{bits:020X}")),
             (op::TypeFp128, _) => self.number(format_args!("0xL{low:016X}{high:016X}")),
             (op::TypePpcFp128, _) => self.number(format_args!("0xM{low:016X}{high:016X}")),
             (_, 1) => self.number(bits & 1 != 0),
-            (_, width @ 2..=i128::BITS) => {
+            (_, width) => self.integer(width, words),
+        }
+    }
+
+    pub fn integer(&mut self, width: u32, words: &[u32]) {
+        let bits = low_bits(words);
+        match width {
+            1..=i128::BITS => {
                 let unused = i128::BITS - width;
                 self.number((bits << unused) as i128 >> unused);
             }
@@ -117,6 +127,10 @@ impl<'m> Output<'_, 'm> {
         self.put(" ");
         self.list([text, bytes_at(assembly, next).0], Self::string);
     }
+}
+
+fn low_bits(words: &[u32]) -> u128 {
+    words.iter().take(4).rev().fold(0, |bits, &word| bits << 32 | u128::from(word))
 }
 
 /// Text has a `float` as the equal `double`. A conversion would make a signalling NaN quiet.

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use spvdx_model::llvm::{
-    self, Call, Class, Kind, RETURN_INDEX, Type, Value, at, convention, flag, float_predicate, int_predicate, op,
-    ordering, rmw, scope,
+    self, Bundle, Call, Class, Kind, RETURN_INDEX, Tables, Type, Value, at, convention, flag, float_predicate,
+    int_predicate, op, ordering, rmw, scope,
 };
 use spvdx_model::{InstRef, Op};
 
@@ -16,6 +16,9 @@ const CLAUSE_INDENTATION: usize = 10;
 
 impl<'m> Output<'_, 'm> {
     pub fn body_instruction(&mut self, inst: Value<'m>) {
+        if inst.is_debug_record() {
+            return self.debug_record(inst);
+        }
         if !inst.ty().is_void() {
             self.name(Paint::Result, *inst);
             self.put(" = ");
@@ -30,9 +33,10 @@ impl<'m> Output<'_, 'm> {
             op::LandingPad => self.landing_pad(inst),
             op::Fence => {
                 self.keyword("fence");
-                self.enumerant(scope::name, inst.word(at::Fence::scope));
+                self.scope(inst.word(at::Fence::scope));
                 self.enumerant(ordering::name, inst.word(at::Fence::ordering));
             }
+            op::OperandBundle => self.bundle(Bundle(*inst)),
             op::Unreachable => self.keyword("unreachable"),
             _ => self.operation(inst),
         }
@@ -66,16 +70,16 @@ impl<'m> Output<'_, 'm> {
 
     fn opcode_and_flags(&mut self, opcode: Op, inst: InstRef<'m>) {
         self.painted(Paint::Opcode, opcode);
-        llvm::for_each_operand(inst, |index, field| {
-            if field.kind == Kind::Flags {
-                self.flags(inst.word(index));
-            }
-        });
+        let is_limited = self.is_current() && opcode != op::Alloca;
+        self.flags(Value(inst).flags() & if is_limited { flag::hints(opcode, self.printer.version) } else { u32::MAX });
     }
 
     pub fn flags(&mut self, mut flags: u32) {
-        if flags & flag::UNSAFE_ALGEBRA != 0 {
-            flags = flags & !flag::FAST | flag::UNSAFE_ALGEBRA;
+        if flags == 0 {
+            return;
+        }
+        if flag::completed(flags, self.printer.version) & flag::UNSAFE_ALGEBRA != 0 {
+            flags = flags & !flag::FAST_MATH | flag::UNSAFE_ALGEBRA;
         }
         for &(_, name) in flag::ALL.iter().filter(|row| flags & row.0 != 0) {
             self.text.extend([" ", name]);
@@ -105,12 +109,14 @@ impl<'m> Output<'_, 'm> {
         match flags {
             _ if flags & flag::MUST_TAIL != 0 => self.put("musttail "),
             _ if flags & flag::TAIL != 0 => self.put("tail "),
+            _ if flags & flag::NO_TAIL != 0 => self.put("notail "),
             _ => {}
         }
         self.painted(Paint::Opcode, call.op());
-        self.flags(flags & flag::FAST);
+        self.flags(flags & flag::FAST_MATH);
         self.convention(call.word(at::Call::convention));
         self.attributes(attributes, RETURN_INDEX);
+        self.function_space(call.callee().ty());
         self.put(" ");
         let follows_from_arguments = !signature.is_variadic()
             && signature.parameters().len() == call.arguments().len()
@@ -126,6 +132,11 @@ impl<'m> Output<'_, 'm> {
             out.value(*argument);
         });
         self.attribute_group_number(attributes);
+        if call.bundles().next().is_some() {
+            self.put(" [ ");
+            self.list(call.bundles(), Self::bundle);
+            self.put(" ]");
+        }
         if call.op() == op::Invoke {
             self.wrap(CLAUSE_INDENTATION);
             self.put("to ");
@@ -135,8 +146,24 @@ impl<'m> Output<'_, 'm> {
         }
     }
 
+    fn bundle(&mut self, bundle: Bundle<'m>) {
+        self.string(bundle.tag());
+        self.parameter_list(bundle.inputs(), false, |out, input| out.typed(*input));
+    }
+
+    fn scope(&mut self, number: u32) {
+        match Tables::of(self.printer.module).scope_name(number) {
+            Some(name @ [_, ..]) if self.is_current() || number > scope::SINGLE_THREAD => {
+                self.put(" syncscope(");
+                self.string(name);
+                self.put(")");
+            }
+            _ => self.enumerant(scope::name, number),
+        }
+    }
+
     pub fn convention(&mut self, number: u32) {
-        match convention::name(number) {
+        match convention::name_in(number, self.printer.version) {
             _ if number == convention::C => {}
             Some(name) => self.text.extend([" ", name]),
             None => _ = write!(self.text, " cc{number}"),
@@ -164,7 +191,7 @@ impl<'m> Output<'_, 'm> {
             op::Store => self.list([at::Store::value, at::Store::pointer].map(|index| inst.arg(index)), Self::typed),
             _ => self.operands(*inst, false),
         }
-        self.enumerant(scope::name, synchronised);
+        self.scope(synchronised);
         self.enumerant(ordering::name, order);
         if inst.op() == op::CmpXchg {
             self.enumerant(ordering::name, inst.word(at::CmpXchg::failure_ordering));
@@ -189,6 +216,10 @@ impl<'m> Output<'_, 'm> {
             self.typed(*count);
         }
         self.alignment(", ", inst.word(at::Alloca::alignment));
+        if let Some(space @ 1..) = inst.ty().address_space().filter(|_| self.is_current()) {
+            self.put(",");
+            self.address_space(space);
+        }
     }
 
     fn branch_table(&mut self, inst: InstRef<'m>) {
@@ -213,7 +244,8 @@ impl<'m> Output<'_, 'm> {
     }
 
     fn phi(&mut self, phi: Value<'m>) {
-        self.keyword("phi ");
+        self.opcode_and_flags(op::Phi, *phi);
+        self.put(" ");
         self.ty(phi.ty());
         self.put(" ");
         self.list((0..phi.operand_count()).step_by(2), |out, edge| {

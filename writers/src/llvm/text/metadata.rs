@@ -1,10 +1,9 @@
-//! Metadata: tuples, debug-info nodes, named lists and attachments.
+//! Metadata: tuples, named lists, attachments and debug records.
 
-use spvdx_model::llvm::dwarf::{self, Names};
-use spvdx_model::llvm::{DebugLocation, Kind, Metadata, Shape, Slot, Value, Version, at, op};
+use spvdx_model::llvm::{self, Metadata, Value, at, op};
 use spvdx_model::{InstRef, Role};
 
-use super::numbering::attachments;
+use super::numbering::{attachments, is_spelled_in_place};
 use super::output::{Output, escape};
 use crate::style::Paint;
 
@@ -20,6 +19,13 @@ impl<'m> Output<'_, 'm> {
             if value.role() == Role::Metadata { self.put("<badref>") } else { self.typed(*value) }
         } else if operand.is_null() {
             self.number("null");
+        } else if operand.op() == op::DIArgList {
+            self.keyword("!DIArgList");
+            self.nested(*operand, |out| {
+                out.parameter_list(operand.ids_from(0), false, |out, value| out.typed(out.printer.def(value)));
+            });
+        } else if is_spelled_in_place(*operand) {
+            self.nested(*operand, |out| out.debug_node(*operand));
         } else {
             self.name(Paint::Id, *operand);
         }
@@ -29,7 +35,7 @@ impl<'m> Output<'_, 'm> {
         match metadata.op() {
             op::MetadataKind => return self.metadata_name(Paint::Id, metadata.name()),
             op::NamedMetadata => self.metadata_name(Paint::Result, metadata.name()),
-            _ if metadata.is_node() => self.name(Paint::Result, *metadata),
+            _ if metadata.is_node() && !is_spelled_in_place(*metadata) => self.name(Paint::Result, *metadata),
             _ => return self.metadata_operand(*metadata),
         }
         self.put(if metadata.is_distinct() { " = distinct " } else { " = " });
@@ -52,7 +58,7 @@ impl<'m> Output<'_, 'm> {
     }
 
     pub fn attachments(&mut self, separator: &str, inst: Value<'m>) {
-        if let Some(number) = inst.location().and_then(|location| self.printer.numbering.location_number(location)) {
+        if let Some(number) = self.printer.numbering.location_number(inst) {
             self.put(separator);
             self.painted(Paint::Id, format_args!("!dbg !{number}"));
         }
@@ -64,110 +70,27 @@ impl<'m> Output<'_, 'm> {
         }
     }
 
-    pub fn location_definition(&mut self, number: usize, location: DebugLocation) {
-        self.painted(Paint::Result, format_args!("!{number}"));
-        self.put(" = ");
-        self.keyword("!DILocation");
-        self.put("(line: ");
-        self.number(location.line);
-        if location.column != 0 {
-            self.put(", column: ");
-            self.number(location.column);
-        }
-        self.put(", scope: ");
-        self.metadata_operand(self.printer.def(location.scope));
-        if location.inlined_at.is_some() {
-            self.put(", inlinedAt: ");
-            self.metadata_operand(self.printer.def(location.inlined_at));
+    /// `#dbg_value(…)` and the like.
+    pub fn debug_record(&mut self, record: Value<'m>) {
+        self.keyword(match record.op() {
+            op::DebugAssign => "#dbg_assign(",
+            op::DebugLabel => "#dbg_label(",
+            _ if record.word(at::DebugVariable::is_address) != 0 => "#dbg_declare(",
+            _ => "#dbg_value(",
+        });
+        llvm::for_each_operand(*record, |index, field| {
+            match record.arg(index) {
+                _ if !field.kind.is_id() => return,
+                operand if !operand.exists() => self.put("!{}"),
+                operand if operand.role() == Role::Metadata => self.metadata_operand(operand),
+                operand => self.typed(operand),
+            }
+            self.put(", ");
+        });
+        match self.printer.numbering.location_number(record) {
+            Some(number) => self.painted(Paint::Id, format_args!("!{number}")),
+            None => self.put("<badref>"),
         }
         self.put(")");
-    }
-
-    pub fn debug_node(&mut self, node: InstRef<'m>) {
-        self.painted(Paint::Opcode, format_args!("!{}", node.op()));
-        self.put("(");
-        let slots = Shape::of(node.op(), Version::DXIL).map_or(&[][..], |shape| shape.slots);
-        self.list(slots.iter().filter(|slot| is_shown(node, slot)), |out, slot| {
-            out.text.extend([slot.field.name, ": "]);
-            out.field_value(node, slot.index, slot.field.kind);
-        });
-        if node.op() == op::DIExpression {
-            self.expression(node);
-        } else if node.op() == op::GenericDINode && node.operand_count() > at::GenericDINode::operands {
-            self.put(", operands: {");
-            self.list(node.ids_from(at::GenericDINode::operands), |out, id| out.metadata_operand(out.printer.def(id)));
-            self.put("}");
-        }
-        self.put(")");
-    }
-
-    fn field_value(&mut self, node: InstRef<'m>, index: usize, kind: Kind) {
-        let word = node.word(index);
-        match (kind, Names::of(kind)) {
-            (Kind::Node, _) => self.metadata_operand(node.arg(index)),
-            (Kind::Text, _) if !self.has_room_for(node) => {}
-            (Kind::Text, _) => self.string(Metadata(node.arg(index)).bytes().unwrap_or_default()),
-            (Kind::Bool, _) => self.number(word != 0),
-            (Kind::Wide, _) => self.number(node.wide(index)),
-            (Kind::Signed | Kind::Count, _) => self.number(node.wide(index) as i64),
-            (Kind::DebugFlags, _) => self.debug_flags(word.into()),
-            (_, Some(names)) if Names::is_known(kind, word.into(), Version::DXIL) => {
-                self.dwarf_name(names, word.into())
-            }
-            _ => self.number(word),
-        }
-    }
-
-    fn dwarf_name(&mut self, names: &Names, number: u64) {
-        match names.suffix(number) {
-            Some(suffix) => self.painted(Paint::Type, format_args!("{}{suffix}", names.prefix)),
-            None => self.number(number),
-        }
-    }
-
-    fn debug_flags(&mut self, flags: u64) {
-        let bits = dwarf::FLAGS.rows.iter().map(|row| row.0).skip(3).take(13);
-        let unnamed = bits.clone().fold(!dwarf::ACCESS_FLAGS, |rest, bit| rest & !bit);
-        let masks = [dwarf::ACCESS_FLAGS].into_iter().chain(bits).chain([unnamed]);
-        for (index, part) in masks.map(|mask| flags & mask).filter(|&part| part != 0).enumerate() {
-            self.put(if index == 0 { "" } else { " | " });
-            self.dwarf_name(&dwarf::FLAGS, part);
-        }
-    }
-
-    /// Operations have names only if the whole expression is well formed.
-    fn expression(&mut self, node: InstRef<'m>) {
-        let elements: Vec<u64> =
-            (at::DIExpression::elements..node.operand_count()).step_by(2).map(|index| node.wide(index)).collect();
-        let (mut operations, mut rest) = (Vec::new(), elements.as_slice());
-        while let [operation, ..] = rest {
-            let length = match *rest {
-                [dwarf::OP_DEREF, ..] => 1,
-                [dwarf::OP_PLUS, _, ..] => 2,
-                [dwarf::OP_BIT_PIECE, _, _] => 3,
-                _ => return self.list(&elements, Self::number),
-            };
-            operations.push((*operation, &rest[1..length]));
-            rest = &rest[length..];
-        }
-        self.list(operations, |out, (operation, arguments)| {
-            out.dwarf_name(&dwarf::OPERATIONS, operation);
-            for argument in arguments {
-                out.put(", ");
-                out.number(argument);
-            }
-        });
-    }
-}
-
-/// Whether text has the field. `distinct` and the repeated operands are not fields there.
-fn is_shown(node: InstRef<'_>, slot: &Slot) -> bool {
-    match slot.field.kind {
-        _ if slot.always => true,
-        Kind::Text => Metadata(node.arg(slot.index)).bytes().is_some_and(|bytes| !bytes.is_empty()),
-        Kind::Word if slot.field.name == "arg" && node.word(at::DILocalVariable::tag) != dwarf::TAG_AUTO_VARIABLE => {
-            true
-        }
-        _ => slot.get(node) != dwarf::implied(node.op(), slot),
     }
 }

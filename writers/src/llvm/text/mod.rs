@@ -1,9 +1,12 @@
-//! Prints a module of the LLVM dialect as LLVM 3.7 text, numbered and ordered as DXC prints it.
+//! Prints a module of the LLVM dialect as the text of its version: that of LLVM 3.7 is numbered and ordered as DXC
+//! prints it.
 //!
 //! Each construct is spelled in one method of [`Output`], and keywords come from the model's tables.
 
+mod attributes;
 mod comments;
 mod constants;
+mod debug_nodes;
 mod instructions;
 mod metadata;
 mod numbering;
@@ -12,11 +15,27 @@ mod struct_order;
 mod symbols;
 mod whole;
 
+use spvdx_model::llvm::{self, Version, op};
 use spvdx_model::{Id, Inst, InstRef, Malformed, Module};
 
+use super::versions::{check_version, spells_expression};
 use crate::style::TextOptions;
 use numbering::Numbering;
 use output::Output;
+
+/// The whole text of a module for a version after LLVM 3.7, which that version can read.
+pub fn to_text(module: &Module, options: TextOptions) -> Result<String, Malformed> {
+    const FIRST_WITH_RECORDS: Version = Version(19);
+    check_version(module)?;
+    let version = Version::of(module);
+    let mut expressions = module.insts().filter(|inst| inst.op() == op::ConstantExpr).map(llvm::Value);
+    if let Some(expression) = expressions.find(|it| !spells_expression(it.operation().0, version)) {
+        let feature = format!("{version}: its text has no constant `{}`", expression.operation().0);
+        return Err(Malformed::unsupported(expression.offset(), feature));
+    }
+    let with_calls = (version < FIRST_WITH_RECORDS).then(|| llvm::with_debug_calls(module)).flatten();
+    Printer::new(with_calls.as_ref().unwrap_or(module), options).module()
+}
 
 /// Prints a module, valid or not, or single instructions of it. Making one takes one pass over the module.
 ///
@@ -24,12 +43,16 @@ use output::Output;
 pub struct Printer<'m> {
     module: &'m Module,
     options: TextOptions,
+    version: Version,
+    /// The address space that a function has unless its text says another.
+    function_space: u32,
     numbering: Numbering<'m>,
 }
 
 impl<'m> Printer<'m> {
     pub fn new(module: &'m Module, options: TextOptions) -> Self {
-        Self { module, options, numbering: Numbering::new(module) }
+        let (version, function_space) = (Version::of(module), llvm::space_in_layout(llvm::data_layout(module), b'P'));
+        Self { module, options, version, function_space, numbering: Numbering::new(module) }
     }
 
     /// Appends the whole module. Fails if a type or a constant is too deep or too long to spell out.

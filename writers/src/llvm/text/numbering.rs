@@ -1,24 +1,28 @@
 //! The numbers that text gives to what has no name: values, blocks, structs, metadata nodes and attribute groups.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::llvm::{
-    self, Attachment, Attribute, Attributes, DebugLocation, FUNCTION_INDEX, Kind, Metadata, Tables, Type, Value, at, op,
+    self, Attachment, Attribute, Attributes, DebugLocation, FUNCTION_INDEX, Kind, LocationHints, Metadata, Tables,
+    Type, Value, Version, at, op,
 };
 use spvdx_model::{Id, IdMap, InstRef, Module, Role};
 
 use super::struct_order::struct_order;
+use crate::llvm::versions::respelled;
 
 /// What has a line among the numbered metadata. An instruction's location is a node only in text.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Node {
     Inst(Id),
-    Location(DebugLocation),
+    Location(DebugLocation, LocationHints),
 }
 
 pub struct Numbering<'m> {
     module: &'m Module,
     numbers: IdMap<Option<u32>>,
-    locations: FxHashMap<DebugLocation, u32>,
+    locations: FxHashMap<Node, u32>,
+    /// New names for the locals and structs whose own are taken.
+    renamed: FxHashMap<Id, Vec<u8>>,
     /// The group that an attribute list has at an index, and each group's attributes.
     group_at: FxHashMap<(Id, u32), Id>,
     sorted: FxHashMap<Id, Vec<Attribute<'m>>>,
@@ -37,6 +41,7 @@ impl<'m> Numbering<'m> {
             module,
             numbers,
             locations,
+            renamed: FxHashMap::default(),
             group_at: FxHashMap::default(),
             sorted: FxHashMap::default(),
             nodes: vec![],
@@ -49,6 +54,9 @@ impl<'m> Numbering<'m> {
         numbering.number_groups();
         numbering.number_metadata();
         numbering.number_structs();
+        if Version::of(module).is_current() {
+            numbering.rename_twins();
+        }
         numbering
     }
 
@@ -57,8 +65,36 @@ impl<'m> Numbering<'m> {
         *self.numbers.get(id)
     }
 
-    pub fn location_number(&self, location: DebugLocation) -> Option<u32> {
-        self.locations.get(&location).copied()
+    pub fn location_number(&self, inst: Value<'_>) -> Option<u32> {
+        self.locations.get(&location_of(inst)?).copied()
+    }
+
+    pub fn name<'a>(&'a self, inst: InstRef<'a>) -> &'a [u8] {
+        self.renamed.get(&inst.result()).map_or(Value(inst).name(), Vec::as_slice)
+    }
+
+    /// In bitcode LLVM does this itself.
+    fn rename_twins(&mut self) {
+        let mut scope: Vec<Value<'m>> = self.structs.iter().map(|ty| Value(**ty)).collect();
+        self.rename_twins_among(&mut scope);
+        for inst in self.module.insts().map(Value) {
+            match inst.role() {
+                Role::FunctionEnd => self.rename_twins_among(&mut scope),
+                Role::Label | Role::Parameter => scope.push(inst),
+                role if role.is_executed() && inst.type_id().is_some() => scope.push(inst),
+                _ => {}
+            }
+        }
+    }
+
+    fn rename_twins_among(&mut self, scope: &mut Vec<Value<'m>>) {
+        let mut taken = FxHashSet::default();
+        scope.retain(|value| !value.name().is_empty() && !taken.insert(value.name()));
+        let mut suffixes = 1usize..;
+        for twin in scope.drain(..) {
+            let mut names = suffixes.by_ref().map(|suffix| [twin.name(), format!(".{suffix}").as_bytes()].concat());
+            self.renamed.extend(names.find(|name| !taken.contains(&name[..])).map(|name| (twin.result(), name)));
+        }
     }
 
     /// The attributes at one index, in the order of the text.
@@ -101,9 +137,8 @@ impl<'m> Numbering<'m> {
                 self.group_at
                     .extend(Attributes(inst).groups().map(|(index, it)| ((inst.result(), index), it.result())));
             } else if inst.op() == op::AttributeGroup {
-                Attribute::sort(
-                    self.sorted.entry(inst.result()).or_insert_with(|| Attribute::in_group(inst).collect()),
-                );
+                let group = Attribute::in_group(inst).filter_map(|it| respelled(it, Version::of(self.module)));
+                Attribute::sort(self.sorted.entry(inst.result()).or_insert_with(|| group.collect()));
             }
         }
     }
@@ -131,10 +166,13 @@ impl<'m> Numbering<'m> {
         for named in module.insts().filter(|inst| inst.op() == op::NamedMetadata) {
             pending.extend(Metadata(named).elements().map(|node| Node::Inst(node.result())));
         }
-        for inst in module.insts().filter(|&inst| inst.op() == op::Function || inst.role().is_executed()).map(Value) {
+        for inst in module.insts().map(Value).filter(|inst| inst.as_symbol().is_some() || inst.role().is_executed()) {
+            if inst.is_debug_record() {
+                inst.for_each_id(|_, operand| pending.push(Node::Inst(operand)));
+            }
             let arguments = inst.as_call().into_iter().flat_map(|call| call.arguments());
             pending.extend(arguments.filter(|it| it.role() == Role::Metadata).map(|it| Node::Inst(it.result())));
-            pending.extend(inst.location().map(Node::Location));
+            pending.extend(location_of(inst));
             pending.extend(attachments(*inst).iter().map(|attachment| Node::Inst(attachment.node)));
         }
         pending.reverse();
@@ -151,20 +189,21 @@ impl<'m> Numbering<'m> {
     fn number_node(&mut self, node: Node, pending: &mut Vec<Node>) {
         let next = self.nodes.len() as u32;
         match node {
-            Node::Location(location) => {
-                if *self.locations.entry(location).or_insert(next) == next {
+            Node::Location(location, _) => {
+                if *self.locations.entry(node).or_insert(next) == next {
                     self.nodes.push(node);
                     pending.extend([location.inlined_at, location.scope].map(Node::Inst));
                 }
             }
             Node::Inst(id) => {
                 let inst = Metadata(self.module.def(id));
-                if !inst.is_node() || self.number(id).is_some() {
+                if !inst.is_node() || is_spelled_in_place(*inst) || self.number(id).is_some() {
                     return;
                 }
                 if let Some(location) = inst.as_location().filter(|_| !inst.is_distinct()) {
-                    self.number_node(Node::Location(location), pending);
-                    *self.numbers.entry(id) = self.location_number(location);
+                    let node = Node::Location(location, inst.location_hints());
+                    self.number_node(node, pending);
+                    *self.numbers.entry(id) = self.locations.get(&node).copied();
                 } else {
                     *self.numbers.entry(id) = Some(next);
                     self.nodes.push(node);
@@ -175,13 +214,25 @@ impl<'m> Numbering<'m> {
     }
 
     fn number_structs(&mut self) {
-        self.structs = struct_order(self.module, &self.nodes);
+        let all = self.module.insts().filter(|inst| matches!(inst.op(), op::TypeNamedStruct | op::TypeOpaque));
+        self.structs = match Version::of(self.module).is_current() {
+            true => all.clone().map(Type).collect(),
+            false => struct_order(self.module, &self.nodes),
+        };
         self.structs.sort_by_key(|ty| !ty.name().is_empty());
         let used = self.structs.clone().into_iter().map(|ty| *ty);
-        let all = self.module.insts().filter(|inst| matches!(inst.op(), op::TypeNamedStruct | op::TypeOpaque));
         let mut next = 0;
         used.chain(all).for_each(|ty| self.number_if_unnamed(ty, &mut next));
     }
+}
+
+fn location_of(inst: Value<'_>) -> Option<Node> {
+    Some(Node::Location(inst.location()?, Tables::of(inst.module()).location_hints(inst.result())))
+}
+
+/// Whether a node has no line of its own.
+pub fn is_spelled_in_place(node: InstRef<'_>) -> bool {
+    node.op() == op::DIExpression && Version::of(node.module()).is_current()
 }
 
 /// The metadata in a node, in the order in which LLVM keeps it: that of the text, but a scope's file is first.
@@ -190,7 +241,7 @@ pub fn node_operands(node: InstRef<'_>) -> Vec<Id> {
     let mut operands = Vec::new();
     llvm::for_each_operand(node, |index, field| match field.kind {
         Kind::Node if field.name == "file" && !is_variable => operands.insert(0, node.id(index)),
-        Kind::Node => operands.push(node.id(index)),
+        Kind::Node | Kind::Bound => operands.push(node.id(index)),
         _ => {}
     });
     operands

@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Write};
 
-use spvdx_model::llvm::{self, Type, Value, at, op};
+use spvdx_model::llvm::{self, Type, at, op};
 use spvdx_model::{InstRef, Malformed, Role, limits};
 
 use super::Printer;
@@ -51,6 +51,10 @@ impl<'p, 'm> Output<'p, 'm> {
             self.put("…");
         }
         self.left_out.is_none()
+    }
+
+    pub fn is_current(&self) -> bool {
+        self.printer.version.is_current()
     }
 
     pub fn put(&mut self, text: &str) {
@@ -116,7 +120,7 @@ impl<'p, 'm> Output<'p, 'm> {
             Role::Metadata => "!",
             _ => "%",
         };
-        match (Value(inst).name(), self.printer.numbering.number(inst.result())) {
+        match (self.printer.numbering.name(inst), self.printer.numbering.number(inst.result())) {
             ([], Some(number)) => self.painted(paint, format_args!("{sigil}{number}")),
             ([], None) => self.put("<badref>"),
             (name, _) if self.has_room_for(inst) => self.identifier(paint, sigil, name),
@@ -132,6 +136,7 @@ impl<'p, 'm> Output<'p, 'm> {
             op::TypeArray => self.nested(*ty, |out| out.sequence_type("[", ty, "]")),
             op::TypeVector => self.nested(*ty, |out| out.sequence_type("<", ty, ">")),
             op::TypeStruct => self.nested(*ty, |out| out.braced(ty.is_packed(), ty.members(), Self::ty)),
+            op::TypeTarget => self.nested(*ty, |out| out.target_type(ty)),
             op::TypeFunction => self.nested(*ty, |out| {
                 out.ty(Type(ty.arg(at::TypeFunction::result)));
                 out.put(" ");
@@ -143,12 +148,36 @@ impl<'p, 'm> Output<'p, 'm> {
     }
 
     fn pointer_type(&mut self, ty: Type<'m>) {
-        match ty.pointee() {
+        let pointee = ty.pointee().filter(|_| !self.is_current());
+        match pointee {
             Some(pointee) => self.ty(pointee),
             None => self.painted(Paint::Type, "ptr"),
         }
         self.address_space(ty.word(at::TypePointer::address_space));
-        self.put(if ty.pointee().is_some() { "*" } else { "" });
+        self.put(if pointee.is_some() { "*" } else { "" });
+    }
+
+    fn target_type(&mut self, ty: Type<'m>) {
+        self.painted(Paint::Type, "target");
+        self.put("(");
+        self.string(ty.target_name().unwrap_or_default());
+        for parameter in ty.target_types() {
+            self.put(", ");
+            self.ty(parameter);
+        }
+        for integer in ty.target_integers() {
+            self.put(", ");
+            self.number(integer);
+        }
+        self.put(")");
+    }
+
+    /// The address space of a function or of a callee, unless it goes without saying.
+    pub fn function_space(&mut self, function: Type<'m>) {
+        let space = function.address_space().unwrap_or(0);
+        if self.is_current() && space | self.printer.function_space != 0 {
+            let _ = write!(self.text, " addrspace({space})");
+        }
     }
 
     pub fn address_space(&mut self, space: u32) {

@@ -1,11 +1,8 @@
-//! Globals, aliases, the heads of functions, and attributes.
-
-use std::fmt::Write;
+//! Globals, aliases and the heads of functions.
 
 use spvdx_model::InstRef;
 use spvdx_model::llvm::{
-    Attribute, Attributes, RETURN_INDEX, Symbol, Type, at, attribute, bytes_at, dll_storage, flag, linkage, op,
-    thread_local, visibility,
+    RETURN_INDEX, Symbol, Type, Value, at, bytes_at, dll_storage, flag, linkage, op, thread_local, visibility,
 };
 
 use super::output::Output;
@@ -19,11 +16,20 @@ impl<'m> Output<'_, 'm> {
         self.put(" =");
         self.linkage(global, global.is_declaration());
         self.enumerant(thread_local::name, global.word(at::Global::thread_local));
-        self.flags(flags & flag::UNNAMED_ADDRESS);
+        self.unnamed_address(global);
         if global.op() == op::Alias {
             let aliasee = global.arg(at::Alias::aliasee);
             self.keyword(" alias ");
-            return if aliasee.op() == op::ConstantExpr { self.value(aliasee) } else { self.typed(aliasee) };
+            if self.is_current() {
+                self.ty(global.value_type());
+                self.put(", ");
+            }
+            let is_bare = aliasee.op() == op::ConstantExpr
+                && matches!(
+                    Value(aliasee).operation().0,
+                    op::BitCast | op::GetElementPtr | op::AddrSpaceCast | op::IntToPtr
+                );
+            return if is_bare { self.value(aliasee) } else { self.typed(aliasee) };
         }
         self.address_space(global.address_space());
         self.flags(flags & flag::EXTERNALLY_INITIALIZED);
@@ -34,12 +40,26 @@ impl<'m> Output<'_, 'm> {
             self.value(*initializer);
         }
         self.placement(", ", global);
+        for &(_, name) in flag::ALL.iter().filter(|row| row.0 & flags & flag::SANITIZERS != 0) {
+            self.text.extend([", ", name]);
+        }
+        self.attachments(", ", global.value());
+        self.attribute_group_number(global.attributes());
+    }
+
+    fn unnamed_address(&mut self, symbol: Symbol<'m>) {
+        let flags = symbol.word(at::Global::flags);
+        self.flags(
+            flags
+                & if flags & flag::UNNAMED_ADDRESS == 0 { flag::LOCAL_UNNAMED_ADDRESS } else { flag::UNNAMED_ADDRESS },
+        );
     }
 
     fn linkage(&mut self, symbol: Symbol<'m>, shows_external: bool) {
         if shows_external || symbol.linkage() != linkage::EXTERNAL {
             self.enumerant(linkage::name, symbol.linkage());
         }
+        self.flags(symbol.word(at::Global::flags) & flag::DSO_LOCAL);
         self.enumerant(visibility::name, symbol.word(at::Global::visibility));
         self.enumerant(dll_storage::name, symbol.word(at::Global::dll_storage));
     }
@@ -73,6 +93,10 @@ impl<'m> Output<'_, 'm> {
         let (signature, attributes, has_body) =
             (function.value_type(), function.attributes(), !function.is_declaration());
         self.keyword(if has_body { "define" } else { "declare" });
+        let has_attachments_first = self.is_current() && !has_body;
+        if has_attachments_first {
+            self.attachments(" ", function.value());
+        }
         self.linkage(function, false);
         self.convention(function.word(at::Function::convention));
         self.attributes(attributes, RETURN_INDEX);
@@ -83,16 +107,19 @@ impl<'m> Output<'_, 'm> {
         self.parameter_list(function.parameters().zip(1..), signature.is_variadic(), |out, (parameter, index)| {
             out.ty(parameter.ty());
             out.attributes(attributes, index);
-            if has_body && !parameter.name().is_empty() {
+            if has_body && (out.is_current() || !parameter.name().is_empty()) {
                 out.put(" ");
                 out.name(Paint::Result, *parameter);
             }
         });
-        self.flags(function.word(at::Function::flags) & flag::UNNAMED_ADDRESS);
+        self.unnamed_address(function);
+        self.function_space(function.value().ty());
         self.attribute_group_number(attributes);
         self.placement(" ", function);
         self.function_data(function);
-        self.attachments(" ", function.value());
+        if !has_attachments_first {
+            self.attachments(" ", function.value());
+        }
         self.put(if has_body { " {" } else { "" });
     }
 
@@ -105,50 +132,6 @@ impl<'m> Output<'_, 'm> {
             if function.arg(index).exists() {
                 self.put(keyword);
                 self.typed(function.arg(index));
-            }
-        }
-    }
-
-    /// The attributes of a parameter or a result, each after a space.
-    pub fn attributes(&mut self, list: Attributes<'m>, index: u32) {
-        let attributes = self.printer.numbering.attributes(list, index);
-        if !attributes.is_empty() && self.has_room_for(*list) {
-            attributes.iter().for_each(|&attribute| self.attribute(attribute, false));
-        }
-    }
-
-    pub fn attribute_group_number(&mut self, list: Attributes<'m>) {
-        if let Some(number) = self.printer.numbering.number(list.result()) {
-            self.painted(Paint::Id, format_args!(" #{number}"));
-        }
-    }
-
-    pub fn attribute_group(&mut self, attributes: impl Iterator<Item = Attribute<'m>>) {
-        self.put("{");
-        attributes.for_each(|attribute| self.attribute(attribute, true));
-        self.put(" }");
-    }
-
-    /// An attribute after a space.
-    pub fn attribute(&mut self, attribute: Attribute<'m>, is_in_group: bool) {
-        match attribute {
-            Attribute::Known(kind, value) => {
-                self.enumerant(attribute::name, kind);
-                let _ = match kind {
-                    _ if attribute::form(kind, spvdx_model::llvm::Version::DXIL) == attribute::Form::Plain => Ok(()),
-                    _ if is_in_group => write!(self.text, "={value}"),
-                    attribute::ALIGN => write!(self.text, " {value}"),
-                    _ => write!(self.text, "({value})"),
-                };
-            }
-            Attribute::Typed(kind, _) | Attribute::Ranges(kind, ..) => self.enumerant(attribute::name, kind),
-            Attribute::Text(key, value) => {
-                self.put(" ");
-                self.string(key);
-                if !value.is_empty() {
-                    self.put("=");
-                    self.string(value);
-                }
             }
         }
     }

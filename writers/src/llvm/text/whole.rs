@@ -13,7 +13,9 @@ impl<'m> Output<'_, 'm> {
     pub fn whole_module(&mut self) {
         let (module, numbering) = (self.printer.module, &self.printer.numbering);
         let all = |kind: Op| module.insts().filter(move |inst| inst.op() == kind);
-        for setting in [op::DataLayout, op::Triple].into_iter().filter_map(|kind| all(kind).next_back()) {
+        for setting in
+            [op::SourceFileName, op::DataLayout, op::Triple].into_iter().filter_map(|kind| all(kind).next_back())
+        {
             self.definition(setting);
             self.put("\n");
         }
@@ -32,7 +34,7 @@ impl<'m> Output<'_, 'm> {
         self.paragraph(all(op::NamedMetadata), Self::definition);
         self.paragraph(numbering.nodes.iter().enumerate(), |out, (number, node)| match *node {
             Node::Inst(id) => out.definition(module.def(id)),
-            Node::Location(location) => out.location_definition(number, location),
+            Node::Location(location, hints) => out.location_definition(number, location, hints),
         });
     }
 
@@ -69,10 +71,13 @@ impl<'m> Output<'_, 'm> {
                     }
                 }
                 op::FunctionEnd if blocks > 0 => self.definition(inst),
+                op::OperandBundle => continue,
                 _ if inst.role().is_executed() => {
-                    self.put("  ");
+                    self.put(if Value(inst).is_debug_record() { "    " } else { "  " });
                     self.definition(inst);
-                    self.source_comment(Value(inst));
+                    if !self.is_current() {
+                        self.source_comment(Value(inst));
+                    }
                     self.operation_comment(inst);
                 }
                 _ => continue,
@@ -108,9 +113,10 @@ impl<'m> Output<'_, 'm> {
             Role::Function => self.function_head(Symbol(inst)),
             Role::FunctionEnd => self.put("}"),
             Role::Label => match self.printer.numbering.number(inst.result()) {
+                Some(number) if self.is_current() => self.painted(Paint::Result, format_args!("{number}:")),
                 Some(number) => self.painted(Paint::Result, format_args!("; <label>:{number}")),
                 None => {
-                    self.identifier(Paint::Result, "", Value(inst).name());
+                    self.identifier(Paint::Result, "", self.printer.numbering.name(inst));
                     self.put(":");
                 }
             },
@@ -133,10 +139,16 @@ impl<'m> Output<'_, 'm> {
     fn setting_definition(&mut self, setting: InstRef<'m>) {
         match setting.op() {
             op::Triple | op::DataLayout => self.setting(&format!("target {} = ", setting.op()), setting),
+            op::SourceFileName => self.setting("source_filename = ", setting),
             op::Comdat => {
                 self.identifier(Paint::Result, "$", bytes_at(setting, at::Comdat::name).0);
                 self.keyword(" = comdat");
-                self.enumerant(comdat_selection::name, setting.word(at::Comdat::selection));
+                match setting.word(at::Comdat::selection) {
+                    comdat_selection::NO_DUPLICATES if self.is_current() => {
+                        self.text.extend([" ", comdat_selection::NO_DUPLICATES_NAME])
+                    }
+                    selection => self.enumerant(comdat_selection::name, selection),
+                }
             }
             op::ModuleAsm => {
                 let text = llvm::bytes_at(setting, at::ModuleAsm::text).0;

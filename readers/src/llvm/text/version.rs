@@ -1,0 +1,40 @@
+//! Tells the text of LLVM 3.7 from that of later versions.
+
+use spvdx_model::llvm::Version;
+
+use super::lexer::{Lexer, Token};
+
+/// Words that LLVM 3.7 does not have.
+pub(super) const LATER_WORDS: [&str; 10] = [
+    "source_filename",
+    "ptr",
+    "poison",
+    "noundef",
+    "dso_local",
+    "local_unnamed_addr",
+    "fneg",
+    "freeze",
+    "splat",
+    "memory",
+];
+const DXIL_TRIPLE: &str = "dxil-ms-dx";
+
+/// The version to parse a text as, if anything in it says.
+pub fn version_of(text: &str) -> Option<Version> {
+    let (mut lexer, mut found, mut is_in_triple) = (Lexer::new(text), None, false);
+    loop {
+        match lexer.next_token() {
+            Token::End | Token::Invalid(_) => return found,
+            Token::Word(word) if LATER_WORDS.contains(&word) => return Some(Version::LATEST),
+            Token::DebugRecord(_) => return Some(Version::LATEST),
+            Token::Word("triple") => is_in_triple = true,
+            Token::String(triple) if std::mem::take(&mut is_in_triple) => match triple.0 {
+                DXIL_TRIPLE => return Some(Version::DXIL),
+                triple if triple.starts_with("spir") || triple.contains("shadermodel") => return Some(Version::LATEST),
+                _ => found = found.or(Some(Version::LATEST)),
+            },
+            Token::MetadataName(name) if name.0.starts_with("dx.") => found = Some(Version::DXIL),
+            _ => {}
+        }
+    }
+}
