@@ -10,6 +10,8 @@ use spvdx_model::{Malformed, printable};
 pub enum ErrorKind {
     /// The input cannot be decoded, or is not what the operation needs.
     Malformed,
+    /// The input may well be valid, but has something that spvdx does not hold. The message names it.
+    Unsupported,
 }
 
 /// Why an operation failed, and where in its input.
@@ -45,7 +47,9 @@ impl Error {
 #[doc(hidden)]
 impl From<Malformed> for Error {
     fn from(malformed: Malformed) -> Self {
-        Self::malformed(malformed.offset, malformed.message)
+        let kind =
+            if malformed.unsupported_feature().is_some() { ErrorKind::Unsupported } else { ErrorKind::Malformed };
+        Self { kind, ..Self::malformed(malformed.offset, malformed.message) }
     }
 }
 

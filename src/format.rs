@@ -6,12 +6,12 @@ use std::fmt;
 use serde::Serialize;
 use spvdx_model::dxil::{Container, metadata_name};
 use spvdx_model::{Module, limits, llvm};
-use spvdx_readers::llvm::bitcode;
+use spvdx_readers::llvm::{bitcode, text};
 use spvdx_readers::{dxil, spirv};
 
 use crate::Error;
 
-/// A shader binary format.
+/// A shader format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -20,15 +20,21 @@ pub enum Format {
     Spirv,
     /// A container, or its bitcode alone.
     Dxil,
+    /// The IR of an LLVM later than DXIL's, as text or as bitcode.
+    Llvm,
 }
 
 impl Format {
     /// How many bytes [`Format::sniff`] needs.
     pub const MAGIC_BYTES: usize = 4;
 
-    /// The format that a file which starts with these bytes may have.
+    /// The format that a binary which starts with these bytes may have. Bitcode is DXIL unless more of it says not.
     pub fn sniff(bytes: &[u8]) -> Option<Self> {
-        Encoding::sniff(bytes).map(|encoding| if encoding == Encoding::Spirv { Self::Spirv } else { Self::Dxil })
+        Encoding::sniff(bytes).map(|encoding| match encoding {
+            Encoding::Spirv => Self::Spirv,
+            Encoding::Bitcode if bitcode::is_newer(bytes) => Self::Llvm,
+            _ => Self::Dxil,
+        })
     }
 }
 
@@ -37,6 +43,7 @@ impl fmt::Display for Format {
         f.write_str(match self {
             Self::Spirv => "SPIR-V",
             Self::Dxil => "DXIL",
+            Self::Llvm => "LLVM IR",
         })
     }
 }
@@ -46,6 +53,8 @@ pub(crate) enum Encoding {
     Spirv,
     Container,
     Bitcode,
+    /// Current LLVM IR as text, which unlike the text of the other formats is what compilers hand on.
+    LlvmText,
 }
 
 const GIT_LFS_POINTER: &str = "version https://git-lfs.";
@@ -64,10 +73,11 @@ impl Encoding {
         }
     }
 
-    /// The encoding of a binary, or an error that says what the file is instead.
+    /// The encoding of a binary or of LLVM IR, or an error that says what the file is instead.
     pub fn of(bytes: &[u8]) -> Result<Self, Error> {
         check_size(bytes)?;
-        Self::sniff(bytes).ok_or_else(|| {
+        let as_text = || decode_text(bytes).is_ok_and(|it| text::is_current(&it)).then_some(Self::LlvmText);
+        Self::sniff(bytes).or_else(as_text).ok_or_else(|| {
             let sample = encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(SAMPLE_BYTES)]).0;
             let message = match bytes.len() {
                 0 => "the file is empty",
@@ -108,6 +118,11 @@ pub(crate) fn refuse_other_target(module: &Module) -> Result<(), Error> {
         return Ok(());
     }
     Err(Error::malformed(0, format!("the file is LLVM bitcode for the target \"{triple}\", not DXIL")))
+}
+
+/// The module in the text of current LLVM IR.
+pub(crate) fn parse_llvm(text: &str) -> Result<Module, Error> {
+    text::parse_version(text, llvm::Version::LATEST).map_err(|error| Error::from(error).in_text(text))
 }
 
 /// A text file's content, or an error that says what the file is instead.

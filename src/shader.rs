@@ -3,13 +3,14 @@
 use spvdx_model::Module;
 use spvdx_model::dxil::parts::Content;
 use spvdx_model::dxil::{Container, PartName};
+use spvdx_model::llvm::Version;
 use spvdx_readers as readers;
 use spvdx_writers as writers;
 
-use crate::format::{Encoding, refuse_legacy};
+use crate::format::{Encoding, decode_text, parse_llvm, refuse_legacy};
 use crate::{Error, Format};
 
-/// A SPIR-V module, a DXIL container or bare DXIL bitcode. It need not be valid.
+/// A SPIR-V module, a DXIL container, bare DXIL bitcode or current LLVM IR. It need not be valid.
 #[derive(Clone, Debug)]
 pub struct Shader(pub(crate) Body);
 
@@ -21,11 +22,12 @@ pub(crate) enum Body {
 }
 
 impl Shader {
-    /// Decodes a binary of either format.
+    /// Decodes a binary of any format, or the text of current LLVM IR.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         Ok(Self(match Encoding::of(bytes)? {
             Encoding::Spirv => Body::Module(readers::spirv::read(bytes)?),
             Encoding::Bitcode => Body::Module(readers::llvm::bitcode::read(bytes, 0)?),
+            Encoding::LlvmText => Body::Module(parse_llvm(&decode_text(bytes)?)?),
             Encoding::Container => {
                 let container = readers::dxil::read_container(bytes)?;
                 refuse_legacy(&container)?;
@@ -34,7 +36,7 @@ impl Shader {
         }))
     }
 
-    /// Encodes the shader. One that was read from a binary and not changed gives the same bytes.
+    /// Encodes the shader. SPIR-V or DXIL that was read from a binary and not changed gives the same bytes.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
         Ok(match &self.0 {
             Body::Module(module) if module.llvm().is_some() => writers::llvm::bitcode::to_bytes(module)?,
@@ -43,10 +45,21 @@ impl Shader {
         })
     }
 
-    /// Which of the two formats it has.
+    /// As [`Self::to_bytes`], but what was read from the text `input` is text again.
+    pub(crate) fn to_bytes_like(&self, input: &[u8]) -> Result<Vec<u8>, Error> {
+        match &self.0 {
+            Body::Module(module) if Format::sniff(input).is_none() => {
+                Ok(writers::llvm::text::to_text(module, Default::default())?.into_bytes())
+            }
+            _ => self.to_bytes(),
+        }
+    }
+
+    /// Which format it has.
     pub fn format(&self) -> Format {
         match &self.0 {
             Body::Module(module) if module.spirv().is_some() => Format::Spirv,
+            Body::Module(module) if Version::of(module).is_current() => Format::Llvm,
             _ => Format::Dxil,
         }
     }
@@ -63,7 +76,7 @@ pub fn roundtrip(bytes: &[u8]) -> Result<Vec<u8>, Error> {
             }
         }
     }
-    shader.to_bytes()
+    shader.to_bytes_like(bytes)
 }
 
 /// Fails on the first part that does not have the structure that its name promises.

@@ -1,12 +1,14 @@
 //! Binaries to text and back.
 
+use spvdx_model::llvm::Version;
 use spvdx_model::spirv::Header;
 use spvdx_model::{Dialect, Module};
 use spvdx_readers as readers;
+use spvdx_writers::llvm::text::to_text;
 use spvdx_writers::spirv::text::{Printer, Unfinished};
 use spvdx_writers::style::TextOptions;
 
-use crate::format::{Encoding, decode_text};
+use crate::format::{Encoding, decode_text, parse_llvm};
 use crate::shader::Body;
 use crate::{Error, ModulePart, Shader, listing};
 
@@ -22,7 +24,8 @@ pub struct DisassemblyOptions {
     pub part: Option<ModulePart>,
 }
 
-/// The text of a binary: what `spirv-as` reads for SPIR-V, and LLVM 3.7's for DXIL.
+/// The text of a binary: what `spirv-as` reads for SPIR-V, LLVM 3.7's for DXIL, and for other bitcode
+/// that of its own version of LLVM.
 ///
 /// For a damaged binary, the error has the text of what could be read in [`Error::partial_text`].
 pub fn disassemble(bytes: &[u8], options: &DisassemblyOptions) -> Result<String, Error> {
@@ -30,7 +33,9 @@ pub fn disassemble(bytes: &[u8], options: &DisassemblyOptions) -> Result<String,
     match Encoding::of(bytes)? {
         Encoding::Container => listing::disassemble_container(bytes, options.part, style),
         _ if options.part.is_some() => Err(Error::malformed(0, "the file is no DXIL container, so it has no parts")),
-        Encoding::Bitcode => listing::disassemble_bitcode(bytes, style),
+        Encoding::Bitcode if !readers::llvm::bitcode::is_newer(bytes) => listing::disassemble_bitcode(bytes, style),
+        Encoding::Bitcode => Ok(to_text(&readers::llvm::bitcode::read(bytes, 0)?, style)?),
+        Encoding::LlvmText => Ok(to_text(&parse_llvm(&decode_text(bytes)?)?, style)?),
         Encoding::Spirv => disassemble_spirv(bytes, style),
     }
 }
@@ -47,7 +52,7 @@ fn disassemble_spirv(bytes: &[u8], style: TextOptions) -> Result<String, Error> 
 }
 
 impl Shader {
-    /// Assembles the text of either format, in UTF-8, or in UTF-16 with a byte-order mark.
+    /// Assembles the text of any format, in UTF-8, or in UTF-16 with a byte-order mark.
     ///
     /// DXIL becomes an unsigned container with the parts that follow from the program, and those that the listing
     /// spells out. Reflection (`STAT`) is left out once the program has other resources than it describes.
@@ -55,6 +60,8 @@ impl Shader {
         let text = decode_text(text.as_ref())?;
         let body = if is_spirv_text(&text) {
             readers::spirv::text::parse(&text).map(Body::Module)
+        } else if readers::llvm::text::version_of(&text).is_some_and(Version::is_current) {
+            return parse_llvm(&text).map(|module| Self(Body::Module(module)));
         } else {
             listing::assemble(&text)
         };

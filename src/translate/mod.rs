@@ -59,7 +59,14 @@ pub enum TranslateError {
 pub fn translate(bytes: &[u8], target: Target, options: &TranslateOptions) -> Result<Translation, TranslateError> {
     let (source, inner) = (Source::read(bytes, options)?, options.for_translator());
     let lowered = source.lift(&inner).and_then(|hub| output::lower(hub, target, &inner));
-    output::encode(lowered.map_err(|failure| explain(failure, &source))?, target, options)
+    output::encode(lowered.map_err(|failure| explain(failure, &source))?, target, options).map_err(
+        |error| match error {
+            TranslateError::Unsupported { feature, location } => {
+                explain(Failure::Unsupported { feature, offset: location.offset }, &source)
+            }
+            other => other,
+        },
+    )
 }
 
 fn explain(failure: Failure, source: &Source) -> TranslateError {
@@ -67,7 +74,7 @@ fn explain(failure: Failure, source: &Source) -> TranslateError {
         Failure::Unsupported { feature, offset } => {
             TranslateError::Unsupported { feature, location: Box::new(source.location(offset)) }
         }
-        Failure::Invalid { message, offset } => Error::malformed(offset, message).into(),
+        Failure::Invalid { message, offset } => source.error(offset, message).into(),
         Failure::Usage(message) => TranslateError::Usage(message),
         Failure::Internal(message) => TranslateError::Internal { message, output: None },
     }

@@ -56,8 +56,6 @@ pub struct TranslateOptions {
     pub skip_validation: bool,
 }
 
-const NEWEST_LLVM: u32 = 22;
-
 impl TranslateOptions {
     pub(super) fn for_translator(&self) -> spvdx_translate::Options {
         spvdx_translate::Options {
@@ -73,7 +71,7 @@ impl TranslateOptions {
             shifts: self.shifts.clone(),
             invert_y: self.invert_y,
             no_maximal_reconvergence: self.no_maximal_reconvergence,
-            llvm_version: self.llvm_version.unwrap_or(NEWEST_LLVM),
+            llvm_version: self.llvm_version.unwrap_or(spvdx_model::llvm::Version::LATEST.0),
             triple: self.triple.clone(),
             built_ins: self.built_ins,
             unknown_intrinsics: self.unknown_intrinsics.clone(),

@@ -3,6 +3,7 @@
 use spvdx_model::Malformed;
 use spvdx_model::dxil::Program;
 use spvdx_model::dxil::derive::{self, Contents};
+use spvdx_model::llvm::Version;
 use spvdx_model::spirv::{Capability, op};
 use spvdx_translate::hub::Hub;
 use spvdx_translate::lower::Lowered;
@@ -10,7 +11,7 @@ use spvdx_translate::{Failure, Options};
 use spvdx_writers as writers;
 
 use super::{Target, TranslateError, TranslateOptions, Translation, rejection};
-use crate::{Report, TargetEnv};
+use crate::{Location, Report, TargetEnv};
 
 const DEFAULT_VULKAN: &str = "vulkan1.3";
 
@@ -30,7 +31,8 @@ pub(super) fn encode(
 ) -> Result<Translation, TranslateError> {
     match target {
         Target::Dxil => encode_dxil(lowered, options),
-        _ => encode_spirv(lowered, options),
+        Target::Spirv => encode_spirv(lowered, options),
+        Target::Llvm | Target::LlvmBitcode => encode_llvm(lowered, target, options),
     }
 }
 
@@ -80,4 +82,29 @@ fn encode_dxil(lowered: Lowered, options: &TranslateOptions) -> Result<Translati
         Some(report) => Err(invalid_output(report, writers::dxil::container_bytes(&container))),
         None => Ok(Translation { bytes, bindings, warnings }),
     }
+}
+
+fn encode_llvm(lowered: Lowered, target: Target, options: &TranslateOptions) -> Result<Translation, TranslateError> {
+    let Lowered { mut module, bindings, warnings } = lowered;
+    let version = options.llvm_version.map_or(Version::LATEST, Version);
+    if !(Version::OLDEST_WRITTEN..=Version::LATEST).contains(&version) {
+        let (oldest, latest) = (Version::OLDEST_WRITTEN, Version::LATEST.0);
+        return Err(TranslateError::Usage(format!(
+            "IR can be written for {oldest} to {latest}, not for {}",
+            version.0
+        )));
+    }
+    module.llvm_mut().into_iter().for_each(|tables| tables.version = version);
+    let bytes = match target {
+        Target::Llvm => writers::llvm::text::to_text(&module, Default::default()).map(String::into_bytes),
+        _ => writers::llvm::bitcode::to_bytes(&module),
+    };
+    let bytes = bytes.map_err(|error| match error.unsupported_feature() {
+        Some(feature) => {
+            let location = Box::new(Location { offset: error.offset, ..Location::default() });
+            TranslateError::Unsupported { feature: feature.to_owned(), location }
+        }
+        None => unencodable(error),
+    })?;
+    Ok(Translation { bytes, bindings, warnings })
 }

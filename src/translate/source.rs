@@ -1,36 +1,45 @@
 //! The input of a translation: reads it, checks it, lifts it, and finds places in it.
 
 use spvdx_model::dxil::PartName;
-use spvdx_model::{InstRef, Module};
+use spvdx_model::{InstRef, Malformed, Module};
 use spvdx_translate::hub::Hub;
 use spvdx_translate::{Failure, Options, lift};
 
 use super::{TranslateError, TranslateOptions, rejection};
+use crate::format::{Encoding, decode_text};
 use crate::info::reflection_in;
 use crate::shader::Body;
-use crate::{Location, Shader};
+use crate::validate::TextLines;
+use crate::{Error, Format, Location, Shader};
 
 pub(super) struct Source {
     module: Module,
     /// A DXIL container's module with names and layouts.
     reflection: Option<Module>,
+    /// The input, where that is LLVM IR as text.
+    text: Option<String>,
 }
 
 impl Source {
     pub fn read(bytes: &[u8], options: &TranslateOptions) -> Result<Self, TranslateError> {
-        let shader = Shader::from_bytes(bytes)?;
+        let text =
+            (Encoding::of(bytes)? == Encoding::LlvmText).then(|| decode_text(bytes)).transpose()?.map(String::from);
+        let shader = Shader::from_bytes(bytes).map_err(|error| unreadable(error, text.as_deref()))?;
+        if let (Format::Llvm, Body::Module(module)) = (shader.format(), &shader.0) {
+            return Ok(Self { module: module.clone(), reflection: None, text });
+        }
         // Whatever offsets the buffers declare are carried over as they are.
         if let Some(report) = rejection(bytes, options, |validation| validation.scalar_block_layout = true) {
             return Err(TranslateError::Invalid(report));
         }
         Ok(match shader.0 {
-            Body::Module(module) => Self { module, reflection: None },
+            Body::Module(module) => Self { module, reflection: None, text },
             Body::Container(container) => {
                 let module = crate::shader::module_in(&container, PartName::DXIL)?.ok_or_else(|| {
                     let feature = "a container without a program".to_owned();
                     TranslateError::Unsupported { feature, location: Box::default() }
                 })?;
-                Self { module, reflection: reflection_in(&container)? }
+                Self { module, reflection: reflection_in(&container)?, text }
             }
         })
     }
@@ -39,7 +48,15 @@ impl Source {
         if self.module.spirv().is_some() {
             return Err(Failure::Unsupported { feature: "translation from SPIR-V".to_owned(), offset: 0 });
         }
+        if spvdx_model::llvm::Version::of(&self.module).is_current() {
+            return Err(Failure::Unsupported { feature: "translation from LLVM IR".to_owned(), offset: 0 });
+        }
         lift::dxil::lift(&self.module, self.reflection.as_ref(), options)
+    }
+
+    /// What a lift found wrong with the input.
+    pub fn error(&self, offset: usize, message: String) -> Error {
+        self.text.iter().fold(Error::malformed(offset, message), |error, text| error.in_text(text))
     }
 
     /// The instruction at an offset, for a person to read.
@@ -47,6 +64,19 @@ impl Source {
         let is_there = |inst: &InstRef| offset != 0 && inst.offset() == offset;
         let found =
             self.module.insts().rfind(is_there).map(|inst| crate::validate::locate(&self.module, inst.handle()));
-        found.unwrap_or(Location { offset, ..Location::default() })
+        in_text(found.unwrap_or(Location { offset, ..Location::default() }), self.text.as_deref())
+    }
+}
+
+fn in_text(mut location: Location, text: Option<&str>) -> Location {
+    text.into_iter().for_each(|text| TextLines::new(text).place(&mut location));
+    location
+}
+
+fn unreadable(error: Error, text: Option<&str>) -> TranslateError {
+    let location = || Box::new(in_text(Location { offset: error.offset, ..Location::default() }, text));
+    match Malformed::new(error.offset, &error.message).unsupported_feature() {
+        Some(feature) => TranslateError::Unsupported { feature: feature.to_owned(), location: location() },
+        None => error.into(),
     }
 }

@@ -44,14 +44,11 @@ impl<'m> Locator<'m> {
     }
 
     fn line(&self, inst: InstRef<'_>) -> Line {
-        let mut text = match &self.printer {
+        let text = match &self.printer {
             Printer::Spirv(printer) => printer.line(inst),
             Printer::Llvm(printer) => printer.start_of_line(inst, LINE_CHARACTERS),
         };
-        if let Some((cut, _)) = text.char_indices().nth(LINE_CHARACTERS) {
-            text.replace_range(cut.., "…");
-        }
-        Line { offset: inst.offset(), text }
+        Line { offset: inst.offset(), text: shortened(text) }
     }
 
     /// The first few of some instructions that have a line of their own in the module's text.
@@ -72,12 +69,44 @@ impl<'m> Locator<'m> {
         let source = self.sources.source_line(inst.handle());
         Location {
             offset: inst.offset(),
+            line: None,
             function: self.sources.function_name(inst.handle()),
             source: source.map(|at| SourceLocation { file: at.file, line: at.line, column: at.column, text: at.text }),
             instruction: Some(self.line(inst).text),
             before,
             after: self.lines(at + 1..self.module.len() as u32, neighbours),
         }
+    }
+}
+
+fn shortened(mut text: String) -> String {
+    if let Some((cut, _)) = text.char_indices().nth(LINE_CHARACTERS) {
+        text.replace_range(cut.., "…");
+    }
+    text
+}
+
+/// Shows places in a text by its own lines.
+pub(crate) struct TextLines<'t> {
+    text: &'t str,
+    starts: Vec<usize>,
+}
+
+impl<'t> TextLines<'t> {
+    pub fn new(text: &'t str) -> Self {
+        Self { text, starts: [0].into_iter().chain(text.match_indices('\n').map(|(end, _)| end + 1)).collect() }
+    }
+
+    /// Offset 0 is no place, unless an instruction is there.
+    pub fn place(&self, location: &mut Location) {
+        if location.offset == 0 && location.instruction.is_none() {
+            return;
+        }
+        let line = self.starts.partition_point(|&start| start <= location.offset);
+        let rest = self.text[self.starts[line - 1]..].trim_start_matches([' ', '\t']);
+        let text = rest.chars().take_while(|c| !matches!(c, '\r' | '\n')).take(LINE_CHARACTERS + 1).collect();
+        (location.line, location.instruction) = (Some(line), Some(shortened(text)));
+        (location.before, location.after) = Default::default();
     }
 }
 

@@ -14,8 +14,8 @@ use spvdx_validate::{Findings, common::FILE_MALFORMED, error};
 
 use crate::format::{Encoding, refuse_legacy, refuse_other_target};
 use crate::{Error, Format, Options, Severity};
-pub(crate) use locate::locate;
 use locate::{Locator, describe};
+pub(crate) use locate::{TextLines, locate};
 pub use report::{Diagnostic, Line, Location, Related, Report, SourceLocation};
 
 /// Validates binaries of either format. It reuses its memory, so keep one for each thread.
@@ -42,6 +42,7 @@ impl Validator {
                 refuse_legacy(&container).inspect_err(|_| format = None)?;
                 Ok(dxil::validate_container(&container, &self.options))
             }
+            Encoding::LlvmText => Err(Error::malformed(0, "validating LLVM IR is not supported")),
             Encoding::Bitcode => {
                 format = format.filter(|_| !bitcode::is_newer(bytes));
                 let module = bitcode::read(bytes, 0)?;

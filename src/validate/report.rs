@@ -8,7 +8,7 @@ use crate::{Format, Rule, Severity};
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Report {
-    /// None for a file that is neither SPIR-V nor DXIL.
+    /// None for a file of no format that spvdx knows.
     pub format: Option<Format>,
     /// Whether no diagnostic is an error.
     pub valid: bool,
@@ -46,12 +46,15 @@ pub struct Related {
     pub location: Location,
 }
 
-/// A place in a binary.
+/// A place in a binary, or in LLVM IR as text.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Location {
     /// Bytes from the start of the file.
     pub offset: usize,
+    /// Where the file is text, its line, from 1. `instruction` is then that line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
     /// The name of the function that holds it.
     pub function: Option<String>,
     /// Where the module has debug information.

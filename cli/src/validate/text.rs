@@ -112,7 +112,12 @@ pub fn write_location(out: &mut impl Write, path: &Path, location: &Location) ->
 
 fn place(location: &Location) -> String {
     let function = location.function.as_ref().map(|name| format!(", in {}", printable(name)));
-    format!("byte {}{}", location.offset, function.unwrap_or_default())
+    let place = location.line.map_or_else(|| format!("byte {}", location.offset), |line| format!("line {line}"));
+    place + &function.unwrap_or_default()
+}
+
+fn margin(location: &Location) -> usize {
+    location.line.unwrap_or(location.offset)
 }
 
 /// The lines under a diagnostic's headline.
@@ -124,7 +129,7 @@ struct Block<'a, W> {
 impl<'a, W: Write> Block<'a, W> {
     fn new<'l>(out: &'a mut W, locations: impl Iterator<Item = &'l Location>) -> Self {
         let last_offset =
-            |location: &Location| location.after.iter().map(|line| line.offset).fold(location.offset, usize::max);
+            |location: &Location| location.after.iter().map(|line| line.offset).fold(margin(location), usize::max);
         Self { out, width: locations.map(last_offset).max().unwrap_or(0).to_string().len() }
     }
 
@@ -141,7 +146,7 @@ impl<'a, W: Write> Block<'a, W> {
         for line in &location.before {
             self.row(line.offset, "|", format_args!("  {FAINT}{}{FAINT:#}", printable(&line.text)))?;
         }
-        self.row(location.offset, "|", format_args!("{style}> {}{style:#}", printable(text)))?;
+        self.row(margin(location), "|", format_args!("{style}> {}{style:#}", printable(text)))?;
         for line in &location.after {
             self.row(line.offset, "|", format_args!("  {FAINT}{}{FAINT:#}", printable(&line.text)))?;
         }

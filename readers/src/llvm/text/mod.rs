@@ -28,7 +28,7 @@ use spvdx_model::{Id, Malformed, Module, Op, limits};
 
 use lexer::{Lexer, Name, Token};
 use names::Scope;
-pub use version::version_of;
+pub use version::{is_current, version_of};
 
 type Parsed<T = ()> = Result<T, Malformed>;
 

@@ -19,6 +19,27 @@ pub(super) const LATER_WORDS: [&str; 10] = [
 ];
 const DXIL_TRIPLE: &str = "dxil-ms-dx";
 
+/// Whether a text starts as LLVM IR does, and nothing in it says that it is DXIL.
+pub fn is_current(text: &str) -> bool {
+    let mut lexer = Lexer::new(text);
+    let is_ir =
+        match [lexer.next_token(), lexer.next_token(), lexer.next_token()] {
+            [Token::Word("define" | "declare"), ..]
+            | [Token::Word("target"), Token::Word("triple" | "datalayout"), _] => true,
+            [
+                Token::Word("source_filename") | Token::Global(_) | Token::Comdat(_) | Token::MetadataName(_),
+                Token::Word("="),
+                _,
+            ] => true,
+            [Token::Local(_), Token::Word("="), Token::Word("type")]
+            | [Token::Word("!"), Token::Integer(_), Token::Word("=")] => true,
+            [Token::Word("module"), Token::Word("asm"), _]
+            | [Token::Word("attributes"), Token::AttributeGroup(_), _] => true,
+            _ => false,
+        };
+    is_ir && version_of(text) != Some(Version::DXIL)
+}
+
 /// The version to parse a text as, if anything in it says.
 pub fn version_of(text: &str) -> Option<Version> {
     let (mut lexer, mut found, mut is_in_triple) = (Lexer::new(text), None, false);
