@@ -4,6 +4,7 @@
 
 pub mod hub;
 pub mod lift;
+pub mod llvm_ir;
 pub mod lower;
 pub mod opencl;
 pub mod operations;

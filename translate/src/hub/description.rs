@@ -18,6 +18,9 @@ pub struct Description {
     pub is_kernel: bool,
     /// Whether it is a kernel of the flavour that clang makes for `spirv64-amd-amdhsa`.
     pub is_amdgcn: bool,
+    /// Whether the module is DXIL as it came, since it uses something that the hub has no words for. Nothing else here
+    /// is then filled in, no pass may run, and only the lowering to LLVM IR takes it.
+    pub is_dxil: bool,
     /// The source's language, and its version as `OpSource` gives it.
     pub source: Option<(SourceLanguage, u32)>,
     pub data_layout: DataLayout,

@@ -1,6 +1,7 @@
 //! The hub to each format. A lowering runs the passes that its target needs.
 
 pub mod dxil;
+pub mod llvm;
 pub mod spirv;
 
 use spvdx_model::Module;

@@ -22,7 +22,7 @@ pub use handles::{is_reference, merge_indices, repeat_in_each_block};
 pub use inline::inline;
 pub use promote::promote;
 pub use specialise::{given_value, specialise};
-pub use structurize::structurize;
+pub use structurize::{Loops, structurize};
 pub use verify::verify;
 
 use crate::Result;

@@ -31,7 +31,7 @@ use super::Lowered;
 use crate::hub::{Description, Hub, Layout};
 use crate::passes::Body;
 use crate::{Failure, Options, Result};
-use bindings::Bindings;
+pub(super) use bindings::Bindings;
 use memory::Object;
 use needs::Unmet;
 use out::Out;

@@ -60,7 +60,7 @@ impl Tree {
     }
 
     /// The headers of the loops that hold a block, innermost first.
-    fn loops_around(&self, block: u32) -> impl Iterator<Item = u32> {
+    pub fn loops_around(&self, block: u32) -> impl Iterator<Item = u32> {
         std::iter::successors(self.nodes[block as usize].header, |&header| self.nodes[header as usize].outer)
     }
 

@@ -11,6 +11,7 @@ mod emit;
 mod loops;
 mod plan;
 
+pub use loops::Tree as Loops;
 use spvdx_model::spirv::Class;
 
 use super::promote::ssa::promote_whole_variables;

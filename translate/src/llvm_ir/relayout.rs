@@ -1,0 +1,282 @@
+//! Keeps every byte in its place when the rules for sizes change.
+//!
+//! Values keep their types. An object whose type the two rules lay out differently gets a type with explicit padding,
+//! a `getelementptr` on such a type counts bytes, and a load or a store of one moves its parts.
+
+use rustc_hash::FxHashMap;
+use spvdx_model::llvm::{Type, Value, at, op, symbols};
+use spvdx_model::{Id, InstRef, Role, limits};
+
+use crate::hub::{Emitter, Hub, Step};
+use crate::{Failure, Result};
+
+/// Gives the stride and the alignment of anything but an array or a struct.
+pub type Rule<'a> = &'a dyn Fn(Type<'_>) -> (u64, u64);
+
+/// How one rule lays out a type.
+#[derive(Clone, Default)]
+struct Measure {
+    size: u64,
+    alignment: u64,
+    /// Of a struct's members.
+    offsets: Vec<u64>,
+}
+
+struct Measured {
+    old: Measure,
+    new: Measure,
+    /// Whether the two agree on its size and on the place of every part.
+    agrees: bool,
+}
+
+struct Relayout<'a> {
+    rules: [Rule<'a>; 2],
+    measured: FxHashMap<Id, Measured>,
+    padded: FxHashMap<Id, Id>,
+}
+
+pub fn relayout(hub: Hub, old: Rule<'_>, new: Rule<'_>) -> Result<Hub> {
+    let mut state = Relayout { rules: [old, new], measured: FxHashMap::default(), padded: FxHashMap::default() };
+    if !hub.module.insts().any(|inst| state.is_affected(inst)) {
+        return Ok(hub);
+    }
+    hub.rewrite(|module, out| {
+        for global in symbols(module).filter(|it| it.op() == op::Global) {
+            let ty = state.padded_type(out, global.value_type(), *global)?;
+            let initializer = global.initializer().map(|value| state.constant(out, value)).transpose()?;
+            let operands = out.operands_mut(global.result());
+            operands[at::Global::value_type] = ty.0;
+            operands[at::Global::initializer] = initializer.unwrap_or(Id::NONE).0;
+        }
+        module.insts().try_for_each(|inst| out.map(inst, |out, inst| state.change(out, inst)))
+    })
+}
+
+/// LLVM packs it into bits, and the hub does not.
+fn is_bool_vector(ty: Type<'_>) -> bool {
+    ty.is_vector() && ty.scalar().int_bits() == Some(1)
+}
+
+/// The type by which an instruction lays out memory.
+fn laid_out(inst: InstRef<'_>) -> Option<Type<'_>> {
+    let (operation, first) = Value(inst).operation();
+    let moved = match operation {
+        op::Global => return Some(Type(inst.arg(at::Global::value_type))),
+        op::Alloca => return Some(Type(inst.arg(at::Alloca::allocated_type))),
+        op::GetElementPtr => return Some(Type(inst.arg(first + at::GetElementPtr::source_type))),
+        op::Load => Value(inst).ty(),
+        op::Store => Value(inst).operand(at::Store::value).ty(),
+        _ => return None,
+    };
+    has_parts(moved).then_some(moved)
+}
+
+fn has_parts(ty: Type<'_>) -> bool {
+    ty.is_struct() || ty.is_array() || is_bool_vector(ty)
+}
+
+fn padding(out: &mut Emitter, bytes: u64) -> Id {
+    let unit = 1 << bytes.trailing_zeros().min(2);
+    let element = out.int_type(unit * 8);
+    out.array_type(element, bytes / u64::from(unit))
+}
+
+impl Relayout<'_> {
+    fn is_affected(&mut self, inst: InstRef<'_>) -> bool {
+        laid_out(inst).is_some_and(|ty| !self.measure(ty).agrees)
+    }
+
+    fn measure(&mut self, ty: Type<'_>) -> &Measured {
+        if !self.measured.contains_key(&ty.result()) {
+            let measured = self.measure_afresh(ty);
+            self.measured.insert(ty.result(), measured);
+        }
+        &self.measured[&ty.result()]
+    }
+
+    fn measure_afresh(&mut self, ty: Type<'_>) -> Measured {
+        let leaf = |(size, alignment)| Measure { size, alignment, offsets: Vec::new() };
+        let (mut both, mut agrees) = ([leaf((0, 1)), leaf((0, 1))], !is_bool_vector(ty));
+        if let Some(element) = ty.element().filter(|_| ty.is_array()) {
+            let (part, length) = (self.measure(element), ty.length().unwrap_or(0));
+            both = [&part.old, &part.new].map(|it| leaf((it.size.saturating_mul(length), it.alignment)));
+            agrees = part.agrees;
+        } else if ty.is_struct() {
+            let round_up = |size: u64, alignment| size.checked_next_multiple_of(alignment).unwrap_or(u64::MAX);
+            for member in ty.members() {
+                let part = self.measure(member);
+                agrees &= part.agrees;
+                for (whole, part) in both.iter_mut().zip([&part.old, &part.new]) {
+                    let alignment = if ty.is_packed() { 1 } else { part.alignment };
+                    let offset = round_up(whole.size, alignment);
+                    whole.offsets.push(offset);
+                    (whole.size, whole.alignment) = (offset.saturating_add(part.size), whole.alignment.max(alignment));
+                }
+            }
+            both.iter_mut().for_each(|whole| whole.size = round_up(whole.size, whole.alignment));
+        } else {
+            both = self.rules.map(|rule| leaf(rule(ty)));
+        }
+        let [old, new] = both;
+        Measured { agrees: agrees && old.size == new.size && old.offsets == new.offsets, old, new }
+    }
+
+    /// The offset and the type of a member, an element or a lane, by the old rule.
+    fn part<'m>(&mut self, ty: Type<'m>, index: u64) -> (u64, Type<'m>) {
+        let part = ty.member(index).unwrap_or(ty);
+        let offset = self.measure(ty).old.offsets.get(index as usize).copied();
+        (offset.unwrap_or_else(|| self.measure(part).old.size.saturating_mul(index)), part)
+    }
+
+    /// What a padded type is made of: the parts of the old one by index, and gaps by their bytes. A vector becomes an
+    /// array, and is then one part.
+    fn pieces(&mut self, ty: Type<'_>, place: InstRef<'_>) -> Result<Vec<std::result::Result<u64, u64>>> {
+        let mut parts = Vec::new();
+        if ty.is_struct() {
+            for index in 0..ty.members().len() as u64 {
+                let (offset, member) = self.part(ty, index);
+                parts.push((offset, self.measure(member).old.size));
+            }
+        } else {
+            let size = ty.length().map_or(self.measure(ty).new.size, |length| self.part(ty, length).0);
+            parts.push((0, size));
+        }
+        let (mut pieces, mut end, count) = (Vec::new(), 0, parts.len() as u64);
+        parts.push((self.measure(ty).old.size, 0));
+        for (index, (offset, size)) in (0..).zip(parts) {
+            let gap = offset.checked_sub(end);
+            let gap = gap.ok_or_else(|| Failure::unsupported(place, format!("data layout: {ty} in memory")))?;
+            pieces.extend((gap > 0).then_some(Err(gap)));
+            pieces.extend((index < count).then_some(Ok(index)));
+            end = offset.saturating_add(size);
+        }
+        Ok(pieces)
+    }
+
+    fn padded_type(&mut self, out: &mut Emitter, ty: Type<'_>, place: InstRef<'_>) -> Result<Id> {
+        let agreeing = self.measure(ty).agrees.then(|| ty.result());
+        if let Some(known) = agreeing.or_else(|| self.padded.get(&ty.result()).copied()) {
+            return Ok(known);
+        }
+        let mut members = Vec::new();
+        for piece in self.pieces(ty, place)? {
+            members.push(match (piece, ty.element()) {
+                (Err(gap), _) => padding(out, gap),
+                (Ok(_), Some(element)) => {
+                    let element = self.padded_type(out, element, place)?;
+                    out.array_type(element, ty.length().unwrap_or(0))
+                }
+                (Ok(index), None) => match ty.member(index) {
+                    Some(member) => self.padded_type(out, member, place)?,
+                    None => ty.result(),
+                },
+            });
+        }
+        let padded = match members[..] {
+            [only] if !ty.is_struct() => only,
+            _ => out.struct_type(&members, true),
+        };
+        self.padded.insert(ty.result(), padded);
+        Ok(padded)
+    }
+
+    /// An initialiser in its padded type.
+    fn constant(&mut self, out: &mut Emitter, value: Value<'_>) -> Result<Id> {
+        let (ty, padded) = (value.ty(), self.padded_type(out, value.ty(), *value)?);
+        match value.op() {
+            _ if padded == ty.result() => return Ok(value.result()),
+            op::Undef => return Ok(out.undef(padded)),
+            op::ConstantNull => return Ok(out.zero(padded)),
+            _ => {}
+        }
+        let mut parts = Vec::new();
+        for index in 0..ty.length().unwrap_or(0) as usize {
+            parts.push(match value.element_bits(index).filter(|_| value.op() == op::ConstantData) {
+                Some(bits) => out.number(ty.element().unwrap_or(ty).result(), bits),
+                None => self.constant(out, value.operand(index))?,
+            });
+        }
+        if let Some(&first) = parts.first().filter(|_| !ty.is_struct()) {
+            let element = out.type_of(first);
+            let array = out.array_type(element, parts.len() as u64);
+            parts = vec![out.aggregate(array, &parts)];
+        }
+        let mut members = Vec::new();
+        for piece in self.pieces(ty, *value)? {
+            members.push(match piece {
+                Ok(index) => parts.get(index as usize).copied().unwrap_or(value.result()),
+                Err(gap) => {
+                    let gap = padding(out, gap);
+                    out.zero(gap)
+                }
+            });
+        }
+        Ok(match members[..] {
+            [only] if !ty.is_struct() => only,
+            _ => out.aggregate(padded, &members),
+        })
+    }
+
+    fn change(&mut self, out: &mut Emitter, inst: InstRef<'_>) -> Result<Step> {
+        let Some(ty) = laid_out(inst).filter(|_| inst.role() == Role::Other && self.is_affected(inst)) else {
+            return Ok(Step::Keep);
+        };
+        let padded = self.padded_type(out, ty, inst)?;
+        Ok(match inst.op() {
+            op::Alloca => {
+                let mut operands = inst.operands().to_vec();
+                operands[at::Alloca::allocated_type] = padded.0;
+                out.copy_with(inst, &operands);
+                Step::Remove
+            }
+            op::GetElementPtr => Step::Replace(self.count_bytes(out, Value(inst), ty)),
+            _ => {
+                let stored = (inst.op() == op::Store).then(|| inst.id(at::Store::value));
+                let loaded = self.move_parts(out, inst, ty, 0, stored, &mut { limits::SPIRV_COMPOSITE_PARTS })?;
+                if stored.is_some() { Step::Remove } else { Step::Replace(loaded) }
+            }
+        })
+    }
+
+    fn count_bytes<'m>(&mut self, out: &mut Emitter, step: Value<'m>, mut ty: Type<'m>) -> Id {
+        let mut pointer = step.id(at::GetElementPtr::pointer);
+        for (position, index) in step.ids_from(at::GetElementPtr::indices).enumerate() {
+            if position > 0 && ty.is_struct() {
+                let (offset, member) = self.part(ty, out.value(index).int().unwrap_or(0));
+                (pointer, ty) = (out.offset_by_bytes(pointer, offset as u32), member);
+            } else {
+                ty = ty.element().filter(|_| position > 0).unwrap_or(ty);
+                pointer = out.offset_by(pointer, index, self.measure(ty).old.size);
+            }
+        }
+        pointer
+    }
+
+    /// Loads a value of a type at an offset from an access's pointer, or stores `stored` there.
+    fn move_parts(
+        &mut self,
+        out: &mut Emitter,
+        access: InstRef<'_>,
+        ty: Type<'_>,
+        offset: u64,
+        stored: Option<Id>,
+        budget: &mut usize,
+    ) -> Result<Id> {
+        let is_too_large = || Failure::unsupported(access, format!("huge values: {ty} is moved at once"));
+        *budget = budget.checked_sub(1).ok_or_else(is_too_large)?;
+        if self.measure(ty).agrees || !has_parts(ty) {
+            let pointer = out.offset_by_bytes(access.id(at::Load::pointer), offset as u32);
+            let flags = Value(access).flags();
+            return Ok(match stored {
+                Some(value) => out.emit(op::Store, Id::NONE, &[pointer.0, value.0, 0, flags, 0, 0]),
+                None => out.emit(op::Load, ty.result(), &[pointer.0, 0, flags, 0, 0]),
+            });
+        }
+        let mut parts = Vec::new();
+        for index in 0..ty.length().unwrap_or(0) {
+            let ((within, part), stored) = (self.part(ty, index), stored.map(|whole| out.extract(whole, index as u32)));
+            parts.push(self.move_parts(out, access, part, offset.saturating_add(within), stored, budget)?);
+        }
+        Ok(if stored.is_some() { Id::NONE } else { out.compose(ty.result(), &parts) })
+    }
+}

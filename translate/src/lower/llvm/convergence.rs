@@ -1,0 +1,107 @@
+//! Convergence tokens, which say to which iteration of which loop each convergent call belongs.
+
+use rustc_hash::FxHashSet;
+use spvdx_model::analysis::Functions;
+use spvdx_model::llvm::{Bundle, at, op};
+use spvdx_model::{Id, InstRef};
+
+use super::Lowering;
+use super::declarations::{Effect, Traits};
+use super::natives::traits_of;
+use crate::Result;
+use crate::hub::Operation;
+use crate::llvm_ir::{ENTRY_TOKEN, LOOP_TOKEN};
+use crate::passes::{Body, Loops};
+
+#[derive(Default)]
+pub struct Convergence {
+    /// The hub's functions that may run a convergent operation.
+    functions: FxHashSet<Id>,
+    /// The loops of the open function, if it has tokens.
+    loops: Option<Loops>,
+    /// For each block, whether it is the header of a loop that needs a token, and then that token.
+    tokens: Vec<Option<Id>>,
+    entry: Id,
+    /// That of the open block, or none.
+    current: Id,
+}
+
+impl Lowering<'_> {
+    /// An imported function may do anything.
+    pub(super) fn find_convergent_functions(&mut self, functions: &Functions) {
+        let mut callers = vec![Vec::new(); functions.all().len()];
+        let mut pending = Vec::new();
+        for body in Body::all(self.hub, functions).filter(|_| !self.description.is_dxil) {
+            let callees = body.insts().filter(|inst| inst.op() == op::Call);
+            for callee in callees.filter_map(|call| functions.opened_by(call.arg(at::Call::callee))) {
+                callers[callee.index as usize].push(body.function);
+            }
+            if body.function.is_declaration() || body.insts().any(|inst| self.is_convergent(inst)) {
+                pending.push(body.function);
+            }
+        }
+        while let Some(function) = pending.pop() {
+            if self.convergence.functions.insert(function.id) {
+                pending.append(&mut callers[function.index as usize]);
+            }
+        }
+    }
+
+    /// For a function, a call or a `Native` of the hub.
+    pub(super) fn is_convergent(&self, inst: InstRef<'_>) -> bool {
+        match inst.op() {
+            op::Function => self.convergence.functions.contains(&inst.result()),
+            op::Call => {
+                let callee = inst.arg(at::Call::callee);
+                callee.op() != op::Function || self.is_convergent(callee)
+            }
+            _ => Operation::of(inst).is_some_and(|operation| traits_of(operation, inst).is_convergent),
+        }
+    }
+
+    /// Finds the loops that need a token. Kernels have none, since their lanes need not stay together.
+    pub(super) fn plan_tokens(&mut self, body: Body<'_>) -> Result {
+        (self.convergence.loops, self.convergence.current) = (None, Id::NONE);
+        if !(self.is_shader() && self.is_convergent(body.head())) {
+            return Ok(());
+        }
+        let (loops, mut tokens) = (Loops::new(body, true)?, vec![None; body.blocks().len()]);
+        for block in (0..tokens.len() as u32).filter(|&block| body.code(block).any(|inst| self.is_convergent(inst))) {
+            for header in loops.loops_around(block) {
+                if tokens[header as usize].replace(Id::NONE).is_some() {
+                    break;
+                }
+            }
+        }
+        (self.convergence.loops, self.convergence.tokens) = (Some(loops), tokens);
+        Ok(())
+    }
+
+    /// To be called after a block's phis. The token of a loop comes from that of the loop around it.
+    pub(super) fn enter_block(&mut self, block: u32) {
+        let Convergence { loops: Some(loops), tokens, entry, .. } = &self.convergence else { return };
+        let around = loops.loops_around(block).find(|&header| header != block);
+        self.convergence.current = around.and_then(|header| tokens[header as usize]).unwrap_or(*entry);
+        if block == 0 {
+            self.convergence.current = Id::NONE;
+            self.convergence.entry = self.new_token(ENTRY_TOKEN);
+        } else if self.convergence.tokens[block as usize].is_some() {
+            self.convergence.tokens[block as usize] = Some(self.new_token(LOOP_TOKEN));
+        }
+    }
+
+    fn new_token(&mut self, intrinsic: &str) -> Id {
+        let token = self.out.simple_type(op::TypeToken);
+        let (signature, traits) = (self.signature(token, &[]), Traits { effect: Effect::None, is_convergent: true });
+        let function = self.declare_intrinsic(intrinsic, &[], signature, traits);
+        self.convergence.current = self.call(function, &[]);
+        self.convergence.current
+    }
+
+    /// Gives the open block's token to the call that is emitted next.
+    pub(super) fn pass_token(&mut self) {
+        if self.convergence.current.is_some() {
+            self.out.bundle(Bundle::CONVERGENCE, &[self.convergence.current]);
+        }
+    }
+}

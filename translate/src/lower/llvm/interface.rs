@@ -1,0 +1,134 @@
+//! Writes the hub's description as metadata, and keeps what it refers to from `opt`.
+
+use spvdx_model::Id;
+use spvdx_model::llvm::{Symbol, Type, Value, at, linkage, op, symbols};
+use spvdx_model::spirv::Decoration;
+
+use super::Lowering;
+use crate::Result;
+use crate::hub::{EntryPoint, Marks, space};
+use crate::llvm_ir::calls::{self, Decorations};
+use crate::llvm_ir::records;
+
+impl<'h> Lowering<'h> {
+    /// Declares the globals that stay whether or not the code uses them.
+    pub(super) fn declare_interface(&mut self) -> Result {
+        for global in symbols(self.hub).filter(|symbol| symbol.op() == op::Global) {
+            let id = global.result();
+            let is_stage_variable = self.description.stage_variables.contains_key(&id);
+            if self.is_shader() && is_stage_variable {
+                let id = self.value(global.value())?;
+                self.kept.push(id);
+            } else if !self.is_shader() && !is_stage_variable && !linkage::is_local(global.linkage()) {
+                self.value(global.value())?;
+            }
+        }
+        self.declare_resources()
+    }
+
+    /// The first entry point that a function is.
+    pub(super) fn entry_point(&self, function: Symbol<'_>) -> Option<&'h EntryPoint> {
+        self.entry_points.get(&function.result()).copied()
+    }
+
+    pub(super) fn describe_global(&mut self, global: Symbol<'_>, id: Id) {
+        let mut decorations = Decorations::new();
+        if let Some(variable) = self.description.stage_variables.get(&global.result()) {
+            let record;
+            (record, decorations) = records::write_stage_variable(&mut self.out, variable);
+            if self.is_shader() {
+                self.out.attach(id, records::STAGE_VARIABLE, record);
+            }
+        }
+        self.decorate(global.value(), id, decorations);
+    }
+
+    /// Gives a function or an instruction its metadata.
+    pub(super) fn annotate(&mut self, source: Value<'_>, id: Id) -> Result {
+        if self.description.is_dxil {
+            return self.copy_attachments(source, id);
+        }
+        self.decorate(source, id, Decorations::new());
+        Ok(())
+    }
+
+    /// Attaches these decorations and those that the hub has for a value.
+    pub(super) fn decorate(&mut self, source: Value<'_>, id: Id, mut decorations: Decorations) {
+        let own = self.description.decorations.get(&source.result()).into_iter().flatten();
+        decorations.extend(own.filter(|(decoration, _)| !calls::is_in_name(*decoration)).cloned());
+        let is_relaxed = self.description.marks(source.result()).has(Marks::RELAXED);
+        decorations.extend(is_relaxed.then(|| (Decoration::RelaxedPrecision, Vec::new())));
+        if !decorations.is_empty() {
+            let node = records::write_decorations(&mut self.out, &decorations);
+            self.out.attach(id, records::DECORATIONS, node);
+        }
+    }
+
+    pub(super) fn describe_module(&mut self) -> Result {
+        let description = self.description;
+        let (mut entries, mut modes) = (Vec::new(), Vec::new());
+        for entry in &description.entry_points {
+            let function = self.value(self.def(entry.function))?;
+            if std::ptr::eq(self.entry_points[&entry.function], entry) {
+                modes.extend(entry.modes.iter().map(|mode| records::write_mode(&mut self.out, function, mode)));
+            }
+            if self.is_shader() {
+                let signature = entry.signature.iter().map(|&global| self.value(self.def(global)));
+                let entry = EntryPoint { function, signature: signature.collect::<Result<_>>()?, ..entry.clone() };
+                self.kept.extend(&entry.signature);
+                entries.push(records::write_entry_point(&mut self.out, &entry));
+            }
+        }
+        let out = &mut self.out;
+        let spec_constants =
+            description.spec_names.iter().map(|(&id, name)| records::write_spec_constant(out, id, name));
+        let spec_constants = spec_constants.collect();
+        let mut lists = vec![(records::EXECUTION_MODES, modes), (records::SPEC_CONSTANTS, spec_constants)];
+        if self.is_shader() {
+            self.out.named_metadata(records::ENTRY_POINTS.as_bytes(), &entries);
+            let out = &mut self.out;
+            let capabilities = records::words(out, description.capabilities.iter().map(|capability| capability.0));
+            let extensions = description.extensions.iter().map(|name| out.metadata_string(name.as_bytes())).collect();
+            let mut wrapped = |items: Vec<Id>| items.into_iter().map(|item| out.tuple(&[item])).collect();
+            lists.extend([(records::CAPABILITIES, wrapped(capabilities)), (records::EXTENSIONS, wrapped(extensions))]);
+            lists.push((records::POINTEES, self.pointees()?));
+        }
+        for (name, nodes) in lists.into_iter().filter(|(_, nodes)| !nodes.is_empty()) {
+            self.out.named_metadata(name.as_bytes(), &nodes);
+        }
+        Ok(())
+    }
+
+    /// What the parameters of imported and exported functions point to. Other functions can be inlined.
+    fn pointees(&mut self) -> Result<Vec<Id>> {
+        let mut nodes = Vec::new();
+        for function in symbols(self.hub).filter(|it| it.op() == op::Function && !linkage::is_local(it.linkage())) {
+            for (position, parameter) in (0..).zip(function.parameters()) {
+                let Some(&pointee) = self.description.pointees.get(&parameter.result()) else { continue };
+                let (id, ty) = (self.value(function.value())?, self.ty(Type(self.hub.def(pointee)))?);
+                nodes.push(records::write_pointee(&mut self.out, id, position, ty));
+            }
+        }
+        Ok(nodes)
+    }
+
+    /// Lists the kept globals in `llvm.compiler.used`.
+    pub(super) fn keep_globals(&mut self) {
+        let (pointer, mut globals) = (self.out.pointer_in(space::FUNCTION), std::mem::take(&mut self.kept));
+        if globals.is_empty() {
+            return;
+        }
+        globals.sort_unstable();
+        globals.dedup();
+        for global in &mut globals {
+            if self.out.type_of(*global) != pointer {
+                *global = self.out.expression(op::AddrSpaceCast, pointer, &[global.0, 0]);
+            }
+        }
+        let ty = self.out.array_type(pointer, globals.len() as u64);
+        let list = self.out.aggregate(ty, &globals);
+        let global = self.new_global(b"llvm.compiler.used", ty, space::FUNCTION, list, linkage::APPENDING);
+        let section = self.out.intern_bytes(op::Section, b"llvm.metadata");
+        self.out.operands_mut(global)[at::Global::section] = section.0;
+    }
+}
