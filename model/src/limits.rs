@@ -59,6 +59,12 @@ pub const REFLECTED_NESTING: usize = 256;
 /// Aliases and constant expressions that are followed to find which LLVM symbol an address belongs to.
 pub const ADDRESS_STEPS: usize = 256;
 
+/// How deeply the translator follows SPIR-V constants that are made from others, and structs in a stage's interface.
+pub const CONSTANT_NESTING: usize = 256;
+
+/// The variables that the translator splits one input or output of a stage into.
+pub const STAGE_VARIABLE_PARTS: usize = 4096;
+
 /// How deeply the translator inlines calls.
 pub const CALL_NESTING: usize = 256;
 

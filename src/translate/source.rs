@@ -46,7 +46,7 @@ impl Source {
 
     pub fn lift(&self, options: &Options) -> Result<Hub, Failure> {
         if self.module.spirv().is_some() {
-            return Err(Failure::Unsupported { feature: "translation from SPIR-V".to_owned(), offset: 0 });
+            return lift::spirv::lift(&self.module, options);
         }
         if spvdx_model::llvm::Version::of(&self.module).is_current() {
             return Err(Failure::Unsupported { feature: "translation from LLVM IR".to_owned(), offset: 0 });

@@ -2,7 +2,9 @@
 //!
 //! Each lift and lowering looks here first. It lists the others itself, each with the function that expands it.
 
+use spvdx_model::Op;
 use spvdx_model::dxil::Opcode as D;
+use spvdx_model::llvm::rmw;
 use spvdx_model::spirv::ext::{Glsl, OpenCl};
 use spvdx_model::spirv::{ExtSet, op};
 
@@ -67,6 +69,24 @@ pub static OPERATIONS: &[Row] = &[
     row(Core(op::DPdyCoarse), Some(D::DerivCoarseY), &["*.ddy.coarse"]),
     row(Core(op::DPdxFine), Some(D::DerivFineX), &["*.ddx.fine"]),
     row(Core(op::DPdyFine), Some(D::DerivFineY), &["*.ddy.fine"]),
+];
+
+/// The SPIR-V instruction for each operation of `atomicrmw` that has one. `fsub` adds the negated value.
+pub const ATOMICS: [(u32, Op); 14] = [
+    (rmw::EXCHANGE, op::AtomicExchange),
+    (rmw::ADD, op::AtomicIAdd),
+    (rmw::SUB, op::AtomicISub),
+    (rmw::AND, op::AtomicAnd),
+    (rmw::OR, op::AtomicOr),
+    (rmw::XOR, op::AtomicXor),
+    (rmw::MAX, op::AtomicSMax),
+    (rmw::MIN, op::AtomicSMin),
+    (rmw::UMAX, op::AtomicUMax),
+    (rmw::UMIN, op::AtomicUMin),
+    (rmw::FADD, op::AtomicFAddEXT),
+    (rmw::FSUB, op::AtomicFAddEXT),
+    (rmw::FMAX, op::AtomicFMaxEXT),
+    (rmw::FMIN, op::AtomicFMinEXT),
 ];
 
 impl Row {

@@ -66,6 +66,11 @@ pub struct Generator {
 }
 
 impl Generator {
+    /// LLVM marks its modules for AMD's `amdgcn` target by the highest version.
+    pub fn is_amdgcn(self) -> bool {
+        self.version == u16::MAX
+    }
+
     pub const fn from_word(word: u32) -> Self {
         Self { tool: (word >> 16) as u16, version: word as u16 }
     }

@@ -1,3 +1,4 @@
 //! Each format to the hub. The input has passed its validator.
 
 pub mod dxil;
+pub mod spirv;

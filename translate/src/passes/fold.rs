@@ -54,11 +54,11 @@ fn known_value(out: &mut Emitter, inst: InstRef<'_>) -> Option<Id> {
 }
 
 /// An integer constant of up to 64 bits, read as unsigned and as signed.
-fn narrow(value: Value<'_>) -> Option<(u64, i64)> {
+pub fn narrow(value: Value<'_>) -> Option<(u64, i64)> {
     value.int().zip(value.signed_int()).filter(|_| value.ty().int_bits() <= Some(64))
 }
 
-fn compare(predicate: u32, (a, signed_a): (u64, i64), (b, signed_b): (u64, i64)) -> Option<bool> {
+pub fn compare(predicate: u32, (a, signed_a): (u64, i64), (b, signed_b): (u64, i64)) -> Option<bool> {
     Some(match predicate {
         int_predicate::EQ => a == b,
         int_predicate::NE => a != b,
@@ -74,7 +74,7 @@ fn compare(predicate: u32, (a, signed_a): (u64, i64), (b, signed_b): (u64, i64))
     })
 }
 
-fn arithmetic(out: &mut Emitter, op: Op, left: Id, right: Id) -> Option<Id> {
+pub fn arithmetic(out: &mut Emitter, op: Op, left: Id, right: Id) -> Option<Id> {
     let (type_id, width) = (out.type_of(left), u64::from(out.type_view(left).int_bits()?));
     let ((a, signed_a), (b, signed_b)) = match (op, narrow(out.value(left)), narrow(out.value(right))) {
         (_, Some(a), Some(b)) => (a, b),
@@ -106,7 +106,7 @@ fn arithmetic(out: &mut Emitter, op: Op, left: Id, right: Id) -> Option<Id> {
 }
 
 /// A component, element or member, where the whole is a constant or was built from its parts.
-fn part(out: &mut Emitter, mut whole: Id, index: u64) -> Option<Id> {
+pub fn part(out: &mut Emitter, mut whole: Id, index: u64) -> Option<Id> {
     let ty = out.type_view(whole);
     let part_type = ty.member(index).filter(|_| Some(index) < ty.length())?.result();
     for _ in 0..CHAIN {

@@ -4,7 +4,7 @@ mod bits;
 mod blocks;
 mod body;
 mod dead_code;
-mod fold;
+pub(crate) mod fold;
 mod handles;
 mod inline;
 mod promote;

@@ -12,9 +12,6 @@ use crate::spirv::{
 };
 use crate::{Id, InstRef, Malformed, Module, Role, unpack_string};
 
-/// LLVM marks its modules for AMD's `amdgcn` target by this generator version.
-const AMDGCN_GENERATOR_VERSION: u16 = 0xffff;
-
 struct Reflector<'m> {
     module: &'m Module,
     decorations: Decorations<'m>,
@@ -41,7 +38,7 @@ impl Interface {
             budget: Budget::default(),
         };
         let generator = Generator::from_word(header.generator);
-        let is_amdgcn = generator.version == AMDGCN_GENERATOR_VERSION;
+        let is_amdgcn = generator.is_amdgcn();
         let tool = generator.name().map_or_else(|| format!("tool {}", generator.tool), str::to_owned);
         let models = |inst: InstRef| format!("{} {}", AddressingModel(inst.word(0)), MemoryModel(inst.word(1)));
         Ok(Self {

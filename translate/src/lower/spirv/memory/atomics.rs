@@ -10,23 +10,7 @@ use crate::hub::{Operation, Scalar, space};
 use crate::lower::spirv::Lowering;
 use crate::lower::spirv::out::words;
 use crate::lower::spirv::shapes::{Shape, is_address};
-
-const OPERATIONS: [(u32, Op); 14] = [
-    (rmw::EXCHANGE, op::AtomicExchange),
-    (rmw::ADD, op::AtomicIAdd),
-    (rmw::SUB, op::AtomicISub),
-    (rmw::AND, op::AtomicAnd),
-    (rmw::OR, op::AtomicOr),
-    (rmw::XOR, op::AtomicXor),
-    (rmw::MAX, op::AtomicSMax),
-    (rmw::MIN, op::AtomicSMin),
-    (rmw::UMAX, op::AtomicUMax),
-    (rmw::UMIN, op::AtomicUMin),
-    (rmw::FADD, op::AtomicFAddEXT),
-    (rmw::FSUB, op::AtomicFAddEXT),
-    (rmw::FMAX, op::AtomicFMaxEXT),
-    (rmw::FMIN, op::AtomicFMinEXT),
-];
+use crate::operations::ATOMICS;
 
 const RESOURCE_MEMORY: Semantics = Semantics(Semantics::UniformMemory.0 | Semantics::ImageMemory.0);
 
@@ -138,7 +122,7 @@ impl<'h> Lowering<'h> {
                 } else {
                     value
                 });
-                let row = OPERATIONS.iter().find(|row| row.0 == operation);
+                let row = ATOMICS.iter().find(|row| row.0 == operation);
                 row.ok_or_else(|| {
                     self.unsupported(format!(
                         "atomic operations that SPIR-V lacks: {}",

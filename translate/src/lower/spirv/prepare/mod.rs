@@ -9,6 +9,7 @@ use crate::hub::Hub;
 use crate::{Options, Result, passes};
 
 pub fn prepare(mut hub: Hub, options: &Options) -> Result<Hub> {
+    hub = passes::specialise(hub, options, false)?;
     if let Some(name) = &options.entry {
         hub = passes::keep_entry(hub, name)?;
     }

@@ -1,0 +1,99 @@
+//! Entry points and their execution modes.
+
+use spvdx_model::InstRef;
+use spvdx_model::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, op};
+
+use super::Lifter;
+use crate::Result;
+use crate::hub::EntryPoint;
+
+/// The modes that take constants, each with the one that takes the same as literals.
+const LITERAL_FORMS: [(ExecutionMode, ExecutionMode); 3] = [
+    (ExecutionMode::LocalSizeHintId, ExecutionMode::LocalSizeHint),
+    (ExecutionMode::SubgroupsPerWorkgroupId, ExecutionMode::SubgroupsPerWorkgroup),
+    (ExecutionMode::MaximumRegistersIdINTEL, ExecutionMode::MaximumRegistersINTEL),
+];
+
+const STAGES_WITH_GROUPS: [ExecutionModel; 6] = [
+    ExecutionModel::GLCompute,
+    ExecutionModel::Kernel,
+    ExecutionModel::TaskNV,
+    ExecutionModel::MeshNV,
+    ExecutionModel::TaskEXT,
+    ExecutionModel::MeshEXT,
+];
+
+impl<'m> Lifter<'m> {
+    /// The constants that give a work group's size, if the instruction is the mode or the decoration that names them.
+    pub(super) fn group_size_in(&self, inst: InstRef<'m>) -> Option<Vec<InstRef<'m>>> {
+        let (holder, first) = match (inst.op(), inst.arg(0).op()) {
+            (op::ExecutionModeId, _) if inst.word(1) == ExecutionMode::LocalSizeId.0 => (inst, 2),
+            (op::Decorate, op::ConstantComposite | op::SpecConstantComposite)
+                if inst.operands_from(1) == [Decoration::BuiltIn.0, BuiltIn::WorkgroupSize.0] =>
+            {
+                (inst.arg(0), 0)
+            }
+            (op::Decorate, op::ConstantCompositeReplicateEXT | op::SpecConstantCompositeReplicateEXT)
+                if inst.operands_from(1) == [Decoration::BuiltIn.0, BuiltIn::WorkgroupSize.0] =>
+            {
+                return Some(vec![inst.arg(0).arg(0); 3]);
+            }
+            _ => return None,
+        };
+        Some(holder.ids_from(first).map(|id| self.module.def(id)).collect())
+    }
+
+    pub(super) fn declare_entry_points(&mut self) -> Result {
+        let built_ins = self.decorations.all().filter(|decorated| decorated.kind == Decoration::BuiltIn);
+        let built_in_size = built_ins.filter_map(|decorated| self.group_size_in(decorated.inst)).last();
+        for source in self.entries.clone() {
+            let mut entry = EntryPoint::new(*self.ids.get(source.function), source.name(), source.model);
+            let mut size = built_in_size.clone().filter(|_| STAGES_WITH_GROUPS.contains(&source.model));
+            for &mode in source.modes.iter() {
+                match self.group_size_in(mode) {
+                    Some(own) => _ = size.get_or_insert(own),
+                    None => entry.modes.push(self.mode(mode)?),
+                }
+            }
+            if let Some(size) = size {
+                self.set_group_size(&mut entry, &size)?;
+            }
+            self.stages.extend(source.interface().map(|variable| (variable, source.model)));
+            self.entry_names.entry(source.function).or_insert_with(|| source.name());
+            self.fast_math.add_defaults(&entry);
+            self.out.description.entry_points.push(entry);
+        }
+        Ok(())
+    }
+
+    fn mode(&mut self, inst: InstRef<'m>) -> Result<(ExecutionMode, Vec<u32>)> {
+        let mode = ExecutionMode(inst.word(1));
+        if inst.op() == op::ExecutionMode {
+            return Ok((mode, inst.operands_from(2).to_vec()));
+        }
+        let words = (2..inst.operand_count()).map(|index| self.parameter_words(inst.arg(index)));
+        let literals = words.collect::<Result<Vec<_>>>()?.concat();
+        Ok((LITERAL_FORMS.iter().find(|row| row.0 == mode).map_or(mode, |row| row.1), literals))
+    }
+
+    fn set_group_size(&mut self, entry: &mut EntryPoint, size: &[InstRef<'m>]) -> Result {
+        let numbers = size.iter().map(|&constant| self.fixed_number(constant).map(|number| number as u32));
+        entry.modes.retain(|mode| mode.0 != ExecutionMode::LocalSize);
+        entry.modes.push((ExecutionMode::LocalSize, numbers.collect::<Result<_>>()?));
+        let ids: Vec<_> =
+            size.iter().map(|&constant| self.open_spec_id(constant).unwrap_or(EntryPoint::FIXED)).collect();
+        if ids.iter().any(|&id| id != EntryPoint::FIXED) {
+            entry.modes.push((ExecutionMode::LocalSizeId, ids));
+        }
+        Ok(())
+    }
+
+    /// Comes last, since a member of a block of built-ins is declared only if it is used.
+    pub(super) fn fill_signatures(&mut self) {
+        for (source, entry) in self.entries.iter().zip(&mut self.out.description.entry_points) {
+            let mut seen = rustc_hash::FxHashSet::default();
+            let nodes = source.interface().filter(|&id| seen.insert(id)).filter_map(|id| self.stage_nodes.get(&id));
+            nodes.for_each(|node| node.list_globals(&mut entry.signature));
+        }
+    }
+}

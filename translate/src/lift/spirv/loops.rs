@@ -1,0 +1,123 @@
+//! Finds the blocks that a loop construct holds though they cannot reach its back edge, where that shows: in what an
+//! operation sees of other lanes.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvdx_model::analysis::{Block, Function, Functions, Graph};
+use spvdx_model::spirv::{Class, ExtSet, op, opcode_info};
+use spvdx_model::{Id, InstRef, Module};
+
+use crate::hub::Emitter;
+
+/// Blocks are named by their index.
+#[derive(Default)]
+pub(super) struct Loops {
+    /// The headers of the loops that hold a block in that way, innermost first.
+    held: FxHashMap<u32, Vec<u32>>,
+    /// For each of those headers, its token, once the header is reached.
+    tokens: FxHashMap<u32, Id>,
+}
+
+fn may_see_other_lanes(inst: InstRef<'_>) -> bool {
+    let Some(info) = opcode_info(inst.op()) else { return false };
+    match info.class {
+        Class::NonUniform | Class::Group | Class::Derivative | Class::Barrier | Class::Function => true,
+        Class::Image => info.name.contains("ImplicitLod") || inst.op() == op::ImageQueryLod,
+        Class::Extension => ExtSet::imported_by(inst.arg(0)) == Some(ExtSet::AmdShaderBallot),
+        _ => info.name.starts_with("OpCooperativeMatrix"),
+    }
+}
+
+/// A header's merge block and continue target.
+fn loop_merge(module: &Module, block: &Block) -> Option<[Id; 2]> {
+    let mut last = module.range(block.insts.clone()).rev().skip(1).filter(|&inst| !super::debug::is_debug(inst));
+    last.next().filter(|inst| inst.op() == op::LoopMerge).map(|merge| [merge.id(0), merge.id(1)])
+}
+
+impl Loops {
+    pub fn find(module: &Module, functions: &Functions, function: &Function, successors: &Graph) -> Self {
+        let (blocks, mut loops) = (functions.blocks(function), Self::default());
+        if blocks.iter().all(|block| loop_merge(module, block).is_none()) {
+            return loops;
+        }
+        let constructs = Constructs::new(module, functions, function, successors);
+        let (predecessors, mut natural) = (successors.reversed(), FxHashMap::default());
+        for &block in &constructs.reached {
+            let mut around = constructs.around(block).peekable();
+            if around.peek().is_none() || !module.range(blocks[block as usize].insts.clone()).any(may_see_other_lanes) {
+                continue;
+            }
+            for header in around {
+                let cycle = natural.entry(header).or_insert_with(|| constructs.natural_loop(header, &predecessors));
+                if !cycle.is_empty() && !cycle.contains(&block) {
+                    loops.held.entry(block).or_default().push(header);
+                    loops.tokens.insert(header, Id::NONE);
+                }
+            }
+        }
+        loops
+    }
+
+    /// The id for the token of a header that needs one.
+    pub fn token_of(&mut self, block: u32, out: &mut Emitter) -> Option<Id> {
+        let token = self.tokens.get_mut(&block)?;
+        *token = out.reserve();
+        Some(*token)
+    }
+
+    /// The tokens of the loops that hold a block, outermost first.
+    pub fn holding(&self, block: u32) -> impl Iterator<Item = Id> {
+        self.held.get(&block).into_iter().flatten().rev().map(|header| self.tokens[header])
+    }
+}
+
+/// The loop constructs of one function.
+struct Constructs {
+    /// The header of the innermost construct around each block, other than its own.
+    outer: Vec<Option<u32>>,
+    is_reached: Vec<bool>,
+    reached: Vec<u32>,
+}
+
+impl Constructs {
+    fn new(module: &Module, functions: &Functions, function: &Function, successors: &Graph) -> Self {
+        let blocks = functions.blocks(function);
+        let (mut outer, mut is_placed, mut is_reached) =
+            (vec![None; blocks.len()], vec![false; blocks.len()], vec![false; blocks.len()]);
+        let (mut reached, mut next) = (vec![0], 0);
+        (is_placed[0], is_reached[0]) = (true, true);
+        while let Some(&block) = reached.get(next) {
+            next += 1;
+            let (around, merge) = (outer[block as usize], loop_merge(module, &blocks[block as usize]));
+            let inside = if merge.is_some() { Some(block) } else { around };
+            // A header comes before any branch to its merge block or its continue target.
+            let named = merge.into_iter().flatten().zip([around, inside]);
+            let named =
+                named.filter_map(|(label, header)| Some((functions.block_index(function, module.def(label))?, header)));
+            for (target, header) in named.chain(successors.successors(block).iter().map(|&target| (target, inside))) {
+                if !std::mem::replace(&mut is_placed[target as usize], true) {
+                    outer[target as usize] = header;
+                }
+            }
+            let targets = successors.successors(block).iter();
+            reached.extend(targets.filter(|&&target| !std::mem::replace(&mut is_reached[target as usize], true)));
+        }
+        Self { outer, is_reached, reached }
+    }
+
+    fn around(&self, block: u32) -> impl Iterator<Item = u32> {
+        std::iter::successors(self.outer[block as usize], |&header| self.outer[header as usize])
+    }
+
+    /// The blocks that reach a header's back edge without passing it. None, if nothing takes that edge.
+    fn natural_loop(&self, header: u32, predecessors: &Graph) -> FxHashSet<u32> {
+        let is_inside = |block: &u32| self.is_reached[*block as usize] && self.around(*block).any(|it| it == header);
+        let mut pending: Vec<_> = predecessors.successors(header).iter().copied().filter(is_inside).collect();
+        let mut cycle = FxHashSet::default();
+        while let Some(block) = pending.pop() {
+            if block != header && self.is_reached[block as usize] && cycle.insert(block) {
+                pending.extend(predecessors.successors(block));
+            }
+        }
+        cycle
+    }
+}
