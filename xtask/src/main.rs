@@ -16,6 +16,8 @@ use clap::Parser;
 enum Task {
     /// Times spvdx beside the reference tools on PATH, and prints a table
     Bench(bench::Bench),
+    /// Prints what ten times the input costs, in each operation and format
+    Scaling(bench::Scaling),
     /// Generates the pages of docs/ that come from the code's tables
     Docs {
         /// Writes nothing, and fails if the committed pages are stale
@@ -47,6 +49,7 @@ fn project_root() -> &'static Path {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(bench) => bench.run(),
+        Task::Scaling(scaling) => scaling.run(),
         Task::Docs { check } => generated::update(&docs::generate()?, check),
         Task::CHeader { check } => generated::update(&[c_header::generate()?], check),
         Task::Corpus => corpus::rebuild(),

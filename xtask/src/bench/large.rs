@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use anyhow::Result;
 
-const HEAD: &str = "OpCapability Shader
+pub const HEAD: &str = "OpCapability Shader
 OpMemoryModel Logical GLSL450
 OpEntryPoint GLCompute %main \"main\" %buffer
 OpExecutionMode %main LocalSize 64 1 1

@@ -35,6 +35,14 @@ pub fn compare(
     Ok(Comparison { input, theirs, ours, ratio: median(|pair| pair.0 / pair.1) })
 }
 
+pub fn require_release() -> Result<()> {
+    ensure!(
+        !cfg!(debug_assertions),
+        "time a release build: cargo build --release --workspace, then target/release/xtask"
+    );
+    Ok(())
+}
+
 /// A program on PATH, with its output thrown away.
 pub fn tool(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
@@ -61,6 +69,14 @@ pub fn process_time_within(command: &mut Command, statuses: RangeInclusive<i32>)
     let usage = command.spawn().with_context(|| format!("cannot run {command:?}"))?.wait4()?;
     ensure!(usage.status.code().is_some_and(|status| statuses.contains(&status)), "{command:?} failed");
     Ok(usage.rusage.utime + usage.rusage.stime)
+}
+
+/// The most KiB that a command had in memory. GNU `time` starts it, since a child's figure is at least its parent's.
+pub fn peak_memory(command: &Command) -> Result<u64> {
+    let mut timed = tool("time");
+    timed.arg("--format=%M").arg(command.get_program()).args(command.get_args()).stderr(Stdio::piped());
+    let report = timed.output().context("cannot run GNU time")?.stderr;
+    String::from_utf8(report)?.trim().parse().with_context(|| format!("{command:?} failed"))
 }
 
 /// The CPU time of this thread in `work`.

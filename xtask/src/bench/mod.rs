@@ -4,7 +4,10 @@ mod commands;
 mod diff;
 mod large;
 mod measure;
+mod one_large;
 mod reading;
+mod scaling;
+mod shapes;
 mod translation;
 
 use std::path::{Path, PathBuf};
@@ -13,10 +16,11 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use measure::Comparison;
+pub use scaling::Scaling;
 
 #[derive(Args)]
 pub struct Bench {
-    /// A folder of .spv and .dxil files
+    /// A folder of .spv, .dxil and .ll files
     folder: PathBuf,
     /// Runs only the jobs whose names contain this
     #[arg(long, default_value = "")]
@@ -36,10 +40,16 @@ struct Job {
 }
 
 const JOBS: &[Job] = &[
-    Job { name: "Translate DXIL to SPIR-V", peer: "dxil-spirv", run: translation::to_spirv },
+    Job { name: "Translate DXIL to SPIR-V", peer: "dxil-spirv", run: translation::dxil_to_spirv },
+    Job { name: "Translate SPIR-V to DXIL", peer: "spirv-to-dxil", run: translation::spirv_to_dxil },
+    Job { name: "Translate kernels to LLVM bitcode", peer: "`llvm-spirv -r`", run: translation::kernels_to_llvm },
+    Job { name: "Translate clang's IR to SPIR-V", peer: "`llc`", run: translation::llvm_to_spirv },
     Job { name: "Read SPIR-V into the model", peer: "`rspirv`'s loader", run: reading::spirv },
     Job { name: "Validate a folder of SPIR-V", peer: "`spirv-val`", run: commands::validate_spirv },
     Job { name: "Only read those SPIR-V files", peer: "`spirv-val`", run: commands::floor },
+    Job { name: "Validate one large module", peer: "`spirv-val`", run: one_large::validate },
+    Job { name: "Disassemble one large module", peer: "`spirv-dis`", run: one_large::disassemble },
+    Job { name: "Assemble one large module", peer: "`spirv-as`", run: one_large::assemble },
     Job { name: "Validate a folder of DXIL", peer: "`dxv`", run: commands::validate_dxil_folder },
     Job { name: "Validate DXIL, a process a file", peer: "`dxv`", run: commands::validate_dxil_files },
     Job { name: "Diff two large SPIR-V modules", peer: "`spirv-diff`", run: diff::beside_spirv_diff },
@@ -48,10 +58,7 @@ const JOBS: &[Job] = &[
 
 impl Bench {
     pub fn run(&self) -> Result<()> {
-        ensure!(
-            !cfg!(debug_assertions),
-            "time a release build: cargo build --release --workspace && target/release/xtask bench"
-        );
+        measure::require_release()?;
         println!("| Job | Input | Beside | Its time | spvdx | Ratio |\n|---|---|---|---|---|---|");
         for job in JOBS.iter().filter(|job| job.name.to_lowercase().contains(&self.only.to_lowercase())) {
             let Comparison { input, theirs, ours, ratio } = (job.run)(self, tempfile::tempdir()?.path())?;
