@@ -69,8 +69,8 @@ fn encode_spirv(lowered: Lowered, options: &TranslateOptions) -> Result<Translat
 
 /// Only what validates is signed.
 fn encode_dxil(lowered: Lowered, options: &TranslateOptions) -> Result<Translation, TranslateError> {
-    let Lowered { mut module, bindings, warnings } = lowered;
-    let reflection = spvdx_translate::lower::dxil::split_reflection(&mut module);
+    let Lowered { module, bindings, warnings } = lowered;
+    let [module, reflection] = spvdx_translate::lower::dxil::split_reflection(module);
     let [bitcode, reflection] =
         [&module, &reflection].map(|it| writers::llvm::bitcode::to_bytes(it).map_err(unencodable));
     let contents = Contents { bitcode: bitcode?, reflection_bitcode: Some(reflection?), ..Contents::default() };

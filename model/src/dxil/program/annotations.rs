@@ -7,7 +7,8 @@ use crate::dxil::{ComponentType, InterpolationMode, MatrixOrientation, MatrixSco
 use crate::llvm::{Metadata, Symbol, Type};
 use crate::{Id, Inst};
 
-mod tag {
+/// The tags in annotations.
+pub mod tag {
     pub const MATRIX: u32 = 2;
     pub const OFFSET: u32 = 3;
     pub const SEMANTIC: u32 = 4;

@@ -11,13 +11,15 @@ mod subobjects;
 
 use rustc_hash::FxHashMap;
 
-pub use annotations::{Annotations, FieldAnnotation, MatrixShape, MatrixType, PayloadAnnotation, StructAnnotation};
+pub use annotations::{
+    Annotations, FieldAnnotation, MatrixShape, MatrixType, PayloadAnnotation, StructAnnotation, tag as annotation_tag,
+};
 pub use entry_points::{EntryPoint, GeometryState, MeshState, TessellationState, WaveSize, entry_tag};
 use field::{Field, Read, Reader};
 pub use field::{MetadataError, MetadataErrorKind};
 pub use handles::{Binding, Handle, HandleOrigin, ResourceProperties};
 pub use nodes::{DispatchGridField, NodeId, NodeIo, NodeState};
-pub use resources::{Resource, Resources};
+pub use resources::{Resource, Resources, tag as resource_tag};
 pub use signatures::SignatureElement;
 pub use subobjects::{Subobject, SubobjectBody};
 

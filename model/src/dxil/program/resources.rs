@@ -9,7 +9,8 @@ use crate::dxil::{
 use crate::llvm::{Type, at, op};
 use crate::{Id, Inst, Module};
 
-mod tag {
+/// The tags in a resource's list of properties.
+pub mod tag {
     pub const COMPONENT_TYPE: u32 = 0;
     pub const STRIDE: u32 = 1;
     pub const FEEDBACK_TYPE: u32 = 2;

@@ -18,6 +18,10 @@ const VALIDATOR_MINOR: u32 = 8;
 const LAYOUT: &str = "e-m:e-p:32:32-i1:32-i8:32-i16:32-i32:32-i64:64-f16:32-f32:32-f64:64-n8:16:32:64";
 const NATIVE_LAYOUT: &str = "e-m:e-p:32:32-i1:32-i8:8-i16:16-i32:32-i64:64-f16:16-f32:32-f64:64-n8:16:32:64";
 
+/// In a resource's record. Only a library's symbols are defined.
+const SYMBOL_FIELD: usize = 1;
+const NAME_FIELD: usize = 2;
+
 /// The finished module, or the later shader model that it turned out to need.
 pub fn assemble(mut l: Lowering<'_>, entries: &[Entry]) -> Result<std::result::Result<Lowered, u32>> {
     if l.needed_minor > l.minor {
@@ -187,15 +191,28 @@ fn add_view_id_state(out: &mut Builder, words: &[u32]) {
     out.named_metadata(metadata_name::VIEW_ID_STATE.as_bytes(), &[node]);
 }
 
-/// Takes the annotations of types out of a module, and returns the module of the `STAT` part, which has them and no
-/// code.
-pub fn split_reflection(module: &mut Module) -> Module {
+/// The module of the `DXIL` part, which has no annotations and, unless it is a library, no names of resources; and that
+/// of the `STAT` part, which has no code.
+pub fn split_reflection(mut module: Module) -> [Module; 2] {
     let mut reflection = module.clone();
     reflection.retain(|inst| !inst.role().is_executed() && inst.op() != op::Label);
     llvm::prune(&mut reflection, |inst| matches!(inst.op(), op::Global | op::Function));
     let is_annotation = |inst: InstRef<'_>| {
         inst.op() == op::NamedMetadata && Metadata(inst).name() == metadata_name::TYPE_ANNOTATIONS.as_bytes()
     };
-    llvm::prune(module, is_annotation);
-    reflection
+    let lists =
+        llvm::named_metadata(&module, metadata_name::RESOURCES).into_iter().flat_map(|it| it.element(0).elements());
+    let records =
+        lists.flat_map(Metadata::elements).filter(|it| it.element(SYMBOL_FIELD).value().is_some_and(Value::is_undef));
+    let records: Vec<_> = records.map(|record| record.result()).collect();
+    if !records.is_empty() {
+        let mut out = Builder::extending(module);
+        let blank = out.metadata_string(b"");
+        records
+            .into_iter()
+            .for_each(|record| out.operands_mut(record)[at::MetadataTuple::elements + NAME_FIELD] = blank.0);
+        module = out.finish();
+    }
+    llvm::prune(&mut module, is_annotation);
+    [module, reflection]
 }

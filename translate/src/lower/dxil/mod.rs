@@ -138,6 +138,7 @@ impl<'h> Lowering<'h> {
             lowering.need(values::NATIVE_16_BIT_MINOR, "a 16-bit type")?;
         }
         lowering.declare_resources()?;
+        lowering.minor = minor.max(lowering.needed_minor);
         Ok(lowering)
     }
 

@@ -8,6 +8,8 @@ use spvdx_model::llvm::{Call, Symbol, Type, Value, at, op};
 use spvdx_model::spirv::{StorageClass, op as spv};
 use spvdx_model::{Id, IdMap};
 
+pub use flat::Atomic;
+
 use super::{Lowering, stages};
 use crate::Result;
 use crate::hub::{Address, DataLayout, Hub, Operation, space};

@@ -1,15 +1,66 @@
 //! Buffers, images and samplers.
+//!
+//! [`survey`] finds how the code uses each of the hub's resources, [`declare`] makes ranges of registers from that, and
+//! [`registers`] places them. Each access then makes its own handle.
 
-use spvdx_model::Id;
-use spvdx_model::llvm::{Type, Value};
+mod attachments;
+mod buffers;
+mod declare;
+mod handles;
+mod metadata;
+mod reflection;
+mod registers;
+mod sampling;
+mod survey;
+mod textures;
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use spvdx_model::llvm::Value;
+use spvdx_model::spirv::op;
+use spvdx_model::{Id, Op, dxil};
+
+pub use attachments::prepare;
 
 use super::Lowering;
-use super::memory::Pointer;
-use crate::hub::{Hub, Operation};
-use crate::{Binding, Result};
+use crate::hub::{Layout, Operation};
+use crate::{Descriptor, Result};
+
+/// Which of Direct3D's resources a resource of the hub is used as. A combined image sampler is several.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum View {
+    Data,
+    Sampler,
+    ComparisonSampler,
+    /// The counter of another buffer.
+    Counter,
+}
+
+/// A resource or an array of them, as Direct3D sees it.
+#[derive(Clone, Default)]
+struct Range {
+    resource: dxil::Resource,
+    /// The hub's global; none for the buffer of supplied values.
+    global: Id,
+    is_array: bool,
+    /// Whether it is a view of a heap, which has no registers.
+    is_heap: bool,
+    /// Whether each texel is one 64-bit integer.
+    is_wide: bool,
+    layout: Option<Rc<Layout>>,
+    descriptor: Option<Descriptor>,
+    counter_descriptor: Option<Descriptor>,
+}
 
 #[derive(Default)]
-pub struct Resources {}
+pub struct Resources {
+    ranges: Vec<Range>,
+    /// The position in `ranges`, by the hub's global.
+    views: FxHashMap<(Id, View), usize>,
+    registers: registers::Registers,
+    reflection: reflection::Reflection,
+}
 
 /// What Direct3D lacks, and the application supplies in one constant buffer. Each is its byte offset there.
 #[derive(Clone, Copy)]
@@ -25,38 +76,35 @@ pub enum Supplied {
 /// Gives the scalars of the result.
 pub type Expander = for<'h> fn(&mut Lowering<'h>, Value<'h>) -> Result<Vec<Id>>;
 
-pub fn expansion(_: Operation) -> Option<Expander> {
-    None
-}
+/// Instructions, what they become in the words of the manual, and the function that makes that.
+pub static TABLE: &[(&[Op], &str, Expander)] = &[
+    (&[op::SampledImage, op::Image, op::ImageTexelPointer], "nothing: each use makes its own handles", |_, _| {
+        Ok(Vec::new())
+    }),
+    (
+        &[op::BeginInvocationInterlockEXT, op::EndInvocationInterlockEXT],
+        "the UAVs that are accessed between them are rasteriser-ordered",
+        |_, _| Ok(Vec::new()),
+    ),
+    (&sampling::PLAIN, "`Sample`, `SampleBias`, `SampleLevel` or `SampleGrad`", sampling::sample),
+    (&sampling::COMPARING, "`SampleCmp`, or its form for a level, a bias or gradients", sampling::sample),
+    (&sampling::GATHERS, "`TextureGather` or `TextureGatherCmp`, four times for four offsets", sampling::gather),
+    (&[op::ImageQueryLod], "`CalculateLOD`", sampling::level_of_detail),
+    (
+        &[op::ImageFetch, op::ImageSparseFetch, op::ImageRead, op::ImageSparseRead],
+        "`TextureLoad` or `BufferLoad`",
+        textures::read,
+    ),
+    (&[op::ImageWrite], "`TextureStore`, `TextureStoreSample` or `BufferStore`", textures::write),
+    (&[op::ImageSparseTexelsResident], "`CheckAccessFullyMapped`", textures::is_resident),
+    (
+        &[op::ImageQuerySize, op::ImageQuerySizeLod, op::ImageQueryLevels, op::ImageQuerySamples],
+        "`GetDimensions`",
+        textures::query,
+    ),
+];
 
-pub fn prepare(hub: Hub) -> Result<Hub> {
-    Ok(hub)
-}
-
-impl<'h> Lowering<'h> {
-    /// One word of a value that the application supplies. The first use declares the constant buffer.
-    pub(super) fn supplied(&mut self, _value: Supplied, _component: u32) -> Result<Id> {
-        Err(self.refuse("resources"))
-    }
-
-    /// The handle of an acceleration structure, an image or a sampler.
-    pub(super) fn handle(&mut self, _value: Value<'h>) -> Result<Id> {
-        Err(self.refuse("resources"))
-    }
-
-    pub(super) fn declare_resources(&mut self) -> Result {
-        Ok(())
-    }
-
-    pub(super) fn describe_resources(&mut self) -> Result<(Id, Vec<Binding>)> {
-        Ok((Id::NONE, Vec::new()))
-    }
-
-    pub(super) fn buffer_size(&mut self, _: Value<'h>) -> Result<Id> {
-        Err(self.refuse("resources"))
-    }
-
-    pub(super) fn access_resource(&mut self, _: Value<'h>, _: &Pointer<'h>, _: &[(u64, Type<'h>)]) -> Result<Vec<Id>> {
-        Err(self.refuse("resources"))
-    }
+pub fn expansion(operation: Operation) -> Option<Expander> {
+    let Operation::Core(op) = operation else { return None };
+    TABLE.iter().find(|row| row.0.contains(&op)).map(|row| row.2)
 }

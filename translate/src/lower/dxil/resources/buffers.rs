@@ -1,0 +1,293 @@
+//! Constant, raw and structured buffers, counters, and atomics on any resource.
+
+use spvdx_model::Id;
+use spvdx_model::dxil::{AtomicOp, Opcode, ResourceClass, ResourceKind as Kind};
+use spvdx_model::llvm::{Type, Value, at, op, rmw};
+
+use super::declare::only_array;
+use super::handles::{Handle, texel_image};
+use super::survey::counter_step;
+use super::{Lowering, Supplied, View, textures};
+use crate::hub::Layout;
+use crate::lower::dxil::calls::ROW_BYTES;
+use crate::lower::dxil::memory::{Atomic, Pointer};
+use crate::{Failure, Result};
+
+/// From this shader model on, raw and structured buffers have operations of their own.
+const RAW_MINOR: u32 = 2;
+/// How many scalars one operation moves.
+const LANES: usize = 4;
+
+const ATOMICS: [(u32, AtomicOp); 9] = [
+    (rmw::ADD, AtomicOp::Add),
+    (rmw::AND, AtomicOp::And),
+    (rmw::OR, AtomicOp::Or),
+    (rmw::XOR, AtomicOp::Xor),
+    (rmw::MIN, AtomicOp::IMin),
+    (rmw::MAX, AtomicOp::IMax),
+    (rmw::UMIN, AtomicOp::UMin),
+    (rmw::UMAX, AtomicOp::UMax),
+    (rmw::EXCHANGE, AtomicOp::Exchange),
+];
+
+pub fn is_atomic(inst: Value<'_>) -> bool {
+    match inst.op() {
+        op::Load => inst.word(at::Load::ordering) != 0,
+        _ => inst.word(at::Store::ordering) != 0 || inst.op() != op::Store,
+    }
+}
+
+/// Whether each of these strides is that of an array, a matrix or a vector around the byte at `offset`.
+fn explains(layout: &Layout, offset: u32, strides: &[i64]) -> bool {
+    let without =
+        |stride: u32| strides.iter().copied().filter(|&it| it % i64::from(stride.max(1)) != 0).collect::<Vec<_>>();
+    match layout {
+        _ if strides.is_empty() => true,
+        Layout::Scalar(_) => false,
+        Layout::Vector(scalar, _) | Layout::Matrix { scalar, .. } => without(scalar.bits() / 8).is_empty(),
+        Layout::Array { element, stride, .. } => explains(element, offset % stride.max(&1), &without(*stride)),
+        Layout::Struct { members, .. } => {
+            let member = members.iter().filter(|member| member.offset <= offset).max_by_key(|member| member.offset);
+            member.is_some_and(|member| explains(&member.layout, offset - member.offset, strides))
+        }
+    }
+}
+
+/// Scalars of one of the output's types that follow each other in a buffer.
+struct Run {
+    offset: u64,
+    ty: Id,
+    bits: u32,
+    count: usize,
+}
+
+impl<'h> Lowering<'h> {
+    /// A load, a store or an atomic operation of some scalars, each with its offset from the pointer.
+    pub(in super::super) fn access_resource(
+        &mut self,
+        inst: Value<'h>,
+        pointer: &Pointer<'h>,
+        scalars: &[(u64, Type<'h>)],
+    ) -> Result<Vec<Id>> {
+        if texel_image(pointer.root).is_some() {
+            let (image, coordinates) = textures::texel(self, pointer.root)?;
+            return self.atomic_resource(inst, image, coordinates);
+        }
+        if let Some(step) = counter_step(inst).filter(|_| self.has_view(pointer.root, View::Counter)) {
+            return self.update_counter(pointer.root, step);
+        }
+        let buffer = self.open(pointer.root, View::Data)?;
+        let class = self.resources.ranges[buffer.range].resource.class;
+        if class != ResourceClass::Uav && inst.op() != op::Load {
+            return Err(Failure::unsupported(*inst, "writes to a buffer that is declared read-only"));
+        }
+        if class == ResourceClass::Uav && is_atomic(inst) {
+            let ([first, second], _) = self.coordinates(buffer, pointer, 0);
+            return self.atomic_resource(inst, buffer, [first, second, Id::NONE]);
+        }
+        if inst.op() == op::Store {
+            let values = self.parts(inst.operand(at::Store::value))?;
+            return self.store_buffer(buffer, pointer, scalars, &values).map(|()| Vec::new());
+        }
+        if class != ResourceClass::CBuffer {
+            return self.load_buffer(buffer, pointer, scalars);
+        }
+        let load = |&(offset, ty): &(u64, Type<'h>)| {
+            let (stored, bits) = self.stored_type(ty)?;
+            let value = self.load_constant(buffer, &pointer.plus(offset), stored, bits)?;
+            Ok(self.loaded(value, ty))
+        };
+        scalars.iter().map(load).collect()
+    }
+
+    /// One word of a value that the application supplies. The first use declares the constant buffer.
+    pub(in super::super) fn supplied(&mut self, value: Supplied, component: u32) -> Result<Id> {
+        let (range, zero, int) = (self.supplied_range()?, self.out.u32(0), self.out.int_type(32));
+        let buffer = self.open_range(range, zero, false)?;
+        let pointer =
+            Pointer { root: self.def(Id::NONE), constant: (value as u32 + 4 * component).into(), terms: Vec::new() };
+        self.load_constant(buffer, &pointer, int, 32)
+    }
+
+    fn load_constant(&mut self, buffer: Handle, pointer: &Pointer<'h>, ty: Id, bits: u32) -> Result<Id> {
+        let (size, mut within) = (self.resources.ranges[buffer.range].resource.size, pointer.clone());
+        if pointer.terms.is_empty() && !(0..size.into()).contains(&pointer.constant) {
+            return Ok(self.out.zero(ty));
+        }
+        if bits == 8 {
+            let (word, shift) = self.word_around(pointer);
+            let word = self.load_constant(buffer, &word, ty, 32)?;
+            return Ok(self.byte_of(word, shift));
+        }
+        let (row, lanes) = (pointer.offset(self, ROW_BYTES), ROW_BYTES * 8 / bits);
+        within.terms.retain(|term| term.1 % i64::from(ROW_BYTES) != 0);
+        let lane = within.offset(self, bits / 8);
+        let lane = self.with_constant(op::URem, lane, lanes);
+        let loaded = self.call(Opcode::CBufferLoadLegacy, ty, &[buffer.id, row])?;
+        let candidates = self.out.value(lane).int().map_or(0..lanes, |lane| lane as u32..lane as u32 + 1);
+        let choices: Vec<_> = candidates.map(|lane| self.emit_once(op::ExtractValue, ty, &[loaded.0, lane])).collect();
+        Ok(if let [only] = choices[..] { only } else { self.choose(lane, &choices) })
+    }
+
+    /// The word that holds a byte, and the position of the byte's lowest bit in it.
+    fn word_around(&mut self, pointer: &Pointer<'h>) -> (Pointer<'h>, Id) {
+        let (word, byte) = (pointer.offset(self, 4), pointer.offset(self, 1));
+        let within = self.with_constant(op::And, byte, 3);
+        (Pointer { root: pointer.root, constant: 0, terms: vec![(word, 4)] }, self.with_constant(op::Mul, within, 8))
+    }
+
+    fn byte_of(&mut self, word: Id, shift: Id) -> Id {
+        let lowered = self.out.binary(op::LShr, word, shift);
+        self.with_constant(op::And, lowered, 0xFF)
+    }
+
+    /// Where a pointer is in a raw or structured buffer, and whether so many bytes from there lie in one element.
+    fn coordinates(&mut self, buffer: Handle, pointer: &Pointer<'h>, bytes: u64) -> ([Id; 2], bool) {
+        let range = &self.resources.ranges[buffer.range];
+        let (stride, layout) = (range.resource.stride, range.layout.clone());
+        let Some((element, _)) =
+            layout.as_deref().and_then(only_array).filter(|_| range.resource.kind == Kind::StructuredBuffer)
+        else {
+            return ([pointer.offset(self, 1), Id::NONE], true);
+        };
+        let is_declared_so = pointer.root.id(at::Resource::variable) == range.global;
+        let mut within = pointer.clone();
+        let index = within.take_index(self, stride.into());
+        let strides: Vec<_> = within.terms.iter().map(|term| term.1).collect();
+        if strides.is_empty() || is_declared_so && explains(element, within.constant as u32, &strides) {
+            return ([index, within.offset(self, 1)], within.constant as u64 + bytes <= stride.into());
+        }
+        let offset = pointer.offset(self, 1);
+        ([op::UDiv, op::URem].map(|operation| self.with_constant(operation, offset, stride)), false)
+    }
+
+    /// The operations that move these scalars. One of 64 bits is two words.
+    fn runs(&mut self, buffer: Handle, pointer: &Pointer<'h>, scalars: &[(u64, Type<'h>)]) -> Result<Vec<Run>> {
+        let end = scalars.last().map_or(0, |&(offset, ty)| offset + self.description.data_layout.size(ty));
+        let (most, mut runs) = (if self.coordinates(buffer, pointer, end).1 { LANES } else { 1 }, Vec::<Run>::new());
+        for &(start, ty) in scalars {
+            let (stored, whole) = self.stored_type(ty)?;
+            let (ty, bits) = if whole == 64 { (self.out.int_type(32), 32) } else { (stored, whole) };
+            for offset in (start..start + u64::from(whole / 8)).step_by(bits as usize / 8) {
+                let goes_on = |run: &&mut Run| {
+                    (run.ty, run.bits) == (ty, bits)
+                        && bits != 8
+                        && run.count < most
+                        && run.offset + (run.count as u64 * u64::from(bits / 8)) == offset
+                };
+                match runs.last_mut().filter(goes_on) {
+                    Some(run) => run.count += 1,
+                    None => runs.push(Run { offset, ty, bits, count: 1 }),
+                }
+            }
+        }
+        Ok(runs)
+    }
+
+    fn load_run(&mut self, buffer: Handle, pointer: &Pointer<'h>, run: &Run) -> Result<Vec<Id>> {
+        if run.bits == 8 {
+            let (word, shift) = self.word_around(pointer);
+            let word = self.load_run(buffer, &word, &Run { bits: 32, ..*run })?;
+            return Ok(vec![self.byte_of(word[0], shift)]);
+        }
+        let ([first, second], _) = self.coordinates(buffer, pointer, 0);
+        let (mask, alignment) = (self.out.u32((1 << run.count) - 1), self.out.u32(run.bits / 8));
+        let opcode = if self.minor < RAW_MINOR { Opcode::BufferLoad } else { Opcode::RawBufferLoad };
+        let loaded = self.call(opcode, run.ty, &[buffer.id, first, second, mask, alignment])?;
+        Ok((0..run.count as u32).map(|lane| self.out.extract(loaded, lane)).collect())
+    }
+
+    fn load_buffer(&mut self, buffer: Handle, pointer: &Pointer<'h>, scalars: &[(u64, Type<'h>)]) -> Result<Vec<Id>> {
+        let runs = self.runs(buffer, pointer, scalars)?;
+        let pieces = runs.iter().map(|run| self.load_run(buffer, &pointer.plus(run.offset), run));
+        let pieces = pieces.collect::<Result<Vec<_>>>()?.concat();
+        let mut rest = &pieces[..];
+        let join = |&(_, ty): &(u64, Type<'h>)| {
+            let ((stored, bits), own);
+            (stored, bits) = self.stored_type(ty)?;
+            (own, rest) = rest.split_at(bits.div_ceil(32) as usize);
+            let value = self.join_bits(own, 32, stored)?;
+            Ok(self.loaded(value, ty))
+        };
+        scalars.iter().map(join).collect()
+    }
+
+    fn store_buffer(
+        &mut self,
+        buffer: Handle,
+        pointer: &Pointer<'h>,
+        scalars: &[(u64, Type<'h>)],
+        values: &[Id],
+    ) -> Result {
+        let mut pieces = Vec::new();
+        for (&(_, ty), &value) in scalars.iter().zip(values) {
+            let (_, bits) = self.stored_type(ty)?;
+            let value = self.to_memory(value, bits);
+            pieces.extend(self.split_bits(value, bits, bits.min(32))?);
+        }
+        let mut pieces = pieces.into_iter();
+        for run in self.runs(buffer, pointer, scalars)? {
+            let (pointer, mut lanes) = (pointer.plus(run.offset), [Id::NONE; LANES]);
+            lanes[..run.count].fill_with(|| pieces.next().unwrap_or_default());
+            if run.bits == 8 {
+                self.store_byte(buffer, &pointer, lanes[0])?;
+                continue;
+            }
+            let (coordinates, _) = self.coordinates(buffer, &pointer, 0);
+            let tail = [self.out.u32((1 << run.count) - 1), self.out.u32(run.bits / 8)];
+            let opcode = if self.minor < RAW_MINOR { Opcode::BufferStore } else { Opcode::RawBufferStore };
+            self.call(opcode, run.ty, &[&[buffer.id], &coordinates[..], &lanes, &tail].concat())?;
+        }
+        Ok(())
+    }
+
+    /// Other lanes may be storing the word's other bytes, so its own is cleared and then set atomically.
+    fn store_byte(&mut self, buffer: Handle, pointer: &Pointer<'h>, value: Id) -> Result {
+        let ((word, shift), ones) = (self.word_around(pointer), self.out.u32(0xFF));
+        let ([first, second], _) = self.coordinates(buffer, &word, 0);
+        let [own, bits] = [ones, value].map(|bits| self.out.binary(op::Shl, bits, shift));
+        for (operation, value) in [(rmw::AND, self.out.not(own)), (rmw::OR, bits)] {
+            self.emit_atomic(buffer, [first, second, Id::NONE], Atomic::Change(operation, value))?;
+        }
+        Ok(())
+    }
+
+    fn atomic_resource(&mut self, inst: Value<'h>, resource: Handle, coordinates: [Id; 3]) -> Result<Vec<Id>> {
+        self.atomic(inst, &|l, atomic| l.emit_atomic(resource, coordinates, atomic))
+    }
+
+    fn emit_atomic(&mut self, resource: Handle, [x, y, z]: [Id; 3], atomic: Atomic) -> Result<Id> {
+        match atomic {
+            Atomic::Change(operation, value) => {
+                let row = ATOMICS.iter().find(|row| row.0 == operation);
+                let code = row.ok_or_else(|| self.refuse(format!("atomic operation: LLVM's number {operation}")))?.1;
+                let code = self.out.u32(code.0);
+                self.call(Opcode::AtomicBinOp, self.out.type_of(value), &[resource.id, code, x, y, z, value])
+            }
+            Atomic::Exchange { expected, replacement } => {
+                let arguments = [resource.id, x, y, z, expected, replacement];
+                self.call(Opcode::AtomicCompareExchange, self.out.type_of(expected), &arguments)
+            }
+        }
+    }
+
+    /// Gives the old count. Direct3D's decrement gives the new one.
+    fn update_counter(&mut self, counter: Value<'h>, step: i64) -> Result<Vec<Id>> {
+        let (buffer, amount) = (self.open(counter, View::Counter)?, self.out.u32(step as u32));
+        let count = self.call(Opcode::BufferUpdateCounter, Id::NONE, &[buffer.id, amount])?;
+        Ok(vec![self.with_constant(op::Add, count, (step < 0).into())])
+    }
+
+    pub(in super::super) fn buffer_size(&mut self, start: Value<'h>) -> Result<Id> {
+        let root = self.pointer(start)?.root;
+        let buffer = self.open(root, View::Data)?;
+        let resource = &self.resources.ranges[buffer.range].resource;
+        if resource.class == ResourceClass::CBuffer {
+            return Err(self.refuse("the size of a constant buffer"));
+        }
+        let stride = resource.stride.max(1);
+        let sizes = self.call(Opcode::GetDimensions, Id::NONE, &[buffer.id])?;
+        let count = self.out.extract(sizes, 0);
+        Ok(self.with_constant(op::Mul, count, stride))
+    }
+}

@@ -1,0 +1,56 @@
+//! `dx.resources`.
+
+use spvdx_model::Id;
+use spvdx_model::dxil::{self, ResourceClass as Class, ResourceKind as Kind, metadata_name, resource_tag as tag};
+use spvdx_model::llvm::Builder;
+
+use super::Lowering;
+use crate::lower::dxil::assemble::tagged;
+use crate::{Binding, Result};
+
+fn record(out: &mut Builder, it: &dxil::Resource) -> Id {
+    let number = |out: &mut Builder, value: u32| out.metadata_int(32, value.into());
+    let mut fields = vec![number(out, it.id), out.metadata_value(it.symbol), out.metadata_string(it.name.as_bytes())];
+    let own: &[u32] = match it.class {
+        Class::Srv => &[it.kind.0, it.sample_count],
+        Class::Uav => &[it.kind.0],
+        Class::CBuffer => &[it.size],
+        _ => &[it.sampler_kind.0],
+    };
+    fields.extend([it.space, it.lower_bound, it.range_size].iter().chain(own).map(|&value| number(out, value)));
+    if it.class == Class::Uav {
+        let flags = [it.is_globally_coherent, it.has_counter, it.is_rasterizer_ordered];
+        fields.extend(flags.map(|flag| out.metadata_int(1, flag.into())));
+    }
+    let properties = [
+        (it.component_type.0 != 0, tag::COMPONENT_TYPE, it.component_type.0),
+        (it.kind == Kind::StructuredBuffer, tag::STRIDE, it.stride),
+        (it.has_atomic64_use, tag::ATOMIC64, 1),
+    ];
+    let properties: Vec<_> =
+        properties.into_iter().filter(|row| row.0).map(|row| (row.1, number(out, row.2))).collect();
+    fields.push(tagged(out, &properties));
+    out.tuple(&fields)
+}
+
+impl Lowering<'_> {
+    /// The node of all resources, or none, and their places in both APIs.
+    pub(in super::super) fn describe_resources(&mut self) -> Result<(Id, Vec<Binding>)> {
+        let mut lists: [Vec<Id>; 4] = Default::default();
+        for index in 0..self.resources.ranges.len() {
+            if !self.resources.ranges[index].is_heap {
+                self.symbol(index)?;
+                let resource = &self.resources.ranges[index].resource;
+                lists[resource.class.0 as usize].push(record(&mut self.out, resource));
+            }
+        }
+        self.resources.reflection.describe(&mut self.out);
+        if lists.iter().all(Vec::is_empty) {
+            return Ok((Id::NONE, Vec::new()));
+        }
+        let lists = lists.map(|list| if list.is_empty() { Id::NONE } else { self.out.tuple(&list) });
+        let node = self.out.tuple(&lists);
+        self.out.named_metadata(metadata_name::RESOURCES.as_bytes(), &[node]);
+        Ok((node, self.bindings()))
+    }
+}

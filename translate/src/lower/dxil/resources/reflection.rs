@@ -1,0 +1,294 @@
+//! The HLSL types of resources, and the annotations that give their members' names and offsets.
+//!
+//! Reflection has no strides: it takes them to be Direct3D's. So in a structured buffer gaps are filled with members
+//! named `padding`, and in a constant buffer an array or a matrix with another stride is left out.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use spvdx_model::Id;
+use spvdx_model::dxil::{
+    ComponentType as C, MatrixOrientation, ResourceClass as Class, ResourceKind as Kind, SamplerKind,
+    annotation_tag as tag, metadata_name,
+};
+use spvdx_model::llvm::Builder;
+
+use super::declare::only_array;
+use super::{Lowering, Range};
+use crate::hub::{Layout, Member, Scalar};
+use crate::lower::dxil::assemble::{numbers, tagged};
+use crate::lower::dxil::calls::ROW_BYTES;
+
+#[derive(Default)]
+pub struct Reflection {
+    /// Each struct with its annotation.
+    annotations: Vec<(Id, Id)>,
+    /// By name and members.
+    classes: FxHashMap<(String, Vec<Id>), Id>,
+    /// By the layout's address, whether it is in rows, and the size that it is padded to.
+    structs: FxHashMap<(*const Layout, bool, u32), Option<Field>>,
+}
+
+impl Reflection {
+    pub fn describe(&self, out: &mut Builder) {
+        if self.annotations.is_empty() {
+            return;
+        }
+        let mut elements = vec![out.metadata_int(32, tag::STRUCTS.into())];
+        for &(ty, annotation) in &self.annotations {
+            let subject = out.undef(ty);
+            elements.extend([out.metadata_value(subject), annotation]);
+        }
+        let list = out.tuple(&elements);
+        out.named_metadata(metadata_name::TYPE_ANNOTATIONS.as_bytes(), &[list]);
+    }
+}
+
+/// A member's type.
+#[derive(Clone, Copy)]
+struct Field {
+    ty: Id,
+    bytes: u32,
+    alignment: u32,
+    /// `Invalid` for a struct.
+    component: C,
+    /// Rows, columns and orientation.
+    matrix: Option<[u32; 3]>,
+}
+
+/// A member with its name and offset.
+type Placed<'a> = (&'a str, u32, Field);
+
+fn component_of(scalar: Scalar) -> Option<C> {
+    let [narrow, usual, wide] = match scalar {
+        Scalar::Bool => return Some(C::I1),
+        Scalar::Signed(_) => [C::I16, C::I32, C::I64],
+        Scalar::Unsigned(_) => [C::U16, C::U32, C::U64],
+        Scalar::Float(_) => [C::F16, C::F32, C::F64],
+    };
+    [narrow, usual, wide].into_iter().find(|component| component.bits() == scalar.bits())
+}
+
+/// As clang spells it in the name of a template.
+fn spelling(component: C, lanes: u32) -> String {
+    let scalar = match component {
+        C::I16 => "short",
+        C::U16 => "unsigned short",
+        C::U32 => "unsigned int",
+        C::I64 => "long long",
+        C::U64 => "unsigned long long",
+        C::UNormF32 | C::SNormF32 => "float",
+        other => other.hlsl_name().unwrap_or("struct"),
+    };
+    if lanes == 1 { scalar.to_owned() } else { format!("vector<{scalar}, {lanes}> ") }
+}
+
+impl Lowering<'_> {
+    /// The type of one resource of a range.
+    pub(super) fn resource_type(&mut self, range: &Range) -> Id {
+        let (it, int) = (&range.resource, self.out.int_type(32));
+        let prefix = match it.class {
+            Class::Uav if it.is_rasterizer_ordered => "RasterizerOrdered",
+            Class::Uav => "RW",
+            _ => "",
+        };
+        let name = match (it.kind, &range.layout) {
+            (Kind::CBuffer, Some(layout)) => return self.constant_buffer_type(&it.name, layout, it.size),
+            (Kind::StructuredBuffer, Some(layout)) => return self.structured_buffer_type(prefix, layout),
+            (Kind::RawBuffer, _) => format!("struct.{prefix}ByteAddressBuffer"),
+            (Kind::RTAccelerationStructure, _) => "struct.RaytracingAccelerationStructure".to_owned(),
+            (Kind::Sampler, _) if it.sampler_kind == SamplerKind::Comparison => {
+                "struct.SamplerComparisonState".to_owned()
+            }
+            (Kind::Sampler, _) => "struct.SamplerState".to_owned(),
+            _ => return self.texture_type(prefix, range),
+        };
+        self.class(name, vec![int])
+    }
+
+    fn class(&mut self, name: String, members: Vec<Id>) -> Id {
+        let key = (name, members);
+        if !self.resources.reflection.classes.contains_key(&key) {
+            let name = self.unique_name(key.0.as_bytes());
+            let ty = self.out.named_struct(&name, &key.1, false);
+            self.resources.reflection.classes.insert(key.clone(), ty);
+        }
+        self.resources.reflection.classes[&key]
+    }
+
+    fn texture_type(&mut self, prefix: &str, range: &Range) -> Id {
+        let (it, int) = (&range.resource, self.out.int_type(32));
+        let component = if range.is_wide { C::U64 } else { it.component_type };
+        let (texel, argument) = (self.numbers_field(component, it.components).ty, spelling(component, it.components));
+        let name = match it.kind {
+            Kind::TypedBuffer => format!("class.{prefix}Buffer<{argument}>"),
+            kind if kind.is_multisampled() => format!("class.{prefix}{kind}<{}, 0>", argument.trim_end()),
+            kind => format!("class.{prefix}{kind}<{argument}>"),
+        };
+        let inner = match it.kind {
+            kind if kind.is_multisampled() => Some("sample_type"),
+            kind if it.class == Class::Srv && kind.is_texture() && !kind.is_cube() => Some("mips_type"),
+            _ => None,
+        };
+        let inner = inner.map(|inner| self.class(format!("{name}::{inner}"), vec![int]));
+        self.class(name, [texel].into_iter().chain(inner).collect())
+    }
+
+    fn constant_buffer_type(&mut self, name: &str, layout: &Layout, bytes: u32) -> Id {
+        let members = if let Layout::Struct { members, .. } = layout { &members[..] } else { &[] };
+        let placed = self.place_members(members, true, 0);
+        let name = self.unique_name(name.as_bytes());
+        self.annotated_struct(&name, &placed, bytes, true).ty
+    }
+
+    fn structured_buffer_type(&mut self, prefix: &str, layout: &Layout) -> Id {
+        let (element, stride) = only_array(layout).expect("a structured buffer is one array");
+        let field = self.padded_field(element, stride).unwrap_or_else(|| self.padding(stride));
+        let ty = self.out.ty(field.ty);
+        let argument = match ty.name().strip_prefix(b"struct.") {
+            Some(name) => String::from_utf8_lossy(name).into_owned(),
+            None => spelling(field.component, ty.lanes().unwrap_or(1) as u32),
+        };
+        let count = self.resources.reflection.classes.len();
+        let class = self.class(format!("class.{prefix}StructuredBuffer<{argument}>"), vec![field.ty]);
+        if self.resources.reflection.classes.len() > count {
+            self.annotate(class, &[("h", 0, field)], stride, false);
+        }
+        class
+    }
+
+    fn numbers_field(&mut self, component: C, lanes: u32) -> Field {
+        let bits = component.bits().max(if component == C::I1 { 32 } else { 0 });
+        let scalar = if component.is_float() { self.out.float_type(bits) } else { self.out.int_type(bits) };
+        Field {
+            ty: self.out.lanes_of(scalar, lanes),
+            bytes: bits / 8 * lanes,
+            alignment: bits / 8,
+            component,
+            matrix: None,
+        }
+    }
+
+    fn padding(&mut self, bytes: u32) -> Field {
+        let unit = self.numbers_field(if bytes.is_multiple_of(4) { C::U32 } else { C::U16 }, 1);
+        let ty = self.out.array_type(unit.ty, (bytes / unit.bytes).into());
+        Field { ty, bytes, ..unit }
+    }
+
+    /// None for what reflection cannot state.
+    fn field(&mut self, layout: &Rc<Layout>, is_in_rows: bool) -> Option<Field> {
+        let numbers = |l: &mut Self, scalar: Scalar, lanes| {
+            let component = component_of(scalar).filter(|_| scalar.bits() != 16 || l.has_native_16_bit)?;
+            Some(l.numbers_field(component, lanes))
+        };
+        match **layout {
+            Layout::Scalar(scalar) => numbers(self, scalar, 1),
+            Layout::Vector(scalar, lanes) => numbers(self, scalar, lanes),
+            Layout::Matrix { scalar, rows, columns, row_major, stride } => {
+                let (count, lanes) = if row_major { (rows, columns) } else { (columns, rows) };
+                let mut vector = numbers(self, scalar, lanes)?;
+                if !is_in_rows && vector.bytes != stride {
+                    let padded = self.pad(vector, stride)?;
+                    return self.repeat(padded, count, stride, false);
+                }
+                let scalar = self.out.ty(vector.ty).scalar().result();
+                vector.ty = self.out.vector_type(scalar, lanes);
+                let orientation = if row_major { MatrixOrientation::RowMajor } else { MatrixOrientation::ColumnMajor };
+                Some(Field {
+                    matrix: Some([rows, columns, orientation.0]),
+                    ..self.repeat(vector, count, stride, is_in_rows)?
+                })
+            }
+            Layout::Array { ref element, length, stride } => {
+                let element = if is_in_rows { self.field(element, true) } else { self.padded_field(element, stride) }?;
+                self.repeat(element, length?, stride, is_in_rows)
+            }
+            Layout::Struct { .. } => self.struct_field(layout, is_in_rows, 0),
+        }
+    }
+
+    fn repeat(&mut self, element: Field, count: u32, stride: u32, is_in_rows: bool) -> Option<Field> {
+        let natural = if is_in_rows { element.bytes.checked_next_multiple_of(ROW_BYTES)? } else { element.bytes };
+        let bytes = stride.checked_mul(count.checked_sub(1)?)?.checked_add(element.bytes)?;
+        (natural == stride).then(|| Field { ty: self.out.array_type(element.ty, count.into()), bytes, ..element })
+    }
+
+    /// In a structured buffer, with just so many bytes.
+    fn padded_field(&mut self, layout: &Rc<Layout>, bytes: u32) -> Option<Field> {
+        let is_struct = matches!(**layout, Layout::Struct { .. });
+        let field = if is_struct { self.struct_field(layout, false, bytes) } else { self.field(layout, false) }?;
+        self.pad(field, bytes)
+    }
+
+    fn pad(&mut self, field: Field, bytes: u32) -> Option<Field> {
+        match bytes.checked_sub(field.bytes).filter(|_| bytes.is_multiple_of(field.alignment))? {
+            0 => Some(field),
+            gap => {
+                let (members, name) = (
+                    [("value", 0, field), ("padding", field.bytes, self.padding(gap))],
+                    self.unique_name(b"struct.Padded"),
+                );
+                Some(self.annotated_struct(&name, &members, bytes, false))
+            }
+        }
+    }
+
+    fn struct_field(&mut self, layout: &Rc<Layout>, is_in_rows: bool, least_bytes: u32) -> Option<Field> {
+        let key = (Rc::as_ptr(layout), is_in_rows, least_bytes);
+        let Layout::Struct { name, members } = &**layout else { return None };
+        if let Some(&known) = self.resources.reflection.structs.get(&key) {
+            return known;
+        }
+        let placed = self.place_members(members, is_in_rows, least_bytes);
+        let field = placed.last().map(|&(_, offset, last)| {
+            let name = self.unique_name(format!("struct.{}", if name.is_empty() { "anon" } else { name }).as_bytes());
+            self.annotated_struct(&name, &placed, offset.saturating_add(last.bytes), is_in_rows)
+        });
+        self.resources.reflection.structs.insert(key, field);
+        field
+    }
+
+    fn place_members<'a>(&mut self, members: &'a [Member], is_in_rows: bool, least_bytes: u32) -> Vec<Placed<'a>> {
+        let (mut sorted, mut placed, mut end) = (members.iter().collect::<Vec<_>>(), Vec::<Placed<'a>>::new(), 0u32);
+        sorted.sort_by_key(|member| member.offset);
+        for member in sorted {
+            let fits = |field: &Field| member.offset >= end && member.offset.is_multiple_of(field.alignment);
+            let Some(field) = self.field(&member.layout, is_in_rows).filter(fits) else { continue };
+            if !is_in_rows && end.next_multiple_of(field.alignment) < member.offset {
+                placed.push(("padding", end, self.padding(member.offset - end)));
+            }
+            placed.push((&member.name, member.offset, field));
+            end = member.offset.saturating_add(field.bytes).min(u32::MAX / 2);
+        }
+        let alignment = placed.iter().map(|member| member.2.alignment).max().unwrap_or(1);
+        if end.next_multiple_of(alignment) < least_bytes {
+            placed.push(("padding", end, self.padding(least_bytes - end)));
+        }
+        placed
+    }
+
+    fn annotated_struct(&mut self, name: &[u8], members: &[Placed<'_>], end: u32, is_in_rows: bool) -> Field {
+        let types: Vec<_> = members.iter().map(|member| member.2.ty).collect();
+        let alignment = members.iter().map(|member| member.2.alignment).max().unwrap_or(1);
+        let bytes = if is_in_rows { end } else { end.checked_next_multiple_of(alignment).unwrap_or(end) };
+        let ty = self.out.named_struct(name, &types, false);
+        self.annotate(ty, members, bytes, is_in_rows);
+        Field { ty, bytes, alignment, component: C::Invalid, matrix: None }
+    }
+
+    fn annotate(&mut self, ty: Id, members: &[Placed<'_>], bytes: u32, is_in_rows: bool) {
+        let out = &mut *self.out;
+        let mut elements = vec![out.metadata_int(32, bytes.into())];
+        for &(name, offset, field) in members {
+            let mut pairs = vec![(tag::NAME, out.metadata_string(name.as_bytes()))];
+            pairs.extend(field.matrix.map(|shape| (tag::MATRIX, numbers(out, &shape))));
+            pairs.push((tag::OFFSET, out.metadata_int(32, offset.into())));
+            if field.component != C::Invalid {
+                pairs.push((tag::COMPONENT_TYPE, out.metadata_int(32, field.component.0.into())));
+            }
+            pairs.extend(is_in_rows.then(|| (tag::USED, out.metadata_int(1, 1))));
+            elements.push(tagged(out, &pairs));
+        }
+        self.resources.reflection.annotations.push((ty, out.tuple(&elements)));
+    }
+}

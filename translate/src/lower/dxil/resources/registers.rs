@@ -1,0 +1,209 @@
+//! Chooses the registers of each range.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use spvdx_model::dxil::ResourceClass as Class;
+use spvdx_model::llvm::Symbol;
+
+use super::Lowering;
+use super::declare::{class_of, register_class};
+use crate::hub::{ImageType, Resource};
+use crate::{Binding, Descriptor, Failure, Options, Register, RegisterClass, Result};
+
+/// What has no descriptor in Vulkan is reported in this set, and gets its register in [`OWN_SPACE`].
+const NO_SET: u32 = u32::MAX;
+const OWN_SPACE: u32 = 1000;
+pub const PUSH_CONSTANTS: Descriptor = Descriptor { set: NO_SET, binding: 0 };
+pub const SUPPLIED: Descriptor = Descriptor { set: NO_SET, binding: 1 };
+pub const SHADER_RECORD: Descriptor = Descriptor { set: NO_SET, binding: 2 };
+pub const SUPPLIED_NAME: &str = "spvdx_supplied";
+
+/// A range that moves goes to the start of space `SPACES_IN_SET × (set + 1) + binding`; if that is taken too, to one
+/// that is a multiple of `SPACES_IN_ROUND` further on.
+const SPACES_IN_SET: u32 = 10_000;
+const SPACES_IN_ROUND: u32 = 1_000_000;
+/// Direct3D keeps the spaces from this one on for itself.
+const FIRST_RESERVED_SPACE: u32 = 0xFFFF_FFF0;
+
+#[derive(Default)]
+pub struct Registers {
+    /// The first register of each range, with its last number.
+    taken: BTreeMap<Register, u32>,
+    /// How many ranges have moved from each descriptor.
+    moves: BTreeMap<(RegisterClass, Descriptor), u32>,
+    /// For each class, a register of space 0 below which none is free.
+    searched: [u32; 4],
+    /// How many ranges each class has.
+    counts: [u32; 4],
+}
+
+/// `count` is `u32::MAX` for an unbounded array.
+fn last_of(first: Register, count: u32) -> Option<Register> {
+    let number = if count == u32::MAX { Some(u32::MAX) } else { first.number.checked_add(count.saturating_sub(1)) };
+    number
+        .filter(|_| first.number != u32::MAX && first.space < FIRST_RESERVED_SPACE)
+        .map(|number| Register { number, ..first })
+}
+
+impl Registers {
+    /// The last number of a range that overlaps these registers.
+    fn obstacle(&self, first: Register, last: Register) -> Option<u32> {
+        let before = self.taken.range(Register { number: 0, ..first }..=last).next_back();
+        before.map(|(_, &end)| end).filter(|&end| end >= first.number)
+    }
+
+    fn take(&mut self, first: Register, count: u32) -> Option<Register> {
+        let last = last_of(first, count).filter(|&last| self.obstacle(first, last).is_none())?;
+        self.taken.insert(first, last.number);
+        Some(first)
+    }
+
+    fn take_lowest(&mut self, class: RegisterClass, count: u32) -> Option<Register> {
+        let mut first = Register { class, space: 0, number: self.searched[class as usize] };
+        while let Some(end) = self.obstacle(first, last_of(first, count)?) {
+            first.number = end.checked_add(1)?;
+        }
+        if count == 1 {
+            self.searched[class as usize] = first.number;
+        }
+        self.take(first, count)
+    }
+
+    fn take_apart(&mut self, class: RegisterClass, from: Descriptor, count: u32) -> Option<Register> {
+        let home = from.set.wrapping_add(1).checked_mul(SPACES_IN_SET)?.checked_add(from.binding)?;
+        loop {
+            let round = self.moves.entry((class, from)).or_default();
+            let space = round.checked_mul(SPACES_IN_ROUND)?.checked_add(home)?;
+            *round += 1;
+            if let Some(register) = self.take(Register { class, space, number: 0 }, count) {
+                return Some(register);
+            }
+        }
+    }
+}
+
+/// The register that the user or the input gives.
+fn given(
+    class: RegisterClass,
+    descriptor: Option<Descriptor>,
+    resource: Option<&Resource>,
+    options: &Options,
+) -> Option<Register> {
+    let matches = |it: &&Binding| Some(it.descriptor) == descriptor && it.register.class == class && !it.counter;
+    let declared = resource.and_then(|resource| resource.register).map(|register| Register { class, ..register });
+    options.bindings.iter().rfind(matches).map(|binding| binding.register).or(declared)
+}
+
+/// The register that a descriptor has by default.
+fn usual(class: RegisterClass, descriptor: Descriptor, options: &Options) -> Result<Register> {
+    let Descriptor { set, binding } = descriptor;
+    if set == NO_SET {
+        return Ok(Register { class, space: OWN_SPACE, number: binding });
+    }
+    let shift = options.shifts.iter().rfind(|shift| shift.0 == class).map_or(0, |shift| shift.1);
+    let too_low = || {
+        format!("set {set}, binding {binding} needs a {} register, and is below their shift of {shift}", class.letter())
+    };
+    Ok(Register { class, space: set, number: binding.checked_sub(shift).ok_or_else(|| Failure::Usage(too_low()))? })
+}
+
+impl Lowering<'_> {
+    /// Where each declared resource starts, used or not, so that stages with the same declarations agree.
+    fn neighbours(&self) -> BTreeSet<Register> {
+        let mut starts = BTreeSet::new();
+        for (&global, resource) in self.description.resources.iter().filter(|(_, it)| it.counter_of.is_none()) {
+            let symbol = Symbol(self.hub.def(global));
+            let is_combined =
+                ImageType::opcode_of(symbol.value_type()) == Some(spvdx_model::spirv::op::TypeSampledImage);
+            for class in [class_of(symbol, resource)]
+                .into_iter()
+                .chain(is_combined.then_some(Class::Sampler))
+                .map(register_class)
+            {
+                let by_default = || usual(class, resource.descriptor?, self.options).ok();
+                starts.extend(given(class, resource.descriptor, Some(resource), self.options).or_else(by_default));
+            }
+        }
+        starts
+    }
+
+    fn given_register(&self, index: usize) -> Option<Register> {
+        let range = &self.resources.ranges[index];
+        let resource = self.description.resources.get(&range.global);
+        given(register_class(range.resource.class), range.descriptor, resource, self.options)
+    }
+
+    /// Those that are given come first, and those that may go anywhere last.
+    pub(super) fn assign_registers(&mut self) -> Result {
+        let has_arrays = self.resources.ranges.iter().any(|range| range.resource.range_size != 1);
+        let neighbours = if has_arrays { self.neighbours() } else { BTreeSet::new() };
+        let mut order: Vec<_> =
+            (0..self.resources.ranges.len()).filter(|&it| !self.resources.ranges[it].is_heap).collect();
+        order.iter().for_each(|&index| self.number_range(index));
+        order.sort_by_key(|&it| (self.given_register(it).is_none(), self.resources.ranges[it].descriptor.is_none()));
+        order.into_iter().try_for_each(|index| self.place(index, &neighbours))
+    }
+
+    pub(super) fn place_last_range(&mut self) -> Result {
+        let index = self.resources.ranges.len() - 1;
+        self.number_range(index);
+        self.place(index, &BTreeSet::new())
+    }
+
+    fn number_range(&mut self, index: usize) {
+        let resource = &mut self.resources.ranges[index].resource;
+        let count = &mut self.resources.registers.counts[resource.class.0 as usize];
+        (resource.id, *count) = (*count, *count + 1);
+    }
+
+    fn place(&mut self, index: usize, neighbours: &BTreeSet<Register>) -> Result {
+        let (given, range) = (self.given_register(index), &self.resources.ranges[index]);
+        let (class, count, descriptor) =
+            (register_class(range.resource.class), range.resource.range_size, range.descriptor);
+        let (name, registers) =
+            (spvdx_model::printable(&range.resource.name).to_string(), &mut self.resources.registers);
+        let wanted = match given {
+            None => descriptor.map(|descriptor| usual(class, descriptor, self.options)).transpose()?,
+            given => given,
+        };
+        let covers_none = |&first: &Register| {
+            given.is_some()
+                || last_of(first, count).is_some_and(|last| neighbours.range(first..=last).all(|&it| it == first))
+        };
+        let register = match wanted {
+            Some(first) => Some(first).filter(covers_none).and_then(|first| registers.take(first, count)),
+            None => registers.take_lowest(class, count),
+        };
+        let from = descriptor.or(wanted.map(|it| Descriptor { set: it.space, binding: it.number }));
+        let from = from.unwrap_or(Descriptor { set: 0, binding: 0 });
+        let Some(placed) = register.or_else(|| registers.take_apart(class, from, count)) else {
+            return Err(self.refuse(format!("bindings: Direct3D has no register for {name}")));
+        };
+        if let Some(wanted) = wanted.filter(|&wanted| wanted != placed) {
+            self.warn(format!(
+                "{name} would overlap another resource at {wanted}, so it is at {placed}; --bind chooses"
+            ));
+        }
+        let resource = &mut self.resources.ranges[index].resource;
+        (resource.space, resource.lower_bound) = (placed.space, placed.number);
+        Ok(())
+    }
+
+    /// The place of each range in both APIs.
+    pub(super) fn bindings(&self) -> Vec<Binding> {
+        let mut bindings = Vec::new();
+        for range in self.resources.ranges.iter().filter(|range| !range.is_heap) {
+            let it = &range.resource;
+            let register = Register { class: register_class(it.class), space: it.space, number: it.lower_bound };
+            for (descriptor, counter) in [(range.descriptor, false), (range.counter_descriptor, true)] {
+                bindings.extend(descriptor.map(|descriptor| Binding {
+                    register,
+                    descriptor,
+                    counter,
+                    name: it.name.clone(),
+                }));
+            }
+        }
+        bindings
+    }
+}
