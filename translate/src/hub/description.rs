@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use spvdx_model::Id;
 use spvdx_model::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, SourceLanguage};
 
-use super::{DataLayout, Layout, Scalar};
+use super::{DataLayout, HlslType, Layout, Scalar};
 use crate::{Descriptor, Register, Warning};
 
 /// The names of globals, functions and values are in the module's tables.
@@ -204,6 +204,8 @@ pub struct Resource {
     pub is_rasterizer_ordered: bool,
     /// For a buffer that holds one 32-bit counter, the global of the buffer that it counts for.
     pub counter_of: Option<Id>,
+    /// How DXIL declared it, if it comes from there. That changes nothing of what the code means.
+    pub hlsl_type: Option<HlslType>,
 }
 
 impl Resource {
@@ -221,6 +223,7 @@ impl Resource {
             is_group_coherent: false,
             is_rasterizer_ordered: false,
             counter_of: None,
+            hlsl_type: None,
         }
     }
 }

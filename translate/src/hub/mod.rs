@@ -73,6 +73,7 @@ mod address;
 mod description;
 mod dump;
 mod emitter;
+mod hlsl_type;
 mod layout;
 mod native;
 pub mod space;
@@ -82,6 +83,7 @@ use spvdx_model::{Id, InstRef, Module};
 pub use address::{Address, Term};
 pub use description::{Description, EntryPoint, Marks, Resource, ResourceKind, StageVariable};
 pub use emitter::{Emitter, Step};
+pub use hlsl_type::HlslType;
 pub use layout::{DataLayout, Layout, Member, Scalar};
 pub use native::{ImageType, Operation};
 

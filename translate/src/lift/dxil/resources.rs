@@ -9,7 +9,7 @@ use spvdx_model::spirv::{Dim, ImageFormat as Format, op};
 use spvdx_model::{Id, Inst, InstRef, Module};
 
 use super::{Lifter, layouts};
-use crate::hub::{ImageType, Resource, ResourceKind, Scalar, space};
+use crate::hub::{HlslType, ImageType, Resource, ResourceKind, Scalar, space};
 use crate::{Failure, Register, RegisterClass, Result};
 
 /// In `OpTypeImage`: it may or may not hold depths.
@@ -99,6 +99,7 @@ impl Lifter<'_> {
                 count: (!range.is_unbounded()).then_some(range.range_size),
                 is_array: range.range_size != 1 || self.module.def(range.type_id) != *range.single_type(self.module),
                 register: register_of(range),
+                hlsl_type: Some(HlslType::of(range)),
                 ..resource
             };
             self.out.description.resources.insert(global, resource);
@@ -143,6 +144,7 @@ impl Lifter<'_> {
             kind: ResourceKind::Buffer(Rc::new(layouts::of_counter())),
             counter_of: Some(buffer),
             is_group_coherent: false,
+            hlsl_type: None,
             ..self.out.description.resources[&buffer].clone()
         };
         self.out.description.resources.insert(global, counter);

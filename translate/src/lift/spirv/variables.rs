@@ -7,7 +7,7 @@ use spvdx_model::{Id, InstRef, Role, unpack_string};
 use super::Lifter;
 use super::layouts::Strides;
 use super::pointers::{Pointer, Target};
-use crate::hub::{ImageType, Resource, ResourceKind, space};
+use crate::hub::{HlslType, ImageType, Resource, ResourceKind, space};
 use crate::{Descriptor, Failure, Result};
 
 /// `Sampled` of an image that is only ever used with a sampler.
@@ -15,7 +15,7 @@ const SAMPLED_IMAGE: u32 = 1;
 const WORD_BYTES: u64 = 4;
 
 /// The decorations that a [`Resource`] has fields for.
-const RESOURCE_FIELDS: [Decoration; 2] = [Decoration::NonWritable, Decoration::Coherent];
+const RESOURCE_FIELDS: [Decoration; 3] = [Decoration::NonWritable, Decoration::Coherent, Decoration::UserSemantic];
 
 /// A variable's type and initialiser, whether its pointer is typed or not.
 #[derive(Clone, Copy)]
@@ -189,6 +189,9 @@ impl<'m> Lifter<'m> {
             descriptor: number(Decoration::Binding).map(|binding| Descriptor { set, binding }),
             is_writable: (space == space::STORAGE_BUFFER || is_storage_image) && !on_all(Decoration::NonWritable),
             is_coherent: on_any(Decoration::Coherent) || on_any(Decoration::Volatile),
+            hlsl_type: self.decoration(id, Decoration::UserSemantic).and_then(|decorated| {
+                HlslType::parse(&String::from_utf8_lossy(&unpack_string(decorated.parameters()).collect::<Vec<_>>()))
+            }),
             ..Resource::new(kind)
         };
         let is_write_only = on_all(Decoration::NonReadable) && !self.has(id, Decoration::NonReadable);

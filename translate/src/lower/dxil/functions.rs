@@ -190,6 +190,7 @@ impl<'h> Lowering<'h> {
         start(self)?;
         self.prepare_breaks(&mut flow);
         stages::begin_function(self)?;
+        self.clear_group_shared(function.id)?;
         (0..flow.labels.len() as u32).try_for_each(|block| self.block(&mut flow, block))?;
         self.complete_phis(&flow)?;
         self.out.end_function();

@@ -151,6 +151,7 @@ impl<'h> Lowering<'h> {
         imported.into_iter().chain(defined).try_for_each(|body| self.function(body))?;
         let entries = self.description.entry_points.iter().map(|entry| self.entry_point(entry, &functions));
         let entries = entries.collect::<Result<Vec<_>>>()?;
+        self.link_counters();
         self.warnings.extend(self.bindings.warnings(self.hub, |global| self.variables.contains_key(&global)));
         Ok((assemble::assemble(self.out, &entries), self.warnings))
     }

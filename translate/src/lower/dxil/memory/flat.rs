@@ -1,16 +1,14 @@
 //! Variables and groupshared memory. Each is one array of scalars, as wide as the narrowest that it is accessed by.
 
 use spvdx_model::Id;
-use spvdx_model::dxil::AddressSpace;
-use spvdx_model::llvm::{Symbol, Type, Value, at, flag, followed_by, linkage, op, ordering, rmw, scope};
+use spvdx_model::dxil::{AddressSpace, BarrierMode, Opcode};
+use spvdx_model::llvm::{Symbol, Type, Value, at, flag, followed_by, int_predicate, linkage, op, ordering, scope};
+use spvdx_model::spirv::ExecutionMode;
 
-use super::{Lowering, Pointer, Storage, Usage, for_each_scalar, leaves};
+use super::{Atomic, Lowering, Pointer, Storage, Usage, for_each_scalar, leaves};
 use crate::Result;
 use crate::hub::{DataLayout, space};
 use crate::lower::dxil::values::held_bits;
-
-/// The first shader model with 64-bit atomics.
-const ATOMIC64_MINOR: u32 = 6;
 
 impl<'h> Lowering<'h> {
     /// The array that holds a variable, and the bytes that each element stands for.
@@ -42,7 +40,7 @@ impl<'h> Lowering<'h> {
         let (ty, unit) = self.flat_type(global.value(), usage)?;
         let initializer = global.initializer().filter(|value| !value.is_undef());
         if global.address_space() == space::WORKGROUP {
-            if initializer.is_some() {
+            if initializer.is_some_and(|value| !value.is_zero()) {
                 return Err(self.refuse(format!("initialised workgroup memory: {}", global.value().name_text())));
             }
             let undefined = self.out.undef(ty);
@@ -60,6 +58,48 @@ impl<'h> Lowering<'h> {
             self.out.operands_mut(array)[at::Global::flags] = flag::CONSTANT | flag::UNNAMED_ADDRESS;
         }
         Ok(Storage::Flat { array, unit })
+    }
+
+    /// The threads of a group clear the groupshared memory that starts as zeros between them, and wait for each other.
+    pub(in super::super) fn clear_group_shared(&mut self, function: Id) -> Result {
+        let is_zeroed =
+            |it: &Symbol<'_>| it.address_space() == space::WORKGROUP && it.initializer().is_some_and(Value::is_zero);
+        let head =
+            self.hub.insts().take_while(|inst| inst.op() != op::Function).filter_map(|inst| Value(inst).as_symbol());
+        let zeroed: Vec<_> = head.filter(|it| is_zeroed(it) && self.memory.usage.contains_key(&it.result())).collect();
+        if zeroed.is_empty() {
+            return Ok(());
+        }
+        let entry = self.description.entry_points.iter().find(|entry| entry.function == function);
+        let Some(size) = entry.and_then(|entry| entry.mode(ExecutionMode::LocalSize)) else {
+            return Err(self.refuse("initialised workgroup memory: a function that has no work group may use it"));
+        };
+        let threads = size.iter().fold(1u32, |product, &count| product.saturating_mul(count)).max(1);
+        let thread = self.call(Opcode::FlattenedThreadIdInGroup, Id::NONE, &[])?;
+        for global in zeroed {
+            let Storage::Flat { array, unit } = self.storage(global.value())? else { continue };
+            let length = self.out.ty(self.pointee(array)).length().unwrap_or(0) as u32;
+            let (before, again, body, after) =
+                (self.out.block(), self.out.reserve(), self.out.reserve(), self.out.reserve());
+            self.out.branch(again);
+            self.out.label(again);
+            let (int, length) = (self.out.int_type(32), self.out.u32(length));
+            let index = self.out.phi(int, &[(thread, before), (Id::NONE, body)]);
+            let is_inside = self.out.compare(int_predicate::ULT, index, length);
+            self.out.branch_if(is_inside, body, after);
+            self.out.label(body);
+            let pointer = Pointer { root: global.value(), constant: 0, terms: vec![(index, unit.into())] };
+            for element in self.elements(&pointer, unit * 8)?.0 {
+                let ty = self.pointee(element);
+                let zero = self.out.zero(ty);
+                self.out.store(element, zero);
+            }
+            self.out.operands_mut(index)[2] = self.with_constant(op::Add, index, threads).0;
+            self.out.branch(again);
+            self.out.label(after);
+        }
+        let mode = self.out.u32(BarrierMode::SyncThreadGroup.0 | BarrierMode::GroupSharedFence.0);
+        self.call(Opcode::Barrier, Id::NONE, &[mode]).map(drop)
     }
 
     pub(super) fn global(&mut self, name: &[u8], ty: Id, space: AddressSpace, contents: Id) -> Result<Id> {
@@ -175,81 +215,4 @@ impl<'h> Lowering<'h> {
             })
         })
     }
-
-    /// The width of an atomic operation.
-    pub(in super::super) fn atomic_bits(&mut self, inst: Value<'h>) -> Result<u32> {
-        let ty = super::accessed_type(inst);
-        match ty.bits() {
-            Some(32) => Ok(32),
-            Some(64) => self.need(ATOMIC64_MINOR, "a 64-bit atomic operation").map(|()| 64),
-            _ => Err(self.refuse(format!("atomics on this type: {ty}"))),
-        }
-    }
-
-    /// Any atomic operation, from those that Direct3D has. `emit` makes one of them, and gives the old integer.
-    pub(in super::super) fn atomic(&mut self, inst: Value<'h>, emit: &AtomicEmitter<'_, 'h>) -> Result<Vec<Id>> {
-        let (ty, bits) = (self.scalar_type(super::accessed_type(inst))?, self.atomic_bits(inst)?);
-        let int = self.out.int_type(bits);
-        let zero = self.out.zero(int);
-        let value = if inst.op() == op::Load { zero } else { self.scalar(inst.operand(at::AtomicRmw::value))? };
-        let as_int = self.out.cast(op::BitCast, value, int);
-        let old = match (inst.op(), inst.word(at::AtomicRmw::operation)) {
-            (op::Load, _) => emit(self, Atomic::Change(rmw::OR, zero))?,
-            (op::Store, _) => return emit(self, Atomic::Change(rmw::EXCHANGE, as_int)).map(|_| Vec::new()),
-            (op::CmpXchg, _) => {
-                let replacement = self.scalar(inst.operand(at::CmpXchg::replacement))?;
-                let old = emit(self, Atomic::Exchange { expected: value, replacement })?;
-                return Ok(vec![old, self.out.compare(spvdx_model::llvm::int_predicate::EQ, old, value)]);
-            }
-            (_, rmw::SUB) => {
-                let negated = self.out.binary(op::Sub, zero, value);
-                emit(self, Atomic::Change(rmw::ADD, negated))?
-            }
-            (_, operation @ (rmw::NAND | rmw::FADD..)) => self.atomic_loop(operation, value, int, emit)?,
-            (_, operation) => emit(self, Atomic::Change(operation, as_int))?,
-        };
-        Ok(vec![self.out.cast(op::BitCast, old, ty)])
-    }
-
-    /// Guesses the old value, and exchanges until the guess is right.
-    fn atomic_loop(&mut self, operation: u32, value: Id, int: Id, emit: &AtomicEmitter<'_, 'h>) -> Result<Id> {
-        use spvdx_model::dxil::Opcode;
-        let (before, again, after, zero) =
-            (self.out.block(), self.out.reserve(), self.out.reserve(), self.out.zero(int));
-        self.out.branch(again);
-        self.out.label(again);
-        let expected = self.out.phi(int, &[(zero, before), (Id::NONE, again)]);
-        let guess = self.out.cast(op::BitCast, expected, self.out.type_of(value));
-        let changed = match operation {
-            rmw::FADD => self.out.binary(op::FAdd, guess, value),
-            rmw::FSUB => self.out.binary(op::FSub, guess, value),
-            rmw::FMAX => self.call_on(Opcode::FMax, &[guess, value])?,
-            rmw::FMIN => self.call_on(Opcode::FMin, &[guess, value])?,
-            rmw::NAND => {
-                let both = self.out.binary(op::And, guess, value);
-                self.out.not(both)
-            }
-            other => return Err(self.refuse(format!("atomic operation: LLVM's number {other}"))),
-        };
-        let replacement = self.out.cast(op::BitCast, changed, int);
-        let old = emit(self, Atomic::Exchange { expected, replacement })?;
-        self.out.operands_mut(expected)[2] = old.0;
-        let is_done = self.out.compare(spvdx_model::llvm::int_predicate::EQ, old, expected);
-        self.out.branch_if(is_done, after, again);
-        self.out.label(after);
-        Ok(old)
-    }
 }
-
-/// An atomic operation that Direct3D has, on integers.
-#[derive(Clone, Copy)]
-pub enum Atomic {
-    /// With one of `llvm::rmw`.
-    Change(u32, Id),
-    Exchange {
-        expected: Id,
-        replacement: Id,
-    },
-}
-
-pub type AtomicEmitter<'a, 'h> = dyn Fn(&mut Lowering<'h>, Atomic) -> Result<Id> + 'a;

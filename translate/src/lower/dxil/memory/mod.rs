@@ -1,5 +1,6 @@
 //! Loads, stores and atomics: where a pointer leads, and who serves that kind of object.
 
+mod atomics;
 mod flat;
 mod typed;
 
@@ -8,7 +9,7 @@ use spvdx_model::llvm::{Call, Symbol, Type, Value, at, op};
 use spvdx_model::spirv::{StorageClass, op as spv};
 use spvdx_model::{Id, IdMap};
 
-pub use flat::Atomic;
+pub use atomics::Atomic;
 
 use super::{Lowering, stages};
 use crate::Result;

@@ -89,7 +89,7 @@ impl<'h> Lowering<'h> {
             let values = self.parts(inst.operand(at::Store::value))?;
             return self.store_buffer(buffer, pointer, scalars, &values).map(|()| Vec::new());
         }
-        if class != ResourceClass::CBuffer {
+        if self.resources.ranges[buffer.range].resource.kind.is_raw_or_structured() {
             return self.load_buffer(buffer, pointer, scalars);
         }
         let load = |&(offset, ty): &(u64, Type<'h>)| {
@@ -110,8 +110,12 @@ impl<'h> Lowering<'h> {
     }
 
     fn load_constant(&mut self, buffer: Handle, pointer: &Pointer<'h>, ty: Id, bits: u32) -> Result<Id> {
-        let (size, mut within) = (self.resources.ranges[buffer.range].resource.size, pointer.clone());
-        if pointer.terms.is_empty() && !(0..size.into()).contains(&pointer.constant) {
+        let (resource, mut within) = (&self.resources.ranges[buffer.range].resource, pointer.clone());
+        let (size, is_typed) = (resource.size, resource.kind == Kind::TBuffer);
+        if is_typed && bits != 32 {
+            return Err(self.refuse("texture buffers that are read other than in words"));
+        }
+        if !is_typed && pointer.terms.is_empty() && !(0..size.into()).contains(&pointer.constant) {
             return Ok(self.out.zero(ty));
         }
         if bits == 8 {
@@ -123,10 +127,14 @@ impl<'h> Lowering<'h> {
         within.terms.retain(|term| term.1 % i64::from(ROW_BYTES) != 0);
         let lane = within.offset(self, bits / 8);
         let lane = self.with_constant(op::URem, lane, lanes);
-        let loaded = self.call(Opcode::CBufferLoadLegacy, ty, &[buffer.id, row])?;
+        let (opcode, held) =
+            if is_typed { (Opcode::BufferLoad, self.out.int_type(32)) } else { (Opcode::CBufferLoadLegacy, ty) };
+        let loaded = self.call(opcode, held, &[buffer.id, row])?;
         let candidates = self.out.value(lane).int().map_or(0..lanes, |lane| lane as u32..lane as u32 + 1);
-        let choices: Vec<_> = candidates.map(|lane| self.emit_once(op::ExtractValue, ty, &[loaded.0, lane])).collect();
-        Ok(if let [only] = choices[..] { only } else { self.choose(lane, &choices) })
+        let choices: Vec<_> =
+            candidates.map(|lane| self.emit_once(op::ExtractValue, held, &[loaded.0, lane])).collect();
+        let chosen = if let [only] = choices[..] { only } else { self.choose(lane, &choices) };
+        Ok(self.out.cast(op::BitCast, chosen, ty))
     }
 
     /// The word that holds a byte, and the position of the byte's lowest bit in it.
@@ -282,7 +290,7 @@ impl<'h> Lowering<'h> {
         let root = self.pointer(start)?.root;
         let buffer = self.open(root, View::Data)?;
         let resource = &self.resources.ranges[buffer.range].resource;
-        if resource.class == ResourceClass::CBuffer {
+        if !resource.kind.is_raw_or_structured() {
             return Err(self.refuse("the size of a constant buffer"));
         }
         let stride = resource.stride.max(1);

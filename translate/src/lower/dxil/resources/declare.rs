@@ -10,7 +10,7 @@ use spvdx_model::spirv::{Dim, ImageFormat as F, StorageClass, op};
 
 use super::survey::{Usage, survey};
 use super::{Lowering, Range, Supplied, View, registers};
-use crate::hub::{ImageType, Layout, Member, Resource, ResourceKind, Scalar, space};
+use crate::hub::{HlslType, ImageType, Layout, Member, Resource, ResourceKind, Scalar, space};
 use crate::{RegisterClass, Result};
 
 const MOST_CONSTANT_BYTES: u64 = 1 << 16;
@@ -117,7 +117,9 @@ impl<'h> Lowering<'h> {
             }
         }
         let mut buffers = FxHashMap::default();
-        for (&global, resource) in all {
+        let mut ordered: Vec<_> = all.iter().collect();
+        ordered.sort_by_key(|(_, resource)| resource.hlsl_type.map_or(u32::MAX, |it| it.id));
+        for (&global, resource) in ordered {
             let (symbol, counter) = (Symbol(self.hub.def(global)), counters.get(&global).copied());
             let is_counter = resource.counter_of.is_some_and(|owner| counters.get(&owner) == Some(&global));
             if is_counter || !usage(&global).is_used && counter.is_none() {
@@ -198,6 +200,10 @@ impl<'h> Lowering<'h> {
             counter_descriptor: counter.and_then(|counter| self.description.resources[&counter].descriptor),
             ..Range::default()
         };
+        if let Some(declared) = resource.hlsl_type.filter(|_| is_uav) {
+            range.resource.is_globally_coherent &= declared.is_globally_coherent;
+            range.resource.is_rasterizer_ordered &= declared.is_rasterizer_ordered;
+        }
         if range.is_heap {
             self.need(HEAP_MINOR, "a descriptor heap")?;
         }
@@ -208,7 +214,7 @@ impl<'h> Lowering<'h> {
                 (range.resource.kind, range.resource.component_type) = (Kind::RTAccelerationStructure, C::I32);
             }
             (_, opcode) => match ImageType::of(global.value_type()) {
-                Some(image) => self.describe_image(&mut range, image)?,
+                Some(image) => self.describe_image(&mut range, image, resource.hlsl_type)?,
                 None => return Err(self.refuse(format!("resource: {}", opcode.unwrap_or(global.value_type().op())))),
             },
         }
@@ -221,7 +227,11 @@ impl<'h> Lowering<'h> {
         let ResourceKind::Buffer(layout) = &resource.kind else { return None };
         let (element, stride) = only_array(layout)?;
         let is_words = (&**element, stride) == (&Layout::Scalar(Scalar::Unsigned(32)), 4) || is_plain(layout);
-        let is_raw = is_words && !has_counter && !name_of(layout).contains("StructuredBuffer");
+        let is_raw = match resource.hlsl_type {
+            _ if has_counter => false,
+            Some(declared) => declared.kind != Kind::StructuredBuffer,
+            None => is_words && !name_of(layout).contains("StructuredBuffer"),
+        };
         let has_bytes =
             any_part(element, &|part| matches!(part, Layout::Scalar(it) | Layout::Vector(it, _) if it.bits() == 8));
         let is_aligned = stride.is_multiple_of(if self.has_native_16_bit && !has_bytes { 2 } else { 4 });
@@ -240,6 +250,13 @@ impl<'h> Lowering<'h> {
             described.name = name_of(layout).to_owned();
         }
         range.layout = Some(layout.clone());
+        let is_not_word = |part: &Layout| matches!(part, Layout::Scalar(it) | Layout::Vector(it, _) | Layout::Matrix { scalar: it, .. } if it.bits() != 32);
+        let was_in_rows =
+            resource.hlsl_type.is_some_and(|it| it.kind == Kind::TBuffer) && described.class == Class::Srv;
+        if was_in_rows && !any_part(layout, &is_not_word) {
+            (described.kind, described.component_type) = (Kind::TBuffer, C::U32);
+            return Ok(());
+        }
         if described.class != Class::CBuffer {
             let stride = self.stride_of(resource, described.has_counter);
             (described.kind, described.stride) = stride.map_or((Kind::RawBuffer, 0), |it| (Kind::StructuredBuffer, it));
@@ -264,7 +281,7 @@ impl<'h> Lowering<'h> {
         Ok(())
     }
 
-    fn describe_image(&mut self, range: &mut Range, image: ImageType) -> Result {
+    fn describe_image(&mut self, range: &mut Range, image: ImageType, declared: Option<HlslType>) -> Result {
         let is_uav = range.resource.class == Class::Uav;
         range.resource.kind = match (image.dim, image.is_array, image.is_multisampled) {
             (Dim::_1D, false, false) => Kind::Texture1D,
@@ -301,6 +318,15 @@ impl<'h> Lowering<'h> {
             F::R11fG11fB10f => 3,
             _ => 4,
         };
+        range.component = range.resource.component_type;
+        let fits = |it: &HlslType| {
+            (it.kind, it.component_type.is_float()) == (range.resource.kind, texel.is_float())
+                && (1..=4).contains(&it.components)
+                && matches!(it.component_type.bits(), 16 | 32)
+        };
+        if let Some(HlslType { component_type, components, sample_count, .. }) = declared.filter(fits) {
+            range.resource = dxil::Resource { component_type, components, sample_count, ..range.resource.clone() };
+        }
         Ok(())
     }
 

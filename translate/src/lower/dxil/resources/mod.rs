@@ -48,6 +48,8 @@ struct Range {
     is_heap: bool,
     /// Whether each texel is one 64-bit integer.
     is_wide: bool,
+    /// What the operations on its texels move, which may be more precise than it is declared.
+    component: dxil::ComponentType,
     layout: Option<Rc<Layout>>,
     descriptor: Option<Descriptor>,
     counter_descriptor: Option<Descriptor>,

@@ -93,7 +93,7 @@ impl Lowering<'_> {
             _ => "",
         };
         let name = match (it.kind, &range.layout) {
-            (Kind::CBuffer, Some(layout)) => return self.constant_buffer_type(&it.name, layout, it.size),
+            (Kind::CBuffer | Kind::TBuffer, Some(layout)) => return self.constant_buffer_type(&it.name, layout),
             (Kind::StructuredBuffer, Some(layout)) => return self.structured_buffer_type(prefix, layout),
             (Kind::RawBuffer, _) => format!("struct.{prefix}ByteAddressBuffer"),
             (Kind::RTAccelerationStructure, _) => "struct.RaytracingAccelerationStructure".to_owned(),
@@ -134,11 +134,11 @@ impl Lowering<'_> {
         self.class(name, [texel].into_iter().chain(inner).collect())
     }
 
-    fn constant_buffer_type(&mut self, name: &str, layout: &Layout, bytes: u32) -> Id {
+    fn constant_buffer_type(&mut self, name: &str, layout: &Layout) -> Id {
         let members = if let Layout::Struct { members, .. } = layout { &members[..] } else { &[] };
         let placed = self.place_members(members, true, 0);
         let name = self.unique_name(name.as_bytes());
-        self.annotated_struct(&name, &placed, bytes, true).ty
+        self.annotated_struct(&name, &placed, layout.extent() as u32, true).ty
     }
 
     fn structured_buffer_type(&mut self, prefix: &str, layout: &Layout) -> Id {

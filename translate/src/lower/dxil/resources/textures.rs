@@ -103,7 +103,7 @@ impl Image {
     pub fn open<'h>(l: &mut Lowering<'h>, inst: Value<'h>) -> Result<Self> {
         let handle = l.open(Operation::argument(*inst, 0), View::Data)?;
         let range = &l.resources.ranges[handle.range];
-        let (kind, component) = (range.resource.kind, range.resource.component_type);
+        let (kind, component) = (range.resource.kind, range.component);
         Ok(Self { handle, kind, component, is_uav: range.resource.class == ResourceClass::Uav, is_wide: range.is_wide })
     }
 

@@ -2,7 +2,7 @@
 
 use spvdx_model::Id;
 use spvdx_model::llvm::Value;
-use spvdx_model::spirv::{BuiltIn, Decoration, ExecutionModel, StorageClass, Version};
+use spvdx_model::spirv::{BuiltIn, Decoration, ExecutionModel, StorageClass, Version, op};
 
 use super::{Fallback, Object, Place};
 use crate::Result;
@@ -83,6 +83,9 @@ impl<'h> Lowering<'h> {
             self.out.decorate(id, Decoration::DescriptorSet, &[descriptor.set]);
             self.out.decorate(id, Decoration::Binding, &[descriptor.binding]);
         }
+        if let Some(hlsl_type) = resource.hlsl_type.filter(|_| self.version >= Version::V1_4) {
+            self.out.decorate(id, Decoration::UserSemantic, &with_string(&[], hlsl_type.to_string().as_bytes()));
+        }
         let image = self.def(object.root).as_symbol().and_then(|global| ImageType::of(global.value_type()));
         if object.fallback != Fallback::Scalars && image.is_none_or(|image| image.sampled != STORAGE_IMAGE) {
             return;
@@ -96,6 +99,17 @@ impl<'h> Lowering<'h> {
         }
         if let (true, views @ [_, _, ..]) = (resource.is_writable, &self.variables[&object.root][..]) {
             views.iter().for_each(|view| self.out.decorate(view.1, Decoration::Aliased, &[]));
+        }
+    }
+
+    /// Says which buffer each counter belongs to, where both are used.
+    pub(in crate::lower::spirv) fn link_counters(&mut self) {
+        let variable = |global: Id| Some(self.variables.get(&global)?.first()?.1);
+        for (&counter, resource) in self.description.resources.iter().filter(|_| self.version >= Version::V1_4) {
+            if let Some((buffer, counter)) = resource.counter_of.and_then(variable).zip(variable(counter)) {
+                self.out.annotate(op::DecorateId, &[buffer.0, Decoration::CounterBuffer.0, counter.0]);
+                self.out.kept.push(counter);
+            }
         }
     }
 
