@@ -26,6 +26,7 @@
 //!
 //! - Pointers are opaque, even where the input spelled a pointee. The address space of a function, a global or an
 //!   `alloca` is that of its type.
+//! - Constants and metadata are outside the functions, but for the metadata that wraps a function's values.
 //! - `splat (…)` is read as the vector that it stands for. A constant vector or array may be a `ConstantAggregate`,
 //!   a `ConstantData` or a `ConstantNull`: [`Value::element_bits`] reads all three.
 //! - Debug records are instructions (`DebugVariable`, `DebugAssign`, `DebugLabel`), and so are the calls of
@@ -70,6 +71,7 @@ pub use layout::{Class, Field, Kind, OpInfo, bytes_at, for_each_operand, info, p
 pub(crate) use layout::{for_each_id, name, role};
 pub use metadata::{FIXED_KINDS, Metadata, named_metadata};
 pub use opcodes::{OPCODES, at, op};
+pub use order::move_declarations_out;
 pub use prune::prune;
 pub use shapes::{Shape, Slot};
 pub use tables::{Attachment, DebugLocation, LocationHints, Tables};

@@ -36,6 +36,11 @@ pub(super) fn arrange(module: &mut Module, settled: usize, start: usize, inherit
     }
 }
 
+/// Moves the types, constants and metadata that bitcode has in functions out of them, but for what wraps their values.
+pub fn move_declarations_out(module: &mut Module) {
+    arrange(module, 0, 0, 0);
+}
+
 /// The place of each instruction from `start` on, and how many places there are.
 fn places(module: &Module, start: usize, inherited: usize) -> (Vec<u32>, usize) {
     let (mut open, mut count) = (Vec::new(), OUTSIDE + 1);

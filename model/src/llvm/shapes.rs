@@ -137,7 +137,7 @@ static CURRENT: &[Shape] = shapes! {
     DIEnumerator 14 0 (name 2 always, value 1 always, isUnsigned 0);
     DIBasicType 15 0 (tag 1, name 2, size 3, align 4, dataSize 8 since 22, encoding 5, flags 6);
     DIFile 16 0 (filename 1 always, directory 2 always, checksumkind 3, checksum 4, source 5);
-    DIDerivedType 17 2 (
+    DIDerivedType 17 0 (
         tag 1 always, name 2, scope 5, file 3, line 4, baseType 6 always, size 7, align 8, offset 9, flags 10,
         extraData 11, dwarfAddressSpace 12, annotations 13
     );

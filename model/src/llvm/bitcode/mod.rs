@@ -1,4 +1,4 @@
-//! What the reader and the writer of LLVM 3.7 bitcode share: the records, their numbers, and how a file laid them out.
+//! What the reader and the writer of bitcode share: the records, their numbers, and how a file laid them out.
 
 pub mod codes;
 mod encoding;

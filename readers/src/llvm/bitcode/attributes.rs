@@ -1,9 +1,12 @@
 //! Attribute groups and the lists made of them.
 
-use spvdx_model::Id;
+use spvdx_model::llvm::attribute_values::memory;
 use spvdx_model::llvm::bitcode::codes::{attribute_form, attributes, block};
-use spvdx_model::llvm::{Attribute, attribute, op};
+use spvdx_model::llvm::bitcode::decode_signed;
+use spvdx_model::llvm::{Attribute, attribute, op, wide};
+use spvdx_model::{Id, limits};
 
+use super::constants::low_bits;
 use super::reader::Reader;
 use super::record::{Read, Record};
 
@@ -25,16 +28,25 @@ impl Reader<'_> {
     }
 
     fn read_attribute(&mut self, record: &mut Record<'_>) -> Read<Id> {
-        let mut value = Vec::new();
+        let (mut value, mut bounds) = (Vec::new(), Vec::new());
         let (op, operands) = match record.next()? {
             form @ (attribute_form::PLAIN | attribute_form::NUMBER) => {
-                let kind = record.word()?;
-                if attribute::since(kind) > self.tables.version {
-                    return Err(record.error(format!("LLVM 3.7 has no attribute {kind}")));
-                }
-                let has_value = form == attribute_form::NUMBER;
+                let (kind, has_value) = (self.take_attribute_kind(record)?, form == attribute_form::NUMBER);
                 record.unusual |= has_value != (attribute::form(kind, self.tables.version) == attribute::Form::Number);
-                Attribute::Known(kind, if has_value { record.next()? } else { 0 })
+                let value = if has_value { record.next()? } else { 0 };
+                Attribute::Known(
+                    kind,
+                    if kind == attribute::MEMORY { memory::decode(value, self.tables.version) } else { value },
+                )
+            }
+            attribute_form::TYPE if self.is_current() => {
+                Attribute::Typed(self.take_attribute_kind(record)?, self.take_type(record)?)
+            }
+            form @ (attribute_form::RANGE | attribute_form::RANGES) if self.is_current() => {
+                let kind = self.take_attribute_kind(record)?;
+                let (count, bits) = (if form == attribute_form::RANGE { 1 } else { record.next()? }, record.word()?);
+                (0..count).try_for_each(|_| take_range(record, bits, &mut bounds))?;
+                Attribute::Ranges(kind, bits, &bounds)
             }
             attribute_form::KEY => Attribute::Text(record.terminated_bytes(&mut self.text)?, &[]),
             attribute_form::KEY_AND_VALUE => {
@@ -42,12 +54,21 @@ impl Reader<'_> {
                 record.unusual |= value.is_empty();
                 Attribute::Text(key, value)
             }
-            form => return Err(record.error(format!("LLVM 3.7 has no attributes of form {form}"))),
+            form => return Err(record.error(format!("{} has no attributes of form {form}", self.known()))),
         }
         .to_instruction();
         let id = self.module.fresh_id();
         self.module.push(op, Id::NONE, id, &operands, record.offset);
         Ok(id)
+    }
+
+    fn take_attribute_kind(&self, record: &mut Record<'_>) -> Read<u32> {
+        let (kind, known) = (record.word()?, self.known());
+        if attribute::since(kind) > known {
+            Err(record.error(format!("{known} has no attribute {kind}")))
+        } else {
+            Ok(kind)
+        }
     }
 
     pub(super) fn read_attribute_list(&mut self, record: &mut Record<'_>) -> Read<()> {
@@ -73,4 +94,18 @@ impl Reader<'_> {
         record.unusual |= list.is_none();
         Ok(list.copied().unwrap_or_default())
     }
+}
+
+/// Adds the start and the end of a range of integers. Of wide ones the record says how many words each has.
+pub(super) fn take_range(record: &mut Record<'_>, bits: u32, bounds: &mut Vec<u32>) -> Read<()> {
+    if !(1..=limits::LITERAL_BITS).contains(&bits) {
+        return Err(record.unsupported(format!("a range of {bits}-bit integers")));
+    }
+    for given in if bits > u64::BITS { wide(record.next()?) } else { [1, 1] } {
+        for (limb, width) in (0..).zip((1..=bits).rev().step_by(u64::BITS as usize)) {
+            let operand = if limb < given { record.next()? } else { 0 };
+            bounds.extend(wide(low_bits(decode_signed(operand) as u64, width)));
+        }
+    }
+    Ok(())
 }

@@ -10,7 +10,8 @@ use super::cursor::Cursor;
 
 const WIDEST_CHUNK: u64 = 32;
 
-/// Decodes the blocks of bare bitcode through its module, and says how many bytes they take.
+/// Decodes the blocks of bare bitcode through its module, or through its strings if it names its producer, and
+/// says how many bytes they take.
 pub fn read_stream(bytes: &[u8], base_offset: usize) -> Result<(Stream, usize), Malformed> {
     if !bytes.starts_with(MAGIC) {
         return Err(Malformed::new(base_offset, "this is not LLVM bitcode, which starts with the bytes 42 43 c0 de"));
@@ -55,7 +56,7 @@ struct Decoder<'a> {
 }
 
 impl Decoder<'_> {
-    /// Decodes one entry, and says whether it ended the module.
+    /// Decodes one entry, and says whether it was the last.
     #[inline]
     fn entry(&mut self, offset: u32) -> Decoded<bool> {
         let mut is_last = false;
@@ -97,7 +98,8 @@ impl Decoder<'_> {
         }
         self.abbreviations.leave();
         self.stream.entries[enter].span = Span::new(enter + 1, self.stream.entries.len());
-        Ok(self.open.is_empty() && matches!(self.stream.entries[enter].step, Step::Enter { block: block::MODULE, .. }))
+        let is = |entry: usize, wanted| matches!(self.stream.entries[entry].step, Step::Enter { block, .. } if block == wanted);
+        Ok(self.open.is_empty() && is(enter, if is(0, block::IDENTIFICATION) { block::STRINGS } else { block::MODULE }))
     }
 
     /// A count of things that each take a bit or more.

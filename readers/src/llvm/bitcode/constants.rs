@@ -4,9 +4,10 @@ use spvdx_model::llvm::bitcode::codes::{CASTS, FLOAT_BINARY, INT_BINARY, constan
 use spvdx_model::llvm::bitcode::{
     Step, data_code, decode_flags, decode_signed, encode_flags, encode_signed, sign_extend,
 };
-use spvdx_model::llvm::{flag, op, push_bytes, wide};
+use spvdx_model::llvm::{Version, flag, op, push_bytes, wide};
 use spvdx_model::{Id, Op, limits};
 
+use super::attributes::take_range;
 use super::reader::{Reader, Run};
 use super::record::{Read, Record};
 
@@ -64,6 +65,7 @@ impl Reader<'_> {
         }
         Ok(match (record.code, ty.int_bits(), ty.float_bits()) {
             (constants::UNDEF, ..) => op::Undef,
+            (constants::POISON, ..) if self.is_current() => op::Poison,
             (constants::NULL, None, None) => op::ConstantNull,
             (constants::NULL, int_bits, _) => {
                 self.words.extend(wide(0));
@@ -88,7 +90,14 @@ impl Reader<'_> {
                 op::ConstantAggregate
             }
             (constants::STRING | constants::C_STRING | constants::DATA, ..) => self.data(record, type_id)?,
-            (constants::ASM, ..) => self.inline_asm(record)?,
+            (constants::ASM, ..) if !self.is_current() => self.inline_asm(record)?,
+            (constants::TYPED_ASM, ..) if self.is_current() => {
+                let signature = self.take_type(record)?;
+                if record.rest.first().is_some_and(|&bits| bits as u32 & packed::ASM_UNWIND != 0) {
+                    return Err(record.unsupported("`unwind` in LLVM IR"));
+                }
+                self.inline_asm(record).inspect(|_| self.words.push(signature.0))?
+            }
             (constants::BLOCK_ADDRESS, ..) => {
                 let (function, _) = self.typed_value(record)?;
                 self.words.extend([function.0, record.word()?]);
@@ -186,16 +195,25 @@ impl Reader<'_> {
             constants::BINARY => {
                 let op = self.binary_opcode(record, type_id)?;
                 self.push_constants(record, Id::NONE, 2)?;
-                self.words.push(take_flags(record, op));
+                self.words.push(take_flags(record, op, self.known()));
                 Ok(op)
             }
             constants::CAST => {
-                let op = cast_opcode(record)?;
+                let op = cast_opcode(record, self.known())?;
                 self.push_typed_constants(record, 1)?;
                 self.words.push(0);
                 Ok(op)
             }
             constants::GEP | constants::IN_BOUNDS_GEP => self.constant_gep(record),
+            constants::FLAGGED_GEP | constants::RANGE_GEP | constants::INDEX_RANGE_GEP if self.is_current() => {
+                self.constant_gep(record)
+            }
+            constants::UNARY if self.is_current() => {
+                record.next()?;
+                self.push_constant(record)?;
+                self.words.push(0);
+                Ok(op::FNeg)
+            }
             constants::SELECT => {
                 self.push_constants(record, Id::NONE, 3)?;
                 self.words.push(0);
@@ -221,16 +239,29 @@ impl Reader<'_> {
                 self.words.extend([0, record.word()?]);
                 Ok(self.comparison_of(operand_type))
             }
+            code if self.is_current() => Err(record.unsupported(format!("unknown bitcode: constant {code}"))),
             code => Err(record.error(format!("constants with code {code} are not supported"))),
         }
     }
 
     fn constant_gep(&mut self, record: &mut Record<'_>) -> Read<Op> {
-        let stated = if record.rest.len() % 2 == 1 { Some(self.take_type(record)?) } else { None };
+        let stated = if self.is_current() || record.rest.len() % 2 == 1 { Some(self.take_type(record)?) } else { None };
         record.unusual |= stated.is_none();
+        let flags = match record.code {
+            constants::GEP => 0,
+            constants::IN_BOUNDS_GEP => flag::IN_BOUNDS,
+            constants::INDEX_RANGE_GEP => {
+                decode_flags(op::GetElementPtr, record.next()? & u64::from(packed::GEP_IN_BOUNDS), self.known())
+            }
+            _ => decode_flags(op::GetElementPtr, record.next()?, self.known()),
+        };
+        if record.code == constants::RANGE_GEP {
+            let bits = record.word()?;
+            take_range(record, bits, &mut Vec::new())?;
+        }
         let pointer = self.push_typed_constants(record, 1)?;
         let source = stated.map_or_else(|| self.pointee(record, pointer), Ok)?;
-        self.words.extend([source.0, if record.code == constants::GEP { 0 } else { flag::IN_BOUNDS }]);
+        self.words.extend([source.0, flags]);
         while record.has_more() {
             self.push_typed_constants(record, 1)?;
         }
@@ -252,24 +283,24 @@ impl Reader<'_> {
 }
 
 #[inline]
-pub(super) fn cast_opcode(record: &mut Record<'_>) -> Read<Op> {
+pub(super) fn cast_opcode(record: &mut Record<'_>, version: Version) -> Read<Op> {
     let code = record.word()?;
-    CASTS.op(code).ok_or_else(|| record.error(format!("there is no cast {code}")))
+    CASTS.op(code).filter(|&op| version.has(op)).ok_or_else(|| record.error(format!("there is no cast {code}")))
 }
 
 /// Takes the flags of an arithmetic operation, which are left out when there are none.
 #[inline]
-pub(super) fn take_flags(record: &mut Record<'_>, op: Op) -> u32 {
+pub(super) fn take_flags(record: &mut Record<'_>, op: Op, version: Version) -> u32 {
     if !record.has_more() {
         return 0;
     }
     let operand = record.optional();
-    let flags = decode_flags(op, operand, spvdx_model::llvm::Version::DXIL);
-    record.unusual |= flags == 0 || encode_flags(op, flags, spvdx_model::llvm::Version::DXIL) != operand;
+    let flags = decode_flags(op, operand, version);
+    record.unusual |= flags == 0 || encode_flags(op, flags, version) != operand;
     flags
 }
 
 #[inline]
-fn low_bits(bits: u64, width: u32) -> u64 {
+pub(super) fn low_bits(bits: u64, width: u32) -> u64 {
     if width < 64 { bits & ((1 << width) - 1) } else { bits }
 }

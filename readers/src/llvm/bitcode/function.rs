@@ -1,9 +1,10 @@
 //! Function blocks: parameters, labels, debug locations, and the ids of instructions.
 
 use spvdx_model::llvm::bitcode::codes::{block, function};
-use spvdx_model::llvm::{DebugLocation, at, op};
+use spvdx_model::llvm::{DebugLocation, LocationHints, at, op};
 use spvdx_model::{Id, Malformed, Role, limits};
 
+use super::debug_records::Held;
 use super::reader::{Reader, Run};
 use super::record::{Read, Record};
 
@@ -28,6 +29,8 @@ pub(super) struct Body {
     /// Instructions without a value take their ids from the top of the function's run, and this is the last taken.
     void_id: u32,
     location: Option<DebugLocation>,
+    hints: LocationHints,
+    pub held: Held,
     /// How many instructions there were when a location was last given.
     located: usize,
     /// Whether the last location had no scope.
@@ -93,6 +96,10 @@ impl Reader<'_> {
             |reader, record| match record.code {
                 function::BLOCK_COUNT => reader.read_block_count(record, contents.range().len()),
                 function::LOCATION | function::SAME_LOCATION => reader.read_location(record),
+                function::BLOCK_ADDRESS_USERS if reader.is_current() => Ok(()),
+                function::DEBUG_VALUE..=function::DEBUG_LABEL if reader.is_current() => {
+                    reader.read_debug_record(record)
+                }
                 _ => reader.read_instruction(record),
             },
             |reader, id, inner| match id {
@@ -104,6 +111,7 @@ impl Reader<'_> {
                 _ => reader.read_shared_block(id, inner),
             },
         )?;
+        self.release_held();
         if self.body.labels.length == 0 {
             return Err(self.error_at(block, "a function's body has no blocks"));
         }
@@ -133,6 +141,9 @@ impl Reader<'_> {
 
     #[inline]
     fn read_instruction(&mut self, record: &mut Record<'_>) -> Read<()> {
+        if self.body.held.is_complete() {
+            self.release_held();
+        }
         if !self.body.is_in_block && !self.begin_block(record.offset) {
             return Err(record.error("an instruction comes after the last block that its function declared"));
         }
@@ -141,15 +152,24 @@ impl Reader<'_> {
             return Err(record.error(format!("the record of this `{op}` has too many operands")));
         }
         let (type_id, id) = if self.ty(type_id).is_void() {
-            self.body.void_id -= 1;
-            (Id::NONE, Id(self.body.void_id))
+            (Id::NONE, self.next_void_id())
         } else {
             (type_id, self.next_value(type_id))
         };
-        self.define(record, op, type_id, id);
-        self.body.instructions.push(id);
+        if self.is_current() {
+            self.body.held.push(record, op, type_id, id, &self.words);
+        } else {
+            self.define(record, op, type_id, id);
+        }
+        self.body.instructions.extend((op != op::OperandBundle).then_some(id));
         self.body.is_in_block = op.role() != Role::Terminator;
         Ok(())
+    }
+
+    #[inline]
+    pub(super) fn next_void_id(&mut self) -> Id {
+        self.body.void_id -= 1;
+        Id(self.body.void_id)
     }
 
     fn read_location(&mut self, record: &mut Record<'_>) -> Read<()> {
@@ -165,7 +185,13 @@ impl Reader<'_> {
             // After a location that says nothing, the writer would still take the one before it as the last.
             record.unusual |= self.body.lost_location;
             self.body.lost_location = location.is_none();
+            if self.is_current() {
+                let (is_implicit, atom_group, atom_rank) =
+                    (record.optional() != 0, record.optional(), record.optional() as u32);
+                self.body.hints = LocationHints { is_implicit, atom_group, atom_rank };
+            }
         }
+        self.tables.set_location_hints(self.body.instructions[count - 1], self.body.hints);
         match self.body.location {
             Some(location) => self.tables.set_location(self.body.instructions[count - 1], location),
             None => record.ignore(),

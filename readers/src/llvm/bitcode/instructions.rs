@@ -2,8 +2,8 @@
 
 use spvdx_model::llvm::bitcode::codes::{function, packed};
 use spvdx_model::llvm::bitcode::{decode_signed, encode_signed};
-use spvdx_model::llvm::{at, flag, op};
-use spvdx_model::{Id, Op};
+use spvdx_model::llvm::{at, flag, op, push_bytes};
+use spvdx_model::{Id, Op, limits};
 
 use super::constants::{cast_opcode, take_flags};
 use super::reader::Reader;
@@ -75,15 +75,25 @@ impl Reader<'_> {
                 let type_id = self.push_typed(record)?;
                 self.push_value(record, Id::NONE)?;
                 let op = self.binary_opcode(record, type_id)?;
-                self.words.push(take_flags(record, op));
+                self.words.push(take_flags(record, op, self.known()));
                 Ok((op, type_id))
             }
             function::CAST => {
                 self.push_typed(record)?;
-                self.words.push(0);
-                let type_id = self.result_type(record)?;
-                Ok((cast_opcode(record)?, type_id))
+                let (type_id, op) = (self.result_type(record)?, cast_opcode(record, self.known())?);
+                self.words.push(self.take_later_flags(record, op));
+                Ok((op, type_id))
             }
+            function::UNARY if self.is_current() => {
+                let type_id = self.push_typed(record)?;
+                if record.next()? != 0 {
+                    return Err(record.error("there is no unary operator but `fneg`"));
+                }
+                self.words.push(self.take_later_flags(record, op::FNeg));
+                Ok((op::FNeg, type_id))
+            }
+            function::FREEZE if self.is_current() => Ok((op::Freeze, self.push_typed(record)?)),
+            function::BUNDLE if self.is_current() => self.bundle(record),
             function::COMPARE | function::OLD_COMPARE => self.comparison(record),
             function::SELECT | function::OLD_SELECT => self.select(record),
             function::PHI => self.phi(record),
@@ -116,12 +126,44 @@ impl Reader<'_> {
         if self.ty(type_id).is_void() { Err(record.error("a value has the type void")) } else { Ok(type_id) }
     }
 
+    /// Takes the flags of an instruction that has none in LLVM 3.7.
+    #[inline]
+    fn take_later_flags(&self, record: &mut Record<'_>, op: Op) -> u32 {
+        if self.is_current() { take_flags(record, op, self.known()) } else { 0 }
+    }
+
+    fn bundle(&mut self, record: &mut Record<'_>) -> Operation {
+        let tag = self
+            .bundle_tags
+            .get(record.word()? as usize)
+            .ok_or_else(|| record.error("an operand bundle has no tag"))?;
+        if tag.len() > limits::BITCODE_EXPANSION {
+            return Err(
+                record.unsupported(format!("an operand bundle's tag of more than {} bytes", limits::BITCODE_EXPANSION))
+            );
+        }
+        push_bytes(tag, &mut self.words);
+        while let Some(&first) = record.rest.first() {
+            if first == packed::BUNDLE_METADATA.into() {
+                record.next()?;
+                let number = self.take_relative(record)?;
+                self.words.push(self.node(record, number)?.0);
+            } else {
+                self.push_typed(record)?;
+            }
+        }
+        Ok((op::OperandBundle, Id::NONE))
+    }
+
     fn comparison(&mut self, record: &mut Record<'_>) -> Operation {
         record.unusual |= record.code == function::OLD_COMPARE;
         let operand_type = self.push_typed(record)?;
         self.push_value(record, Id::NONE)?;
         let (op, predicate) = (self.comparison_of(operand_type), record.word()?);
-        self.words.extend([if op == op::FCmp { take_flags(record, op) } else { 0 }, predicate]);
+        self.words.extend([
+            if op == op::FCmp { take_flags(record, op, self.known()) } else { self.take_later_flags(record, op) },
+            predicate,
+        ]);
         let truth = self.implied_type(op::TypeInt, &[1]);
         Ok((op, self.with_lanes(truth, self.ty(operand_type).lanes())))
     }
@@ -131,13 +173,13 @@ impl Reader<'_> {
         record.unusual |= is_old;
         let ((if_true, type_id), if_false) = (self.take_typed(record)?, self.take_value(record, Id::NONE)?);
         let condition = if is_old { self.take_value(record, Id::NONE)? } else { self.take_typed(record)?.0.0 };
-        self.words.extend([condition, if_true.0, if_false, 0]);
+        self.words.extend([condition, if_true.0, if_false, self.take_later_flags(record, op::Select)]);
         Ok((op::Select, type_id))
     }
 
     fn phi(&mut self, record: &mut Record<'_>) -> Operation {
         let type_id = self.result_type(record)?;
-        while record.has_more() {
+        while record.rest.len() > usize::from(self.is_current()) {
             let operand = record.next()?;
             let distance = decode_signed(operand) as i32;
             record.unusual |= encode_signed(distance.into()) != operand;
@@ -145,6 +187,10 @@ impl Reader<'_> {
             let value = self.value(record, number.into(), Id::NONE)?;
             self.words.push(value.0);
             self.push_block(record)?;
+        }
+        if record.has_more() {
+            let phi = self.values.get(self.value_types.len() as u64).unwrap_or_default();
+            self.tables.set_phi_flags(phi, take_flags(record, op::Phi, self.known()));
         }
         Ok((op::Phi, type_id))
     }
@@ -228,7 +274,7 @@ impl Reader<'_> {
     #[inline]
     fn call(&mut self, record: &mut Record<'_>) -> Operation {
         let (attributes, bits) = (self.take_attributes(record)?, record.word()?);
-        let flags = match bits & (packed::CALL_TAIL | packed::CALL_MUST_TAIL) {
+        let mut flags = match bits & (packed::CALL_TAIL | packed::CALL_MUST_TAIL) {
             0 => 0,
             packed::CALL_TAIL => flag::TAIL,
             tail => {
@@ -237,6 +283,10 @@ impl Reader<'_> {
             }
         };
         record.unusual |= bits >= packed::CALL_HAS_TYPE << 1;
+        if self.is_current() {
+            flags |= if bits & packed::CALL_NO_TAIL == 0 { 0 } else { flag::NO_TAIL };
+            flags |= if bits & packed::CALL_HAS_FLAGS == 0 { 0 } else { take_flags(record, op::Call, self.known()) };
+        }
         let convention = (bits % packed::CALL_MUST_TAIL) >> packed::CALL_CONVENTION_SHIFT;
         let signature = self.push_callee(record, bits & packed::CALL_HAS_TYPE != 0)?;
         self.words.extend([attributes.0, convention, flags]);

@@ -2,7 +2,8 @@
 
 use spvdx_model::Id;
 use spvdx_model::llvm::bitcode::codes::{function, packed};
-use spvdx_model::llvm::{Value, flag, op, ordering, scope};
+use spvdx_model::llvm::bitcode::decode_flags;
+use spvdx_model::llvm::{Value, at, flag, op, ordering, scope};
 
 use super::instructions::Operation;
 use super::reader::Reader;
@@ -11,18 +12,21 @@ use super::record::{Read, Record};
 impl Reader<'_> {
     pub(super) fn memory_operation(&mut self, record: &mut Record<'_>) -> Operation {
         match record.code {
+            function::GEP if self.is_current() => self.opaque_gep(record),
             function::GEP | function::OLD_GEP | function::OLD_IN_BOUNDS_GEP => self.gep(record),
             function::LOAD | function::ATOMIC_LOAD => self.load(record),
             function::STORE | function::ATOMIC_STORE | function::OLD_STORE | function::OLD_ATOMIC_STORE => {
                 self.store(record)
             }
             function::ALLOCA => self.alloca(record),
-            function::ATOMIC_RMW => self.atomic_rmw(record),
+            function::ATOMIC_RMW if !self.is_current() => self.atomic_rmw(record),
+            function::TYPED_ATOMIC_RMW if self.is_current() => self.atomic_rmw(record),
             function::CMPXCHG | function::OLD_CMPXCHG => self.compare_exchange(record),
             function::FENCE => {
-                self.words.extend([take_ordering(record)?, take_scope(record)?]);
+                self.words.extend([take_ordering(record)?, self.take_scope(record)?]);
                 Ok((op::Fence, Id::NONE))
             }
+            code if self.is_current() => Err(record.unsupported(format!("unknown bitcode: instruction {code}"))),
             code => Err(record.error(format!("instructions with code {code} are not supported"))),
         }
     }
@@ -32,10 +36,31 @@ impl Reader<'_> {
         let has_type = bits & packed::ALLOCA_HAS_TYPE != 0;
         record.unusual |= !has_type;
         let allocated = if has_type { stated } else { self.pointee(record, stated)? };
-        let alignment = record.alignment_from((bits & !(packed::ALLOCA_HAS_TYPE | packed::ALLOCA_IN_ALLOCA)).into())?;
-        let flags = if bits & packed::ALLOCA_IN_ALLOCA == 0 { 0 } else { flag::IN_ALLOCA };
-        self.words.extend([allocated.0, count.0, alignment, flags]);
-        Ok((op::Alloca, self.pointer_to(allocated, 0)))
+        let swift_error = if self.is_current() { packed::ALLOCA_SWIFT_ERROR } else { 0 };
+        let alignment = record
+            .alignment_from((bits & !(packed::ALLOCA_HAS_TYPE | packed::ALLOCA_IN_ALLOCA | swift_error)).into())?;
+        let flags = [(packed::ALLOCA_IN_ALLOCA, flag::IN_ALLOCA), (swift_error, flag::SWIFT_ERROR)];
+        self.words.extend([
+            allocated.0,
+            count.0,
+            alignment,
+            flags.iter().filter(|row| bits & row.0 != 0).map(|row| row.1).sum(),
+        ]);
+        let space = if self.is_current() && record.has_more() { record.word()? } else { self.stack_space };
+        Ok((op::Alloca, self.pointer_to(allocated, space)))
+    }
+
+    /// With opaque pointers the result does not depend on what the indices select.
+    fn opaque_gep(&mut self, record: &mut Record<'_>) -> Operation {
+        let (flags, source) = (decode_flags(op::GetElementPtr, record.next()?, self.known()), self.take_type(record)?);
+        let pointer = self.push_typed(record)?;
+        self.words.extend([source.0, flags]);
+        let mut lanes = self.ty(pointer).lanes();
+        while record.has_more() {
+            let index_type = self.push_typed(record)?;
+            lanes = lanes.or(self.ty(index_type).lanes());
+        }
+        Ok((op::GetElementPtr, self.with_lanes(self.ty(pointer).scalar().result(), lanes)))
     }
 
     fn gep(&mut self, record: &mut Record<'_>) -> Operation {
@@ -91,7 +116,7 @@ impl Reader<'_> {
     /// The operands that a load and a store end with.
     fn push_access(&mut self, record: &mut Record<'_>, is_atomic: bool) -> Read<()> {
         self.words.extend([record.alignment()?, record.flag(flag::VOLATILE)?]);
-        let atomicity = if is_atomic { [take_ordering(record)?, take_scope(record)?] } else { [0, 0] };
+        let atomicity = if is_atomic { [take_ordering(record)?, self.take_scope(record)?] } else { [0, 0] };
         if is_atomic && atomicity[0] == ordering::NOT_ATOMIC {
             return Err(record.error("an atomic load or store has no ordering"));
         }
@@ -101,10 +126,37 @@ impl Reader<'_> {
 
     fn atomic_rmw(&mut self, record: &mut Record<'_>) -> Operation {
         let pointer = self.push_typed(record)?;
-        self.push_value(record, Id::NONE)?;
+        let type_id = match self.is_current() {
+            true => self.push_typed(record)?,
+            false => self.push_value(record, Id::NONE).and_then(|()| self.pointee(record, pointer))?,
+        };
         let operation = record.word()?;
-        self.words.extend([0, record.flag(flag::VOLATILE)?, take_ordering(record)?, take_scope(record)?, operation]);
-        Ok((op::AtomicRmw, self.pointee(record, pointer)?))
+        self.words.extend([
+            0,
+            record.flag(flag::VOLATILE)?,
+            take_ordering(record)?,
+            self.take_scope(record)?,
+            operation,
+        ]);
+        self.take_atomic_alignment(record).map(|()| (op::AtomicRmw, type_id))
+    }
+
+    fn take_atomic_alignment(&mut self, record: &mut Record<'_>) -> Read<()> {
+        if self.is_current() && record.has_more() {
+            self.words[at::AtomicRmw::alignment] = record.alignment()?;
+        }
+        Ok(())
+    }
+
+    /// The first two scopes of every file are one thread and all of them.
+    fn take_scope(&self, record: &mut Record<'_>) -> Read<u32> {
+        if self.scopes.is_empty() {
+            return record.bool().map(|is_across| if is_across { scope::SYSTEM } else { scope::SINGLE_THREAD });
+        }
+        self.scopes
+            .get(record.word()? as usize)
+            .copied()
+            .ok_or_else(|| record.error("an atomic operation's scope has no name"))
     }
 
     fn compare_exchange(&mut self, record: &mut Record<'_>) -> Operation {
@@ -117,8 +169,9 @@ impl Reader<'_> {
             self.pointee(record, pointer)?
         };
         let (replacement, volatile) = (self.take_value(record, Id::NONE)?, record.flag(flag::VOLATILE)?);
-        let (success, scope, failure) = (take_ordering(record)?, take_scope(record)?, take_ordering(record)?);
+        let (success, scope, failure) = (take_ordering(record)?, self.take_scope(record)?, take_ordering(record)?);
         self.words.extend([0, volatile | record.flag(flag::WEAK)?, success, scope, replacement, failure]);
+        self.take_atomic_alignment(record)?;
         let truth = self.implied_type(op::TypeInt, &[1]);
         Ok((op::CmpXchg, self.implied_type(op::TypeStruct, &[0, compared.0, truth.0])))
     }
@@ -126,9 +179,4 @@ impl Reader<'_> {
 
 fn take_ordering(record: &mut Record<'_>) -> Read<u32> {
     record.next().map(|operand| record.known_or(operand, ordering::name, ordering::SEQUENTIAL))
-}
-
-/// The record says whether the operation synchronises across threads.
-fn take_scope(record: &mut Record<'_>) -> Read<u32> {
-    record.bool().map(|is_across| if is_across { scope::SYSTEM } else { scope::SINGLE_THREAD })
 }

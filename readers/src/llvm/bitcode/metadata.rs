@@ -1,23 +1,39 @@
 //! Blocks of metadata, and what attaches it to instructions.
 
-use spvdx_model::llvm::bitcode::codes::{block, metadata};
-use spvdx_model::llvm::bitcode::{Step, decode_zigzag};
-use spvdx_model::llvm::{Attachment, Kind, Shape, Version, info, op, push_bytes, wide};
+use spvdx_model::llvm::bitcode::codes::{block, metadata, width};
+use spvdx_model::llvm::bitcode::{Entry, Step};
+use spvdx_model::llvm::{Attachment, Shape, Version, op, push_bytes};
 use spvdx_model::{Id, Op};
 
+use super::cursor::Cursor;
 use super::reader::Reader;
 use super::record::{Read, Record};
 
 /// Whether a record with that code takes a metadata number.
-pub(super) fn is_numbered(code: u32) -> bool {
+fn is_numbered(code: u32, version: Version) -> bool {
     match code {
         metadata::STRING | metadata::VALUE | metadata::TUPLE | metadata::DISTINCT_TUPLE => true,
         metadata::KIND | metadata::NAME | metadata::NAMED => false,
-        _ => Shape::with_code(code, Version::DXIL).is_some(),
+        metadata::ARGUMENT_LIST => version.is_current(),
+        _ => Shape::with_code(code, version).is_some(),
     }
 }
 
 impl Reader<'_> {
+    /// How many numbers a block takes.
+    pub(super) fn count_metadata(&self, block: usize) -> usize {
+        let count = |(_, entry): (usize, &Entry)| match entry.step {
+            // The length of a string takes most of a byte.
+            Step::Record { code: metadata::STRINGS, .. } if self.is_current() => {
+                let all = self.stream.operands(entry);
+                all.first().map_or(0, |&count| (2 * all.len()).min(count as usize))
+            }
+            Step::Record { code, .. } => is_numbered(code, self.tables.version).into(),
+            _ => 0,
+        };
+        self.stream.children(block).map(count).sum()
+    }
+
     pub(super) fn read_metadata(&mut self, block: usize) -> Read<()> {
         let mut is_named = false;
         self.read_records(block, |reader, record| {
@@ -40,16 +56,51 @@ impl Reader<'_> {
                 metadata::OLD_NODE | metadata::OLD_LOCAL_NODE => {
                     return Err(record.error("metadata as LLVM 3.5 wrote it is not supported"));
                 }
-                code if is_numbered(code) => {
+                metadata::STRINGS if reader.is_current() => reader.read_strings(record)?,
+                metadata::INDEX_OFFSET | metadata::INDEX if reader.is_current() => {}
+                metadata::SYMBOL_ATTACHMENT if reader.is_current() => {
+                    let symbol = reader
+                        .values
+                        .module
+                        .get(record.next()?)
+                        .ok_or_else(|| record.error("metadata is attached to a symbol that is not there"))?;
+                    reader.attach_rest(record, symbol)?;
+                }
+                code if is_numbered(code, reader.tables.version) => {
                     let op = reader.metadata_operands(record)?;
-                    let id = reader.metadata.get(reader.metadata_count.into()).unwrap_or_default();
-                    reader.metadata_count += 1;
-                    reader.define(record, op, Id::NONE, id);
+                    reader.define_metadata(record, op);
+                }
+                // Going on would misnumber all that follows.
+                code if reader.is_current() => {
+                    return Err(record.unsupported(format!("unknown bitcode: metadata {code}")));
                 }
                 _ => reader.keep_foreign_record(block::METADATA, record),
             }
             Ok(())
         })
+    }
+
+    fn define_metadata(&mut self, record: &Record<'_>, op: Op) {
+        let id = self.metadata.get(self.metadata_count.into()).unwrap_or_default();
+        self.metadata_count += 1;
+        self.define(record, op, Id::NONE, id);
+    }
+
+    /// All the strings of a block: their count, where their characters start, their lengths as bits, their characters.
+    fn read_strings(&mut self, record: &mut Record<'_>) -> Read<()> {
+        let (count, start, mut blob) = (record.next()?, record.word()?, Vec::new());
+        let wrong = |record: &Record<'_>| record.error("the lengths of metadata strings do not fit their characters");
+        let (lengths, mut characters) =
+            record.rest_as_bytes(&mut blob)?.split_at_checked(start as usize).ok_or_else(|| wrong(record))?;
+        let mut lengths = Cursor::new(lengths);
+        for _ in 0..count {
+            let length = lengths.variable(width::OPERAND);
+            let text = lengths.remaining().and_then(|_| characters.split_off(..usize::try_from(length).ok()?));
+            self.words.clear();
+            push_bytes(text.ok_or_else(|| wrong(record))?, &mut self.words);
+            self.define_metadata(record, op::MetadataString);
+        }
+        Ok(())
     }
 
     fn read_named_metadata(&mut self, record: &mut Record<'_>) -> Read<()> {
@@ -87,50 +138,14 @@ impl Reader<'_> {
                 }
                 Ok(op::MetadataTuple)
             }
-            code => {
-                self.debug_node(record, Shape::with_code(code, Version::DXIL).unwrap_or(&Shape::all(Version::DXIL)[0]))
+            metadata::ARGUMENT_LIST => {
+                while record.has_more() {
+                    self.words.push(self.take_unwrapped(record)?.0);
+                }
+                Ok(op::DIArgList)
             }
+            _ => self.debug_node(record),
         }
-    }
-
-    fn debug_node(&mut self, record: &mut Record<'_>, shape: &Shape) -> Read<Op> {
-        let (op, operands, length) = (shape.op, record.take_rest(), shape.record_length(Version::DXIL));
-        let repeated = info(op).and_then(|info| info.repeated.first());
-        // Each of these two gained or lost a last field while LLVM 3.7 was being made.
-        let is_variant = (op, operands.len() + 1) == (op::DICompileUnit, length)
-            || (op, operands.len()) == (op::DILocalVariable, length + 1);
-        if !(is_variant || operands.len() == length || operands.len() > length && repeated.is_some()) {
-            return Err(record.error(format!("a {op} has {} operands where LLVM 3.7 has {length}", operands.len())));
-        }
-        if op == op::GenericDINode && operands[2] != 0 {
-            return Err(record.error("a GenericDINode is of a version that LLVM 3.7 does not have"));
-        }
-        record.unusual |= is_variant;
-        self.words.resize(shape.words(), 0);
-        self.words[0] = record.truth(operands[0]).into();
-        for slot in shape.slots {
-            let operand = operands.get(slot.position).copied().unwrap_or(0);
-            // A location always has a scope, so that one number does not leave 0 for none.
-            let is_required = op == op::DILocation && slot.field.kind == Kind::Node && slot.always;
-            let value = self.field(record, slot.field.kind, operand.saturating_add(is_required.into()))?;
-            slot.set(&mut self.words, value);
-        }
-        let Some(item) = repeated else { return Ok(op) };
-        for &operand in &operands[length..] {
-            let value = self.field(record, item.kind, operand)?;
-            self.words.extend(&wide(value)[..item.kind.words()]);
-        }
-        Ok(op)
-    }
-
-    fn field(&self, record: &mut Record<'_>, kind: Kind, operand: u64) -> Read<u64> {
-        Ok(match kind {
-            Kind::Node | Kind::Bound | Kind::Text => self.optional_node(record, operand)?.0.into(),
-            Kind::Wide | Kind::Count => operand,
-            Kind::Signed => decode_zigzag(operand) as u64,
-            Kind::Bool => record.truth(operand).into(),
-            _ => record.narrow(operand).into(),
-        })
     }
 
     #[inline]
@@ -173,6 +188,10 @@ impl Reader<'_> {
         if !record.has_more() {
             record.ignore();
         }
+        self.attach_rest(record, owner)
+    }
+
+    fn attach_rest(&mut self, record: &mut Record<'_>, owner: Id) -> Read<()> {
         for &[kind, node] in record.take_rest().as_chunks().0 {
             let found = self.kinds.get(record, kind);
             let kind = found.ok_or_else(|| record.error(format!("metadata kind {kind} is never defined")))?;

@@ -1,4 +1,5 @@
-//! LLVM 3.7 bitcode to a module, in two steps: [`read_stream`] gives its records, and [`read_module`] their meaning.
+//! The bitcode of LLVM 3.7, or of LLVM 15 to 22, to a module, in two steps: [`read_stream`] gives its records, and
+//! [`read_module`] their meaning. Only of LLVM 3.7 is the layout kept, which gives the same bytes again.
 //!
 //! The reader fails where it cannot tell what an instruction is or what type it has. What is merely wrong, such as
 //! an argument of another type than its parameter, is left to the validator.
@@ -7,13 +8,17 @@ mod attributes;
 mod bitstream;
 mod constants;
 mod cursor;
+mod debug_nodes;
+mod debug_records;
 mod function;
+mod identification;
 mod instructions;
 mod memory;
 mod metadata;
 mod module;
 mod reader;
 mod record;
+mod symbols;
 mod types;
 
 pub use bitstream::read_stream;

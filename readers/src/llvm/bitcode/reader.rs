@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use spvdx_model::llvm::bitcode::{Encoding, Foreign, Kept, Span, Step, Stream};
-use spvdx_model::llvm::{Tables, Type};
+use spvdx_model::llvm::{Tables, Type, Version};
 use spvdx_model::{Dialect, Id, Inst, Malformed, Module, Op};
 
 use super::function::{Body, Prototype};
@@ -103,6 +103,15 @@ pub(super) struct Reader<'s> {
     pub labels: FxHashMap<Id, Run>,
     pub parameter_count: usize,
     pub body: Body,
+
+    /// The table that holds the names of symbols, and how many bytes the names so far have.
+    pub strings: Vec<u8>,
+    pub name_bytes: usize,
+    pub bundle_tags: Vec<Vec<u8>>,
+    /// The model's number for each scope of the file.
+    pub scopes: Vec<u32>,
+    /// The address space of an `alloca` that gives none.
+    pub stack_space: u32,
 }
 
 impl<'s> Reader<'s> {
@@ -138,6 +147,11 @@ impl<'s> Reader<'s> {
             labels: FxHashMap::default(),
             parameter_count: 0,
             body: Body::default(),
+            strings: Vec::new(),
+            name_bytes: 0,
+            bundle_tags: Vec::new(),
+            scopes: Vec::new(),
+            stack_space: 0,
         }
     }
 
@@ -149,6 +163,17 @@ impl<'s> Reader<'s> {
     #[inline]
     pub fn ty(&self, id: Id) -> Type<'_> {
         Type(self.module.def(id))
+    }
+
+    #[inline]
+    pub fn is_current(&self) -> bool {
+        self.tables.version.is_current()
+    }
+
+    /// The version whose numbers are known. Those of current bitcode only ever grow.
+    #[inline]
+    pub fn known(&self) -> Version {
+        if self.is_current() { Version::LATEST } else { Version::DXIL }
     }
 
     pub fn reserve_ids(&mut self, length: usize) -> Run {
@@ -219,6 +244,9 @@ impl<'s> Reader<'s> {
     }
 
     pub fn keep(&mut self, entry: usize, replaces: u8) {
+        if self.is_current() {
+            return;
+        }
         let (operands, pool) = (self.stream.operands(&self.stream.entries[entry]), &mut self.encoding.kept_operands);
         let span = Span::new(pool.len(), pool.len() + operands.len());
         pool.extend_from_slice(operands);

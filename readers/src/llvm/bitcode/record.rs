@@ -26,6 +26,11 @@ impl<'s> Record<'s> {
         Box::new(Malformed::new(self.offset as usize, message))
     }
 
+    #[cold]
+    pub fn unsupported(&self, feature: impl std::fmt::Display) -> Box<Malformed> {
+        Box::new(Malformed::unsupported(self.offset as usize, feature))
+    }
+
     /// Marks it as saying nothing that the model holds.
     pub fn ignore(&mut self) {
         (self.unusual, self.replaces) = (true, 0);

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 use spvdx_model::llvm::bitcode::codes::{SIMPLE_TYPES, types};
-use spvdx_model::llvm::{op, wide};
+use spvdx_model::llvm::{op, push_bytes, wide};
 use spvdx_model::{Id, Op, limits};
 
 use super::reader::Reader;
@@ -67,7 +67,12 @@ impl Reader<'_> {
             }
             _ => {}
         }
-        let op = self.type_operands(record, &mut progress.early)?;
+        let op = match record.code {
+            types::TARGET if self.is_current() => {
+                self.target_type(record, progress.name.take().unwrap_or_default().0)?
+            }
+            _ => self.type_operands(record, &mut progress.early)?,
+        };
         let id = self.type_ids.get(self.types.len() as u64).unwrap_or_default();
         let first = match (op, progress.name.take()) {
             (op::TypeNamedStruct | op::TypeOpaque, name) => {
@@ -85,6 +90,15 @@ impl Reader<'_> {
         Ok(())
     }
 
+    fn target_type(&mut self, record: &mut Record<'_>, name: Vec<u8>) -> Read<Op> {
+        let types = (0..record.next()?).map(|_| Ok(self.take_type(record)?.0)).collect::<Read<Vec<_>>>()?;
+        let integers: Vec<u8> = record.take_rest().iter().flat_map(|&integer| (integer as u32).to_ne_bytes()).collect();
+        push_bytes(&name, &mut self.words);
+        push_bytes(&integers, &mut self.words);
+        self.words.extend(types);
+        Ok(op::TypeTarget)
+    }
+
     fn type_operands(&mut self, record: &mut Record<'_>, early: &mut Vec<Id>) -> Read<Op> {
         let mut part = |reader: &Self, record: &mut Record<'_>| -> Read<u32> {
             let number = record.next()?;
@@ -96,6 +110,13 @@ impl Reader<'_> {
             types::INT => {
                 let bits = record.next()?;
                 (op::TypeInt, &[u32::try_from(bits).map_err(|_| record.error(format!("there is no type i{bits}")))?])
+            }
+            types::OPAQUE_POINTER if self.is_current() => (op::TypePointer, &[Id::NONE.0, record.word()?]),
+            types::POINTER if self.is_current() => {
+                (op::TypePointer, &[Id::NONE.0, record.rest.get(1).map_or(0, |&space| space as u32)])
+            }
+            types::VECTOR if self.is_current() && record.rest.get(2).is_some_and(|&is_scalable| is_scalable != 0) => {
+                return Err(record.unsupported("`vscale` in LLVM IR"));
             }
             types::POINTER => {
                 record.unusual |= record.rest.len() != 2;
@@ -122,7 +143,11 @@ impl Reader<'_> {
                 }
                 (op::TypeFunction, &[part(self, record)?, variadic.into()])
             }
-            code => (SIMPLE_TYPES.op(code).ok_or_else(|| record.error(format!("LLVM 3.7 has no type {code}")))?, &[]),
+            code => match SIMPLE_TYPES.op(code).filter(|&op| self.known().has(op)) {
+                Some(op) => (op, &[]),
+                None if self.is_current() => return Err(record.unsupported(format!("unknown bitcode: type {code}"))),
+                None => return Err(record.error(format!("LLVM 3.7 has no type {code}"))),
+            },
         };
         self.words.extend_from_slice(head);
         while record.has_more() && matches!(op, op::TypeStruct | op::TypeNamedStruct | op::TypeFunction) {
@@ -156,6 +181,7 @@ impl Reader<'_> {
     }
 
     pub(super) fn pointer_to(&mut self, pointee: Id, address_space: u32) -> Id {
+        let pointee = if self.is_current() { Id::NONE } else { pointee };
         self.implied_type(op::TypePointer, &[pointee.0, address_space])
     }
 

@@ -5,7 +5,7 @@ use spvdx_model::llvm::bitcode::codes::{block, constants, function, info, metada
 
 use super::writer::Writer;
 
-const fn code(code: u32) -> Piece {
+pub(super) const fn code(code: u32) -> Piece {
     Piece::Literal(code as u64)
 }
 
@@ -24,7 +24,7 @@ pub(super) fn id_width(block: u32) -> u32 {
 }
 
 impl Writer<'_> {
-    fn define(&mut self, abbreviations: &[&[Piece]]) {
+    pub(super) fn define(&mut self, abbreviations: &[&[Piece]]) {
         abbreviations.iter().for_each(|pieces| self.stream.define(pieces));
     }
 

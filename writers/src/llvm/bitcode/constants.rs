@@ -2,7 +2,7 @@
 
 use spvdx_model::llvm::bitcode::codes::{CASTS, FLOAT_BINARY, INT_BINARY, block, constants, packed};
 use spvdx_model::llvm::bitcode::{data_code, encode_flags, encode_signed, sign_extend};
-use spvdx_model::llvm::{Class, Type, Value, at, bytes_at, flag, op};
+use spvdx_model::llvm::{Class, Type, Value, at, bytes_at, op};
 use spvdx_model::{Id, Op};
 
 use super::writer::{Space, Writer};
@@ -39,6 +39,7 @@ impl Writer<'_> {
         let limbs = (0..constant.operand_count()).step_by(2).map(|index| constant.wide(index));
         Some(match constant.op() {
             _ if constant.is_zero() => constants::NULL,
+            op::Poison if self.is_current() => constants::POISON,
             op::Undef | op::Poison => constants::UNDEF,
             op::ConstantInt => match constant.ty().int_bits()? {
                 width @ 1..=64 => {
@@ -91,16 +92,20 @@ impl Writer<'_> {
             (at::InlineAsm::align_stack, packed::ASM_ALIGN_STACK),
             (at::InlineAsm::intel, packed::ASM_INTEL),
         ];
-        self.push(flags.iter().filter(|flag| asm.word(flag.0) != 0).map(|flag| flag.1).sum::<u32>());
         let (text, next) = bytes_at(asm.0, at::InlineAsm::text);
+        let (constraints, signature) = bytes_at(asm.0, next);
+        if self.is_current() {
+            self.push_type(asm.id(signature));
+        }
+        self.push(flags.iter().filter(|flag| asm.word(flag.0) != 0).map(|flag| flag.1).sum::<u32>());
         self.push_counted_bytes(text);
-        self.push_counted_bytes(bytes_at(asm.0, next).0);
-        constants::ASM
+        self.push_counted_bytes(constraints);
+        if self.is_current() { constants::TYPED_ASM } else { constants::ASM }
     }
 
     /// Flags are left out when there are none.
     pub(super) fn push_arithmetic_flags(&mut self, op: Op, flags: u32) {
-        self.fields.extend(Some(encode_flags(op, flags, spvdx_model::llvm::Version::DXIL)).filter(|&flags| flags != 0));
+        self.fields.extend(Some(encode_flags(op, flags, self.version)).filter(|&flags| flags != 0));
     }
 
     fn expression(&mut self, constant: Value<'_>) -> Option<u32> {
@@ -117,18 +122,29 @@ impl Writer<'_> {
                 constants::BINARY
             }
             (_, Class::Cast) => {
-                self.push(CASTS.code(op)?);
+                self.push(CASTS.code(op).filter(|_| self.version.has(op))?);
                 self.push_typed(first.0);
                 constants::CAST
             }
             (op::GetElementPtr, _) => {
                 self.push_type(constant.id(start + at::GetElementPtr::source_type));
+                let flags = encode_flags(op, constant.word(start + at::GetElementPtr::flags), self.version);
+                let code = match flags as u32 {
+                    0 => constants::GEP,
+                    packed::GEP_IN_BOUNDS => constants::IN_BOUNDS_GEP,
+                    _ => constants::FLAGGED_GEP,
+                };
+                self.fields.extend((code == constants::FLAGGED_GEP).then_some(flags));
                 self.push_typed(first.0);
                 constant
                     .ids_from(start + at::GetElementPtr::indices)
                     .for_each(|id| self.push_typed(self.module.def(id)));
-                let is_in_bounds = constant.word(start + at::GetElementPtr::flags) & flag::IN_BOUNDS != 0;
-                if is_in_bounds { constants::IN_BOUNDS_GEP } else { constants::GEP }
+                code
+            }
+            (op::FNeg, _) if self.is_current() => {
+                self.push(0u8);
+                push_values(self, 1);
+                constants::UNARY
             }
             (op::Select, _) => {
                 push_values(self, 3);

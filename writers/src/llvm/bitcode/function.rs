@@ -2,7 +2,7 @@
 
 use spvdx_model::analysis::Function;
 use spvdx_model::llvm::bitcode::codes::{block, function, metadata};
-use spvdx_model::llvm::{DebugLocation, Symbol, Tables, Value, op};
+use spvdx_model::llvm::{DebugLocation, LocationHints, Shape, Symbol, Tables, Value, op};
 use spvdx_model::{Id, InstRef, Role};
 
 use super::order::body;
@@ -27,7 +27,15 @@ impl Writer<'_> {
             self.assign(Space::Value, order.values.len() as u32, parameters.clone().chain(locals.constants.clone()));
         self.assign(Space::Value, self.next_value, values.clone());
         self.assign(Space::Block, 0, labels.clone());
-        self.assign(Space::Metadata, order.metadata.len() as u32, locals.metadata.iter().copied());
+        locals.metadata.iter().fold(order.metadata.len() as u32, |next, &id| {
+            // The values in a list take the numbers before its own.
+            let inst = module.def(id);
+            self.assign(
+                Space::Metadata,
+                next + if inst.op() == op::DIArgList { inst.operand_count() as u32 } else { 0 },
+                [id],
+            )
+        });
 
         self.enter(block::FUNCTION);
         self.push(blocks.len() as u64);
@@ -37,7 +45,7 @@ impl Writer<'_> {
         self.code(function);
         let named = parameters.chain(values).chain(labels);
         self.names(named.clone());
-        self.attachments(function.id, code.map(InstRef::result));
+        self.attachments(function.id, code.filter(|inst| inst.op() != op::OperandBundle).map(InstRef::result));
         self.leave();
         named.chain(locals.constants.iter().chain(&locals.metadata).copied()).for_each(|id| self.forget(id));
     }
@@ -60,20 +68,28 @@ impl Writer<'_> {
             }
             is_open = inst.role() != Role::Terminator;
             self.next_value += u32::from(!Value(inst).ty().is_void());
-            if let Some(location) = Value(inst).location() {
-                self.location(location, last_location.replace(location));
+            if let Some(location) = Value(inst).location().filter(|_| inst.op() != op::OperandBundle) {
+                let place = (location, Tables::of(self.module).location_hints(inst.result()));
+                if last_location.replace(place) == Some(place) {
+                    self.record(function::SAME_LOCATION);
+                } else {
+                    self.location(place.0, place.1);
+                }
             }
         }
     }
 
-    fn location(&mut self, location: DebugLocation, last: Option<DebugLocation>) {
-        if last == Some(location) {
-            return self.record(function::SAME_LOCATION);
-        }
+    fn location(&mut self, location: DebugLocation, hints: LocationHints) {
         self.push(location.line);
         self.push(location.column);
         self.push_optional(Space::Metadata, location.scope);
         self.push_optional(Space::Metadata, location.inlined_at);
+        if self.is_current() {
+            let length = Shape::of(op::DILocation, self.version).map_or(0, |shape| shape.record_length(self.version));
+            self.fields.extend([hints.is_implicit.into(), hints.atom_group, hints.atom_rank.into()]);
+            // It has the fields of a node, but for `distinct`.
+            self.fields.truncate(length - 1);
+        }
         self.record(function::LOCATION);
     }
 
@@ -85,10 +101,7 @@ impl Writer<'_> {
         let mut positions = positions.into_iter();
         self.block_of(block::ATTACHMENTS, &owners, |writer, owner| {
             writer.fields.extend(positions.next().flatten());
-            for attachment in tables.attachments(owner.result()) {
-                writer.push_number(Space::Kind, attachment.kind);
-                writer.push_number(Space::Metadata, attachment.node);
-            }
+            writer.push_attachments(owner.result());
             writer.record(metadata::ATTACHMENT);
         });
     }

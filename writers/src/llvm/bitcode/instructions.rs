@@ -1,8 +1,8 @@
 //! The record of each instruction.
 
 use spvdx_model::llvm::bitcode::codes::{CASTS, function, packed};
-use spvdx_model::llvm::bitcode::encode_signed;
-use spvdx_model::llvm::{Call, Class, Value, at, flag, op, ordering, scope};
+use spvdx_model::llvm::bitcode::{encode_flags, encode_signed};
+use spvdx_model::llvm::{Bundle, Call, Class, Value, at, bytes_at, flag, op, ordering, scope};
 use spvdx_model::{Id, Role};
 
 use super::constants::{binary_code, compares};
@@ -56,13 +56,25 @@ impl Writer<'_> {
         // The reader numbers values by the types that it infers, so a disagreement would shift all that follow.
         let is_void = match inst.as_call() {
             Some(call) => call.function_type().return_type()?.is_void(),
-            None => inst.role() == Role::Terminator || matches!(inst.op(), op::Store | op::Fence),
+            None => inst.role() == Role::Terminator || matches!(inst.op(), op::Store | op::Fence | op::OperandBundle),
         };
         if is_void != inst.ty().is_void() {
             self.fail(format_args!("cannot have the type {}", inst.ty()));
         }
         match (inst.op(), Class::of(inst.op())) {
             (op::Call | op::Invoke, _) => Some(self.call(Call(inst.0))),
+            (op, _) if !self.version.has(op) => None,
+            (op::OperandBundle, _) => Some(self.bundle(Bundle(inst.0))),
+            (op::Freeze, _) => {
+                self.typed(at::Freeze::value);
+                Some(function::FREEZE)
+            }
+            (op::FNeg, _) => {
+                self.typed(at::FNeg::value);
+                self.push(0u8);
+                self.push_arithmetic_flags(op::FNeg, inst.word(at::FNeg::flags));
+                Some(function::UNARY)
+            }
             (op, Class::IntBinary | Class::FloatBinary) => {
                 self.typed(at::Add::left);
                 self.value(at::Add::right);
@@ -74,6 +86,7 @@ impl Writer<'_> {
                 self.typed(at::BitCast::value);
                 self.push_type(inst.type_id());
                 self.push(CASTS.code(op)?);
+                self.push_arithmetic_flags(op, inst.word(at::BitCast::flags));
                 Some(function::CAST)
             }
             (op @ (op::ICmp | op::FCmp), _) => {
@@ -92,6 +105,18 @@ impl Writer<'_> {
         }
     }
 
+    fn bundle(&mut self, bundle: Bundle<'_>) -> u32 {
+        self.push(self.tags.get(bundle.tag()).copied().unwrap_or(0));
+        self.each(bytes_at(*bundle, at::OperandBundle::tag).1, 1, |writer, index| match bundle.arg(index).role() {
+            Role::Metadata => {
+                writer.push(packed::BUNDLE_METADATA);
+                writer.push_relative(Space::Metadata, bundle.id(index));
+            }
+            _ => writer.typed(index),
+        });
+        function::BUNDLE
+    }
+
     fn call(&mut self, call: Call<'_>) -> u32 {
         let (convention, flags, is_invoke) =
             (call.word(at::Call::convention), call.word(at::Call::flags), call.op() == op::Invoke);
@@ -106,7 +131,17 @@ impl Writer<'_> {
         } else {
             let tail = if flags & (flag::TAIL | flag::MUST_TAIL) == 0 { 0 } else { packed::CALL_TAIL };
             let must_tail = if flags & flag::MUST_TAIL == 0 { 0 } else { packed::CALL_MUST_TAIL };
-            self.push(convention << packed::CALL_CONVENTION_SHIFT | tail | must_tail | packed::CALL_HAS_TYPE);
+            let no_tail = if flags & flag::NO_TAIL != 0 && self.is_current() { packed::CALL_NO_TAIL } else { 0 };
+            let has_flags = if encode_flags(op::Call, flags, self.version) == 0 { 0 } else { packed::CALL_HAS_FLAGS };
+            self.push(
+                convention << packed::CALL_CONVENTION_SHIFT
+                    | tail
+                    | must_tail
+                    | no_tail
+                    | has_flags
+                    | packed::CALL_HAS_TYPE,
+            );
+            self.push_arithmetic_flags(op::Call, flags);
         }
         self.push_type(call.id(at::Call::function_type));
         self.typed(at::Call::callee);
@@ -165,6 +200,7 @@ impl Writer<'_> {
                 self.typed(at::Select::if_true);
                 self.value(at::Select::if_false);
                 self.typed(at::Select::condition);
+                self.push_arithmetic_flags(op::Select, inst.word(at::Select::flags));
                 function::SELECT
             }
             op::Phi => {
@@ -174,6 +210,7 @@ impl Writer<'_> {
                     writer.push(encode_signed(i64::from(writer.next_value) - i64::from(number)));
                     writer.label(index + 1);
                 });
+                self.push_arithmetic_flags(op::Phi, inst.flags());
                 function::PHI
             }
             op::VAArg => {
@@ -236,11 +273,19 @@ impl Writer<'_> {
                 let alignment = self.alignment(inst.word(at::Alloca::alignment));
                 let in_alloca =
                     if inst.word(at::Alloca::flags) & flag::IN_ALLOCA == 0 { 0 } else { packed::ALLOCA_IN_ALLOCA };
-                self.push(alignment | in_alloca | packed::ALLOCA_HAS_TYPE);
+                let swift_error =
+                    if inst.word(at::Alloca::flags) & flag::SWIFT_ERROR == 0 { 0 } else { packed::ALLOCA_SWIFT_ERROR };
+                self.push(alignment | in_alloca | swift_error | packed::ALLOCA_HAS_TYPE);
+                self.fields.extend(
+                    inst.ty()
+                        .address_space()
+                        .filter(|&space| self.version.is_current() && space != self.stack_space)
+                        .map(u64::from),
+                );
                 function::ALLOCA
             }
             op::GetElementPtr => {
-                self.flag(at::GetElementPtr::flags, flag::IN_BOUNDS);
+                self.push(encode_flags(op::GetElementPtr, inst.word(at::GetElementPtr::flags), self.version));
                 self.push_type(inst.id(at::GetElementPtr::source_type));
                 self.typed(at::GetElementPtr::pointer);
                 self.each(at::GetElementPtr::indices, 1, Self::typed);
@@ -260,11 +305,16 @@ impl Writer<'_> {
             }
             op::AtomicRmw => {
                 self.typed(at::AtomicRmw::pointer);
-                self.value(at::AtomicRmw::value);
+                if self.is_current() {
+                    self.typed(at::AtomicRmw::value)
+                } else {
+                    self.value(at::AtomicRmw::value)
+                }
                 self.word(at::AtomicRmw::operation);
                 self.flag(at::AtomicRmw::flags, flag::VOLATILE);
                 self.atomicity(at::AtomicRmw::ordering);
-                function::ATOMIC_RMW
+                self.atomic_alignment();
+                if self.is_current() { function::TYPED_ATOMIC_RMW } else { function::ATOMIC_RMW }
             }
             op::CmpXchg => {
                 self.typed(at::CmpXchg::pointer);
@@ -274,6 +324,7 @@ impl Writer<'_> {
                 self.atomicity(at::CmpXchg::ordering);
                 self.word(at::CmpXchg::failure_ordering);
                 self.flag(at::CmpXchg::flags, flag::WEAK);
+                self.atomic_alignment();
                 function::CMPXCHG
             }
             op::Fence => {
@@ -295,9 +346,16 @@ impl Writer<'_> {
         is_atomic
     }
 
-    /// An ordering, and whether the scope that follows it is across threads.
+    fn atomic_alignment(&mut self) {
+        if self.is_current() {
+            self.push_alignment(self.subject.word(at::AtomicRmw::alignment));
+        }
+    }
+
+    /// An ordering, and the scope that follows it. LLVM 3.7 says only whether that is across threads.
     fn atomicity(&mut self, ordering: usize) {
         self.word(ordering);
-        self.push(self.subject.word(ordering + 1) != scope::SINGLE_THREAD);
+        let number = self.subject.word(ordering + 1);
+        self.push(self.scopes.get(&number).copied().unwrap_or((number != scope::SINGLE_THREAD).into()));
     }
 }

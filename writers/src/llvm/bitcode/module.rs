@@ -1,10 +1,10 @@
-//! The module block: attributes, types, settings and symbols.
+//! The module block: types, settings and symbols.
 
 use spvdx_model::llvm::bitcode::Stream;
 use spvdx_model::llvm::bitcode::codes::{
-    MODULE_VERSION, SETTINGS, SIMPLE_TYPES, attribute_form, attributes, block, module, packed, types,
+    CURRENT_MODULE_VERSION, MODULE_VERSION, SETTINGS, SIMPLE_TYPES, block, module, packed, types,
 };
-use spvdx_model::llvm::{Attribute, Symbol, Type, at, attribute, bytes_at, flag, op};
+use spvdx_model::llvm::{self, Symbol, Type, at, bytes_at, flag, op};
 use spvdx_model::{Id, InstRef, Malformed, Module, Role};
 
 use super::order::{Order, with_op};
@@ -14,22 +14,40 @@ use super::writer::{Space, Writer};
 pub(super) fn records(module: &Module, order: &Order) -> Result<Stream, Malformed> {
     let mut writer = Writer::new(module, order);
     writer.number_declarations();
+    let is_current = writer.is_current();
+    if is_current {
+        writer.identification();
+        writer.stack_space = llvm::space_in_layout(llvm::data_layout(module), b'A');
+    }
     writer.enter(block::MODULE);
-    writer.push(MODULE_VERSION);
+    writer.push(if is_current { CURRENT_MODULE_VERSION } else { MODULE_VERSION });
     writer.record(module::VERSION);
     writer.shared_abbreviations();
+    // Only there can an attribute name a type.
+    if is_current {
+        writer.type_table();
+    }
     writer.block_of(block::ATTRIBUTE_GROUPS, &order.groups, Writer::attribute_group);
     writer.block_of(block::ATTRIBUTE_LISTS, &order.attribute_lists, Writer::attribute_list);
-    writer.type_table();
+    if !is_current {
+        writer.type_table();
+    }
     writer.settings();
     let (constants, symbols): (Vec<Id>, Vec<Id>) =
         order.values.iter().partition(|&&id| module.def(id).role() == Role::Constant);
     symbols.iter().for_each(|&id| writer.symbol(id));
     writer.constants(&constants, true);
-    writer.module_metadata();
-    writer.names(symbols.into_iter());
+    writer.module_metadata(&symbols);
+    if is_current {
+        writer.tags_and_scopes();
+    } else {
+        writer.names(symbols.into_iter());
+    }
     order.functions.all().iter().for_each(|function| writer.function(function));
     writer.leave();
+    if is_current {
+        writer.string_table();
+    }
     writer.error.map_or(Ok(writer.stream), Err)
 }
 
@@ -58,37 +76,6 @@ impl Writer<'_> {
         }
     }
 
-    fn attribute_group(&mut self, group: InstRef<'_>) {
-        self.push_optional(Space::Group, group.result());
-        self.push(group.word(at::AttributeGroup::index));
-        for attribute in Attribute::in_group(group) {
-            match attribute {
-                Attribute::Known(kind, _) if attribute::since(kind).is_current() => self.refuse(),
-                Attribute::Typed(..) | Attribute::Ranges(..) => self.refuse(),
-                Attribute::Known(kind, value)
-                    if attribute::form(kind, spvdx_model::llvm::Version::DXIL) == attribute::Form::Number =>
-                {
-                    self.fields.extend([attribute_form::NUMBER, kind.into(), value]);
-                }
-                Attribute::Known(kind, _) => self.fields.extend([attribute_form::PLAIN, kind.into()]),
-                Attribute::Text(key, value) if key.contains(&0) || value.contains(&0) => self.refuse(),
-                Attribute::Text(key, value) => {
-                    self.push(if value.is_empty() { attribute_form::KEY } else { attribute_form::KEY_AND_VALUE });
-                    for text in [key].into_iter().chain((!value.is_empty()).then_some(value)) {
-                        self.push_bytes(text);
-                        self.push(0u8);
-                    }
-                }
-            }
-        }
-        self.record(attributes::GROUP);
-    }
-
-    fn attribute_list(&mut self, list: InstRef<'_>) {
-        list.ids_from(0).for_each(|group| self.push_optional(Space::Group, group));
-        self.record(attributes::LIST);
-    }
-
     fn type_table(&mut self) {
         self.enter(block::TYPES);
         self.type_abbreviations();
@@ -96,8 +83,13 @@ impl Writer<'_> {
         self.record(types::COUNT);
         for &id in &self.order.types {
             let ty = Type(self.visit(id));
-            if matches!(ty.op(), op::TypeNamedStruct | op::TypeOpaque) && !ty.name().is_empty() {
-                self.push_bytes(ty.name());
+            let name = if matches!(ty.op(), op::TypeNamedStruct | op::TypeOpaque) {
+                ty.name()
+            } else {
+                ty.target_name().unwrap_or_default()
+            };
+            if !name.is_empty() {
+                self.push_bytes(name);
                 self.record(types::NAME);
             }
             match self.type_fields(ty) {
@@ -110,6 +102,17 @@ impl Writer<'_> {
 
     fn type_fields(&mut self, ty: Type<'_>) -> Option<u32> {
         match ty.op() {
+            other if !self.version.has(other) => return None,
+            op::TypePointer if self.is_current() => {
+                self.push(ty.address_space()?);
+                return Some(types::OPAQUE_POINTER);
+            }
+            op::TypeTarget => {
+                self.push(ty.target_types().len() as u64);
+                ty.target_types().for_each(|part| self.push_type(part.result()));
+                ty.target_integers().iter().for_each(|&integer| self.push(integer));
+                return Some(types::TARGET);
+            }
             op::TypeInt => self.push(ty.int_bits()?),
             op::TypePointer => {
                 self.push_type(ty.pointee()?.result());
@@ -142,11 +145,18 @@ impl Writer<'_> {
 
     fn settings(&mut self) {
         for comdat in with_op(self.module, op::Comdat) {
-            self.push(comdat.word(at::Comdat::selection));
-            self.push_counted_bytes(bytes_at(comdat, at::Comdat::name).0);
+            let (name, selection) = (bytes_at(comdat, at::Comdat::name).0, comdat.word(at::Comdat::selection));
+            if self.is_current() {
+                self.push_name(name);
+                self.push(selection);
+            } else {
+                self.push(selection);
+                self.push_counted_bytes(name);
+            }
             self.record(module::COMDAT);
         }
-        for &(code, op) in SETTINGS.0 {
+        let version = self.version;
+        for &(code, op) in SETTINGS.0.iter().filter(|row| version.has(row.1)) {
             for setting in with_op(self.module, op) {
                 self.push_bytes(bytes_at(setting, 0).0);
                 self.record(code);
@@ -156,6 +166,9 @@ impl Writer<'_> {
 
     fn symbol(&mut self, id: Id) {
         let symbol = Symbol(self.visit(id));
+        if self.is_current() {
+            self.push_name(symbol.name());
+        }
         match symbol.op() {
             op::Global => self.global(symbol),
             op::Function => self.prototype(symbol),
@@ -169,6 +182,14 @@ impl Writer<'_> {
 
     fn push_flag(&mut self, symbol: Symbol<'_>, flag: u32) {
         self.push(symbol.word(at::Global::flags) & flag != 0);
+    }
+
+    fn push_unnamed_address(&mut self, symbol: Symbol<'_>) {
+        self.push(match symbol.word(at::Global::flags) {
+            flags if flags & flag::UNNAMED_ADDRESS != 0 => packed::ADDRESS_UNNAMED,
+            flags if flags & flag::LOCAL_UNNAMED_ADDRESS != 0 && self.is_current() => packed::ADDRESS_LOCALLY_UNNAMED,
+            _ => 0,
+        });
     }
 
     fn global(&mut self, global: Symbol<'_>) {
@@ -185,10 +206,17 @@ impl Writer<'_> {
         self.push_optional(Space::Section, global.id(field::section));
         let usual = self.fields.len();
         self.push_words(global, &[field::visibility, field::thread_local]);
-        self.push_flag(global, flag::UNNAMED_ADDRESS);
+        self.push_unnamed_address(global);
         self.push_flag(global, flag::EXTERNALLY_INITIALIZED);
         self.push_words(global, &[field::dll_storage]);
         self.push_optional(Space::Comdat, global.id(field::comdat));
+        if self.is_current() {
+            const NO_PARTITION: [u64; 2] = [0, 0];
+            self.push_optional(Space::AttributeList, global.id(field::attributes));
+            self.push_flag(global, flag::DSO_LOCAL);
+            self.fields.extend(NO_PARTITION);
+            self.push((global.word(field::flags) & flag::SANITIZERS) >> packed::SANITIZER_SHIFT);
+        }
         if self.fields[usual..].iter().all(|&field| field == 0) {
             self.fields.truncate(usual);
         }
@@ -206,21 +234,33 @@ impl Writer<'_> {
         self.push_optional(Space::Section, function.id(field::section));
         self.push_words(function, &[field::visibility]);
         self.push_optional(Space::Collector, function.id(field::collector));
-        self.push_flag(function, flag::UNNAMED_ADDRESS);
+        self.push_unnamed_address(function);
         self.push_optional(Space::Value, function.id(field::prologue));
         self.push_words(function, &[field::dll_storage]);
         self.push_optional(Space::Comdat, function.id(field::comdat));
         self.push_optional(Space::Value, function.id(field::prefix));
         self.push_optional(Space::Value, function.id(field::personality));
+        if self.is_current() {
+            self.push_flag(function, flag::DSO_LOCAL);
+            self.push(function.address_space());
+        }
         self.record(module::FUNCTION);
     }
 
     fn alias(&mut self, alias: Symbol<'_>) {
         use at::Alias as field;
-        self.push_type(alias.type_id());
+        if self.is_current() {
+            self.push_type(alias.id(field::value_type));
+            self.push(alias.address_space());
+        } else {
+            self.push_type(alias.type_id());
+        }
         self.push_number(Space::Value, alias.id(field::aliasee));
         self.push_words(alias, &[field::linkage, field::visibility, field::dll_storage, field::thread_local]);
-        self.push_flag(alias, flag::UNNAMED_ADDRESS);
-        self.record(module::ALIAS);
+        self.push_unnamed_address(alias);
+        if self.is_current() {
+            self.push_flag(alias, flag::DSO_LOCAL);
+        }
+        self.record(if self.is_current() { module::TYPED_ALIAS } else { module::ALIAS });
     }
 }

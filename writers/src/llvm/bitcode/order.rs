@@ -80,7 +80,8 @@ impl Order {
         order.values.extend(constants);
         for function in order.functions.all() {
             let metadata = post_order(module, operands(body(module, function)), &mut seen, wraps_local);
-            let constants = reached_constants(module, body(module, function), &mut seen);
+            let users = body(module, function).chain(metadata.iter().map(|&id| module.def(id)));
+            let constants = reached_constants(module, users, &mut seen);
             // Another function that uses them needs its own.
             metadata.iter().chain(&constants).for_each(|&id| *seen.entry(id) = false);
             order.locals.push(Locals { constants, metadata });
@@ -95,6 +96,7 @@ impl Order {
         (order.groups, order.attribute_lists) = (only(op::AttributeGroup), only(op::AttributeList));
         let mut used = operands(users.clone());
         used.extend(users.map(InstRef::type_id));
+        used.extend(operands(annotations.iter().map(|&id| module.def(id))));
         order.types = reached_types(module, used)?;
         Ok(order)
     }
@@ -131,11 +133,13 @@ fn walk(roots: Vec<Id>, parts: impl Fn(Id, &mut Vec<Id>), mut enters: impl FnMut
 }
 
 fn wraps_local(inst: InstRef<'_>) -> bool {
-    Metadata(inst).value().is_some_and(|value| !value.is_constant() && value.op() != op::InlineAsm)
+    inst.op() == op::DIArgList
+        || Metadata(inst).value().is_some_and(|value| !value.is_constant() && value.op() != op::InlineAsm)
 }
 
 fn reached_metadata(module: &Module, functions: &Functions) -> Vec<Id> {
     let (tables, mut roots) = (Tables::of(module), operands(with_op(module, op::NamedMetadata)));
+    roots.extend(with_op(module, op::Global).flat_map(|global| tables.attachments(global.result())).map(|it| it.node));
     for function in functions.all() {
         for inst in [module.inst(function.insts.start)].into_iter().chain(body(module, function)) {
             inst.for_each_id(|_, id| roots.push(id));

@@ -1,8 +1,9 @@
 //! The state that all blocks share: the records so far, and the number of each id.
 
+use rustc_hash::FxHashMap;
 use spvdx_model::llvm::bitcode::codes::{block, symbols};
 use spvdx_model::llvm::bitcode::{ALIGNMENT_BITS, Step, Stream};
-use spvdx_model::llvm::{Tables, Value, op};
+use spvdx_model::llvm::{Tables, Value, Version, op};
 use spvdx_model::{Id, IdMap, InstRef, Malformed, Module};
 
 use super::abbreviations::id_width;
@@ -43,6 +44,14 @@ impl Space {
 pub(super) struct Writer<'m> {
     pub module: &'m Module,
     pub order: &'m Order,
+    pub version: Version,
+    /// The table of the symbols' names.
+    pub strings: Vec<u8>,
+    /// The numbers of bundles' tags and of scopes.
+    pub tags: FxHashMap<&'m [u8], u32>,
+    pub scopes: FxHashMap<u32, u32>,
+    /// The address space of an `alloca` that gives none.
+    pub stack_space: u32,
     pub stream: Stream,
     /// The operands of the record being made.
     pub fields: Vec<u64>,
@@ -58,7 +67,21 @@ pub(super) struct Writer<'m> {
 impl<'m> Writer<'m> {
     pub fn new(module: &'m Module, order: &'m Order) -> Self {
         let (stream, numbers, subject) = (Stream::default(), module.id_map(), module.def(Id::NONE));
-        Self { module, order, stream, fields: Vec::new(), numbers, next_value: 0, subject, error: None }
+        Self {
+            module,
+            order,
+            version: Version::of(module),
+            strings: Vec::new(),
+            tags: FxHashMap::default(),
+            scopes: FxHashMap::default(),
+            stack_space: 0,
+            stream,
+            fields: Vec::new(),
+            numbers,
+            next_value: 0,
+            subject,
+            error: None,
+        }
     }
 
     /// Notes that the subject cannot be written, with a phrase that follows its name.
@@ -70,7 +93,13 @@ impl<'m> Writer<'m> {
     }
 
     pub fn refuse(&mut self) {
-        self.fail("cannot be written in LLVM 3.7 bitcode");
+        let version = self.version;
+        self.fail(format_args!("cannot be written in {version} bitcode"));
+    }
+
+    #[inline]
+    pub fn is_current(&self) -> bool {
+        self.version.is_current()
     }
 
     /// Makes what `id` names the subject.
