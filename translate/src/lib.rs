@@ -9,6 +9,7 @@ pub mod lower;
 pub mod opencl;
 pub mod operations;
 pub mod passes;
+mod stages;
 
 mod bindings;
 mod failure;
@@ -16,4 +17,4 @@ mod options;
 
 pub use bindings::{Binding, Descriptor, Register, RegisterClass};
 pub use failure::{Failure, Result, Warning};
-pub use options::{BuiltInSpelling, Options};
+pub use options::{BuiltInSpelling, Options, Tessellation};

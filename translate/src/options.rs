@@ -15,6 +15,23 @@ pub enum BuiltInSpelling {
     Spirv,
 }
 
+/// What a hull or a domain shader must state in DXIL, and may leave to the other stage or to the pipeline in SPIR-V.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Tessellation {
+    Triangles,
+    Quads,
+    Isolines,
+    EqualSpacing,
+    FractionalOddSpacing,
+    FractionalEvenSpacing,
+    Clockwise,
+    CounterClockwise,
+    Points,
+    /// How many control points the shader reads.
+    InputPoints(u32),
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// The one entry point to keep.
@@ -31,6 +48,9 @@ pub struct Options {
     /// What to add to a register of a class to get its binding.
     pub shifts: Vec<(RegisterClass, u32)>,
     pub invert_y: bool,
+    /// Whether DXIL's signatures follow from the locations even where the input has semantics.
+    pub pack_by_location: bool,
+    pub tessellation: Vec<Tessellation>,
     pub no_maximal_reconvergence: bool,
     /// Which LLVM reads the output.
     pub llvm_version: u32,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum, value_parser};
-use spvdx::{Binding, BuiltInSpelling, RegisterClass, Severity, TargetEnv, TranslateOptions};
+use spvdx::{Binding, BuiltInSpelling, RegisterClass, Severity, TargetEnv, Tessellation, TranslateOptions};
 
 use super::bindings::{self, parse_binding, parse_shift};
 use crate::failure::Failure;
@@ -62,6 +62,12 @@ pub struct Flags {
     /// The highest shader model that your devices support
     #[arg(long, value_name = "M.N", value_parser = |text: &str| two_numbers(text, '.'), help_heading = "To DXIL")]
     max_shader_model: Option<(u32, u32)>,
+    /// Makes semantics and registers follow from locations, even where the input has HLSL's semantics
+    #[arg(long, help_heading = "To DXIL")]
+    pack_by_location: bool,
+    /// What a hull or domain shader leaves to the other stage, as in quads,fractional_odd_spacing,cw,16
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse_tessellation, help_heading = "To DXIL")]
+    tessellation: Vec<Tessellation>,
 
     /// Which LLVM reads the output, from 17 to 22; by default the newest
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(17..=22), help_heading = "LLVM IR")]
@@ -83,6 +89,24 @@ fn parse_spec(text: &str) -> Result<(u32, String), String> {
     parsed.ok_or_else(|| "expected an id, '=' and a value, as in 3=0.5".to_owned())
 }
 
+/// A layout qualifier of GLSL, or the number of control points that the shader reads.
+fn parse_tessellation(text: &str) -> Result<Tessellation, String> {
+    const NAMES: [(&str, Tessellation); 9] = [
+        ("triangles", Tessellation::Triangles),
+        ("quads", Tessellation::Quads),
+        ("isolines", Tessellation::Isolines),
+        ("equal_spacing", Tessellation::EqualSpacing),
+        ("fractional_odd_spacing", Tessellation::FractionalOddSpacing),
+        ("fractional_even_spacing", Tessellation::FractionalEvenSpacing),
+        ("cw", Tessellation::Clockwise),
+        ("ccw", Tessellation::CounterClockwise),
+        ("point_mode", Tessellation::Points),
+    ];
+    let points = || text.parse().ok().filter(|count| (1..=32).contains(count)).map(Tessellation::InputPoints);
+    let parsed = NAMES.iter().find(|row| row.0 == text).map(|row| row.1).or_else(points);
+    parsed.ok_or_else(|| format!("expected 1 to 32 control points, or one of {}", NAMES.map(|row| row.0).join(", ")))
+}
+
 impl Flags {
     pub fn into_options(self) -> Result<TranslateOptions, Failure> {
         let mut options = TranslateOptions::default();
@@ -98,6 +122,8 @@ impl Flags {
         options.no_maximal_reconvergence = self.no_maximal_reconvergence;
         options.shader_model = self.shader_model;
         options.max_shader_model = self.max_shader_model;
+        options.pack_by_location = self.pack_by_location;
+        options.tessellation = self.tessellation;
         options.llvm_version = self.llvm_version;
         options.triple = self.triple;
         options.unknown_intrinsics = self.allow_unknown_intrinsics;

@@ -119,6 +119,8 @@ pub struct EntryPoint {
     /// Whether helper lanes stay out of wave operations other than those on quads, as in Direct3D by default. The
     /// lowering to SPIR-V masks them out.
     pub waves_exclude_helpers: bool,
+    /// None, until the lowering to DXIL splits a hull shader: then its patch constant function.
+    pub patch_function: Id,
 }
 
 impl EntryPoint {
@@ -134,6 +136,7 @@ impl EntryPoint {
             signature: Vec::new(),
             wave_size: [0; 3],
             waves_exclude_helpers: false,
+patch_function: Id::NONE,
         }
     }
 
@@ -150,6 +153,11 @@ pub struct StageVariable {
     pub built_in: Option<BuiltIn>,
     pub location: Option<u32>,
     pub component: u32,
+    /// Whether those two are the row and the column of a DXIL signature. SPIR-V says so by a `Component`, even of 0,
+    /// beside a `UserSemantic`.
+    pub is_at_register: bool,
+    /// False, until the lowering to DXIL finds that a vertex or instance index need not count the draw's base.
+    pub omits_base: bool,
     /// HLSL's semantic and its index, where the input has one.
     pub semantic: Option<(String, u32)>,
     /// Whether its outermost array is over vertices or primitives.
@@ -165,6 +173,8 @@ impl StageVariable {
             built_in: None,
             location: None,
             component: 0,
+is_at_register: false,
+omits_base: false,
             semantic: None,
             is_arrayed: false,
             decorations: Vec::new(),

@@ -34,10 +34,7 @@ fn known_value(out: &mut Emitter, inst: InstRef<'_>) -> Option<Id> {
             .iter()
             .try_fold(first, |whole, &index| part(out, whole, index.into())),
         op::InsertElement => rebuilt_vector(out, inst),
-        op::ICmp => {
-            let holds = compare(inst.word(at::ICmp::predicate), narrow(out.value(first))?, narrow(out.value(second))?)?;
-            Some(out.int(1, holds.into()))
-        }
+        op::ICmp => comparison(out, inst.word(at::ICmp::predicate), first, second).map(|holds| out.int(1, holds.into())),
         op::BitCast if out.value(first).op() == op::BitCast => {
             Some(out.value(first).id(at::BitCast::value)).filter(|&source| out.type_of(source) == inst.type_id())
         }
@@ -58,7 +55,9 @@ pub fn narrow(value: Value<'_>) -> Option<(u64, i64)> {
     value.int().zip(value.signed_int()).filter(|_| value.ty().int_bits() <= Some(64))
 }
 
-pub fn compare(predicate: u32, (a, signed_a): (u64, i64), (b, signed_b): (u64, i64)) -> Option<bool> {
+pub /// The result of comparing two integers, if both are constants.
+pub fn comparison(out: &Emitter, predicate: u32, left: Id, right: Id) -> Option<bool> {
+    let ((a, signed_a), (b, signed_b)) = (narrow(out.value(left))?, narrow(out.value(right))?);
     Some(match predicate {
         int_predicate::EQ => a == b,
         int_predicate::NE => a != b,
@@ -74,6 +73,7 @@ pub fn compare(predicate: u32, (a, signed_a): (u64, i64), (b, signed_b): (u64, i
     })
 }
 
+pub /// The result of an integer operation, if it is a constant or one of the operands.
 pub fn arithmetic(out: &mut Emitter, op: Op, left: Id, right: Id) -> Option<Id> {
     let (type_id, width) = (out.type_of(left), u64::from(out.type_view(left).int_bits()?));
     let ((a, signed_a), (b, signed_b)) = match (op, narrow(out.value(left)), narrow(out.value(right))) {

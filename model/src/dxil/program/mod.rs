@@ -20,7 +20,7 @@ pub use field::{MetadataError, MetadataErrorKind};
 pub use handles::{Binding, Handle, HandleOrigin, ResourceProperties};
 pub use nodes::{DispatchGridField, NodeId, NodeIo, NodeState};
 pub use resources::{Resource, Resources, tag as resource_tag};
-pub use signatures::SignatureElement;
+pub use signatures::{SignatureElement, element_tag};
 pub use subobjects::{Subobject, SubobjectBody};
 
 use super::{ShaderFlags, ShaderKind, Version};

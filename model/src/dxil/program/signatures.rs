@@ -6,7 +6,8 @@ use super::{Field, Read};
 use crate::Inst;
 use crate::dxil::{ComponentType, InterpolationMode, Interpretation, SemanticKind, SigPoint, Version};
 
-mod tag {
+/// The tags in an element's list of properties.
+pub mod element_tag {
     pub const STREAM: u32 = 0;
     pub const SYMBOL: u32 = 1;
     pub const DYNAMIC_INDEX_MASK: u32 = 2;
@@ -131,10 +132,10 @@ impl SignatureElement {
         }
         extra.tagged(|tag, value| {
             match tag {
-                tag::STREAM => element.stream = value.named("an element's stream").u32()?,
-                tag::SYMBOL => {}
-                tag::DYNAMIC_INDEX_MASK => element.dynamic_index_mask = value.named("a component mask").u32()?,
-                tag::USAGE_MASK => element.usage_mask = value.named("a component mask").u32()?,
+                element_tag::STREAM => element.stream = value.named("an element's stream").u32()?,
+                element_tag::SYMBOL => {}
+                element_tag::DYNAMIC_INDEX_MASK => element.dynamic_index_mask = value.named("a component mask").u32()?,
+                element_tag::USAGE_MASK => element.usage_mask = value.named("a component mask").u32()?,
                 _ => value.unknown_tag(tag),
             }
             Ok(())

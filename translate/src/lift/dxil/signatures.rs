@@ -202,7 +202,7 @@ impl Lifter<'_> {
         built_in: Option<BuiltIn>,
     ) -> StageVariable {
         let mut variable = StageVariable::new(UINT);
-        variable.built_in = built_in;
+        (variable.built_in, variable.is_at_register) = (built_in, true);
         variable.semantic = Some((element.base_name().into_owned(), element.first_index()));
         variable.decorations =
             decorations_of(element, point, built_in).into_iter().map(|it| (it, Vec::new())).collect();
@@ -213,6 +213,11 @@ impl Lifter<'_> {
             return variable;
         }
         let mut location = element.start_row as u32;
+        if point == SigPoint::VertexIn {
+            // A system value takes a register, but no vertex attribute.
+            let before = entry.inputs.iter().filter(|other| other.is_system_value() && other.start_row < element.start_row);
+            location -= (before.count() as u32).min(location);
+        }
         if point == SigPoint::MeshPrimitiveOut {
             // Direct3D numbers the registers of vertices and of primitives apart.
             let ends = entry.outputs.iter().map(|other| (other.start_row as u32).saturating_add(other.rows));

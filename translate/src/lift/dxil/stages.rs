@@ -2,63 +2,18 @@
 
 use spvdx_model::analysis::CallGraph;
 use spvdx_model::dxil::{
-    EntryPoint, InputPrimitive, MeshOutputTopology, PrimitiveTopology, SemanticKind, ShaderFlags, ShaderKind as Kind,
-    TessellatorDomain, TessellatorOutputPrimitive, TessellatorPartitioning, WaveSize,
+EntryPoint, MeshOutputTopology, PrimitiveTopology, SemanticKind, ShaderFlags, ShaderKind as Kind, WaveSize,
 };
 use spvdx_model::llvm::{Symbol, at, int_predicate, linkage, op};
-use spvdx_model::spirv::{self, BuiltIn, ExecutionMode as Mode, ExecutionModel as Model, Scope, StorageClass};
+use spvdx_model::spirv::{self, BuiltIn, ExecutionMode as Mode, Scope, StorageClass};
 use spvdx_model::{Id, printable};
 
 use super::Lifter;
 use super::signatures::Slot;
 use super::values::unmangled;
 use crate::hub::{self, Scalar};
+use crate::stages::{DOMAINS, INPUT_PRIMITIVES, MODELS, SPACINGS, TESSELLATED};
 use crate::{Failure, Result};
-
-const MODELS: [(Kind, Model); 14] = [
-    (Kind::Pixel, Model::Fragment),
-    (Kind::Vertex, Model::Vertex),
-    (Kind::Geometry, Model::Geometry),
-    (Kind::Hull, Model::TessellationControl),
-    (Kind::Domain, Model::TessellationEvaluation),
-    (Kind::Compute, Model::GLCompute),
-    (Kind::RayGeneration, Model::RayGenerationKHR),
-    (Kind::Intersection, Model::IntersectionKHR),
-    (Kind::AnyHit, Model::AnyHitKHR),
-    (Kind::ClosestHit, Model::ClosestHitKHR),
-    (Kind::Miss, Model::MissKHR),
-    (Kind::Callable, Model::CallableKHR),
-    (Kind::Mesh, Model::MeshEXT),
-    (Kind::Amplification, Model::TaskEXT),
-];
-
-const INPUT_PRIMITIVES: [(InputPrimitive, Mode); 5] = [
-    (InputPrimitive::Point, Mode::InputPoints),
-    (InputPrimitive::Line, Mode::InputLines),
-    (InputPrimitive::Triangle, Mode::Triangles),
-    (InputPrimitive::LineWithAdjacency, Mode::InputLinesAdjacency),
-    (InputPrimitive::TriangleWithAdjacency, Mode::InputTrianglesAdjacency),
-];
-
-const DOMAINS: [(TessellatorDomain, Mode); 3] = [
-    (TessellatorDomain::IsoLine, Mode::Isolines),
-    (TessellatorDomain::Tri, Mode::Triangles),
-    (TessellatorDomain::Quad, Mode::Quads),
-];
-
-/// The shader itself rounds its factors to a power of two.
-const SPACINGS: [(TessellatorPartitioning, Mode); 4] = [
-    (TessellatorPartitioning::Integer, Mode::SpacingEqual),
-    (TessellatorPartitioning::Pow2, Mode::SpacingEqual),
-    (TessellatorPartitioning::FractionalOdd, Mode::SpacingFractionalOdd),
-    (TessellatorPartitioning::FractionalEven, Mode::SpacingFractionalEven),
-];
-
-const TESSELLATED: [(TessellatorOutputPrimitive, Mode); 3] = [
-    (TessellatorOutputPrimitive::Point, Mode::PointMode),
-    (TessellatorOutputPrimitive::TriangleCw, Mode::VertexOrderCw),
-    (TessellatorOutputPrimitive::TriangleCcw, Mode::VertexOrderCcw),
-];
 
 const OUTPUT_MODES: [(SemanticKind, &[Mode]); 4] = [
     (SemanticKind::Depth, &[Mode::DepthReplacing]),

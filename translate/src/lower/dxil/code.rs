@@ -35,6 +35,7 @@ impl<'h> Lowering<'h> {
         match inst.op() {
             op::Alloca | op::GetElementPtr | op::Resource | op::LoopToken | op::DebugVariable => Ok(Vec::new()),
             op::Load | op::Store | op::AtomicRmw | op::CmpXchg => self.access(inst),
+            op::Fence => operations::barriers::fence(self, inst),
             op::BufferSize => Ok(vec![self.buffer_size(inst.operand(at::BufferSize::buffer))?]),
             op::SpecConstant => self.parts(inst.operand(at::SpecConstant::default)),
             op::Call => self.call_import(Call(*inst)),

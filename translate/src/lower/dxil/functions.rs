@@ -62,7 +62,7 @@ impl<'h> Lowering<'h> {
         let description = self.description;
         let exports: Vec<_> = symbols(self.hub).filter(|&symbol| is_exported(description, symbol)).collect();
         for symbol in exports {
-            (self.stage, self.out.offset) = (Stage::default(), symbol.offset() as u32);
+            (self.stage, self.out.offset) = (Stage::of(dxil::ShaderKind::Library), symbol.offset() as u32);
             self.export(symbol)?;
         }
         let entries = description.entry_points.iter().map(|entry| {
@@ -189,7 +189,7 @@ impl<'h> Lowering<'h> {
         self.allocate_locals(body)?;
         start(self)?;
         self.prepare_breaks(&mut flow);
-        stages::begin_function(self)?;
+        stages::begin_function(self, body)?;
         self.clear_group_shared(function.id)?;
         (0..flow.labels.len() as u32).try_for_each(|block| self.block(&mut flow, block))?;
         self.complete_phis(&flow)?;

@@ -9,7 +9,8 @@
 //! | LLVM's own instructions | [`code`], [`functions`] |
 //! | Variables, groupshared memory and payloads | [`memory`] |
 //! | Buffers, images and samplers | [`resources`] |
-//! | Entry points, their inputs and outputs | [`stages`] |
+//! | Entry points and built-ins | [`stages`] |
+//! | Inputs and outputs | [`signatures`] |
 //! | Every other `Native` instruction | [`operations`] |
 
 mod assemble;
@@ -20,16 +21,18 @@ mod memory;
 mod operations;
 mod prepare;
 mod resources;
+mod signatures;
 mod stages;
 mod values;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::analysis::Functions;
-use spvdx_model::dxil::Version;
+use spvdx_model::dxil::{ShaderKind, Version};
 use spvdx_model::llvm::Value;
 use spvdx_model::{Id, IdMap, Module};
 
 pub use assemble::split_reflection;
+pub use operations::outcomes;
 
 use super::Lowered;
 use crate::hub::{Description, Emitter, Hub};
@@ -128,7 +131,7 @@ impl<'h> Lowering<'h> {
             calls: calls::Calls::default(),
             memory: memory::Memory::survey(hub),
             resources: resources::Resources::default(),
-            stage: stages::Stage::default(),
+            stage: stages::Stage::of(ShaderKind::Library),
             names: FxHashSet::default(),
             imports: FxHashMap::default(),
             break_flag: Id::NONE,

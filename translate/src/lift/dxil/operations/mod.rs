@@ -27,6 +27,7 @@ use super::survey::WHOLE;
 use super::values::is_hit_object;
 use crate::hub::{Marks, Operation};
 use crate::operations::Row;
+use crate::stages::{HIT_QUESTIONS, QUERY_QUESTIONS, READ_BUILT_INS};
 use crate::{Failure, Result};
 
 /// Gives the result, or none.
@@ -47,17 +48,27 @@ enum How {
     Refuse(&'static str),
 }
 
+/// From the tables that the lowering reads too.
+fn shared(opcode: Opcode) -> Option<How> {
+    let input = || READ_BUILT_INS.iter().find(|row| row.0 == opcode).map(|row| How::Input(row.1));
+    let query = || {
+        let &(op, first, committed) = QUERY_QUESTIONS.iter().find(|row| row.1 == opcode || row.2 == Some(opcode))?;
+        Some(How::Query(op, committed.map(|_| opcode != first)))
+    };
+    let hit = || HIT_QUESTIONS.iter().find(|row| row.1 == opcode).map(|row| How::Hit(row.0));
+    Row::of_dxil(opcode).map(|row| How::Direct(row.hub)).or_else(input).or_else(query).or_else(hit)
+}
+
 fn how(opcode: Opcode) -> Option<How> {
     static BY_OPCODE: LazyLock<FxHashMap<Opcode, &How>> = LazyLock::new(|| {
         let mut rows = FxHashMap::with_capacity_and_hasher(spvdx_model::dxil::OPERATIONS.len(), FxBuildHasher);
         table::TABLE.iter().for_each(|(opcodes, how)| rows.extend(opcodes.iter().map(|&opcode| (opcode, how))));
         rows
     });
-    let direct = || Row::of_dxil(opcode).map(|row| How::Direct(row.hub));
-    BY_OPCODE
+        BY_OPCODE
         .get(&opcode)
         .map(|&&how| how)
-        .or_else(direct)
+        .or_else(|| shared(opcode))
         .or_else(|| table::family(opcode.operation()?).map(How::Refuse))
 }
 

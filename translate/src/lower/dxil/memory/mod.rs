@@ -191,7 +191,7 @@ impl<'h> Lowering<'h> {
     }
 
     /// The type that a variable or a parameter holds.
-    fn held_type(&self, root: Value<'h>) -> Type<'h> {
+    pub(super) fn held_type(&self, root: Value<'h>) -> Type<'h> {
         Type(match root.op() {
             op::Alloca => root.arg(at::Alloca::allocated_type),
             op::Global => root.arg(at::Global::value_type),
@@ -231,7 +231,7 @@ impl<'h> Lowering<'h> {
         Ok(())
     }
 
-    fn alloca(&mut self, ty: Id) -> Id {
+    pub(super) fn alloca(&mut self, ty: Id) -> Id {
         let (pointer, one) = (self.out.pointer_type(ty, 0), self.out.u32(1));
         let alignment = self.alignment(ty);
         self.out.emit(op::Alloca, pointer, &[ty.0, one.0, alignment, 0])
@@ -288,7 +288,7 @@ impl<'h> Lowering<'h> {
             op::Store => {
                 for (&(offset, ty), value) in scalars.iter().zip(self.parts(inst.operand(at::Store::value))?) {
                     match is_stage {
-                        true => stages::store(self, &pointer.plus(offset), ty, value)?,
+                        true => stages::store(self, &pointer.plus(offset), value)?,
                         false => self.store_variable(&pointer.plus(offset), ty, value)?,
                     }
                 }

@@ -1,25 +1,67 @@
-//! Entry points: their functions, signatures and properties, and each stage's inputs and outputs.
+//! Entry points: their functions and properties, and each stage's inputs and outputs.
 
+mod built_ins;
+pub mod graphics;
+pub mod hits;
+mod hull;
+mod modes;
+mod outputs;
+mod prepare;
+mod properties;
+pub mod rays;
+
+use rustc_hash::FxHashMap;
 use spvdx_model::Id;
-use spvdx_model::dxil::{ShaderFlags, ShaderKind, entry_tag};
-use spvdx_model::llvm::{Builder, Type, Value};
-use spvdx_model::spirv::{ExecutionMode, ExecutionModel};
+use spvdx_model::dxil::{
+    GeometryState, MeshState, ShaderFlags, ShaderKind, SignatureKind, TessellationState,
+};
+use spvdx_model::llvm::{Type, Value};
+use spvdx_model::spirv::BuiltIn;
+
+pub use modes::factor_counts;
+pub use prepare::prepare;
 
 use super::Lowering;
 use super::functions::Head;
 use super::memory::Pointer;
-use crate::hub::{EntryPoint, Hub};
-use crate::{Failure, Options, Result};
+use super::signatures::{self, Signatures, Uses};
+use crate::hub::EntryPoint;
+use crate::passes::Body;
+use crate::{Failure, Result, stages};
 
 /// The state of the entry point being lowered. It is reset for each exported function.
+#[derive(Default)]
 pub struct Stage {
     /// `Library` for an exported function.
     pub kind: ShaderKind,
+    pub signatures: Signatures,
+    pub is_from_hlsl: bool,
+    pub tessellation: TessellationState,
+    /// How many vertices or control points it reads.
+    pub input_vertices: u32,
+    geometry: GeometryState,
+    mesh: MeshState,
+    /// The size of a thread group, as the input has it.
+    threads: [u32; 3],
+    /// Whether DXIL's group is one row of as many threads, because it cannot have the input's shape.
+    is_flattened: bool,
+    wave_size: [u32; 3],
+    payload_bytes: u32,
+    attribute_bytes: u32,
+    /// The hub's global through which an intersection shader reports attributes, or a mesh shader gets its payload.
+    passed: Id,
+    is_patch_function: bool,
+    /// The variable that says whether the lane is a helper, before Shader Model 6.6.
+    helper_flag: Id,
+    /// A primitive, and those of its indices that have been stored so far.
+    pending_indices: (Id, Vec<Id>),
+    /// What each ray query or hit object is, by the hub's variable: a handle, or a pointer.
+    objects: FxHashMap<Id, Vec<Id>>,
 }
 
-impl Default for Stage {
-    fn default() -> Self {
-        Self { kind: ShaderKind::Library }
+impl Stage {
+    pub fn of(kind: ShaderKind) -> Self {
+        Self { kind, ..Self::default() }
     }
 }
 
@@ -30,60 +72,89 @@ pub struct Entry {
     pub kind: ShaderKind,
     /// The flags that do not follow from the code, such as early depth tests.
     pub flags: ShaderFlags,
-    threads: Vec<u32>,
-}
-
-/// Rewrites the hub after everything is inlined and promoted once. It is promoted again afterwards, so this may put
-/// outputs in private variables.
-pub fn prepare(hub: Hub, _: &Options) -> Result<Hub> {
-    Ok(hub)
+    stage: Stage,
 }
 
 /// Whether only a library can hold such an entry point.
 pub fn needs_library(entry: &EntryPoint) -> bool {
-    use ExecutionModel as M;
-    matches!(
-        entry.model,
-        M::RayGenerationKHR | M::IntersectionKHR | M::AnyHitKHR | M::ClosestHitKHR | M::MissKHR | M::CallableKHR
-    )
+    stages::kind_of(entry.model).is_some_and(ShaderKind::is_ray_tracing)
 }
 
-/// Sets `l.stage`, and emits the entry point's functions with [`Lowering::function`].
+/// Sets `l.stage`, and emits the entry point's functions.
 pub fn entry_point<'h>(l: &mut Lowering<'h>, entry: &'h EntryPoint) -> Result<Entry> {
-    let threads = entry.mode(ExecutionMode::LocalSize).filter(|_| entry.model == ExecutionModel::GLCompute);
-    let threads =
-        threads.ok_or_else(|| Failure::unsupported(*l.def(entry.function), format!("stage: {}", entry.model)))?;
-    l.stage = Stage { kind: ShaderKind::Compute };
-    let name = l.unique_name(entry.name.as_bytes());
-    let function = l.function(entry.function, &Head { name: &name, payloads: &[], attributes: &[] })?;
-    Ok(Entry { function, name, kind: l.stage.kind, flags: ShaderFlags::default(), threads: threads.to_vec() })
+    let kind = stages::kind_of(entry.model).ok_or_else(|| l.refuse(format!("stage: {}", entry.model)))?;
+    l.stage = Stage { is_from_hlsl: signatures::is_from_hlsl(l, entry), wave_size: entry.wave_size, ..Stage::of(kind) };
+    l.need(kind.first_shader_model().minor, "this stage")?;
+    let (hub, bodies) = (l.hub, l.bodies);
+    let functions = [entry.function, entry.patch_function].into_iter().filter_map(|id| bodies.opened_by(hub.def(id)));
+    let code = functions.flat_map(|function| hub.range(function.insts.clone()));
+    let has_signatures = !matches!(kind, ShaderKind::Compute | ShaderKind::Amplification) && !kind.is_ray_tracing();
+    let uses = if has_signatures { Uses::survey(code.clone(), l.description) } else { Uses::default() };
+    let (flags, attributes) = modes::read(l, entry, &uses, code)?;
+    l.stage.signatures = signatures::declare(l, entry, &uses)?;
+    let (name, payloads) = (l.unique_name(entry.name.as_bytes()), rays::bind_payloads(l, entry)?);
+    let start = l.out.offset;
+    let function = l.function(entry.function, &Head { name: &name, payloads: &payloads, attributes: &attributes })?;
+    if kind == ShaderKind::Hull {
+        let name = l.unique_name(&[&name[..], b".patch"].concat());
+        l.stage.is_patch_function = true;
+        let head = Head { name: &name, payloads: &[], attributes: &attributes };
+        l.stage.tessellation.patch_function = l.function(entry.patch_function, &head)?;
+    }
+    l.out.offset = start;
+    properties::check_limits(l)?;
+    Ok(Entry { function, name, kind, flags, stage: std::mem::replace(&mut l.stage, Stage::of(ShaderKind::Library)) })
 }
 
 /// Runs at the start of each function's first block, after its `alloca`s.
-pub fn begin_function(_: &mut Lowering<'_>) -> Result {
-    Ok(())
+pub fn begin_function<'h>(l: &mut Lowering<'h>, body: Body<'h>) -> Result {
+    rays::allocate_objects(l, body)?;
+    match l.stage.kind {
+        ShaderKind::Mesh => return graphics::begin_mesh(l, body),
+        ShaderKind::Pixel => graphics::begin_pixel(l, body)?,
+        ShaderKind::Hull if !l.stage.is_patch_function => return Ok(()),
+        _ => {}
+    }
+    let signature = if l.stage.is_patch_function { SignatureKind::PatchOrPrimitive } else { SignatureKind::Output };
+    signatures::fill_unwritten(l, signature, Id::NONE, Id::NONE)
 }
 
 /// Runs before each `ret` of a function.
-pub fn before_return(_: &mut Lowering<'_>) -> Result {
-    Ok(())
+pub fn before_return(l: &mut Lowering<'_>) -> Result {
+    if l.stage.pending_indices.1.is_empty() { Ok(()) } else { Err(l.refuse(graphics::PARTIAL_INDICES)) }
 }
 
-/// Loads one scalar of type `ty` from an input or an output.
-pub fn load<'h>(l: &mut Lowering<'h>, pointer: &Pointer<'h>, _ty: Type<'h>) -> Result<Id> {
-    Err(l.refuse(format!("stage variable: {}", pointer.root.name_text())))
+fn built_in_of(l: &Lowering<'_>, pointer: &Pointer<'_>) -> Option<BuiltIn> {
+    l.description.stage_variables.get(&pointer.root.result())?.built_in
 }
 
-/// Stores one scalar of type `ty` to an output.
-pub fn store<'h>(l: &mut Lowering<'h>, pointer: &Pointer<'h>, _ty: Type<'h>, _value: Id) -> Result {
-    Err(l.refuse(format!("stage variable: {}", Value::name_text(pointer.root))))
+fn outside(root: Value<'_>) -> Failure {
+    Failure::unsupported(*root, format!("inputs and outputs outside their entry point: {}", root.name_text()))
 }
 
-impl Entry {
-    /// The metadata of its signatures (or none), and its properties as tags and values, without the flags and the
-    /// shader kind. `out` holds the finished code, without what was dead, and the shader model is 6.`minor`.
-    pub fn describe(&self, out: &mut Builder, _minor: u32) -> (Id, Vec<(u32, Id)>) {
-        let threads: Vec<_> = self.threads.iter().map(|&count| out.metadata_int(32, count.into())).collect();
-        (Id::NONE, vec![(entry_tag::NUM_THREADS, out.tuple(&threads))])
+/// Loads one scalar of type `ty` from an input, or in a patch constant function from a control point.
+pub fn load<'h>(l: &mut Lowering<'h>, pointer: &Pointer<'h>, ty: Type<'h>) -> Result<Id> {
+    match (built_in_of(l, pointer), l.stage.signatures.has_slot(pointer.root.result())) {
+        (Some(built_in), has_slot) => built_ins::load(l, built_in, pointer, ty, has_slot),
+        (None, true) => signatures::load(l, pointer, ty, |_, value, _| Ok(value)),
+        (None, false) => Err(outside(pointer.root)),
+    }
+}
+
+/// Stores one scalar to an output.
+pub fn store<'h>(l: &mut Lowering<'h>, pointer: &Pointer<'h>, value: Id) -> Result {
+    match built_in_of(l, pointer) {
+        _ if l.stage.signatures.has_slot(pointer.root.result()) => signatures::store(l, pointer, value),
+        Some(BuiltIn::PrimitiveTriangleIndicesEXT | BuiltIn::PrimitiveLineIndicesEXT) => {
+            graphics::store_index(l, pointer, value)
+        }
+        Some(BuiltIn::PointSize) => {
+            if l.out.value(value).float() != Some(1.0) {
+                l.warn("PointSize has no effect: Direct3D's points are one pixel wide");
+            }
+            Ok(())
+        }
+        Some(other) => Err(l.refuse(format!("built-in: {other} as a {} shader's output", l.stage.kind.describe()))),
+        None => Err(outside(pointer.root)),
     }
 }

@@ -120,7 +120,7 @@ impl<'h> Lowering<'h> {
             (None, Some(location)) => decorate(Decoration::Location, &[location]),
             (None, None) => {}
         }
-        if variable.built_in.is_none() && variable.component != 0 {
+        if variable.built_in.is_none() && (variable.component != 0 || variable.is_at_register) {
             decorate(Decoration::Component, &[variable.component]);
         }
         variable.decorations.iter().for_each(|(decoration, literals)| decorate(*decoration, literals));

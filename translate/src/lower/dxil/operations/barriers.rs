@@ -1,0 +1,49 @@
+//! Barriers.
+
+use spvdx_model::Id;
+use spvdx_model::dxil::{BarrierMode as Mode, Opcode, ShaderKind};
+use spvdx_model::llvm::{Value, at, scope};
+use spvdx_model::spirv::{MemorySemantics as Memory, Scope};
+
+use super::{Lowering, constant};
+use crate::Result;
+
+const UAVS: Memory = Memory(Memory::UniformMemory.0 | Memory::ImageMemory.0 | Memory::AtomicCounterMemory.0);
+
+pub fn control<'h>(l: &mut Lowering<'h>, inst: Value<'h>) -> Result<Vec<Id>> {
+    // The lanes of a wave need not wait for each other.
+    let waits = match Scope(constant(inst, 0)?) {
+        Scope::Workgroup => true,
+        Scope::Subgroup | Scope::Invocation => false,
+        other => return Err(l.refuse(format!("barrier beyond a thread group: {other}"))),
+    };
+    barrier(l, waits, Scope(constant(inst, 1)?), Memory(constant(inst, 2)?))
+}
+
+pub fn memory<'h>(l: &mut Lowering<'h>, inst: Value<'h>) -> Result<Vec<Id>> {
+    barrier(l, false, Scope(constant(inst, 0)?), Memory(constant(inst, 1)?))
+}
+
+/// LLVM's own orders all memory.
+pub fn fence<'h>(l: &mut Lowering<'h>, inst: Value<'h>) -> Result<Vec<Id>> {
+    let is_local = inst.word(at::Fence::scope) == scope::SINGLE_THREAD;
+    barrier(l, false, if is_local { Scope::Invocation } else { Scope::Device }, UAVS | Memory::WorkgroupMemory)
+}
+
+pub fn barrier(l: &mut Lowering<'_>, waits: bool, scope: Scope, memory: Memory) -> Result<Vec<Id>> {
+    let has_group = l.stage.kind.has_thread_group() || l.stage.kind == ShaderKind::Library;
+    let orders = |classes| memory.has(classes) && scope != Scope::Invocation;
+    let is_for_group = has_group && matches!(scope, Scope::Workgroup | Scope::Subgroup);
+    let parts = [
+        (Mode::SyncThreadGroup, has_group && waits),
+        (if is_for_group { Mode::UavFenceThreadGroup } else { Mode::UavFenceGlobal }, orders(UAVS)),
+        // DXIL has no barrier that only waits.
+        (Mode::GroupSharedFence, has_group && (orders(Memory::WorkgroupMemory) || waits && !orders(UAVS))),
+    ];
+    let mode = parts.into_iter().filter(|part| part.1).fold(0, |mode, part| mode | part.0.0);
+    if mode != 0 {
+        let mode = l.out.u32(mode);
+        l.call(Opcode::Barrier, Id::NONE, &[mode])?;
+    }
+    Ok(Vec::new())
+}

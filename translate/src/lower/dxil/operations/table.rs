@@ -1,0 +1,229 @@
+//! Every operation that does not map one to one, but for the questions to ray queries and hit objects.
+
+use std::f64::consts::PI;
+use std::ops::{Add, BitAnd, BitOr, BitXor, Sub};
+
+use spvdx_model::dxil::Opcode as D;
+use spvdx_model::spirv::ext::{AmdTrinaryMinmax as Amd, DebugBreak, Glsl};
+use spvdx_model::spirv::{ExtSet, op};
+
+use super::How::{Each, EachPair, Scalar, Staged, Vector};
+use super::waves::Join;
+use super::{Row, barriers, floats, integers, join, vectors, waves};
+use crate::hub::Operation::{self, Core, Extended};
+use crate::lower::dxil::signatures::interpolate;
+use crate::lower::dxil::stages::{graphics, hits, rays};
+
+const SIGNED: [D; 2] = [D::IMin, D::IMax];
+const UNSIGNED: [D; 2] = [D::UMin, D::UMax];
+const FLOAT: [D; 2] = [D::FMin, D::FMax];
+
+const fn glsl(number: u32) -> Operation {
+    Operation::glsl(number)
+}
+
+const fn amd(number: u32) -> Operation {
+    Extended(ExtSet::AmdTrinaryMinmax, number)
+}
+
+/// The feature of an operation that has no row.
+pub fn family(operation: Operation) -> &'static str {
+    const FAMILIES: [(&str, &str); 7] = [
+        ("Cooperative", "cooperative matrices and vectors"),
+        ("Motion", "motion blur"),
+        ("HitObject", "hit objects"),
+        ("Node", "work graphs"),
+        ("Enqueue", "work graphs"),
+        ("ConvertUToAccelerationStructure", "buffer device addresses"),
+        ("DebugPrintf", "printing"),
+    ];
+    let name = operation.to_string();
+    FAMILIES.iter().find(|row| name.contains(row.0)).map_or("operation", |row| row.1)
+}
+
+#[rustfmt::skip]
+pub static TABLE: &[Row] = &[
+    (&[Core(op::VectorTimesScalar), Core(op::MatrixTimesScalar)], "products", Each(|x| x[0] * x[1])),
+    (&[Core(op::Dot)], "`Dot2`, `Dot3` or `Dot4`; products and sums if precise or of doubles",
+        Scalar(|x| vectors::dot(&x[0], &x[1]))),
+    (&[Core(op::MatrixTimesVector), Core(op::MatrixTimesMatrix)], "dot products", Vector(vectors::product)),
+    (&[Core(op::VectorTimesMatrix)], "dot products", Vector(vectors::row_times_matrix)),
+    (&[Core(op::OuterProduct)], "products", Vector(vectors::outer_product)),
+    (&[Core(op::Transpose)], "nothing", Vector(vectors::transpose)),
+    (&[glsl(Glsl::Determinant)], "an expansion in cofactors", Scalar(vectors::determinant)),
+    (&[glsl(Glsl::MatrixInverse)], "the cofactors over the determinant", Vector(vectors::inverse)),
+    (&[glsl(Glsl::Length)], "`Sqrt` of a dot product", Scalar(|x| vectors::length(&x[0]))),
+    (&[glsl(Glsl::Distance)], "`Sqrt` of a dot product", Scalar(|x| vectors::length(&vectors::minus(&x[0], &x[1])))),
+    (&[glsl(Glsl::Normalize)], "`Rsqrt` of a dot product", Vector(vectors::normalize)),
+    (&[glsl(Glsl::Cross)], "its formula", Vector(vectors::cross)),
+    (&[glsl(Glsl::FaceForward)], "its formula", Vector(vectors::face_forward)),
+    (&[glsl(Glsl::Reflect)], "its formula", Vector(vectors::reflect)),
+    (&[glsl(Glsl::Refract)], "its formula", Vector(vectors::refract)),
+    (&[Core(op::Any)], "`or`", Scalar(|x| join(x[0].to_vec(), BitOr::bitor))),
+    (&[Core(op::All)], "`and`", Scalar(|x| join(x[0].to_vec(), BitAnd::bitand))),
+
+    (&[glsl(Glsl::FMin)], "`FMin`", Each(|x| x[0].dx(D::FMin, &x[1..]))),
+    (&[glsl(Glsl::FMax)], "`FMax`", Each(|x| x[0].dx(D::FMax, &x[1..]))),
+    (&[glsl(Glsl::FClamp), glsl(Glsl::NClamp)], "`Saturate`, or `FMax` and `FMin`", Each(floats::clamp)),
+    (&[glsl(Glsl::FMix)], "its formula", Each(floats::mix)),
+    (&[glsl(Glsl::Step)], "a comparison", Each(floats::step)),
+    (&[glsl(Glsl::SmoothStep)], "its formula", Each(floats::smooth_step)),
+    (&[glsl(Glsl::Fma)], "`FMad`; `Fma` for doubles", Each(floats::multiply_add)),
+    (&[glsl(Glsl::FSign)], "two comparisons", Each(|x| floats::sign(x[0]))),
+    (&[glsl(Glsl::Round)], "`Round_ne`", Each(|x| floats::unary(D::Round_ne, x[0]))),
+    (&[glsl(Glsl::Radians)], "a product", Each(|x| x[0] * (PI / 180.0))),
+    (&[glsl(Glsl::Degrees)], "a product", Each(|x| x[0] * (180.0 / PI))),
+    (&[glsl(Glsl::Pow)], "`Log` and `Exp`", Each(floats::power)),
+    (&[glsl(Glsl::Exp)], "`Exp` of a product", Each(|x| floats::exp(x[0]))),
+    (&[glsl(Glsl::Log)], "`Log`, and a product", Each(|x| floats::log(x[0]))),
+    (&[glsl(Glsl::Atan2)], "`Atan`, and the quadrant", Each(floats::angle)),
+    (&[glsl(Glsl::Asinh)], "`Log` and `Sqrt`", Each(|x| floats::inverse_sinh(x[0]))),
+    (&[glsl(Glsl::Acosh)], "`Log` and `Sqrt`", Each(|x| floats::inverse_cosh(x[0]))),
+    (&[glsl(Glsl::Atanh)], "`Log`", Each(|x| floats::inverse_tanh(x[0]))),
+    (&[glsl(Glsl::Modf), glsl(Glsl::ModfStruct)], "`Round_z`, and a difference", EachPair(|x| floats::split_whole(x[0]))),
+    (&[glsl(Glsl::Frexp), glsl(Glsl::FrexpStruct)], "arithmetic on the bits", EachPair(|x| floats::split_exponent(x[0]))),
+    (&[glsl(Glsl::Ldexp)], "products with powers of two", Each(floats::scale)),
+    (&[Core(op::FMod)], "`x - y × floor(x / y)`", Each(floats::modulo)),
+    (&[Core(op::QuantizeToF16)], "`LegacyF32ToF16`, rounded to nearest, and back", Each(|x| floats::quantise(x[0]))),
+    (&[Core(op::IsFinite)], "`IsFinite`", Each(|x| floats::is_finite(x[0]))),
+    (&[Core(op::IsNormal)], "a test of the exponent", Each(|x| floats::is_normal(x[0]))),
+    (&[Core(op::SignBitSet)], "a test of the sign", Each(|x| floats::has_sign(x[0]))),
+    (&[Core(op::DPdx)], "`DerivCoarseX`", Each(|x| floats::unary(D::DerivCoarseX, x[0]))),
+    (&[Core(op::DPdy)], "`DerivCoarseY`", Each(|x| floats::unary(D::DerivCoarseY, x[0]))),
+    (&[Core(op::Fwidth), Core(op::FwidthCoarse)], "the sum of the absolute coarse derivatives",
+        Each(|x| floats::width(x[0], [D::DerivCoarseX, D::DerivCoarseY]))),
+    (&[Core(op::FwidthFine)], "the sum of the absolute fine derivatives",
+        Each(|x| floats::width(x[0], [D::DerivFineX, D::DerivFineY]))),
+
+    (&[glsl(Glsl::PackUnorm4x8), glsl(Glsl::PackUnorm2x16)], "its formula", Scalar(|x| vectors::pack_normalised(&x[0], false))),
+    (&[glsl(Glsl::PackSnorm4x8), glsl(Glsl::PackSnorm2x16)], "its formula", Scalar(|x| vectors::pack_normalised(&x[0], true))),
+    (&[glsl(Glsl::UnpackUnorm4x8)], "its formula", Vector(|x| vectors::unpack_normalised(x[0][0], 8, false))),
+    (&[glsl(Glsl::UnpackSnorm4x8)], "its formula", Vector(|x| vectors::unpack_normalised(x[0][0], 8, true))),
+    (&[glsl(Glsl::UnpackUnorm2x16)], "its formula", Vector(|x| vectors::unpack_normalised(x[0][0], 16, false))),
+    (&[glsl(Glsl::UnpackSnorm2x16)], "its formula", Vector(|x| vectors::unpack_normalised(x[0][0], 16, true))),
+    (&[glsl(Glsl::PackHalf2x16)], "`LegacyF32ToF16`", Scalar(vectors::pack_halves)),
+    (&[glsl(Glsl::UnpackHalf2x16)], "`LegacyF16ToF32`", Vector(vectors::unpack_halves)),
+    (&[glsl(Glsl::PackDouble2x32)], "`MakeDouble`", Scalar(|x| x.code.dx(D::MakeDouble, &x[0]))),
+    (&[glsl(Glsl::UnpackDouble2x32)], "`SplitDouble`", Vector(|x| x[0][0].words().into())),
+
+    (&[glsl(Glsl::SAbs)], "`IMax` with the negation", Each(|x| x[0].dx(D::IMax, &[-x[0]]))),
+    (&[glsl(Glsl::SSign)], "`IMax` and `IMin`", Each(|x| integers::sign(x[0]))),
+    (&[glsl(Glsl::SClamp)], "`IMax` and `IMin`", Each(|x| integers::clamp(x, SIGNED))),
+    (&[glsl(Glsl::UClamp)], "`UMax` and `UMin`", Each(|x| integers::clamp(x, UNSIGNED))),
+    (&[Core(op::SMod)], "`srem`, with the divisor's sign", Each(integers::modulo)),
+    (&[Core(op::BitCount)], "`Countbits`", Each(|x| integers::measure(D::Countbits, x[0]))),
+    (&[glsl(Glsl::FindILsb)], "`FirstbitLo`", Each(|x| integers::measure(D::FirstbitLo, x[0]))),
+    (&[glsl(Glsl::FindUMsb)], "`FirstbitHi`, counted from the bottom", Each(|x| integers::highest(D::FirstbitHi, x[0]))),
+    (&[glsl(Glsl::FindSMsb)], "`FirstbitSHi`, counted from the bottom", Each(|x| integers::highest(D::FirstbitSHi, x[0]))),
+    (&[Core(op::BitFieldUExtract)], "shifts", Each(|x| integers::extract_field(x, false))),
+    (&[Core(op::BitFieldSExtract)], "shifts", Each(|x| integers::extract_field(x, true))),
+    (&[Core(op::BitFieldInsert)], "shifts and masks", Each(integers::insert_field)),
+    (&[Core(op::IAddCarry)], "a sum, and a comparison", EachPair(integers::add_with_carry)),
+    (&[Core(op::ISubBorrow)], "a difference, and a comparison", EachPair(integers::subtract_with_borrow)),
+    (&[Core(op::UMulExtended)], "products of half words", EachPair(|x| integers::multiply_wide(x, false))),
+    (&[Core(op::SMulExtended)], "products of half words", EachPair(|x| integers::multiply_wide(x, true))),
+    (&[Core(op::UDot), Core(op::UDotAccSat)], "products and sums; `Dot4AddU8Packed` from Shader Model 6.4",
+        Scalar(|x| integers::dot(x, [false, false]))),
+    (&[Core(op::SDot), Core(op::SDotAccSat)], "products and sums; `Dot4AddI8Packed` from Shader Model 6.4",
+        Scalar(|x| integers::dot(x, [true, true]))),
+    (&[Core(op::SUDot), Core(op::SUDotAccSat)], "products and sums", Scalar(|x| integers::dot(x, [true, false]))),
+    (&[amd(Amd::FMin3AMD)], "`FMin`", Each(|x| integers::of_three(x, D::FMin))),
+    (&[amd(Amd::SMin3AMD)], "`IMin`", Each(|x| integers::of_three(x, D::IMin))),
+    (&[amd(Amd::UMin3AMD)], "`UMin`", Each(|x| integers::of_three(x, D::UMin))),
+    (&[amd(Amd::FMax3AMD)], "`FMax`", Each(|x| integers::of_three(x, D::FMax))),
+    (&[amd(Amd::SMax3AMD)], "`IMax`", Each(|x| integers::of_three(x, D::IMax))),
+    (&[amd(Amd::UMax3AMD)], "`UMax`", Each(|x| integers::of_three(x, D::UMax))),
+    (&[amd(Amd::FMid3AMD)], "`FMin` and `FMax`", Each(|x| integers::median(x, FLOAT))),
+    (&[amd(Amd::SMid3AMD)], "`IMin` and `IMax`", Each(|x| integers::median(x, SIGNED))),
+    (&[amd(Amd::UMid3AMD)], "`UMin` and `UMax`", Each(|x| integers::median(x, UNSIGNED))),
+    (&[Core(op::ExpectKHR)], "its value", Each(|x| x[0])),
+    (&[Core(op::AssumeTrueKHR), Core(op::Nop)], "nothing", Staged(|_, _| Ok(Vec::new()))),
+
+    (&[Core(op::ControlBarrier)], "`Barrier`", Staged(barriers::control)),
+    (&[Core(op::MemoryBarrier)], "`Barrier`", Staged(barriers::memory)),
+
+    (&[Core(op::GroupNonUniformElect)], "`WaveIsFirstLane`", Scalar(|x| x.code.dx(D::WaveIsFirstLane, &[]))),
+    (&[Core(op::GroupNonUniformAll), Core(op::SubgroupAllKHR)], "`WaveAllTrue`", Each(|x| x[0].dx(D::WaveAllTrue, &[]))),
+    (&[Core(op::GroupNonUniformAny), Core(op::SubgroupAnyKHR)], "`WaveAnyTrue`", Each(|x| x[0].dx(D::WaveAnyTrue, &[]))),
+    (&[Core(op::GroupNonUniformAllEqual), Core(op::SubgroupAllEqualKHR)], "`WaveActiveAllEqual`",
+        Scalar(|x| waves::are_equal(&x[0]))),
+    (&[Core(op::GroupNonUniformBroadcast), Core(op::GroupNonUniformShuffle), Core(op::SubgroupReadInvocationKHR)],
+        "`WaveReadLaneAt`", Each(|x| waves::read_at(x[0], x[1]))),
+    (&[Core(op::GroupNonUniformBroadcastFirst), Core(op::SubgroupFirstInvocationKHR)], "`WaveReadLaneFirst`",
+        Each(|x| waves::exchange(D::WaveReadLaneFirst, x[0], &[]))),
+    (&[Core(op::GroupNonUniformShuffleXor)], "`WaveReadLaneAt`", Each(|x| waves::shuffle(x, BitXor::bitxor))),
+    (&[Core(op::GroupNonUniformShuffleUp)], "`WaveReadLaneAt`", Each(|x| waves::shuffle(x, Sub::sub))),
+    (&[Core(op::GroupNonUniformShuffleDown)], "`WaveReadLaneAt`", Each(|x| waves::shuffle(x, Add::add))),
+    (&[Core(op::GroupNonUniformRotateKHR)], "`WaveReadLaneAt`", Each(waves::rotate)),
+    (&[Core(op::GroupNonUniformBallot), Core(op::SubgroupBallotKHR)], "`WaveActiveBallot`",
+        Vector(|x| waves::ballot(x[0][0]).into())),
+    (&[Core(op::GroupNonUniformInverseBallot)], "a test of the lane's bit",
+        Scalar(|x| waves::has_lane(&x[0], waves::lane_index(x.code)))),
+    (&[Core(op::GroupNonUniformBallotBitExtract)], "a test of a bit", Scalar(|x| waves::has_lane(&x[0], x[1][0]))),
+    (&[Core(op::GroupNonUniformBallotBitCount)], "`Countbits`", Scalar(waves::count_lanes)),
+    (&[Core(op::GroupNonUniformBallotFindLSB)], "`FirstbitLo`", Scalar(|x| waves::find_lane(&x[0], false))),
+    (&[Core(op::GroupNonUniformBallotFindMSB)], "`FirstbitHi`", Scalar(|x| waves::find_lane(&x[0], true))),
+    (&[Core(op::GroupNonUniformPartitionEXT)], "`WaveMatch`", Vector(|x| waves::partition(&x[0]))),
+    (&[Core(op::GroupNonUniformIAdd), Core(op::GroupNonUniformFAdd)], SCAN, Vector(|x| waves::arithmetic(x, Join::Sum))),
+    (&[Core(op::GroupNonUniformIMul), Core(op::GroupNonUniformFMul)], SCAN, Vector(|x| waves::arithmetic(x, Join::Product))),
+    (&[Core(op::GroupNonUniformSMin)], EXTREME, Vector(|x| waves::arithmetic(x, Join::Least(D::IMin)))),
+    (&[Core(op::GroupNonUniformUMin)], EXTREME, Vector(|x| waves::arithmetic(x, Join::Least(D::UMin)))),
+    (&[Core(op::GroupNonUniformFMin)], EXTREME, Vector(|x| waves::arithmetic(x, Join::Least(D::FMin)))),
+    (&[Core(op::GroupNonUniformSMax)], EXTREME, Vector(|x| waves::arithmetic(x, Join::Greatest(D::IMax)))),
+    (&[Core(op::GroupNonUniformUMax)], EXTREME, Vector(|x| waves::arithmetic(x, Join::Greatest(D::UMax)))),
+    (&[Core(op::GroupNonUniformFMax)], EXTREME, Vector(|x| waves::arithmetic(x, Join::Greatest(D::FMax)))),
+    (&[Core(op::GroupNonUniformBitwiseAnd), Core(op::GroupNonUniformLogicalAnd)], BITS, Vector(|x| waves::arithmetic(x, Join::And))),
+    (&[Core(op::GroupNonUniformBitwiseOr), Core(op::GroupNonUniformLogicalOr)], BITS, Vector(|x| waves::arithmetic(x, Join::Or))),
+    (&[Core(op::GroupNonUniformBitwiseXor), Core(op::GroupNonUniformLogicalXor)], BITS, Vector(|x| waves::arithmetic(x, Join::Xor))),
+    (&[Core(op::GroupNonUniformQuadBroadcast)], "`QuadReadLaneAt`",
+        Each(|x| waves::exchange(D::QuadReadLaneAt, x[0], &[x[1].resize(32, false)]))),
+    (&[Core(op::GroupNonUniformQuadSwap)], "`QuadOp`", Each(waves::swap)),
+    (&[Core(op::GroupNonUniformQuadAllKHR)], "two `QuadOp`", Each(|x| waves::quad_vote(x[0], BitAnd::bitand))),
+    (&[Core(op::GroupNonUniformQuadAnyKHR)], "two `QuadOp`", Each(|x| waves::quad_vote(x[0], BitOr::bitor))),
+    (&[Core(op::ReadClockKHR)], "`CycleCounterLegacy`, for a wave's clock", Vector(integers::clock)),
+    (&[Extended(ExtSet::DebugBreak, DebugBreak::DebugBreak)], "`DebugBreak` in Shader Model 6.10; else nothing",
+        Vector(|x| x.code.allows(D::DebugBreak).then(|| x.code.dx(D::DebugBreak, &[])).into_iter().collect())),
+
+    (&[glsl(Glsl::InterpolateAtCentroid)], "`EvalCentroid`", Staged(|l, inst| interpolate(l, inst, D::EvalCentroid))),
+    (&[glsl(Glsl::InterpolateAtSample)], "`EvalSampleIndex`", Staged(|l, inst| interpolate(l, inst, D::EvalSampleIndex))),
+    (&[glsl(Glsl::InterpolateAtOffset)], "`EvalSnapped`", Staged(|l, inst| interpolate(l, inst, D::EvalSnapped))),
+    (&[Core(op::Kill), Core(op::TerminateInvocation)], "`Discard`, and a return", Staged(graphics::discard)),
+    (&[Core(op::DemoteToHelperInvocation)], "`Discard`", Staged(graphics::discard)),
+    (&[Core(op::IsHelperInvocationEXT)], "`IsHelperLane` from Shader Model 6.6; else from `Coverage`",
+        Staged(|l, _| Ok(vec![graphics::is_helper(l)?]))),
+    (&[Core(op::EmitVertex), Core(op::EmitStreamVertex)], "`EmitStream`", Staged(|l, inst| graphics::emit(l, inst, D::EmitStream))),
+    (&[Core(op::EndPrimitive), Core(op::EndStreamPrimitive)], "`CutStream`", Staged(|l, inst| graphics::emit(l, inst, D::CutStream))),
+    (&[Core(op::SetMeshOutputsEXT)], "`SetMeshOutputCounts`", Staged(graphics::set_mesh_counts)),
+    (&[Core(op::EmitMeshTasksEXT)], "one `DispatchMesh` at the end", Staged(graphics::dispatch_mesh)),
+
+    (&[Core(op::TraceRayKHR)], "`TraceRay`", Staged(|l, inst| rays::pass(l, inst, D::TraceRay, 0..11).map(|_| Vec::new()))),
+    (&[Core(op::ExecuteCallableKHR)], "`CallShader`", Staged(|l, inst| rays::pass(l, inst, D::CallShader, 0..2).map(|_| Vec::new()))),
+    (&[Core(op::ReportIntersectionKHR)], "`ReportHit`", Staged(rays::report)),
+    (&[Core(op::IgnoreIntersectionKHR)], "`IgnoreHit`", Staged(|l, _| rays::stop(l, D::IgnoreHit))),
+    (&[Core(op::TerminateRayKHR)], "`AcceptHitAndEndSearch`", Staged(|l, _| rays::stop(l, D::AcceptHitAndEndSearch))),
+    (&[Core(op::RayQueryInitializeKHR)], "`RayQuery_TraceRayInline`",
+        Staged(|l, inst| rays::pass(l, inst, D::RayQuery_TraceRayInline, 0..8).map(|_| Vec::new()))),
+    (&[Core(op::RayQueryGenerateIntersectionKHR)], "`RayQuery_CommitProceduralPrimitiveHit`",
+        Staged(|l, inst| rays::pass(l, inst, D::RayQuery_CommitProceduralPrimitiveHit, 0..2).map(|_| Vec::new()))),
+    (&[Core(op::RayQueryGetIntersectionCandidateAABBOpaqueKHR)], "not `RayQuery_CandidateProceduralPrimitiveNonOpaque`",
+        Staged(rays::is_opaque)),
+    (&[Core(op::HitObjectTraceRayEXT), Core(op::HitObjectTraceRayNV)], "`HitObject_TraceRay`",
+        Staged(|l, inst| hits::record(l, inst, D::HitObject_TraceRay, 1..12))),
+    (&[Core(op::HitObjectRecordMissEXT)], "`HitObject_MakeMiss`", Staged(|l, inst| hits::record(l, inst, D::HitObject_MakeMiss, 1..7))),
+    (&[Core(op::HitObjectRecordEmptyEXT), Core(op::HitObjectRecordEmptyNV)], "`HitObject_MakeNop`",
+        Staged(|l, inst| hits::record(l, inst, D::HitObject_MakeNop, 1..1))),
+    (&[Core(op::HitObjectSetShaderBindingTableRecordIndexEXT)], "`HitObject_SetShaderTableIndex`",
+        Staged(|l, inst| hits::record(l, inst, D::HitObject_SetShaderTableIndex, 0..2))),
+    (&[Core(op::HitObjectExecuteShaderEXT), Core(op::HitObjectExecuteShaderNV)], "`HitObject_Invoke`",
+        Staged(|l, inst| rays::pass(l, inst, D::HitObject_Invoke, 0..2).map(|_| Vec::new()))),
+    (&[Core(op::HitObjectGetAttributesEXT), Core(op::HitObjectGetAttributesNV)], "`HitObject_Attributes`",
+        Staged(|l, inst| rays::pass(l, inst, D::HitObject_Attributes, 0..2).map(|_| Vec::new()))),
+    (&[Core(op::ReorderThreadWithHitObjectEXT), Core(op::ReorderThreadWithHitObjectNV)], "`MaybeReorderThread`",
+        Staged(|l, inst| hits::reorder(l, inst, true))),
+    (&[Core(op::ReorderThreadWithHintEXT), Core(op::ReorderThreadWithHintNV)], "`MaybeReorderThread`",
+        Staged(|l, inst| hits::reorder(l, inst, false))),
+];
+
+const SCAN: &str = "`WaveActiveOp`, `WavePrefixOp` or `WaveMultiPrefixOp`; else a loop over the lanes";
+const EXTREME: &str = "`WaveActiveOp`; else a loop over the lanes";
+const BITS: &str = "`WaveActiveBit` or `WaveMultiPrefixOp`; else a loop over the lanes";

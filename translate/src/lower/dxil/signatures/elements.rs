@@ -1,0 +1,368 @@
+//! The elements that each variable becomes: their semantics, types and interpolation.
+
+use spvdx_model::dxil::{
+    ComponentType as Component, InterpolationMode as Mode, Interpretation, Packing, SemanticKind as Kind, ShaderKind,
+    SigPoint, SignatureElement, SignatureKind, Version,
+};
+use spvdx_model::spirv::{BuiltIn as B, Decoration, ExecutionMode, SourceLanguage};
+use spvdx_model::{Id, printable};
+
+use super::packing::{self, Origin, Rule};
+use super::{COLUMNS, Lowering, Place, ROWS, Shape, Signatures, Slot, Uses};
+use crate::hub::{EntryPoint, Scalar, StageVariable, space};
+use crate::lower::dxil::stages::factor_counts;
+use crate::Result;
+
+const LONGEST_SEMANTIC: usize = 64;
+const TARGETS: u32 = 8;
+const DISTANCES: u32 = 8;
+/// By component.
+const LOCATED_SEMANTICS: [&str; COLUMNS as usize] = ["TEXCOORD", "TEXCOORD_Y", "TEXCOORD_Z", "TEXCOORD_W"];
+
+/// The built-ins that are elements at some point, each with the first shader model that has it.
+const SYSTEM_VALUES: [(B, Kind, u32); 24] = [
+    (B::VertexIndex, Kind::VertexID, 0),
+    (B::VertexId, Kind::VertexID, 0),
+    (B::InstanceIndex, Kind::InstanceID, 0),
+    (B::InstanceId, Kind::InstanceID, 0),
+    (B::Position, Kind::Position, 0),
+    (B::FragCoord, Kind::Position, 0),
+    (B::Layer, Kind::RenderTargetArrayIndex, 0),
+    (B::ViewportIndex, Kind::ViewportArrayIndex, 0),
+    (B::ClipDistance, Kind::ClipDistance, 0),
+    (B::CullDistance, Kind::CullDistance, 0),
+    (B::PrimitiveId, Kind::PrimitiveID, 0),
+    (B::SampleId, Kind::SampleIndex, 0),
+    (B::SamplePosition, Kind::SampleIndex, 0),
+    (B::FrontFacing, Kind::IsFrontFace, 0),
+    (B::SampleMask, Kind::Coverage, 0),
+    (B::FragDepth, Kind::Depth, 0),
+    (B::FragStencilRefEXT, Kind::StencilRef, 0),
+    (B::TessLevelOuter, Kind::TessFactor, 0),
+    (B::TessLevelInner, Kind::InsideTessFactor, 0),
+    (B::BaryCoordKHR, Kind::Barycentrics, 1),
+    (B::BaryCoordNoPerspKHR, Kind::Barycentrics, 1),
+    (B::ShadingRateKHR, Kind::ShadingRate, 4),
+    (B::PrimitiveShadingRateKHR, Kind::ShadingRate, 4),
+    (B::CullPrimitiveEXT, Kind::CullPrimitive, 5),
+];
+
+/// Whether the interface was declared in HLSL, so that the other stages expect DXC's semantics and packing.
+pub fn is_from_hlsl(l: &Lowering<'_>, entry: &EntryPoint) -> bool {
+    let variables = || entry.signature.iter().filter_map(|global| l.description.stage_variables.get(global));
+    let is_named = |variable: &StageVariable| {
+        variable.semantic.as_ref().is_some_and(|(name, _)| (1..LONGEST_SEMANTIC).contains(&name.len()))
+    };
+    let says_so = l.description.source.is_some_and(|source| source.0 == SourceLanguage::HLSL);
+    variables().all(|it| it.built_in.is_some() || is_named(it)) && (says_so || variables().any(is_named))
+}
+
+fn point_of(stage: ShaderKind, is_output: bool, variable: &StageVariable) -> Option<SigPoint> {
+    let is_third = match variable.built_in {
+        Some(B::TessLevelOuter | B::TessLevelInner) => true,
+        Some(B::PrimitiveId) if stage == ShaderKind::Geometry && !is_output => return Some(SigPoint::GeometryIn),
+        Some(B::PrimitiveId | B::Layer | B::ViewportIndex | B::CullPrimitiveEXT | B::PrimitiveShadingRateKHR) => {
+            stage == ShaderKind::Mesh
+        }
+        _ => variable.has(Decoration::Patch) || stage == ShaderKind::Mesh && variable.has(Decoration::PerPrimitiveEXT),
+    };
+    let plain = if is_output { SignatureKind::Output } else { SignatureKind::Input };
+    SigPoint::of(stage, if is_third { SignatureKind::PatchOrPrimitive } else { plain })
+        .filter(|point| point.is_output() == is_output)
+}
+
+fn interpretation(kind: Kind, point: SigPoint) -> Interpretation {
+    kind.interpretation(point, Version::LATEST_SHADER_MODEL)
+}
+
+fn is_system_value_at(kind: Kind, point: SigPoint) -> bool {
+    interpretation(kind, point).is_in_signature() && interpretation(kind, point) != Interpretation::Arbitrary
+}
+
+fn literal_of(variable: &StageVariable, decoration: Decoration) -> u32 {
+    variable.decorations.iter().find(|it| it.0 == decoration).and_then(|it| it.1.first().copied()).unwrap_or(0)
+}
+
+/// One variable at its point.
+#[derive(Clone, Copy)]
+struct Declared<'h> {
+    variable: &'h StageVariable,
+    point: SigPoint,
+    shape: Shape,
+}
+
+struct Declarer<'l, 'h> {
+    l: &'l mut Lowering<'h>,
+    entry: &'h EntryPoint,
+    /// Whether elements get the variables' semantics, and not one for each location.
+    is_named: bool,
+    signatures: Signatures,
+    /// Beside each element.
+    origins: [Vec<Origin>; 3],
+}
+
+pub fn declare<'h>(l: &mut Lowering<'h>, entry: &'h EntryPoint, uses: &Uses) -> Result<Signatures> {
+    let (description, start) = (l.description, l.out.offset);
+    let variables = entry.signature.iter().filter_map(|&global| Some((global, description.stage_variables.get(&global)?)));
+    let is_named = l.stage.is_from_hlsl && !l.options.pack_by_location;
+    let mut declarer = Declarer { l, entry, is_named, signatures: Signatures::default(), origins: Default::default() };
+    for (global, variable) in variables.clone() {
+        declarer.l.out.offset = declarer.l.def(global).offset() as u32;
+        declarer.variable(global, variable, uses)?;
+    }
+    declarer.l.out.offset = start;
+    declarer.complete()?;
+    let rule = match is_named {
+        true if variables.clone().any(|(_, variable)| variable.is_at_register) => Rule::Registers,
+        true => Rule::InOrder,
+        false => Rule::Locations,
+    };
+    packing::pack(declarer.l, &mut declarer.signatures, &declarer.origins, rule)?;
+    Ok(declarer.signatures)
+}
+
+impl<'h> Declarer<'_, 'h> {
+    fn variable(&mut self, global: Id, variable: &'h StageVariable, uses: &Uses) -> Result {
+        let (value, usage) = (self.l.def(global), uses.of(global));
+        let is_output = value.ty().address_space() == Some(space::OUTPUT);
+        self.check_decorations(variable)?;
+        let point = point_of(self.l.stage.kind, is_output, variable);
+        let system_value = SYSTEM_VALUES.iter().find(|row| Some(row.0) == variable.built_in);
+        let shape = Shape::of(value, variable, self.l.description);
+        let (places, is_regular) = match (point.map(|point| Declared { variable, point, shape }), system_value) {
+            (Some(declared), Some(&(_, kind, minor))) if is_system_value_at(kind, declared.point) => {
+                // GLSL declares its blocks of built-ins whole, and a distance that is there clips.
+                let is_optional = matches!(kind, Kind::ClipDistance | Kind::CullDistance | Kind::CullPrimitive)
+                    || declared.point == SigPoint::MeshPrimitiveOut
+                    || shape.vertices.is_some() && !is_output;
+                if !usage.is_used && is_optional && !self.l.stage.is_from_hlsl {
+                    return Ok(());
+                }
+                self.l.need(minor, kind.name().unwrap_or_default())?;
+                (self.system_value(declared, kind)?, matches!(kind, Kind::TessFactor | Kind::InsideTessFactor))
+            }
+            _ if variable.built_in.is_some() => return Ok(()),
+            (Some(declared), _) if declared.point.packing() != Packing::None => self.data(declared)?,
+            _ => return Err(self.l.refuse("inputs and outputs that the stage lacks")),
+        };
+        let signature = point.map_or(SignatureKind::Input, SigPoint::signature);
+        self.signatures.slot_of.insert(global, self.signatures.slots.len());
+        self.signatures.slots.push(Slot { signature, shape, places, is_regular, stored: usage.stored });
+        Ok(())
+    }
+
+    fn check_decorations(&mut self, variable: &StageVariable) -> Result {
+        use Decoration as D;
+        for &(decoration, _) in &variable.decorations {
+            match decoration {
+                D::Flat | D::NoPerspective | D::Centroid | D::Sample | D::PerVertexKHR | D::Patch => {}
+                D::PerPrimitiveEXT | D::Stream | D::Index | D::Invariant | D::RelaxedPrecision | D::Volatile => {}
+                D::NoContraction | D::NonUniform | D::UserTypeGOOGLE | D::Offset | D::XfbStride => {}
+                D::XfbBuffer => self.l.warn("declare the transform feedback in the pipeline's stream output"),
+                other => return Err(self.l.refuse(format!("decoration of an input or output: {other}"))),
+            }
+        }
+        Ok(())
+    }
+
+    fn blank(&self, declared: Declared<'_>, component_type: Component) -> SignatureElement {
+        let Declared { variable, point, .. } = declared;
+        SignatureElement {
+            point: Some(point),
+            component_type,
+            interpolation: self.interpolation(declared, component_type),
+            rows: 1,
+            columns: 1,
+            start_row: -1,
+            start_column: -1,
+            stream: if point == SigPoint::GeometryOut { literal_of(variable, Decoration::Stream) } else { 0 },
+            ..SignatureElement::default()
+        }
+    }
+
+    fn interpolation(&self, Declared { variable, point, .. }: Declared<'_>, component_type: Component) -> Mode {
+        // Only the pixel shader's modes count. Elsewhere they matter only to DXC's packing.
+        let has = |decoration| variable.has(decoration) && (self.is_named || point == SigPoint::PixelIn);
+        let has_perspective = !has(Decoration::NoPerspective)
+            && !matches!(variable.built_in, Some(B::Position | B::FragCoord | B::BaryCoordNoPerspKHR));
+        match point {
+            SigPoint::MeshPrimitiveOut => Mode::Constant,
+            _ if point.packing() != Packing::Vertex => Mode::Undefined,
+            _ if !component_type.is_float() => Mode::Constant,
+            _ if variable.built_in.is_none()
+                && [Decoration::Flat, Decoration::PerVertexKHR, Decoration::PerPrimitiveEXT].into_iter().any(has) =>
+            {
+                Mode::Constant
+            }
+            _ => match (has_perspective, has(Decoration::Sample), has(Decoration::Centroid)) {
+                (true, true, _) => Mode::LinearSample,
+                (true, _, true) => Mode::LinearCentroid,
+                (true, ..) => Mode::Linear,
+                (_, true, _) => Mode::LinearNoperspectiveSample,
+                (_, _, true) => Mode::LinearNoperspectiveCentroid,
+                _ => Mode::LinearNoperspective,
+            },
+        }
+    }
+
+    /// Adds an element from a semantic index on, or from the next that is free, and gives its places row by row.
+    fn add(&mut self, mut element: SignatureElement, index: u32, origin: Origin) -> Vec<Place> {
+        let signature = element.point.map_or(0, |point| point.signature() as usize);
+        let elements = &mut self.signatures.elements[signature];
+        let alike = elements.iter().filter(|it| it.stream == element.stream && it.name.eq_ignore_ascii_case(&element.name));
+        let taken = alike.flat_map(|other| other.indices.iter().copied());
+        let from = |first: u32| first..first.saturating_add(element.rows);
+        let is_taken = taken.clone().any(|other| from(index).contains(&other));
+        let first = if is_taken { taken.max().unwrap_or(0).saturating_add(1) } else { index };
+        element.indices = from(first.min(u32::MAX - ROWS)).collect();
+        let (position, columns) = (elements.len(), element.columns);
+        let place = |index| Place { element: position, row: index / columns, column: index % columns };
+        let places = (0..element.rows * columns).map(place).collect();
+        elements.push(element);
+        self.origins[signature].push(origin);
+        places
+    }
+
+    fn system_value(&mut self, declared: Declared<'_>, mut kind: Kind) -> Result<Vec<Place>> {
+        let (edges, inside) = factor_counts(self.l.stage.tessellation.domain);
+        let (component_type, rows, columns) = match kind {
+            Kind::Position => (Component::F32, 1, COLUMNS),
+            Kind::Barycentrics => (Component::F32, 1, 3),
+            Kind::TessFactor => (Component::F32, edges, 1),
+            Kind::InsideTessFactor => (Component::F32, inside, 1),
+            Kind::Depth | Kind::ClipDistance | Kind::CullDistance => (Component::F32, 1, 1),
+            Kind::CullPrimitive => (Component::I1, 1, 1),
+            _ => (Component::U32, 1, 1),
+        };
+        for (mode, bounded) in
+            [(ExecutionMode::DepthLess, Kind::DepthLessEqual), (ExecutionMode::DepthGreater, Kind::DepthGreaterEqual)]
+        {
+            kind = if kind == Kind::Depth && self.entry.mode(mode).is_some() { bounded } else { kind };
+        }
+        let element = SignatureElement { name: format!("SV_{kind}"), kind, rows, columns, ..self.blank(declared, component_type) };
+        let elements = &self.signatures.elements[declared.point.signature() as usize];
+        let is_same = |other: &SignatureElement| {
+            let has_same_mode = other.interpolation.is_noperspective() == element.interpolation.is_noperspective();
+            (other.kind, other.stream) == (kind, element.stream) && has_same_mode
+        };
+        if let Some(first) = elements.iter().position(is_same) {
+            let place = |index| Place { element: first, row: index / columns, column: index % columns };
+            return Ok((0..rows * columns).map(place).collect());
+        }
+        if !matches!(kind, Kind::ClipDistance | Kind::CullDistance) {
+            let index = if kind == Kind::Barycentrics { declared.variable.semantic.as_ref().map_or(0, |it| it.1.min(1)) } else { 0 };
+            let is_taken = elements.iter().any(|other| other.kind == kind && other.indices == [index] && other.stream == element.stream);
+            return Ok(if rows == 0 { Vec::new() } else { self.add(element, index ^ u32::from(is_taken), Origin::default()) });
+        }
+        let count = declared.shape.vectors.saturating_mul(declared.shape.lanes.into());
+        let count = u32::try_from(count).ok().filter(|&count| count <= DISTANCES);
+        let count = count.ok_or_else(|| self.l.refuse(format!("signature's size: more than {DISTANCES} distances")))?;
+        let row = |index: u32| {
+            let columns = (count - index * COLUMNS).min(COLUMNS);
+            self.add(SignatureElement { columns, ..element.clone() }, index, Origin::default())
+        };
+        Ok((0..count.div_ceil(COLUMNS)).flat_map(row).collect())
+    }
+
+    /// A variable with a location. Signatures have no 64-bit types, so those are pairs of words.
+    fn data(&mut self, declared: Declared<'_>) -> Result<(Vec<Place>, bool)> {
+        let Declared { variable, point, shape } = declared;
+        let component_type = match variable.scalar {
+            Scalar::Float(16) => Component::F16,
+            Scalar::Signed(16) => Component::I16,
+            Scalar::Unsigned(16) => Component::U16,
+            Scalar::Float(32) => Component::F32,
+            Scalar::Signed(32) => Component::I32,
+            other if matches!(other.bits(), 32 | 64) => Component::U32,
+            other => return Err(self.l.refuse(format!("type of an input or output: it has {} bits", other.bits()))),
+        };
+        let words = shape.lanes.saturating_mul(shape.scalar_bytes.div_ceil(4));
+        let (rows_each, columns) = (words.div_ceil(COLUMNS), words.min(COLUMNS));
+        let rows = u32::try_from(shape.vectors.saturating_mul(rows_each.into())).ok().filter(|rows| (1..=ROWS).contains(rows));
+        let rows = rows.ok_or_else(|| self.l.refuse(format!("signature's size: a variable of no rows, or over {ROWS}")))?;
+        let element = SignatureElement { rows, columns, ..self.blank(declared, component_type) };
+        let has_location = variable.location.is_some() || self.is_named && point != SigPoint::PixelOut;
+        if !has_location || variable.component.saturating_add(columns) > COLUMNS {
+            return Err(self.l.refuse("inputs and outputs without a location"));
+        }
+        let is_by_row = point == SigPoint::PixelOut || point == SigPoint::VertexIn && !self.is_named;
+        let places = if is_by_row { self.whole_rows(declared, &element)? } else { self.one_element(declared, element) };
+        let per_vector = places.chunks((rows_each * columns) as usize);
+        Ok((per_vector.flat_map(|places| &places[..words as usize]).copied().collect(), !is_by_row && rows_each == 1))
+    }
+
+    fn one_element(&mut self, Declared { variable, point, .. }: Declared<'_>, mut element: SignatureElement) -> Vec<Place> {
+        let located = (LOCATED_SEMANTICS[variable.component as usize], variable.location.unwrap_or(0));
+        let named = variable.semantic.as_ref().filter(|_| self.is_named);
+        let (name, index) = named.map_or(located, |(name, index)| (name.as_str(), *index));
+        // What Vulkan has no built-in for at this point may still be a system value.
+        let kind = Kind::from_semantic(name);
+        let fits = match (kind, element.component_type, element.rows, element.columns) {
+            (Kind::ClipDistance | Kind::CullDistance, Component::F32, ..) => true,
+            (Kind::Position, Component::F32, 1, COLUMNS) => index == 0,
+            (Kind::Position | Kind::ClipDistance | Kind::CullDistance, ..) => false,
+            (_, Component::U32, 1, 1) => index == 0 && interpretation(kind, point) != Interpretation::TessFactor,
+            _ => false,
+        };
+        let elements = &self.signatures.elements[point.signature() as usize];
+        let is_new = |other: &SignatureElement| (other.kind, other.stream, other.first_index()) != (kind, element.stream, index);
+        element.name = name.to_owned();
+        if fits && is_system_value_at(kind, point) && interpretation(kind, point).is_packed() && elements.iter().all(is_new) {
+            (element.name, element.kind) = (format!("SV_{kind}"), kind);
+        } else if interpretation(kind, point) != Interpretation::Arbitrary {
+            element.name.insert(0, '_');
+            self.l.warn(format!("{} cannot be a system value as this {point}: it is named _{0}", printable(name)));
+        }
+        self.add(element, index, Origin { location: variable.location, component: variable.component })
+    }
+
+    /// A render target or a vertex attribute is one row from its first column, whichever variables share it.
+    fn whole_rows(&mut self, Declared { variable, point, .. }: Declared<'_>, like: &SignatureElement) -> Result<Vec<Place>> {
+        let is_target = point == SigPoint::PixelOut;
+        let first = variable.location.unwrap_or(0).saturating_add(literal_of(variable, Decoration::Index));
+        if is_target && first.saturating_add(like.rows) > TARGETS {
+            return Err(self.l.refuse(format!("signature's size: Direct3D has {TARGETS} render targets")));
+        }
+        let (name, kind) = if is_target { ("SV_Target", Kind::Target) } else { (LOCATED_SEMANTICS[0], Kind::Arbitrary) };
+        let (signature, mut places) = (point.signature() as usize, Vec::new());
+        for location in first..first.saturating_add(like.rows) {
+            let origin = Origin { location: Some(location), component: 0 };
+            let known = self.origins[signature].iter().position(|other| *other == origin);
+            let element = known.unwrap_or_else(|| {
+                self.add(SignatureElement { name: name.into(), kind, rows: 1, ..like.clone() }, location, origin)[0].element
+            });
+            let (shared, columns) = (&mut self.signatures.elements[signature][element], variable.component..variable.component + like.columns);
+            shared.columns = shared.columns.max(columns.end);
+            if shared.component_type.is_float() != like.component_type.is_float() || shared.component_type.bits() != like.component_type.bits() {
+                return Err(self.l.refuse("types that differ within a location"));
+            }
+            places.extend(columns.map(|column| Place { element, row: 0, column }));
+        }
+        Ok(places)
+    }
+
+    /// Adds what Direct3D needs and the input has not declared.
+    fn complete(&mut self) -> Result {
+        let stage = self.l.stage.kind;
+        if let Some(point) = SigPoint::of(stage, SignatureKind::PatchOrPrimitive).filter(|_| stage != ShaderKind::Mesh) {
+            let variable = StageVariable::new(Scalar::Float(32));
+            let shape = Shape { vertices: None, vectors: 1, lanes: 1, scalar_bytes: 4 };
+            for kind in [Kind::TessFactor, Kind::InsideTessFactor] {
+                self.system_value(Declared { variable: &variable, point, shape }, kind)?;
+            }
+        }
+        // Vulkan gives the position of the sample, and Direct3D compares a bounded depth with that at the centroid.
+        let is_per_sample = self.signatures.is_per_sample();
+        let mut outputs = self.signatures.elements[SignatureKind::Output as usize].iter();
+        let is_bounded = outputs.any(|output| output.kind.is_depth() && output.kind != Kind::Depth);
+        if let Some(position) = self.signatures.input(Kind::Position).filter(|_| stage == ShaderKind::Pixel) {
+            let mode = &mut self.signatures.elements[SignatureKind::Input as usize][position].interpolation;
+            match (is_per_sample, is_bounded) {
+                (true, _) if !self.l.stage.is_from_hlsl => *mode = Mode::LinearNoperspectiveSample,
+                (false, true) => *mode = Mode::LinearNoperspectiveCentroid,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}

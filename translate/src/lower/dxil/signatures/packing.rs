@@ -1,0 +1,276 @@
+//! Gives each element its row and column, so that stages that are translated apart agree on them.
+
+use std::ops::Range;
+
+use spvdx_model::dxil::{
+    GeometryState, InterpolationMode, Interpretation, Packing, SemanticKind as Kind, ShaderKind, SigPoint,
+    SignatureElement as Element, SignatureKind,
+};
+
+use super::{COLUMNS, Lowering, ROWS, Signatures};
+use crate::Result;
+use crate::lower::dxil::stages::factor_counts;
+
+const LAST_COLUMN: u32 = COLUMNS - 1;
+const DISTANCE_ROWS: u32 = 2;
+
+/// Where the input has an element.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Origin {
+    pub location: Option<u32>,
+    pub component: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rule {
+    /// Each takes the first place that fits, as in DXC. The stages agree if they declare the same.
+    InOrder,
+    /// The locations are registers already.
+    Registers,
+    /// A place follows from the location or the system value alone.
+    Locations,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Row {
+    /// For each column that is taken, the [`rank`] of its element.
+    ranks: [Option<u8>; COLUMNS as usize],
+    /// The interpolation and the width of its elements.
+    format: Option<(InterpolationMode, u32)>,
+    /// 1 if an array joins it to the row above, and 2 to the row below.
+    links: u8,
+    /// Whether it has a system value, so that it may gain no links.
+    is_fixed: bool,
+}
+
+/// Elements are in this order from left to right.
+fn rank(element: &Element) -> u8 {
+    match element.interpretation() {
+        Interpretation::Arbitrary => 0,
+        Interpretation::Generated => 2,
+        _ => 1,
+    }
+}
+
+fn format(element: &Element) -> Option<(InterpolationMode, u32)> {
+    Some((element.interpolation, element.component_type.bits()))
+}
+
+fn links(element: &Element, row: u32) -> u8 {
+    u8::from(row > 0) | u8::from(row + 1 < element.rows) << 1
+}
+
+impl Row {
+    fn accepts(&self, element: &Element, links: u8, column: u32) -> bool {
+        let joined = links | self.links;
+        let may_be_indexed = match element.interpretation() {
+            Interpretation::SystemValue | Interpretation::Generated => self.links == 0,
+            other => other != Interpretation::TessFactor || joined == links,
+        };
+        let is_in_order = (0..).zip(self.ranks).all(|(at, other)| match other {
+            None => true,
+            Some(other) if at < column => other <= rank(element),
+            Some(other) => at >= column + element.columns && other >= rank(element),
+        });
+        let is_alike = self.format.is_none() || self.format == format(element);
+        is_in_order && is_alike && may_be_indexed && (!self.is_fixed || joined == self.links)
+    }
+}
+
+#[derive(Clone, Default)]
+struct Rows {
+    rows: [Row; ROWS as usize],
+    /// Those that are kept for clip and cull distances.
+    distances: Vec<u32>,
+}
+
+impl Rows {
+    fn place(&mut self, element: &mut Element, row: u32, column: u32) -> bool {
+        let span = row as usize..row.saturating_add(element.rows) as usize;
+        let is_distance = element.interpretation() == Interpretation::ClipCull;
+        let is_kept = !is_distance && self.distances.iter().any(|&kept| span.contains(&(kept as usize)));
+        let Some(rows) = self.rows.get_mut(span).filter(|_| !is_kept && column + element.columns <= COLUMNS) else {
+            return false;
+        };
+        if !(0..).zip(&*rows).all(|(index, row)| row.accepts(element, links(element, index), column)) {
+            return false;
+        }
+        for (index, row) in (0..).zip(rows) {
+            row.ranks[column as usize..][..element.columns as usize].fill(Some(rank(element)));
+            (row.format, row.links) = (format(element), row.links | links(element, index));
+            row.is_fixed |= !is_distance && element.is_system_value();
+        }
+        (element.start_row, element.start_column) = (row as i32, column as i32);
+        true
+    }
+
+    fn place_within(&mut self, element: &mut Element, mut rows: Range<u32>) -> bool {
+        // A column of factors leaves the most room for arrays beside it.
+        let first = if element.interpretation() == Interpretation::TessFactor && element.rows > 1 { LAST_COLUMN } else { 0 };
+        rows.any(|row| (first..COLUMNS).any(|column| self.place(element, row, column)))
+    }
+
+    fn first_empty(&self) -> Option<u32> {
+        (0..ROWS).find(|&row| self.rows[row as usize].format.is_none() && !self.distances.contains(&row))
+    }
+
+    fn place_first_fit(&mut self, element: &mut Element) -> bool {
+        if element.interpretation() != Interpretation::ClipCull {
+            return self.place_within(element, 0..ROWS);
+        }
+        if self.distances.clone().into_iter().any(|row| self.place_within(element, row..row + 1)) {
+            return true;
+        }
+        let Some(row) = self.first_empty() else { return false };
+        self.distances.extend(row..row + element.rows);
+        self.distances.len() <= DISTANCE_ROWS as usize && self.place(element, row, 0)
+    }
+
+    /// Keeps a whole row for an input that is not declared.
+    fn skip(&mut self) {
+        if let Some(row) = self.first_empty() {
+            self.rows[row as usize].format = Some((InterpolationMode::Invalid, 0));
+        }
+    }
+}
+
+/// Where a system value is when the other stages' declarations are not known. The position has the first row, and
+/// the others stay clear of the locations.
+fn fixed_place(element: &Element) -> Option<(u32, u32)> {
+    let (distances, index) = (ROWS - DISTANCE_ROWS, element.first_index().min(1));
+    Some(match element.kind {
+        Kind::ClipDistance => (distances + index, 0),
+        Kind::CullDistance => (ROWS - 1 - index, COLUMNS - element.columns),
+        Kind::RenderTargetArrayIndex => (distances - 1, 0),
+        Kind::ViewportArrayIndex => (distances - 1, 1),
+        Kind::ShadingRate => (distances - 1, 2),
+        Kind::PrimitiveID => (distances - 1, LAST_COLUMN),
+        Kind::IsFrontFace => (distances - 2, LAST_COLUMN),
+        _ => return None,
+    })
+}
+
+/// Whether an element comes before the others wherever it is declared, since a later stage may leave it out.
+fn leads(element: &Element) -> bool {
+    matches!(element.kind, Kind::Position | Kind::TessFactor | Kind::InsideTessFactor)
+}
+
+struct Packer<'a> {
+    point: SigPoint,
+    rule: Rule,
+    /// The row of location 0.
+    first_row: i64,
+    origins: &'a [Origin],
+}
+
+impl Packer<'_> {
+    /// Says whether it had to guess at inputs that are not declared; none if the elements do not fit.
+    fn pack(&self, elements: &mut [Element]) -> Option<bool> {
+        let mut streams = vec![Rows::default(); GeometryState::STREAM_COUNT as usize];
+        let mut order: Vec<_> = (0..elements.len()).filter(|&index| elements[index].interpretation().is_packed()).collect();
+        order.sort_by_key(|&index| match (self.rule, &elements[index]) {
+            (Rule::Registers, _) => (u32::from(self.origins[index].location.is_none()), 0),
+            (_, element) if leads(element) => (0, element.kind.0),
+            (Rule::Locations, _) => (1 + u32::from(self.origins[index].location.is_none()), 0),
+            _ => (1, 0),
+        });
+        let mut has_guessed = self.rule == Rule::InOrder
+            && self.point == SigPoint::PixelIn
+            && order.iter().any(|&index| elements[index].interpretation() != Interpretation::Generated)
+            && elements.iter().all(|element| element.kind != Kind::Position);
+        if has_guessed {
+            streams[0].skip();
+        }
+        let locations = || self.origins.iter().filter_map(|origin| origin.location);
+        let shows_gaps = self.rule == Rule::InOrder
+            && matches!(self.point, SigPoint::PixelIn | SigPoint::GeometryVertexIn | SigPoint::HullPointIn)
+            && locations().is_sorted();
+        let mut next_location = 0;
+        for index in order {
+            let (element, Origin { location, component }) = (&mut elements[index], self.origins[index]);
+            let rows = streams.get_mut(element.stream as usize)?;
+            if let Some(location) = location.filter(|_| shows_gaps) {
+                has_guessed |= location > next_location;
+                (next_location..location).take(ROWS as usize).for_each(|_| rows.skip());
+                next_location = location.saturating_add(element.rows);
+            }
+            let is_placed = match (self.rule, location) {
+                (Rule::Registers | Rule::Locations, Some(location)) => {
+                    u32::try_from(i64::from(location) + self.first_row).is_ok_and(|row| rows.place(element, row, component))
+                }
+                (Rule::Locations, None) => {
+                    fixed_place(element).is_some_and(|(row, column)| rows.place(element, row, column)) || rows.place_first_fit(element)
+                }
+                _ => rows.place_first_fit(element),
+            };
+            is_placed.then_some(())?;
+        }
+        Some(has_guessed)
+    }
+
+    /// Each attribute has the row of its location, but DXC gives a system value a row where it is declared.
+    fn pack_attributes(&self, elements: &mut [Element]) -> Option<bool> {
+        let fits = |(element, origin): (&Element, &Origin)| origin.location.unwrap_or(0).saturating_add(element.rows) <= ROWS;
+        let is_sparse = elements.iter().zip(self.origins).all(fits);
+        for (element, origin) in elements.iter_mut().zip(self.origins) {
+            (element.start_row, element.start_column) = (origin.location.filter(|_| is_sparse).map_or(-1, |row| row as i32), 0);
+        }
+        for index in 0..elements.len() {
+            if !elements[index].is_packed() {
+                let row = end_row(if self.rule == Rule::Locations { elements } else { &elements[..index] }) as i32;
+                let rows = elements[index].rows as i32;
+                elements.iter_mut().filter(|it| it.start_row >= row).for_each(|later| later.start_row += rows);
+                elements[index].start_row = row;
+            }
+        }
+        let mut rows = Rows::default();
+        elements.iter().all(|it| rows.place(&mut it.clone(), it.start_row as u32, 0)).then_some(false)
+    }
+}
+
+fn end_row(elements: &[Element]) -> u32 {
+    elements.iter().filter(|it| it.is_packed()).map(|it| it.start_row as u32 + it.rows).max().unwrap_or(0)
+}
+
+pub fn pack(l: &mut Lowering<'_>, signatures: &mut Signatures, origins: &[Vec<Origin>; 3], rule: Rule) -> Result {
+    let mut fits = pack_each(l, signatures, origins, rule);
+    // A mesh shader's two signatures share the rows, and are linked by semantic alone.
+    let is_too_tall = |signatures: &Signatures| signatures.elements.iter().map(|it| end_row(it)).sum::<u32>() > ROWS;
+    if l.stage.kind == ShaderKind::Mesh && (!fits || is_too_tall(signatures)) {
+        fits = pack_each(l, signatures, origins, Rule::InOrder) && !is_too_tall(signatures);
+    }
+    if fits { Ok(()) } else { Err(l.refuse(format!("signature's size: its elements overlap, or need more than {ROWS} rows"))) }
+}
+
+fn pack_each(l: &mut Lowering<'_>, signatures: &mut Signatures, origins: &[Vec<Origin>; 3], rule: Rule) -> bool {
+    let (edges, inside) = factor_counts(l.stage.tessellation.domain);
+    SignatureKind::ALL.into_iter().all(|signature| {
+        let vertex_rows = end_row(&signatures.elements[SignatureKind::Output as usize]);
+        let (elements, origins) = (&mut signatures.elements[signature as usize], &origins[signature as usize][..]);
+        let Some(point) = SigPoint::of(l.stage.kind, signature).filter(|_| !elements.is_empty()) else { return true };
+        let first_row = match (rule, point.packing()) {
+            // As the DXIL lift numbers them.
+            (Rule::Registers, _) if point == SigPoint::MeshPrimitiveOut => -i64::from(vertex_rows),
+            (Rule::Registers, _) => 0,
+            (_, Packing::PatchConstant) => (edges + inside).into(),
+            _ => 1,
+        };
+        let packer = Packer { point, rule, first_row, origins };
+        let outcome = match point.packing() {
+            Packing::InputAssembler => packer.pack_attributes(elements),
+            Packing::Target => {
+                let targets = elements.iter_mut().zip(origins).filter_map(|(element, origin)| Some((element, origin.location?)));
+                targets.for_each(|(element, row)| (element.start_row, element.start_column) = (row as i32, 0));
+                Some(false)
+            }
+            _ => packer.pack(elements),
+        };
+        if outcome == Some(true) {
+            l.warn(
+                "the shader lacks the position or a location among its inputs, so a whole row is kept for each; \
+                compile with -fspv-preserve-interface, or translate every stage with --pack-by-location",
+            );
+        }
+        outcome.is_some()
+    })
+}

@@ -1,0 +1,220 @@
+//! Execution modes, as the state of each stage.
+
+use spvdx_model::dxil::{
+    InputPrimitive, MeshOutputTopology, PrimitiveTopology, ShaderFlags, ShaderKind as Kind, TessellatorDomain as Domain,
+    TessellatorOutputPrimitive as Primitive, TessellatorPartitioning,
+};
+use spvdx_model::spirv::{BuiltIn, Class, ExecutionMode as Mode, ExecutionModel};
+use spvdx_model::InstRef;
+
+use super::Lowering;
+use crate::hub::{EntryPoint, Operation, space};
+use crate::lower::dxil::signatures::{Shape, Uses};
+use crate::stages::{DOMAINS, INPUT_PRIMITIVES, SPACINGS, TESSELLATED};
+use crate::{Result, Tessellation};
+
+const DENORM_MINOR: u32 = 2;
+const WAVE_SIZE_MINOR: u32 = 6;
+const HELPER_WAVES_MINOR: u32 = 7;
+const WAVE_RANGE_MINOR: u32 = 8;
+const DEEPEST_GROUP: u32 = 64;
+/// The length that GLSL gives the arrays of a patch whose size it does not know.
+pub const MOST_CONTROL_POINTS: u32 = 32;
+const GREATEST_FACTOR: f32 = 64.0;
+
+type Attributes = Vec<(&'static str, &'static str)>;
+
+/// How many factors a domain has for its edges, and for its inside.
+pub fn factor_counts(domain: Domain) -> (u32, u32) {
+    match domain {
+        Domain::IsoLine => (2, 0),
+        Domain::Tri => (3, 1),
+        _ => (4, 2),
+    }
+}
+
+/// What the first mode that is present stands for.
+fn chosen<T: Copy>(table: &[(T, Mode)], has: impl Fn(Mode) -> bool) -> Option<T> {
+    table.iter().find(|row| has(row.1)).map(|row| row.0)
+}
+
+/// Fills in `l.stage`, and gives the entry point's flags and its function's attributes.
+pub fn read<'h>(
+    l: &mut Lowering<'h>,
+    entry: &'h EntryPoint,
+    uses: &Uses,
+    mut code: impl Iterator<Item = InstRef<'h>>,
+) -> Result<(ShaderFlags, Attributes)> {
+    let (mut flags, mut attributes) = (ShaderFlags::default(), Attributes::new());
+    for (mode, parameters) in &entry.modes {
+        match (*mode, parameters.first().copied().unwrap_or(0)) {
+            (Mode::EarlyFragmentTests, _) => flags = ShaderFlags::EARLY_DEPTH_STENCIL,
+            (Mode::DenormPreserve | Mode::DenormFlushToZero, 32) => {
+                l.need(DENORM_MINOR, "a mode for subnormal numbers")?;
+                attributes.push(("fp32-denorm-mode", if *mode == Mode::DenormPreserve { "preserve" } else { "ftz" }));
+            }
+            (Mode::SubgroupSize, size) if entry.wave_size[0] == 0 => l.stage.wave_size = [size, 0, 0],
+            (mode, _) if is_covered(mode) => {}
+            (mode, _) => return Err(l.refuse(format!("execution mode: {mode}"))),
+        }
+    }
+    let is_wave = |inst| Operation::of(inst).and_then(Operation::class) == Some(Class::NonUniform);
+    let keeps_helpers = entry.mode(Mode::MaximallyReconvergesKHR).is_some() && !entry.waves_exclude_helpers;
+    if l.stage.kind == Kind::Pixel && keeps_helpers && code.any(is_wave) {
+        l.need(HELPER_WAVES_MINOR, "a wave operation that includes helper lanes")?;
+        attributes.push(("waveops-include-helper-lanes", ""));
+    }
+    match l.stage.kind {
+        Kind::Geometry => geometry(l, entry),
+        Kind::Hull | Kind::Domain => tessellation(l, entry, uses),
+        Kind::Mesh => mesh(l, entry)?,
+        _ => {}
+    }
+    if l.stage.kind.has_thread_group() {
+        group(l, entry)?;
+    }
+    Ok((flags, attributes))
+}
+
+/// Whether a mode is read elsewhere, or asks only for what Direct3D does anyway.
+#[rustfmt::skip]
+fn is_covered(mode: Mode) -> bool {
+    matches!(
+        mode,
+        Mode::LocalSize | Mode::LocalSizeId | Mode::SubgroupSize | Mode::DerivativeGroupQuadsKHR
+            | Mode::DerivativeGroupLinearKHR | Mode::Invocations | Mode::OutputVertices | Mode::OutputPrimitivesEXT
+            | Mode::InputPoints | Mode::InputLines | Mode::InputLinesAdjacency | Mode::Triangles
+            | Mode::InputTrianglesAdjacency | Mode::OutputPoints | Mode::OutputLineStrip | Mode::OutputTriangleStrip
+            | Mode::OutputLinesEXT | Mode::OutputTrianglesEXT | Mode::Quads | Mode::Isolines | Mode::SpacingEqual
+            | Mode::SpacingFractionalEven | Mode::SpacingFractionalOdd | Mode::VertexOrderCw | Mode::VertexOrderCcw
+            | Mode::PointMode | Mode::Xfb | Mode::OriginUpperLeft | Mode::DepthReplacing | Mode::DepthGreater
+            | Mode::DepthLess | Mode::DepthUnchanged | Mode::StencilRefReplacingEXT | Mode::PixelInterlockOrderedEXT
+            | Mode::PixelInterlockUnorderedEXT | Mode::SampleInterlockOrderedEXT | Mode::SampleInterlockUnorderedEXT
+            | Mode::ShadingRateInterlockOrderedEXT | Mode::ShadingRateInterlockUnorderedEXT
+            | Mode::MaximallyReconvergesKHR | Mode::SubgroupUniformControlFlowKHR | Mode::QuadDerivativesKHR
+            | Mode::RequireFullQuadsKHR | Mode::DenormPreserve | Mode::SignedZeroInfNanPreserve | Mode::RoundingModeRTE
+            | Mode::FPFastMathDefault | Mode::ContractionOff
+    )
+}
+
+fn number(entry: &EntryPoint, mode: Mode) -> Option<u32> {
+    entry.mode(mode)?.first().copied()
+}
+
+fn group(l: &mut Lowering<'_>, entry: &EntryPoint) -> Result {
+    let size = entry.mode(Mode::LocalSize).and_then(|size| <[u32; 3]>::try_from(size).ok());
+    let threads @ [width, height, depth] = size.ok_or_else(|| l.refuse("stage's limits: the group has no size"))?;
+    // Direct3D makes quads of four threads in a row only if the group is one row.
+    let is_linear = entry.mode(Mode::DerivativeGroupLinearKHR).is_some() && width != 2 && (height, depth) != (1, 1);
+    (l.stage.threads, l.stage.is_flattened) = (threads, is_linear || depth > DEEPEST_GROUP);
+    match l.stage.wave_size {
+        [0, ..] => Ok(()),
+        _ if l.stage.kind != Kind::Compute => Err(l.refuse("execution mode: a wave size outside a compute shader")),
+        [_, 0, _] => l.need(WAVE_SIZE_MINOR, "a wave size"),
+        _ => l.need(WAVE_RANGE_MINOR, "a range of wave sizes"),
+    }
+}
+
+fn geometry(l: &mut Lowering<'_>, entry: &EntryPoint) {
+    const TOPOLOGIES: [(PrimitiveTopology, Mode); 2] =
+        [(PrimitiveTopology::LineStrip, Mode::OutputLineStrip), (PrimitiveTopology::TriangleStrip, Mode::OutputTriangleStrip)];
+    let (state, has) = (&mut l.stage.geometry, |mode| entry.mode(mode).is_some());
+    state.input = chosen(&INPUT_PRIMITIVES, has).unwrap_or(InputPrimitive::Point);
+    state.topology = chosen(&TOPOLOGIES, has).unwrap_or(PrimitiveTopology::PointList);
+    state.max_vertices = number(entry, Mode::OutputVertices).unwrap_or(0);
+    state.instances = number(entry, Mode::Invocations).unwrap_or(1);
+    l.stage.input_vertices = state.input.vertex_count();
+}
+
+fn mesh(l: &mut Lowering<'_>, entry: &EntryPoint) -> Result {
+    const TOPOLOGIES: [(MeshOutputTopology, Mode); 2] =
+        [(MeshOutputTopology::Line, Mode::OutputLinesEXT), (MeshOutputTopology::Triangle, Mode::OutputTrianglesEXT)];
+    let topology = chosen(&TOPOLOGIES, |mode| entry.mode(mode).is_some());
+    l.stage.mesh.topology = topology.ok_or_else(|| l.refuse("execution mode: a mesh of points"))?;
+    l.stage.mesh.max_vertices = number(entry, Mode::OutputVertices).unwrap_or(0);
+    l.stage.mesh.max_primitives = number(entry, Mode::OutputPrimitivesEXT).unwrap_or(0);
+    Ok(())
+}
+
+impl Tessellation {
+    fn mode(self) -> Option<Mode> {
+        Some(match self {
+            Self::Triangles => Mode::Triangles,
+            Self::Quads => Mode::Quads,
+            Self::Isolines => Mode::Isolines,
+            Self::EqualSpacing => Mode::SpacingEqual,
+            Self::FractionalOddSpacing => Mode::SpacingFractionalOdd,
+            Self::FractionalEvenSpacing => Mode::SpacingFractionalEven,
+            Self::Clockwise => Mode::VertexOrderCw,
+            Self::CounterClockwise => Mode::VertexOrderCcw,
+            Self::Points => Mode::PointMode,
+            Self::InputPoints(_) => return None,
+        })
+    }
+}
+
+/// Vulkan lets either stage have a mode, and takes the size of a patch from the pipeline. Direct3D needs them all in
+/// each, so they come from the options, else from the module's other stage, else from what the code does.
+fn tessellation(l: &mut Lowering<'_>, entry: &EntryPoint, uses: &Uses) {
+    let (given, is_hull) = (&l.options.tessellation, l.stage.kind == Kind::Hull);
+    let other = if is_hull { ExecutionModel::TessellationEvaluation } else { ExecutionModel::TessellationControl };
+    let mut others = l.description.entry_points.iter().filter(|it| it.model == other);
+    let partner = others.next().filter(|_| others.next().is_none());
+    let has = |mode| {
+        given.iter().any(|it| it.mode() == Some(mode)) || [entry].into_iter().chain(partner).any(|it| it.mode(mode).is_some())
+    };
+    let stated = |entry| number(entry, Mode::OutputVertices);
+    let points = stated(entry).or(partner.and_then(stated));
+    let mut guesses = Vec::new();
+    let domain = chosen(&DOMAINS, has).unwrap_or_else(|| {
+        let domain = likely_domain(l, entry, uses, points);
+        guesses.push(format!("the domain {domain}"));
+        domain
+    });
+    let partitioning = chosen(&SPACINGS, has);
+    let primitive = chosen(&TESSELLATED, has).filter(|&it| it == Primitive::Point || domain != Domain::IsoLine);
+    let primitive = primitive.or((domain == Domain::IsoLine).then_some(Primitive::Line));
+    guesses.extend((is_hull && partitioning.is_none()).then(|| "equal spacing".to_owned()));
+    guesses.extend((is_hull && primitive.is_none()).then(|| "counter-clockwise triangles".to_owned()));
+    let asked = given.iter().find_map(|it| if let Tessellation::InputPoints(count) = *it { Some(count) } else { None });
+    let (declared, named) = input_lengths(l, entry, uses);
+    let known = asked.or(points.filter(|_| !is_hull)).or(declared.filter(|&it| it != MOST_CONTROL_POINTS || l.stage.is_from_hlsl));
+    let inputs = known.unwrap_or_else(|| {
+        let count = points.unwrap_or(factor_counts(domain).0).max(named);
+        guesses.push(format!("patches of {count} control points"));
+        count
+    });
+    if !guesses.is_empty() {
+        l.warn(format!("the shader does not say how it is tessellated, so it gets {}; --tessellation chooses", guesses.join(", ")));
+    }
+    let state = &mut l.stage.tessellation;
+    (state.domain, state.max_factor, state.input_control_points) = (domain, GREATEST_FACTOR, inputs);
+    state.partitioning = partitioning.unwrap_or(TessellatorPartitioning::Integer);
+    state.output_primitive = primitive.unwrap_or(Primitive::TriangleCcw);
+    (state.output_control_points, l.stage.input_vertices) = (points.unwrap_or(inputs), inputs);
+}
+
+/// The length of the inputs' arrays, and how much of it constant indices reach.
+fn input_lengths(l: &Lowering<'_>, entry: &EntryPoint, uses: &Uses) -> (Option<u32>, u32) {
+    let inputs = entry.signature.iter().filter(|&&global| l.def(global).ty().address_space() == Some(space::INPUT));
+    let lengths = inputs.filter_map(|&global| {
+        let variable = l.description.stage_variables.get(&global)?;
+        let length = Shape::of(l.def(global), variable, l.description).vertices?.min(u32::MAX.into());
+        Some((length as u32, uses.of(global).named_vertices.min(length) as u32))
+    });
+    lengths.fold((None, 0), |(declared, named), (length, reached)| (declared.max(Some(length)), named.max(reached)))
+}
+
+/// By the levels that the shader writes, and by its control points if it writes them all.
+fn likely_domain(l: &Lowering<'_>, entry: &EntryPoint, uses: &Uses, points: Option<u32>) -> Domain {
+    let stored = |built_in| {
+        let is_it = |global: &&_| l.description.stage_variables.get(global).is_some_and(|it| it.built_in == Some(built_in));
+        entry.signature.iter().find(is_it).map_or(0, |&global| uses.of(global).stored)
+    };
+    match (stored(BuiltIn::TessLevelOuter), stored(BuiltIn::TessLevelInner)) {
+        (1..=0b11, 0) => Domain::IsoLine,
+        (..=0b111, ..=1) => Domain::Tri,
+        _ if points == Some(3) => Domain::Tri,
+        _ => Domain::Quad,
+    }
+}

@@ -1,0 +1,44 @@
+//! Direct3D's outputs can only be written. One that is read back gets a local copy.
+
+use std::collections::BTreeMap;
+
+use spvdx_model::llvm::{Symbol, Value, at, op};
+use spvdx_model::{Id, InstRef};
+
+use crate::hub::{Address, DataLayout, Emitter, Step, space};
+
+/// Where in an output a `load` or a `store` goes.
+pub fn output_access(inst: InstRef<'_>, layout: DataLayout) -> Option<Address> {
+    let pointer = matches!(inst.op(), op::Load | op::Store).then(|| Value(inst.arg(0)))?;
+    let address = (pointer.ty().address_space() == Some(space::OUTPUT)).then(|| Address::of(pointer, layout))?;
+    (inst.module().def(address.root).op() == op::Global).then_some(address)
+}
+
+/// The local copy of each output that has one.
+pub struct Copies(BTreeMap<Id, Id>);
+
+impl Copies {
+    pub fn allocate(out: &mut Emitter, outputs: impl Iterator<Item = Id>) -> Self {
+        let mut copies: BTreeMap<_, _> = outputs.map(|global| (global, Id::NONE)).collect();
+        for (&global, copy) in &mut copies {
+            let held = Symbol(*out.value(global)).value_type().result();
+            *copy = out.alloca(held);
+        }
+        Self(copies)
+    }
+
+    fn pointer(&self, out: &mut Emitter, address: &Address) -> Option<Id> {
+        let start = out.offset_by_bytes(*self.0.get(&address.root)?, address.constant as u32);
+        Some(address.terms.iter().fold(start, |pointer, term| out.offset_by(pointer, term.index, term.stride as u64)))
+    }
+
+    /// Repeats a store in the copy, and gives a load the copy's value.
+    pub fn follow(&self, out: &mut Emitter, access: InstRef<'_>, address: &Address) -> Step {
+        match self.pointer(out, address) {
+            Some(pointer) if access.op() == op::Load => return Step::Replace(out.load(access.type_id(), pointer)),
+            Some(pointer) => out.store(pointer, access.id(at::Store::value)),
+            None => {}
+        }
+        Step::Keep
+    }
+}

@@ -1,0 +1,246 @@
+//! Rewrites what a stage does in another way than Direct3D. Each pass is skipped where it has nothing to do.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvdx_model::dxil::ShaderKind;
+use spvdx_model::llvm::{Symbol, Value, at, linkage, op, rmw, scope};
+use spvdx_model::spirv::{
+    BuiltIn, Decoration, ExecutionMode, ExecutionModel, MemorySemantics, Scope, SourceLanguage, StorageClass, op as spv,
+};
+use spvdx_model::{Id, InstRef};
+
+use super::graphics::is_native;
+use super::outputs::{Copies, output_access};
+use super::{hull, rays};
+use crate::hub::{Address, Emitter, EntryPoint, Hub, Marks, Operation, Step, space};
+use crate::passes::{self, Body};
+use crate::{Options, Result, stages};
+
+/// The first shader model that numbers the waves of a group.
+const WAVE_INDEX_MINOR: u32 = 10;
+
+/// Runs after everything is inlined and promoted once, and before the hub is promoted again.
+pub fn prepare(mut hub: Hub, options: &Options) -> Result<Hub> {
+    if options.shader_model < Some((6, WAVE_INDEX_MINOR)) {
+        hub = number_waves(hub)?;
+    }
+    if hub.description.entry_points.iter().all(|entry| entry.model == ExecutionModel::GLCompute) {
+        return Ok(hub);
+    }
+    mark_invariant(&mut hub);
+    hub = dispatch_once(declare_payloads(omit_bases(hub)?)?)?;
+    copy_outputs(hull::split(initialise_outputs(hub)?)?)
+}
+
+fn entry_of(out: &Emitter, body: Body<'_>) -> Option<EntryPoint> {
+    out.description.entry_points.iter().find(|entry| entry.function == body.function.id).cloned()
+}
+
+fn loaded_built_in(hub: &crate::hub::Description, inst: InstRef<'_>) -> Option<BuiltIn> {
+    hub.stage_variables.get(&inst.id(at::Load::pointer)).filter(|_| inst.op() == op::Load)?.built_in
+}
+
+/// Emits a body with `start` at its beginning, whose result `change` is given with each instruction.
+fn map_body<T>(
+    body: Body<'_>,
+    out: &mut Emitter,
+    start: impl FnOnce(&mut Emitter) -> T,
+    mut change: impl FnMut(&mut Emitter, InstRef<'_>, &T) -> Step,
+) -> Result {
+    out.copy(body.label(0));
+    out.stand_in_for(body.head());
+    let made = start(out);
+    body.insts().skip(1).try_for_each(|inst| out.map(inst, |out, inst| Ok(change(out, inst, &made))))
+}
+
+/// In a group of several rows, a driver may put any threads in a wave. So each wave takes a number from a counter.
+fn number_waves(hub: Hub) -> Result<Hub> {
+    let has_rows = |entry: &EntryPoint| entry.mode(ExecutionMode::LocalSize).is_some_and(|size| size[1..] != [1, 1]);
+    let is_declared = hub.description.stage_variables.values().any(|it| it.built_in == Some(BuiltIn::SubgroupId));
+    if !is_declared || !hub.description.entry_points.iter().any(has_rows) {
+        return Ok(hub);
+    }
+    hub.rewrite_bodies(|body, out| {
+        let is_read = |out: &Emitter, inst| loaded_built_in(&out.description, inst) == Some(BuiltIn::SubgroupId);
+        if !entry_of(out, body).is_some_and(|entry| has_rows(&entry)) || !body.insts().any(|inst| is_read(out, inst)) {
+            return Ok(body.copy(out));
+        }
+        map_body(body, out, take_wave_number, |out, inst, &number| {
+            if loaded_built_in(&out.description, inst) == Some(BuiltIn::SubgroupId) { Step::Replace(number) } else { Step::Keep }
+        })
+    })
+}
+
+fn take_wave_number(out: &mut Emitter) -> Id {
+    let (int, bool_type) = (out.int_type(32), out.bool_type());
+    let counter = out.variable(b"waveCount", int, space::WORKGROUP);
+    out.operands_mut(counter)[at::Global::linkage] = linkage::INTERNAL;
+    let order = MemorySemantics::WorkgroupMemory | MemorySemantics::AcquireRelease;
+    let [zero, one, group, wave, order] = [0, 1, Scope::Workgroup.0, Scope::Subgroup.0, order.0].map(|it| out.u32(it));
+    out.store(counter, zero);
+    out.native(spv::ControlBarrier, Id::NONE, &[group, group, order]);
+    let is_first = out.native(spv::GroupNonUniformElect, bool_type, &[wave]);
+    let (taken, taking, skipping) = out.when(is_first, |out| out.atomic(rmw::ADD, counter, one, scope::SYSTEM));
+    let number = out.phi(int, &[(taken, taking), (zero, skipping)]);
+    out.native(spv::GroupNonUniformBroadcastFirst, int, &[wave, number])
+}
+
+/// What an invariant output is computed from is precise, so that every shader computes it alike.
+fn mark_invariant(hub: &mut Hub) {
+    let (module, layout) = (&hub.module, hub.description.data_layout);
+    let invariant = hub.description.stage_variables.iter().filter(|(_, it)| it.has(Decoration::Invariant));
+    let mut pending: Vec<_> = invariant.map(|(&global, _)| global).collect();
+    if pending.is_empty() {
+        return;
+    }
+    let mut stores = FxHashMap::<Id, Vec<Id>>::default();
+    for store in module.insts().filter(|inst| inst.op() == op::Store) {
+        stores.entry(Address::of(Value(store.arg(0)), layout).root).or_default().push(store.id(at::Store::value));
+    }
+    let mut seen = FxHashSet::default();
+    while let Some(id) = pending.pop() {
+        pending.extend(stores.remove(&id).into_iter().flatten());
+        if module.def(id).role().is_executed() && seen.insert(id) {
+            hub.description.mark(id, Marks::PRECISE);
+            module.def(id).for_each_id(|_, operand| pending.push(operand));
+        }
+    }
+}
+
+/// An index from which the code always subtracts the draw's base needs none. Nor does one of DXC's, which spells
+/// `SV_VertexID` as `VertexIndex` unless it is asked for that subtraction.
+fn omit_bases(mut hub: Hub) -> Result<Hub> {
+    const BASES: [(BuiltIn, BuiltIn); 2] =
+        [(BuiltIn::VertexIndex, BuiltIn::BaseVertex), (BuiltIn::InstanceIndex, BuiltIn::BaseInstance)];
+    let mut differences = FxHashSet::default();
+    for (index, base) in BASES {
+        if hub.description.stage_variables.values().all(|it| it.built_in != Some(index)) {
+            continue;
+        }
+        let is_load = |id, built_in| loaded_built_in(&hub.description, hub.module.def(id)) == Some(built_in);
+        let is_difference = |inst: InstRef<'_>| inst.op() == op::Sub && is_load(inst.id(0), index) && is_load(inst.id(1), base);
+        let (mut found, mut is_used_alone) = (Vec::new(), false);
+        for inst in hub.module.insts().filter(|inst| inst.role().is_executed() && inst.op() != op::DebugVariable) {
+            match is_difference(inst) {
+                true => found.push(inst.result()),
+                false => inst.for_each_id(|_, id| is_used_alone |= is_load(id, index)),
+            }
+        }
+        let reads_base = hub.module.insts().any(|inst| loaded_built_in(&hub.description, inst) == Some(base));
+        let is_dxc = hub.description.source.is_some_and(|source| source.0 == SourceLanguage::HLSL) && !reads_base;
+        if is_used_alone && is_dxc {
+            hub.description.warn(format!("{index} does not count the draw's base, as in the HLSL that the shader was compiled from"));
+        } else if is_used_alone {
+            continue;
+        }
+        let variables = hub.description.stage_variables.values_mut();
+        variables.filter(|it| it.built_in == Some(index)).for_each(|variable| variable.omits_base = true);
+        differences.extend(found);
+    }
+    if differences.is_empty() {
+        return Ok(hub);
+    }
+    hub.map(|_, inst| Ok(if differences.contains(&inst.result()) { Step::Replace(inst.id(0)) } else { Step::Keep }))
+}
+
+/// Puts in each signature the globals that its stage is given or hands on, and makes up those that DXIL must have.
+fn declare_payloads(hub: Hub) -> Result<Hub> {
+    let classes = |entry: &EntryPoint| stages::kind_of(entry.model).map_or(&[][..], rays::passed_classes);
+    if hub.description.entry_points.iter().all(|entry| classes(entry).is_empty()) {
+        return Ok(hub);
+    }
+    hub.rewrite_bodies(|body, out| {
+        for index in 0..out.description.entry_points.len() {
+            let entry = &out.description.entry_points[index];
+            let (is_it, is_mesh) = (entry.function == body.function.id, stages::kind_of(entry.model) == Some(ShaderKind::Mesh));
+            for &class in if is_it { classes(entry) } else { &[] } {
+                let mut globals = Vec::new();
+                body.insts().for_each(|inst| inst.for_each_id(|_, id| globals.push(id)));
+                globals.extend(&out.description.entry_points[index].signature);
+                let is_in_class = |it: Value<'_>| it.op() == op::Global && it.ty().address_space() == Some(space::of_class(class));
+                let known = globals.into_iter().find(|&id| is_in_class(out.value(id)));
+                let global = known.or_else(|| (!is_mesh).then(|| blank_payload(out, class)));
+                out.description.entry_points[index].signature.splice(..0, global);
+            }
+        }
+        Ok(body.copy(out))
+    })
+}
+
+/// One word, or the barycentrics of a triangle.
+fn blank_payload(out: &mut Emitter, class: StorageClass) -> Id {
+    let float = out.float_type(32);
+    let ty = out.lanes_of(float, if class == StorageClass::HitAttributeKHR { 2 } else { 1 });
+    out.variable(b"payload", ty, space::of_class(class))
+}
+
+/// `DispatchMesh` is called in one place, on every path.
+fn dispatch_once(hub: Hub) -> Result<Hub> {
+    let is_task = |entry: &EntryPoint| entry.model == ExecutionModel::TaskEXT;
+    if !hub.description.entry_points.iter().any(is_task) {
+        return Ok(hub);
+    }
+    hub.rewrite_bodies(|body, out| {
+        let Some(entry) = entry_of(out, body).filter(is_task) else { return Ok(body.copy(out)) };
+        let (exit, zero, mut ends) = (out.reserve(), out.u32(0), Vec::new());
+        let mut counts = [zero; 3];
+        map_body(body, out, |_| (), |out, inst, ()| {
+            if is_native(inst, spv::EmitMeshTasksEXT) {
+                counts = [0, 1, 2].map(|index| Operation::argument(inst, index).result());
+            } else if matches!(inst.op(), op::Ret | op::Unreachable) {
+                ends.push((std::mem::replace(&mut counts, [zero; 3]), out.block()));
+                out.branch(exit);
+            } else {
+                return Step::Keep;
+            }
+            Step::Remove
+        })?;
+        out.label(exit);
+        let int = out.int_type(32);
+        let [x, y, z] = [0, 1, 2].map(|axis| out.phi(int, &ends.iter().map(|end| (end.0[axis], end.1)).collect::<Vec<_>>()));
+        out.native(spv::EmitMeshTasksEXT, Id::NONE, &[x, y, z, entry.signature[0]]);
+        out.ret(None);
+        Ok(())
+    })
+    .and_then(passes::simplify)
+}
+
+/// An output's initialiser is a store.
+fn initialise_outputs(hub: Hub) -> Result<Hub> {
+    let first_value = |global: Value<'_>| {
+        let output = global.as_symbol().filter(|it| it.op() == op::Global && it.address_space() == space::OUTPUT);
+        output.and_then(Symbol::initializer).filter(|value| !value.is_undef()).map(|value| value.result())
+    };
+    if hub.description.stage_variables.keys().all(|&global| first_value(Value(hub.module.def(global))).is_none()) {
+        return Ok(hub);
+    }
+    hub.rewrite_bodies(|body, out| {
+        let signature = entry_of(out, body).map_or(Vec::new(), |entry| entry.signature);
+        let start = |out: &mut Emitter| {
+            for global in signature {
+                if let Some(value) = first_value(out.value(global)) {
+                    out.store(global, value);
+                }
+            }
+        };
+        map_body(body, out, start, |_, _, ()| Step::Keep)
+    })
+}
+
+fn copy_outputs(hub: Hub) -> Result<Hub> {
+    let layout = hub.description.data_layout;
+    let read_back = move |inst: InstRef<'_>| output_access(inst, layout).filter(|_| inst.op() == op::Load).map(|it| it.root);
+    if !hub.module.insts().any(|inst| read_back(inst).is_some()) {
+        return Ok(hub);
+    }
+    hub.rewrite_bodies(|body, out| {
+        // Other invocations write the outputs of hull and mesh shaders.
+        let is_shared = |entry: EntryPoint| matches!(entry.model, ExecutionModel::TessellationControl | ExecutionModel::MeshEXT);
+        if entry_of(out, body).is_none_or(is_shared) {
+            return Ok(body.copy(out));
+        }
+        let start = |out: &mut Emitter| Copies::allocate(out, body.insts().filter_map(read_back));
+        map_body(body, out, start, |out, inst, copies| {
+            output_access(inst, layout).map_or(Step::Keep, |address| copies.follow(out, inst, &address))
+        })
+    })
+}
