@@ -1,7 +1,10 @@
 //! What corresponds one to one between DXIL's stages and SPIR-V's. The lift and the lowering both read it.
 
 use spvdx_model::Op;
-use spvdx_model::dxil::{InputPrimitive, Opcode as D, ShaderKind as Kind, TessellatorDomain, TessellatorOutputPrimitive, TessellatorPartitioning};
+use spvdx_model::dxil::{
+    InputPrimitive, Opcode as D, ShaderKind as Kind, TessellatorDomain, TessellatorOutputPrimitive,
+    TessellatorPartitioning,
+};
 use spvdx_model::spirv::{BuiltIn as B, ExecutionMode as Mode, ExecutionModel as Model, op};
 
 pub const MODELS: [(Kind, Model); 14] = [
@@ -103,19 +106,67 @@ pub static QUERY_QUESTIONS: &[(Op, D, Option<D>)] = &[
     (op::RayQueryGetRayTMinKHR, D::RayQuery_RayTMin, None),
     (op::RayQueryGetIntersectionTypeKHR, D::RayQuery_CandidateType, Some(D::RayQuery_CommittedStatus)),
     (op::RayQueryGetIntersectionTKHR, D::RayQuery_CandidateTriangleRayT, Some(D::RayQuery_CommittedRayT)),
-    (op::RayQueryGetIntersectionObjectToWorldKHR, D::RayQuery_CandidateObjectToWorld3x4, Some(D::RayQuery_CommittedObjectToWorld3x4)),
-    (op::RayQueryGetIntersectionWorldToObjectKHR, D::RayQuery_CandidateWorldToObject3x4, Some(D::RayQuery_CommittedWorldToObject3x4)),
-    (op::RayQueryGetIntersectionFrontFaceKHR, D::RayQuery_CandidateTriangleFrontFace, Some(D::RayQuery_CommittedTriangleFrontFace)),
-    (op::RayQueryGetIntersectionBarycentricsKHR, D::RayQuery_CandidateTriangleBarycentrics, Some(D::RayQuery_CommittedTriangleBarycentrics)),
-    (op::RayQueryGetIntersectionInstanceIdKHR, D::RayQuery_CandidateInstanceIndex, Some(D::RayQuery_CommittedInstanceIndex)),
-    (op::RayQueryGetIntersectionInstanceCustomIndexKHR, D::RayQuery_CandidateInstanceID, Some(D::RayQuery_CommittedInstanceID)),
-    (op::RayQueryGetIntersectionGeometryIndexKHR, D::RayQuery_CandidateGeometryIndex, Some(D::RayQuery_CommittedGeometryIndex)),
-    (op::RayQueryGetIntersectionPrimitiveIndexKHR, D::RayQuery_CandidatePrimitiveIndex, Some(D::RayQuery_CommittedPrimitiveIndex)),
-    (op::RayQueryGetIntersectionObjectRayOriginKHR, D::RayQuery_CandidateObjectRayOrigin, Some(D::RayQuery_CommittedObjectRayOrigin)),
-    (op::RayQueryGetIntersectionObjectRayDirectionKHR, D::RayQuery_CandidateObjectRayDirection, Some(D::RayQuery_CommittedObjectRayDirection)),
-    (op::RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR, D::RayQuery_CandidateInstanceContributionToHitGroupIndex, Some(D::RayQuery_CommittedInstanceContributionToHitGroupIndex)),
+    (
+        op::RayQueryGetIntersectionObjectToWorldKHR,
+        D::RayQuery_CandidateObjectToWorld3x4,
+        Some(D::RayQuery_CommittedObjectToWorld3x4),
+    ),
+    (
+        op::RayQueryGetIntersectionWorldToObjectKHR,
+        D::RayQuery_CandidateWorldToObject3x4,
+        Some(D::RayQuery_CommittedWorldToObject3x4),
+    ),
+    (
+        op::RayQueryGetIntersectionFrontFaceKHR,
+        D::RayQuery_CandidateTriangleFrontFace,
+        Some(D::RayQuery_CommittedTriangleFrontFace),
+    ),
+    (
+        op::RayQueryGetIntersectionBarycentricsKHR,
+        D::RayQuery_CandidateTriangleBarycentrics,
+        Some(D::RayQuery_CommittedTriangleBarycentrics),
+    ),
+    (
+        op::RayQueryGetIntersectionInstanceIdKHR,
+        D::RayQuery_CandidateInstanceIndex,
+        Some(D::RayQuery_CommittedInstanceIndex),
+    ),
+    (
+        op::RayQueryGetIntersectionInstanceCustomIndexKHR,
+        D::RayQuery_CandidateInstanceID,
+        Some(D::RayQuery_CommittedInstanceID),
+    ),
+    (
+        op::RayQueryGetIntersectionGeometryIndexKHR,
+        D::RayQuery_CandidateGeometryIndex,
+        Some(D::RayQuery_CommittedGeometryIndex),
+    ),
+    (
+        op::RayQueryGetIntersectionPrimitiveIndexKHR,
+        D::RayQuery_CandidatePrimitiveIndex,
+        Some(D::RayQuery_CommittedPrimitiveIndex),
+    ),
+    (
+        op::RayQueryGetIntersectionObjectRayOriginKHR,
+        D::RayQuery_CandidateObjectRayOrigin,
+        Some(D::RayQuery_CommittedObjectRayOrigin),
+    ),
+    (
+        op::RayQueryGetIntersectionObjectRayDirectionKHR,
+        D::RayQuery_CandidateObjectRayDirection,
+        Some(D::RayQuery_CommittedObjectRayDirection),
+    ),
+    (
+        op::RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR,
+        D::RayQuery_CandidateInstanceContributionToHitGroupIndex,
+        Some(D::RayQuery_CommittedInstanceContributionToHitGroupIndex),
+    ),
     (op::RayQueryGetIntersectionClusterIdNV, D::RayQuery_CandidateClusterID, Some(D::RayQuery_CommittedClusterID)),
-    (op::RayQueryGetIntersectionTriangleVertexPositionsKHR, D::RayQuery_CandidateTriangleObjectPosition, Some(D::RayQuery_CommittedTriangleObjectPosition)),
+    (
+        op::RayQueryGetIntersectionTriangleVertexPositionsKHR,
+        D::RayQuery_CandidateTriangleObjectPosition,
+        Some(D::RayQuery_CommittedTriangleObjectPosition),
+    ),
 ];
 
 /// What a hit object is asked.

@@ -136,7 +136,7 @@ impl EntryPoint {
             signature: Vec::new(),
             wave_size: [0; 3],
             waves_exclude_helpers: false,
-patch_function: Id::NONE,
+            patch_function: Id::NONE,
         }
     }
 
@@ -173,8 +173,8 @@ impl StageVariable {
             built_in: None,
             location: None,
             component: 0,
-is_at_register: false,
-omits_base: false,
+            is_at_register: false,
+            omits_base: false,
             semantic: None,
             is_arrayed: false,
             decorations: Vec::new(),

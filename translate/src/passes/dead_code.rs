@@ -52,7 +52,14 @@ fn needed(module: &Module, functions: &Functions, roots: Vec<Id>) -> IdMap<bool>
 pub fn remove_dead_code(mut hub: Hub) -> Result<Hub> {
     let is_exported = |symbol: &Symbol| !linkage::is_local(symbol.linkage()) && !symbol.is_declaration();
     let exports = symbols(&hub.module).filter(is_exported).map(|symbol| symbol.result());
-    let roots = hub.description.entry_points.iter().flat_map(|entry| [entry.function, entry.patch_function]).filter(|id| id.is_some()).chain(exports).collect();
+    let roots = hub
+        .description
+        .entry_points
+        .iter()
+        .flat_map(|entry| [entry.function, entry.patch_function])
+        .filter(|id| id.is_some())
+        .chain(exports)
+        .collect();
     let functions = Functions::new(&hub.module);
     let is_needed = needed(&hub.module, &functions, roots);
     hub.module.retain(|inst| match (functions.function_of(inst), inst.op()) {

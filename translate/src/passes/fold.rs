@@ -34,7 +34,9 @@ fn known_value(out: &mut Emitter, inst: InstRef<'_>) -> Option<Id> {
             .iter()
             .try_fold(first, |whole, &index| part(out, whole, index.into())),
         op::InsertElement => rebuilt_vector(out, inst),
-        op::ICmp => comparison(out, inst.word(at::ICmp::predicate), first, second).map(|holds| out.int(1, holds.into())),
+        op::ICmp => {
+            comparison(out, inst.word(at::ICmp::predicate), first, second).map(|holds| out.int(1, holds.into()))
+        }
         op::BitCast if out.value(first).op() == op::BitCast => {
             Some(out.value(first).id(at::BitCast::value)).filter(|&source| out.type_of(source) == inst.type_id())
         }
@@ -55,9 +57,12 @@ pub fn narrow(value: Value<'_>) -> Option<(u64, i64)> {
     value.int().zip(value.signed_int()).filter(|_| value.ty().int_bits() <= Some(64))
 }
 
-pub /// The result of comparing two integers, if both are constants.
+/// The result of comparing two integers, if both are constants.
 pub fn comparison(out: &Emitter, predicate: u32, left: Id, right: Id) -> Option<bool> {
-    let ((a, signed_a), (b, signed_b)) = (narrow(out.value(left))?, narrow(out.value(right))?);
+    compare(predicate, narrow(out.value(left))?, narrow(out.value(right))?)
+}
+
+pub fn compare(predicate: u32, (a, signed_a): (u64, i64), (b, signed_b): (u64, i64)) -> Option<bool> {
     Some(match predicate {
         int_predicate::EQ => a == b,
         int_predicate::NE => a != b,
@@ -73,7 +78,7 @@ pub fn comparison(out: &Emitter, predicate: u32, left: Id, right: Id) -> Option<
     })
 }
 
-pub /// The result of an integer operation, if it is a constant or one of the operands.
+/// The result of an integer operation, if it is a constant or one of the operands.
 pub fn arithmetic(out: &mut Emitter, op: Op, left: Id, right: Id) -> Option<Id> {
     let (type_id, width) = (out.type_of(left), u64::from(out.type_view(left).int_bits()?));
     let ((a, signed_a), (b, signed_b)) = match (op, narrow(out.value(left)), narrow(out.value(right))) {

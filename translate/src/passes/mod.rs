@@ -19,7 +19,6 @@ pub use blocks::order_blocks;
 pub use body::Body;
 pub use dead_code::{has_effect, keep_entry, remove_dead_code};
 pub use handles::{is_reference, merge_indices, repeat_in_each_block};
-pub use fold::{arithmetic, comparison};
 pub use inline::inline;
 pub use promote::promote;
 pub use specialise::{given_value, specialise};

@@ -134,7 +134,9 @@ impl SignatureElement {
             match tag {
                 element_tag::STREAM => element.stream = value.named("an element's stream").u32()?,
                 element_tag::SYMBOL => {}
-                element_tag::DYNAMIC_INDEX_MASK => element.dynamic_index_mask = value.named("a component mask").u32()?,
+                element_tag::DYNAMIC_INDEX_MASK => {
+                    element.dynamic_index_mask = value.named("a component mask").u32()?
+                }
                 element_tag::USAGE_MASK => element.usage_mask = value.named("a component mask").u32()?,
                 _ => value.unknown_tag(tag),
             }

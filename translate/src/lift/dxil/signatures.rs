@@ -215,7 +215,8 @@ impl Lifter<'_> {
         let mut location = element.start_row as u32;
         if point == SigPoint::VertexIn {
             // A system value takes a register, but no vertex attribute.
-            let before = entry.inputs.iter().filter(|other| other.is_system_value() && other.start_row < element.start_row);
+            let before =
+                entry.inputs.iter().filter(|other| other.is_system_value() && other.start_row < element.start_row);
             location -= (before.count() as u32).min(location);
         }
         if point == SigPoint::MeshPrimitiveOut {

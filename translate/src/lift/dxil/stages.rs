@@ -2,7 +2,7 @@
 
 use spvdx_model::analysis::CallGraph;
 use spvdx_model::dxil::{
-EntryPoint, MeshOutputTopology, PrimitiveTopology, SemanticKind, ShaderFlags, ShaderKind as Kind, WaveSize,
+    EntryPoint, MeshOutputTopology, PrimitiveTopology, SemanticKind, ShaderFlags, ShaderKind as Kind, WaveSize,
 };
 use spvdx_model::llvm::{Symbol, at, int_predicate, linkage, op};
 use spvdx_model::spirv::{self, BuiltIn, ExecutionMode as Mode, Scope, StorageClass};

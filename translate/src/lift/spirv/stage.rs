@@ -80,10 +80,14 @@ struct Cursor {
     leaves: usize,
 }
 
-fn semantic(words: &[u32]) -> (String, u32) {
-    let text = String::from_utf8_lossy(&unpack_string(words).collect::<Vec<_>>()).into_owned();
+/// DXC names a variable after its semantic, with or without a `UserSemantic`.
+fn semantic_in_name(name: &str) -> Option<&str> {
+    name.strip_prefix("in.var.").or(name.strip_prefix("out.var."))?.split('.').next()
+}
+
+fn semantic(text: &str) -> (String, u32) {
     let name = text.trim_end_matches(|letter: char| letter.is_ascii_digit());
-    text[name.len()..].parse().map_or_else(|_| (text.clone(), 0), |index| (name.to_owned(), index))
+    text[name.len()..].parse().map_or_else(|_| (text.to_owned(), 0), |index| (name.to_owned(), index))
 }
 
 /// Declarations.
@@ -177,11 +181,15 @@ impl<'m> Lifter<'m> {
     fn leaf(&mut self, ty: Type<'m>, context: Context<'m>, cursor: &mut Cursor) -> Result<Node> {
         let find = |kind| context.decorations.iter().find(|decorated| decorated.kind == kind);
         let built_in = find(Decoration::BuiltIn).map(|decorated| BuiltIn(decorated.value()));
+        let stated = find(Decoration::UserSemantic).map(|it| unpack_string(it.parameters()).collect::<Vec<_>>());
+        let stated = stated.as_deref().map(String::from_utf8_lossy);
+        let semantic = stated.as_deref().or(semantic_in_name(&context.name)).map(semantic);
         let variable = StageVariable {
             built_in,
             location: cursor.location.filter(|_| built_in.is_none()),
             component: find(Decoration::Component).map_or(0, |decorated| decorated.value()),
-            semantic: find(Decoration::UserSemantic).map(|decorated| semantic(decorated.parameters())),
+            is_at_register: semantic.is_some() && find(Decoration::Component).is_some(),
+            semantic,
             is_arrayed: context.vertices.is_some(),
             decorations: self.other_decorations(context.decorations.clone(), &FIELDS)?,
             ..StageVariable::new(declared_scalar(ty))

@@ -65,7 +65,7 @@ fn how(opcode: Opcode) -> Option<How> {
         table::TABLE.iter().for_each(|(opcodes, how)| rows.extend(opcodes.iter().map(|&opcode| (opcode, how))));
         rows
     });
-        BY_OPCODE
+    BY_OPCODE
         .get(&opcode)
         .map(|&&how| how)
         .or_else(|| shared(opcode))

@@ -27,7 +27,12 @@ pub fn memory<'h>(l: &mut Lowering<'h>, inst: Value<'h>) -> Result<Vec<Id>> {
 /// LLVM's own orders all memory.
 pub fn fence<'h>(l: &mut Lowering<'h>, inst: Value<'h>) -> Result<Vec<Id>> {
     let is_local = inst.word(at::Fence::scope) == scope::SINGLE_THREAD;
-    barrier(l, false, if is_local { Scope::Invocation } else { Scope::Device }, UAVS | Memory::WorkgroupMemory)
+    barrier(
+        l,
+        false,
+        if is_local { Scope::Invocation } else { Scope::Device },
+        Memory(UAVS.0 | Memory::WorkgroupMemory.0),
+    )
 }
 
 pub fn barrier(l: &mut Lowering<'_>, waits: bool, scope: Scope, memory: Memory) -> Result<Vec<Id>> {

@@ -8,8 +8,9 @@ use spvdx_model::llvm::{float_predicate as float, int_predicate as int, op};
 use spvdx_model::{Id, Op};
 
 use super::Lowering;
+use crate::Result;
 use crate::hub::{Emitter, Marks};
-use crate::{Result, passes};
+use crate::passes::fold;
 
 /// Hides the lifetimes of the lowering.
 trait Sink {
@@ -187,7 +188,8 @@ impl<'c> Val<'c> {
 
     pub fn binary(self, op: Op, right: impl Operand) -> Self {
         let right = right.beside(self);
-        self.code.emit(|out| passes::arithmetic(out, op, self.id, right).unwrap_or_else(|| out.binary(op, self.id, right)))
+        self.code
+            .emit(|out| fold::arithmetic(out, op, self.id, right).unwrap_or_else(|| out.binary(op, self.id, right)))
     }
 
     pub fn cast(self, op: Op, to: Id) -> Self {
@@ -216,8 +218,9 @@ impl<'c> Val<'c> {
 
     pub fn compare(self, predicate: u32, right: impl Operand) -> Self {
         let right = right.beside(self);
-        let known = passes::comparison(&self.code.out(), predicate, self.id, right);
-        known.map_or_else(|| self.code.emit(|out| out.compare(predicate, self.id, right)), |holds| self.code.bool(holds))
+        let known = fold::comparison(&self.code.out(), predicate, self.id, right);
+        known
+            .map_or_else(|| self.code.emit(|out| out.compare(predicate, self.id, right)), |holds| self.code.bool(holds))
     }
 
     pub fn eq(self, right: impl Operand) -> Self {

@@ -222,7 +222,9 @@ fn half_bits(x: Val<'_>) -> Val<'_> {
 
 /// What would be a subnormal half becomes zero.
 pub fn quantise(x: Val<'_>) -> Val<'_> {
-    x.abs().lt(half::f16::MIN_POSITIVE.to_f64()).select(with_sign_of(x.like(0.0), x), half_bits(x).dx(D::LegacyF16ToF32, &[]))
+    x.abs()
+        .lt(half::f16::MIN_POSITIVE.to_f64())
+        .select(with_sign_of(x.like(0.0), x), half_bits(x).dx(D::LegacyF16ToF32, &[]))
 }
 
 /// The sum of both absolute derivatives.

@@ -15,8 +15,8 @@ use spvdx_model::dxil::Opcode;
 use spvdx_model::llvm::Value;
 use spvdx_model::spirv::{GroupOperation, Scope};
 
-pub use code::{Code, Val};
 use code::join;
+pub use code::{Code, Val};
 
 use super::Lowering;
 use super::stages::rays;
@@ -32,7 +32,7 @@ enum How {
     Direct(Opcode),
     /// A function of one lane of each argument. A scalar argument serves each lane.
     Each(for<'c> fn(&[Val<'c>]) -> Val<'c>),
-    /// The same, for a result of two members. With a pointer as its last argument, the second goes there.
+    /// The same, for a result of two members.
     EachPair(for<'c> fn(&[Val<'c>]) -> [Val<'c>; 2]),
     /// A function of whole arguments.
     Scalar(for<'c> fn(&Site<'c>) -> Val<'c>),
@@ -96,7 +96,9 @@ impl<'c> Site<'c> {
 
     fn expand(&self, how: How) -> Lanes<'c> {
         match how {
-            How::Direct(opcode) => self.each(|x| if let [only] = x { floats::unary(opcode, *only) } else { self.code.dx(opcode, x) }),
+            How::Direct(opcode) => {
+                self.each(|x| if let [only] = x { floats::unary(opcode, *only) } else { self.code.dx(opcode, x) })
+            }
             How::Each(expand) => self.each(expand),
             How::EachPair(expand) => {
                 let pairs = self.each(expand);
@@ -136,18 +138,14 @@ pub fn expand<'h>(l: &mut Lowering<'h>, inst: Value<'h>, operation: Operation) -
         How::Ask(first, committed) => return rays::ask(l, inst, first, committed),
         other => other,
     };
-    let (skipped, mut arguments, mut second) = (scopes(inst, operation)?, Vec::new(), None);
+    let (skipped, mut arguments) = (scopes(inst, operation)?, Vec::new());
     for argument in Operation::arguments(*inst).skip(skipped) {
-        let is_data = Operation::literal(argument).is_none() && !argument.ty().is_pointer();
+        let is_data = Operation::literal(argument).is_none();
         let parts = if is_data { l.parts(argument)? } else { Vec::new() };
         if is_data && parts.is_empty() {
             return Err(l.refuse(format!("type: {}", argument.ty())));
         }
-        second = second.or(argument.ty().is_pointer().then_some(argument));
         arguments.push(parts);
-    }
-    if second.is_some() {
-        return Err(refusal());
     }
     let types = l.part_types(inst.ty())?;
     l.formula(|code| {
@@ -155,7 +153,7 @@ pub fn expand<'h>(l: &mut Lowering<'h>, inst: Value<'h>, operation: Operation) -
         let lanes = Site { code, inst, skipped, arguments }.expand(how);
         // Counts of bits and of lanes, and exponents, may have any width.
         let fit = |(lane, ty): (Val<'_>, Id)| {
-            let bits = code.out().ty(ty).int_bits().filter(|&bits| bits != lane.bits());
+            let bits = code.out().ty(ty).int_bits();
             bits.map_or(lane, |bits| lane.resize(bits, true)).id
         };
         lanes.into_iter().zip(types).map(fit).collect()
@@ -171,8 +169,10 @@ mod tests {
 
     #[test]
     fn every_glsl_instruction_is_lowered() {
-        let numbers = (1..=Glsl::NClamp).filter(|&number| number != Glsl::IMix);
-        let missing: Vec<_> = numbers.map(|it| Operation::Extended(ExtSet::Glsl, it)).filter(|&it| how(it).is_none()).collect();
+        // The first is reserved, and the lift turns the others into their forms with a struct.
+        let numbers = (1..=Glsl::NClamp).filter(|number| ![Glsl::IMix, Glsl::Modf, Glsl::Frexp].contains(number));
+        let missing: Vec<_> =
+            numbers.map(|it| Operation::Extended(ExtSet::Glsl, it)).filter(|&it| how(it).is_none()).collect();
         assert_eq!(missing, []);
     }
 

@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Sub};
 
 use spvdx_model::dxil::Opcode as D;
-use spvdx_model::spirv::ext::{AmdTrinaryMinmax as Amd, DebugBreak, Glsl};
+use spvdx_model::spirv::ext::{AmdTrinaryMinmax as Amd, DebugBreak, DebugPrintf, Glsl};
 use spvdx_model::spirv::{ExtSet, op};
 
 use super::How::{Each, EachPair, Scalar, Staged, Vector};
@@ -28,14 +28,13 @@ const fn amd(number: u32) -> Operation {
 
 /// The feature of an operation that has no row.
 pub fn family(operation: Operation) -> &'static str {
-    const FAMILIES: [(&str, &str); 7] = [
+    const FAMILIES: [(&str, &str); 6] = [
         ("Cooperative", "cooperative matrices and vectors"),
         ("Motion", "motion blur"),
         ("HitObject", "hit objects"),
         ("Node", "work graphs"),
         ("Enqueue", "work graphs"),
         ("ConvertUToAccelerationStructure", "buffer device addresses"),
-        ("DebugPrintf", "printing"),
     ];
     let name = operation.to_string();
     FAMILIES.iter().find(|row| name.contains(row.0)).map_or("operation", |row| row.1)
@@ -80,8 +79,8 @@ pub static TABLE: &[Row] = &[
     (&[glsl(Glsl::Asinh)], "`Log` and `Sqrt`", Each(|x| floats::inverse_sinh(x[0]))),
     (&[glsl(Glsl::Acosh)], "`Log` and `Sqrt`", Each(|x| floats::inverse_cosh(x[0]))),
     (&[glsl(Glsl::Atanh)], "`Log`", Each(|x| floats::inverse_tanh(x[0]))),
-    (&[glsl(Glsl::Modf), glsl(Glsl::ModfStruct)], "`Round_z`, and a difference", EachPair(|x| floats::split_whole(x[0]))),
-    (&[glsl(Glsl::Frexp), glsl(Glsl::FrexpStruct)], "arithmetic on the bits", EachPair(|x| floats::split_exponent(x[0]))),
+    (&[glsl(Glsl::ModfStruct)], "`Round_z`, and a difference", EachPair(|x| floats::split_whole(x[0]))),
+    (&[glsl(Glsl::FrexpStruct)], "arithmetic on the bits", EachPair(|x| floats::split_exponent(x[0]))),
     (&[glsl(Glsl::Ldexp)], "products with powers of two", Each(floats::scale)),
     (&[Core(op::FMod)], "`x - y × floor(x / y)`", Each(floats::modulo)),
     (&[Core(op::QuantizeToF16)], "`LegacyF32ToF16`, rounded to nearest, and back", Each(|x| floats::quantise(x[0]))),
@@ -183,6 +182,10 @@ pub static TABLE: &[Row] = &[
     (&[Core(op::ReadClockKHR)], "`CycleCounterLegacy`, for a wave's clock", Vector(integers::clock)),
     (&[Extended(ExtSet::DebugBreak, DebugBreak::DebugBreak)], "`DebugBreak` in Shader Model 6.10; else nothing",
         Vector(|x| x.code.allows(D::DebugBreak).then(|| x.code.dx(D::DebugBreak, &[])).into_iter().collect())),
+    (&[Extended(ExtSet::DebugPrintf, DebugPrintf::DebugPrintf)], "nothing, and a warning", Staged(|l, _| {
+        l.warn("DebugPrintf is left out: Direct3D's shaders cannot print");
+        Ok(Vec::new())
+    })),
 
     (&[glsl(Glsl::InterpolateAtCentroid)], "`EvalCentroid`", Staged(|l, inst| interpolate(l, inst, D::EvalCentroid))),
     (&[glsl(Glsl::InterpolateAtSample)], "`EvalSampleIndex`", Staged(|l, inst| interpolate(l, inst, D::EvalSampleIndex))),

@@ -106,7 +106,8 @@ pub fn determinant<'c>(x: &Site<'c>) -> Val<'c> {
 /// The cofactors of a row are a column of the inverse.
 pub fn inverse<'c>(x: &Site<'c>) -> Lanes<'c> {
     let rows = rows(x);
-    let cofactors: Lanes = (0..x[0].len()).map(|index| cofactor(&rows, index / rows.len(), index % rows.len())).collect();
+    let cofactors: Lanes =
+        (0..x[0].len()).map(|index| cofactor(&rows, index / rows.len(), index % rows.len())).collect();
     let determinant = dot(&rows[0], &cofactors[..rows.len()]);
     times(&cofactors, determinant.like(1.0) / determinant)
 }
@@ -141,7 +142,12 @@ pub fn unpack_normalised(word: Val<'_>, bits: u32, is_signed: bool) -> Lanes<'_>
 
 /// SPIR-V does not say how it rounds.
 pub fn pack_halves<'c>(x: &Site<'c>) -> Val<'c> {
-    pack(&x[0], |lane, _| if lane.float().map(f64::to_bits) == Some(0) { x.code.u32(0) } else { lane.dx(D::LegacyF32ToF16, &[]) })
+    pack(
+        &x[0],
+        |lane, _| {
+            if lane.float().map(f64::to_bits) == Some(0) { x.code.u32(0) } else { lane.dx(D::LegacyF32ToF16, &[]) }
+        },
+    )
 }
 
 pub fn unpack_halves<'c>(x: &Site<'c>) -> Lanes<'c> {

@@ -66,7 +66,8 @@ pub fn find_lane<'c>(mask: &[Val<'c>], is_highest: bool) -> Val<'c> {
     let order = if is_highest { [0, 1, 2, 3] } else { [3, 2, 1, 0] };
     order.into_iter().fold(code.u32(u32::MAX), |found, index| {
         let word = words[index];
-        let bit = if is_highest { integers::highest(D::FirstbitHi, word) } else { integers::measure(D::FirstbitLo, word) };
+        let bit =
+            if is_highest { integers::highest(D::FirstbitHi, word) } else { integers::measure(D::FirstbitLo, word) };
         word.eq(0).select(found, bit + 32 * index as u64)
     })
 }
@@ -111,7 +112,8 @@ pub fn are_equal<'c>(vector: &[Val<'c>]) -> Val<'c> {
 }
 
 pub fn partition<'c>(vector: &[Val<'c>]) -> Lanes<'c> {
-    let masks = vector.iter().map(|lane| lane.code.dx_members(D::WaveMatch, &[lane.resize(lane.bits().max(32), false)]));
+    let masks =
+        vector.iter().map(|lane| lane.code.dx_members(D::WaveMatch, &[lane.resize(lane.bits().max(32), false)]));
     masks.reduce(both).into_iter().flatten().collect()
 }
 
@@ -176,7 +178,9 @@ impl Join {
         let (code, (number, multi)) = (value.code, self.numbers());
         let sign = code.u32(if self.is_signed() { Signedness::Signed } else { Signedness::Unsigned }.0);
         let before = match (span, self) {
-            (Span::Reduce, Self::And | Self::Or | Self::Xor) => return Some(value.dx(D::WaveActiveBit, &[code.u32(number)])),
+            (Span::Reduce, Self::And | Self::Or | Self::Xor) => {
+                return Some(value.dx(D::WaveActiveBit, &[code.u32(number)]));
+            }
             (Span::Reduce, _) => return Some(value.dx(D::WaveActiveOp, &[code.u32(number), sign])),
             (Span::InclusiveScan | Span::ExclusiveScan, Self::Sum | Self::Product) => {
                 value.dx(D::WavePrefixOp, &[code.u32(number), sign])

@@ -62,7 +62,8 @@ impl Lowering<'_> {
             self.out.compare(spvdx_model::llvm::int_predicate::ULT, row, count)
         });
         let target = |(at, place): (u64, Place)| {
-            let condition = is_within.unwrap_or_else(|| if known.is_some() { Id::NONE } else { self.equals(index, at) });
+            let condition =
+                is_within.unwrap_or_else(|| if known.is_some() { Id::NONE } else { self.equals(index, at) });
             let row = row.unwrap_or_else(|| self.out.u32(place.row));
             Target { signature, element: place.element, row, column: place.column, vertex, condition }
         };
@@ -87,11 +88,17 @@ impl Lowering<'_> {
     fn read(&mut self, target: Target) -> Result<Id> {
         let (ty, [element, row, column]) = self.address(target);
         let opcode = match (target.signature, self.element(target).kind) {
-            (SignatureKind::Input, _) if self.stage.kind == ShaderKind::Pixel && target.vertex.is_some() => D::AttributeAtVertex,
+            (SignatureKind::Input, _) if self.stage.kind == ShaderKind::Pixel && target.vertex.is_some() => {
+                D::AttributeAtVertex
+            }
             (SignatureKind::Input, _) => D::LoadInput,
             (SignatureKind::PatchOrPrimitive, _) if self.stage.kind == ShaderKind::Domain => D::LoadPatchConstant,
             (SignatureKind::Output, _) if self.stage.kind == ShaderKind::Hull => D::LoadOutputControlPoint,
-            (_, kind) => return Err(self.refuse(format!("outputs that are read: {kind} of a {} shader", self.stage.kind.describe()))),
+            (_, kind) => {
+                return Err(
+                    self.refuse(format!("outputs that are read: {kind} of a {} shader", self.stage.kind.describe()))
+                );
+            }
         };
         let count = match opcode {
             D::AttributeAtVertex => TRIANGLE_VERTICES,
@@ -150,7 +157,12 @@ impl Lowering<'_> {
     }
 
     /// The value of whichever target is meant, as a `ty`.
-    fn gather(&mut self, pointer: &Pointer<'_>, ty: Id, mut read: impl FnMut(&mut Self, Target) -> Result<Id>) -> Result<Id> {
+    fn gather(
+        &mut self,
+        pointer: &Pointer<'_>,
+        ty: Id,
+        mut read: impl FnMut(&mut Self, Target) -> Result<Id>,
+    ) -> Result<Id> {
         let zero = self.out.zero(ty);
         self.targets(pointer).into_iter().try_fold(zero, |other, target| {
             let value = read(self, target)?;
@@ -173,7 +185,8 @@ pub fn load<'h>(
         let words = [l.gather(pointer, word, Lowering::read)?, l.gather(&pointer.plus(4), word, Lowering::read)?];
         return l.join_bits(&words, 32, held);
     }
-    let value = l.gather(pointer, held, |l, target| l.read(target).and_then(|value| change(l, value, target.column)))?;
+    let value =
+        l.gather(pointer, held, |l, target| l.read(target).and_then(|value| change(l, value, target.column)))?;
     Ok(l.loaded(value, ty))
 }
 

@@ -9,9 +9,9 @@ use spvdx_model::{Id, printable};
 
 use super::packing::{self, Origin, Rule};
 use super::{COLUMNS, Lowering, Place, ROWS, Shape, Signatures, Slot, Uses};
+use crate::Result;
 use crate::hub::{EntryPoint, Scalar, StageVariable, space};
 use crate::lower::dxil::stages::factor_counts;
-use crate::Result;
 
 const LONGEST_SEMANTIC: usize = 64;
 const TARGETS: u32 = 8;
@@ -103,7 +103,8 @@ struct Declarer<'l, 'h> {
 
 pub fn declare<'h>(l: &mut Lowering<'h>, entry: &'h EntryPoint, uses: &Uses) -> Result<Signatures> {
     let (description, start) = (l.description, l.out.offset);
-    let variables = entry.signature.iter().filter_map(|&global| Some((global, description.stage_variables.get(&global)?)));
+    let variables =
+        entry.signature.iter().filter_map(|&global| Some((global, description.stage_variables.get(&global)?)));
     let is_named = l.stage.is_from_hlsl && !l.options.pack_by_location;
     let mut declarer = Declarer { l, entry, is_named, signatures: Signatures::default(), origins: Default::default() };
     for (global, variable) in variables.clone() {
@@ -209,7 +210,8 @@ impl<'h> Declarer<'_, 'h> {
     fn add(&mut self, mut element: SignatureElement, index: u32, origin: Origin) -> Vec<Place> {
         let signature = element.point.map_or(0, |point| point.signature() as usize);
         let elements = &mut self.signatures.elements[signature];
-        let alike = elements.iter().filter(|it| it.stream == element.stream && it.name.eq_ignore_ascii_case(&element.name));
+        let alike =
+            elements.iter().filter(|it| it.stream == element.stream && it.name.eq_ignore_ascii_case(&element.name));
         let taken = alike.flat_map(|other| other.indices.iter().copied());
         let from = |first: u32| first..first.saturating_add(element.rows);
         let is_taken = taken.clone().any(|other| from(index).contains(&other));
@@ -239,7 +241,13 @@ impl<'h> Declarer<'_, 'h> {
         {
             kind = if kind == Kind::Depth && self.entry.mode(mode).is_some() { bounded } else { kind };
         }
-        let element = SignatureElement { name: format!("SV_{kind}"), kind, rows, columns, ..self.blank(declared, component_type) };
+        let element = SignatureElement {
+            name: format!("SV_{kind}"),
+            kind,
+            rows,
+            columns,
+            ..self.blank(declared, component_type)
+        };
         let elements = &self.signatures.elements[declared.point.signature() as usize];
         let is_same = |other: &SignatureElement| {
             let has_same_mode = other.interpolation.is_noperspective() == element.interpolation.is_noperspective();
@@ -250,9 +258,19 @@ impl<'h> Declarer<'_, 'h> {
             return Ok((0..rows * columns).map(place).collect());
         }
         if !matches!(kind, Kind::ClipDistance | Kind::CullDistance) {
-            let index = if kind == Kind::Barycentrics { declared.variable.semantic.as_ref().map_or(0, |it| it.1.min(1)) } else { 0 };
-            let is_taken = elements.iter().any(|other| other.kind == kind && other.indices == [index] && other.stream == element.stream);
-            return Ok(if rows == 0 { Vec::new() } else { self.add(element, index ^ u32::from(is_taken), Origin::default()) });
+            let index = if kind == Kind::Barycentrics {
+                declared.variable.semantic.as_ref().map_or(0, |it| it.1.min(1))
+            } else {
+                0
+            };
+            let is_taken = elements
+                .iter()
+                .any(|other| other.kind == kind && other.indices == [index] && other.stream == element.stream);
+            return Ok(if rows == 0 {
+                Vec::new()
+            } else {
+                self.add(element, index ^ u32::from(is_taken), Origin::default())
+            });
         }
         let count = declared.shape.vectors.saturating_mul(declared.shape.lanes.into());
         let count = u32::try_from(count).ok().filter(|&count| count <= DISTANCES);
@@ -278,8 +296,10 @@ impl<'h> Declarer<'_, 'h> {
         };
         let words = shape.lanes.saturating_mul(shape.scalar_bytes.div_ceil(4));
         let (rows_each, columns) = (words.div_ceil(COLUMNS), words.min(COLUMNS));
-        let rows = u32::try_from(shape.vectors.saturating_mul(rows_each.into())).ok().filter(|rows| (1..=ROWS).contains(rows));
-        let rows = rows.ok_or_else(|| self.l.refuse(format!("signature's size: a variable of no rows, or over {ROWS}")))?;
+        let rows =
+            u32::try_from(shape.vectors.saturating_mul(rows_each.into())).ok().filter(|rows| (1..=ROWS).contains(rows));
+        let rows =
+            rows.ok_or_else(|| self.l.refuse(format!("signature's size: a variable of no rows, or over {ROWS}")))?;
         let element = SignatureElement { rows, columns, ..self.blank(declared, component_type) };
         let has_location = variable.location.is_some() || self.is_named && point != SigPoint::PixelOut;
         if !has_location || variable.component.saturating_add(columns) > COLUMNS {
@@ -291,7 +311,11 @@ impl<'h> Declarer<'_, 'h> {
         Ok((per_vector.flat_map(|places| &places[..words as usize]).copied().collect(), !is_by_row && rows_each == 1))
     }
 
-    fn one_element(&mut self, Declared { variable, point, .. }: Declared<'_>, mut element: SignatureElement) -> Vec<Place> {
+    fn one_element(
+        &mut self,
+        Declared { variable, point, .. }: Declared<'_>,
+        mut element: SignatureElement,
+    ) -> Vec<Place> {
         let located = (LOCATED_SEMANTICS[variable.component as usize], variable.location.unwrap_or(0));
         let named = variable.semantic.as_ref().filter(|_| self.is_named);
         let (name, index) = named.map_or(located, |(name, index)| (name.as_str(), *index));
@@ -305,9 +329,14 @@ impl<'h> Declarer<'_, 'h> {
             _ => false,
         };
         let elements = &self.signatures.elements[point.signature() as usize];
-        let is_new = |other: &SignatureElement| (other.kind, other.stream, other.first_index()) != (kind, element.stream, index);
+        let is_new =
+            |other: &SignatureElement| (other.kind, other.stream, other.first_index()) != (kind, element.stream, index);
         element.name = name.to_owned();
-        if fits && is_system_value_at(kind, point) && interpretation(kind, point).is_packed() && elements.iter().all(is_new) {
+        if fits
+            && is_system_value_at(kind, point)
+            && interpretation(kind, point).is_packed()
+            && elements.iter().all(is_new)
+        {
             (element.name, element.kind) = (format!("SV_{kind}"), kind);
         } else if interpretation(kind, point) != Interpretation::Arbitrary {
             element.name.insert(0, '_');
@@ -317,23 +346,34 @@ impl<'h> Declarer<'_, 'h> {
     }
 
     /// A render target or a vertex attribute is one row from its first column, whichever variables share it.
-    fn whole_rows(&mut self, Declared { variable, point, .. }: Declared<'_>, like: &SignatureElement) -> Result<Vec<Place>> {
+    fn whole_rows(
+        &mut self,
+        Declared { variable, point, .. }: Declared<'_>,
+        like: &SignatureElement,
+    ) -> Result<Vec<Place>> {
         let is_target = point == SigPoint::PixelOut;
         let first = variable.location.unwrap_or(0).saturating_add(literal_of(variable, Decoration::Index));
         if is_target && first.saturating_add(like.rows) > TARGETS {
             return Err(self.l.refuse(format!("signature's size: Direct3D has {TARGETS} render targets")));
         }
-        let (name, kind) = if is_target { ("SV_Target", Kind::Target) } else { (LOCATED_SEMANTICS[0], Kind::Arbitrary) };
+        let (name, kind) =
+            if is_target { ("SV_Target", Kind::Target) } else { (LOCATED_SEMANTICS[0], Kind::Arbitrary) };
         let (signature, mut places) = (point.signature() as usize, Vec::new());
         for location in first..first.saturating_add(like.rows) {
             let origin = Origin { location: Some(location), component: 0 };
             let known = self.origins[signature].iter().position(|other| *other == origin);
             let element = known.unwrap_or_else(|| {
-                self.add(SignatureElement { name: name.into(), kind, rows: 1, ..like.clone() }, location, origin)[0].element
+                self.add(SignatureElement { name: name.into(), kind, rows: 1, ..like.clone() }, location, origin)[0]
+                    .element
             });
-            let (shared, columns) = (&mut self.signatures.elements[signature][element], variable.component..variable.component + like.columns);
+            let (shared, columns) = (
+                &mut self.signatures.elements[signature][element],
+                variable.component..variable.component + like.columns,
+            );
             shared.columns = shared.columns.max(columns.end);
-            if shared.component_type.is_float() != like.component_type.is_float() || shared.component_type.bits() != like.component_type.bits() {
+            if shared.component_type.is_float() != like.component_type.is_float()
+                || shared.component_type.bits() != like.component_type.bits()
+            {
                 return Err(self.l.refuse("types that differ within a location"));
             }
             places.extend(columns.map(|column| Place { element, row: 0, column }));
@@ -344,7 +384,8 @@ impl<'h> Declarer<'_, 'h> {
     /// Adds what Direct3D needs and the input has not declared.
     fn complete(&mut self) -> Result {
         let stage = self.l.stage.kind;
-        if let Some(point) = SigPoint::of(stage, SignatureKind::PatchOrPrimitive).filter(|_| stage != ShaderKind::Mesh) {
+        if let Some(point) = SigPoint::of(stage, SignatureKind::PatchOrPrimitive).filter(|_| stage != ShaderKind::Mesh)
+        {
             let variable = StageVariable::new(Scalar::Float(32));
             let shape = Shape { vertices: None, vectors: 1, lanes: 1, scalar_bytes: 4 };
             for kind in [Kind::TessFactor, Kind::InsideTessFactor] {

@@ -12,7 +12,7 @@ use spvdx_model::llvm::Builder;
 
 pub use access::{fill_unwritten, interpolate, load, store};
 pub use elements::{declare, is_from_hlsl};
-pub use usage::{Shape, Usage, Uses};
+pub use usage::{Shape, Uses};
 
 use super::Lowering;
 use super::assemble::{numbers, tagged};
@@ -37,7 +37,7 @@ struct Slot {
     places: Vec<Place>,
     /// Whether the variable is one element with a row for each of its vectors, so that the row may be computed.
     is_regular: bool,
-    /// As [`Usage::stored`].
+    /// As [`usage::Usage::stored`].
     stored: u128,
 }
 

@@ -106,7 +106,8 @@ impl Rows {
 
     fn place_within(&mut self, element: &mut Element, mut rows: Range<u32>) -> bool {
         // A column of factors leaves the most room for arrays beside it.
-        let first = if element.interpretation() == Interpretation::TessFactor && element.rows > 1 { LAST_COLUMN } else { 0 };
+        let first =
+            if element.interpretation() == Interpretation::TessFactor && element.rows > 1 { LAST_COLUMN } else { 0 };
         rows.any(|row| (first..COLUMNS).any(|column| self.place(element, row, column)))
     }
 
@@ -167,7 +168,8 @@ impl Packer<'_> {
     /// Says whether it had to guess at inputs that are not declared; none if the elements do not fit.
     fn pack(&self, elements: &mut [Element]) -> Option<bool> {
         let mut streams = vec![Rows::default(); GeometryState::STREAM_COUNT as usize];
-        let mut order: Vec<_> = (0..elements.len()).filter(|&index| elements[index].interpretation().is_packed()).collect();
+        let mut order: Vec<_> =
+            (0..elements.len()).filter(|&index| elements[index].interpretation().is_packed()).collect();
         order.sort_by_key(|&index| match (self.rule, &elements[index]) {
             (Rule::Registers, _) => (u32::from(self.origins[index].location.is_none()), 0),
             (_, element) if leads(element) => (0, element.kind.0),
@@ -196,10 +198,12 @@ impl Packer<'_> {
             }
             let is_placed = match (self.rule, location) {
                 (Rule::Registers | Rule::Locations, Some(location)) => {
-                    u32::try_from(i64::from(location) + self.first_row).is_ok_and(|row| rows.place(element, row, component))
+                    u32::try_from(i64::from(location) + self.first_row)
+                        .is_ok_and(|row| rows.place(element, row, component))
                 }
                 (Rule::Locations, None) => {
-                    fixed_place(element).is_some_and(|(row, column)| rows.place(element, row, column)) || rows.place_first_fit(element)
+                    fixed_place(element).is_some_and(|(row, column)| rows.place(element, row, column))
+                        || rows.place_first_fit(element)
                 }
                 _ => rows.place_first_fit(element),
             };
@@ -210,10 +214,12 @@ impl Packer<'_> {
 
     /// Each attribute has the row of its location, but DXC gives a system value a row where it is declared.
     fn pack_attributes(&self, elements: &mut [Element]) -> Option<bool> {
-        let fits = |(element, origin): (&Element, &Origin)| origin.location.unwrap_or(0).saturating_add(element.rows) <= ROWS;
+        let fits =
+            |(element, origin): (&Element, &Origin)| origin.location.unwrap_or(0).saturating_add(element.rows) <= ROWS;
         let is_sparse = elements.iter().zip(self.origins).all(fits);
         for (element, origin) in elements.iter_mut().zip(self.origins) {
-            (element.start_row, element.start_column) = (origin.location.filter(|_| is_sparse).map_or(-1, |row| row as i32), 0);
+            (element.start_row, element.start_column) =
+                (origin.location.filter(|_| is_sparse).map_or(-1, |row| row as i32), 0);
         }
         for index in 0..elements.len() {
             if !elements[index].is_packed() {
@@ -239,7 +245,11 @@ pub fn pack(l: &mut Lowering<'_>, signatures: &mut Signatures, origins: &[Vec<Or
     if l.stage.kind == ShaderKind::Mesh && (!fits || is_too_tall(signatures)) {
         fits = pack_each(l, signatures, origins, Rule::InOrder) && !is_too_tall(signatures);
     }
-    if fits { Ok(()) } else { Err(l.refuse(format!("signature's size: its elements overlap, or need more than {ROWS} rows"))) }
+    if fits {
+        Ok(())
+    } else {
+        Err(l.refuse(format!("signature's size: its elements overlap, or need more than {ROWS} rows")))
+    }
 }
 
 fn pack_each(l: &mut Lowering<'_>, signatures: &mut Signatures, origins: &[Vec<Origin>; 3], rule: Rule) -> bool {
@@ -259,7 +269,8 @@ fn pack_each(l: &mut Lowering<'_>, signatures: &mut Signatures, origins: &[Vec<O
         let outcome = match point.packing() {
             Packing::InputAssembler => packer.pack_attributes(elements),
             Packing::Target => {
-                let targets = elements.iter_mut().zip(origins).filter_map(|(element, origin)| Some((element, origin.location?)));
+                let targets =
+                    elements.iter_mut().zip(origins).filter_map(|(element, origin)| Some((element, origin.location?)));
                 targets.for_each(|(element, row)| (element.start_row, element.start_column) = (row as i32, 0));
                 Some(false)
             }

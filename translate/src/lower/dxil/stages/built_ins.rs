@@ -20,8 +20,8 @@ const CORNER_SCALARS: u32 = 9;
 
 pub fn load<'h>(l: &mut Lowering<'h>, built_in: B, pointer: &Pointer<'h>, ty: Type<'h>, has_slot: bool) -> Result<Id> {
     let variable = &l.description.stage_variables[&pointer.root.result()];
-    let is_given_by_operation =
-        matches!(built_in, B::SampleId | B::SamplePosition) || built_in == B::PrimitiveId && l.stage.kind == ShaderKind::Geometry;
+    let is_given_by_operation = matches!(built_in, B::SampleId | B::SamplePosition)
+        || built_in == B::PrimitiveId && l.stage.kind == ShaderKind::Geometry;
     if has_slot && !is_given_by_operation {
         return signatures::load(l, pointer, ty, |l, value, column| match built_in {
             B::FragCoord if column == W => l.formula(|code| (code.val(value).like(1.0) / code.val(value)).id),
@@ -60,27 +60,42 @@ fn with_base(l: &mut Lowering<'_>, index: Id, base: B) -> Result<Id> {
 fn component(l: &mut Lowering<'_>, built_in: B, index: u32) -> Result<Id> {
     let (stage, threads) = (l.stage.kind, l.stage.threads);
     let has_bases = l.options.shader_model >= Some((6, BASE_MINOR));
-    let (is_flattened, is_per_sample) = (l.stage.is_flattened, l.stage.signatures.is_per_sample() && !l.stage.is_from_hlsl);
+    let (is_flattened, is_per_sample) =
+        (l.stage.is_flattened, l.stage.signatures.is_per_sample() && !l.stage.is_from_hlsl);
     let (has_three, input_vertices) = (l.stage.tessellation.domain == TessellatorDomain::Tri, l.stage.input_vertices);
     match built_in {
         B::NumWorkgroups => return l.supplied(Supplied::NumWorkgroups, index),
         B::DrawIndex => return l.supplied(Supplied::DrawIndex, 0),
         B::BaseVertex if !has_bases => return l.supplied(Supplied::BaseVertex, 0),
         B::BaseInstance if !has_bases => return l.supplied(Supplied::BaseInstance, 0),
-        B::ViewIndex if stage == ShaderKind::Amplification || !l.may_use(1) => return l.supplied(Supplied::ViewIndex, 0),
+        B::ViewIndex if stage == ShaderKind::Amplification || !l.may_use(1) => {
+            return l.supplied(Supplied::ViewIndex, 0);
+        }
         B::HelperInvocation => return graphics::is_helper(l),
         B::SampleId | B::SamplePosition => note_read(l, SemanticKind::SampleIndex),
         B::PrimitiveId => note_read(l, SemanticKind::PrimitiveID),
         _ => {}
     }
     let value = l.formula(|code| {
-        let (float, lane) = (|value| code.emit(|out| { let ty = out.float_type(32); out.float(ty, value) }), code.u32(index));
+        let (float, lane) = (
+            |value| {
+                code.emit(|out| {
+                    let ty = out.float_type(32);
+                    out.float(ty, value)
+                })
+            },
+            code.u32(index),
+        );
         let in_group = || flattened_id(code, threads, index);
         let value = match built_in {
             B::LocalInvocationId if is_flattened => in_group(),
-            B::GlobalInvocationId if is_flattened => code.dx(D::GroupId, &[lane]) * u64::from(threads[index as usize % 3]) + in_group(),
+            B::GlobalInvocationId if is_flattened => {
+                code.dx(D::GroupId, &[lane]) * u64::from(threads[index as usize % 3]) + in_group()
+            }
             B::WorkgroupSize => code.u32(threads[index as usize % 3]),
-            B::InvocationId => code.dx(if stage == ShaderKind::Hull { D::OutputControlPointID } else { D::GSInstanceID }, &[]),
+            B::InvocationId => {
+                code.dx(if stage == ShaderKind::Hull { D::OutputControlPointID } else { D::GSInstanceID }, &[])
+            }
             B::PrimitiveId if stage.is_ray_tracing() || stage == ShaderKind::Library => code.dx(D::PrimitiveIndex, &[]),
             B::PatchVertices => code.u32(input_vertices),
             B::TessCoord if index == 2 && !has_three => float(0.0),
@@ -88,7 +103,11 @@ fn component(l: &mut Lowering<'_>, built_in: B, index: u32) -> Result<Id> {
             B::DeviceIndex => code.u32(0),
             B::PointSize => float(1.0),
             B::PointCoord => float(0.5),
-            B::SamplePosition => code.dx_members::<2>(D::RenderTargetGetSamplePosition, &[code.dx(D::SampleIndex, &[])])[index as usize % 2] + 0.5,
+            B::SamplePosition => {
+                code.dx_members::<2>(D::RenderTargetGetSamplePosition, &[code.dx(D::SampleIndex, &[])])
+                    [index as usize % 2]
+                    + 0.5
+            }
             B::SampleMask if index > 0 => code.u32(0),
             // Direct3D gives each sample the coverage of the whole pixel.
             B::SampleMask if is_per_sample => code.dx(D::Coverage, &[]) & (code.u32(1) << code.dx(D::SampleIndex, &[])),

@@ -1,7 +1,7 @@
 //! The operations of the pixel, geometry, amplification and mesh stages.
 
 use spvdx_model::Id;
-use spvdx_model::dxil::{GeometryState, MeshOutputTopology, Opcode as D, ShaderKind, SignatureKind};
+use spvdx_model::dxil::{GeometryState, MeshOutputTopology, Opcode as D, SignatureKind};
 use spvdx_model::llvm::{Symbol, Value, int_predicate, op};
 use spvdx_model::spirv::{BuiltIn, op as spv};
 use spvdx_model::{InstRef, Op};
@@ -119,7 +119,10 @@ pub fn store_index<'h>(l: &mut Lowering<'h>, pointer: &Pointer<'h>, value: Id) -
     let count = if l.stage.mesh.topology == MeshOutputTopology::Line { 2 } else { 3 };
     let (mut within, (known, mut indices)) = (pointer.clone(), std::mem::take(&mut l.stage.pending_indices));
     let primitive = within.take_index(l, 4 * count as u64);
-    if !within.terms.is_empty() || within.constant != 4 * indices.len() as i64 || !indices.is_empty() && primitive != known {
+    if !within.terms.is_empty()
+        || within.constant != 4 * indices.len() as i64
+        || !indices.is_empty() && primitive != known
+    {
         return Err(l.refuse(PARTIAL_INDICES));
     }
     indices.push(value);

@@ -44,7 +44,8 @@ struct Phases<'m> {
 
 fn kind_of(inst: InstRef<'_>, description: &Description) -> Kind {
     let is_access = matches!(inst.op(), op::Load | op::Store | op::AtomicRmw | op::CmpXchg);
-    let root = is_access.then(|| Value(inst.module().def(Address::of(Value(inst.arg(0)), description.data_layout).root)));
+    let root =
+        is_access.then(|| Value(inst.module().def(Address::of(Value(inst.arg(0)), description.data_layout).root)));
     let variable = root.and_then(|root| description.stage_variables.get(&root.result()));
     let is_patch = variable.is_some_and(|it| {
         it.has(Decoration::Patch) || matches!(it.built_in, Some(BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner))
@@ -55,12 +56,16 @@ fn kind_of(inst: InstRef<'_>, description: &Description) -> Kind {
         (Some(space::OUTPUT), false) if is_patch => Kind::PatchStore,
         (Some(space::OUTPUT), true) => Kind::PointLoad(root.map_or(Id::NONE, |root| root.result())),
         (Some(space::OUTPUT), false) => Kind::PointStore(root.map_or(Id::NONE, |root| root.result())),
-        (Some(space::FUNCTION | space::PRIVATE | space::INPUT | space::UNIFORM | space::PUSH_CONSTANT), _) => Kind::Plain,
+        (Some(space::FUNCTION | space::PRIVATE | space::INPUT | space::UNIFORM | space::PUSH_CONSTANT), _) => {
+            Kind::Plain
+        }
         (Some(_), true) => Kind::Read,
         _ if is_native(inst, spv::ControlBarrier) => Kind::Barrier,
         _ if is_native(inst, spv::ImageRead) => Kind::Read,
         _ if Operation::of(inst).is_some_and(|it| it.to_string().contains("RayQuery")) => Kind::Plain,
-        _ if has_effect(inst) && !matches!(inst.role(), Role::Terminator | Role::Label) && inst.op() != op::InLoop => Kind::Effect,
+        _ if has_effect(inst) && !matches!(inst.role(), Role::Terminator | Role::Label) && inst.op() != op::InLoop => {
+            Kind::Effect
+        }
         _ => Kind::Plain,
     }
 }
@@ -69,15 +74,18 @@ impl<'m> Phases<'m> {
     fn new(body: Body<'m>, description: &Description) -> Self {
         let code = body.insts().map(|inst| (inst, kind_of(inst, description))).collect();
         let (_, predecessors, dominators) = body.flow();
-        let is_invocation = |value: Value<'_>| value.op() == op::Load && kind_of(*value, description) == Kind::Invocation;
+        let is_invocation =
+            |value: Value<'_>| value.op() == op::Load && kind_of(*value, description) == Kind::Invocation;
         let (mut starts, mut guards) = (Vec::new(), Vec::new());
         for branch in body.insts().filter(|inst| inst.op() == op::CondBr) {
             let test = Value(branch.arg(at::CondBr::condition));
             let (left, right, predicate) = (test.operand(0), test.operand(1), test.word(at::ICmp::predicate));
-            let is_test = test.op() == op::ICmp && (is_invocation(left) && right.is_zero() || is_invocation(right) && left.is_zero());
+            let is_test = test.op() == op::ICmp
+                && (is_invocation(left) && right.is_zero() || is_invocation(right) && left.is_zero());
             let side = if predicate == int_predicate::EQ { at::CondBr::if_true } else { at::CondBr::if_false };
             let first = body.block_of(branch.id(side)).filter(|&first| predecessors.successors(first).len() == 1);
-            if let Some(first) = first.filter(|_| is_test && matches!(predicate, int_predicate::EQ | int_predicate::NE)) {
+            if let Some(first) = first.filter(|_| is_test && matches!(predicate, int_predicate::EQ | int_predicate::NE))
+            {
                 starts.push(first);
                 guards.push((test.result(), predicate == int_predicate::NE));
             }
@@ -102,7 +110,8 @@ impl<'m> Phases<'m> {
     /// The instructions that may run after any of `sources`, or before any if not `is_forward`.
     fn beside(&self, sources: impl Iterator<Item = InstRef<'m>>, is_forward: bool) -> FxHashSet<Id> {
         let graph = if is_forward { self.body.cfg() } else { self.body.cfg().reversed() };
-        let (sources, mut is_reached): (FxHashSet<_>, _) = (sources.map(InstRef::result).collect(), vec![false; graph.len()]);
+        let (sources, mut is_reached): (FxHashSet<_>, _) =
+            (sources.map(InstRef::result).collect(), vec![false; graph.len()]);
         let starts = self.code.iter().filter(|it| sources.contains(&it.0.result()));
         let mut pending: Vec<_> = starts.flat_map(|it| graph.successors(self.block(it.0) as u32)).copied().collect();
         while let Some(block) = pending.pop() {
@@ -110,7 +119,8 @@ impl<'m> Phases<'m> {
                 pending.extend(graph.successors(block));
             }
         }
-        let (mut found, mut open, mut order) = (FxHashSet::default(), None, self.code.iter().map(|it| it.0).collect::<Vec<_>>());
+        let (mut found, mut open, mut order) =
+            (FxHashSet::default(), None, self.code.iter().map(|it| it.0).collect::<Vec<_>>());
         if !is_forward {
             order.reverse();
         }
@@ -125,7 +135,10 @@ impl<'m> Phases<'m> {
 
     fn is_own_point(&self, load: InstRef<'_>, description: &Description) -> bool {
         let address = Address::of(Value(load.arg(0)), description.data_layout);
-        let stride = Symbol(load.module().def(address.root)).value_type().element().map(|it| description.data_layout.size(it) as i64);
+        let stride = Symbol(load.module().def(address.root))
+            .value_type()
+            .element()
+            .map(|it| description.data_layout.size(it) as i64);
         address.terms.first().is_some_and(|term| {
             Some(term.stride) == stride
                 && (0..term.stride).contains(&address.constant)
@@ -135,11 +148,14 @@ impl<'m> Phases<'m> {
 
     /// The loads of control points that a store may follow, so that the final value will not do for them.
     fn early_loads(&self) -> FxHashSet<Id> {
-        let loaded = self.code.iter().filter_map(|it| if let Kind::PointLoad(output) = it.1 { Some(output) } else { None });
+        let loaded =
+            self.code.iter().filter_map(|it| if let Kind::PointLoad(output) = it.1 { Some(output) } else { None });
         let loaded: FxHashSet<_> = loaded.collect();
         let of_output = |output| {
             let before = self.beside(self.of_kind(move |kind, _| kind == Kind::PointStore(output)), false);
-            self.of_kind(move |kind, _| kind == Kind::PointLoad(output)).map(InstRef::result).filter(move |load| before.contains(load))
+            self.of_kind(move |kind, _| kind == Kind::PointLoad(output))
+                .map(InstRef::result)
+                .filter(move |load| before.contains(load))
         };
         loaded.into_iter().flat_map(of_output).collect()
     }
@@ -156,7 +172,9 @@ impl<'m> Phases<'m> {
         let skips_guarded = !is_patch && self.skips_guarded();
         let early = if is_patch { self.early_loads() } else { FxHashSet::default() };
         let uses_copy = |inst: InstRef<'_>, kind| match kind {
-            Kind::PointLoad(_) => (!is_patch || early.contains(&inst.result())) && self.is_own_point(inst, &description),
+            Kind::PointLoad(_) => {
+                (!is_patch || early.contains(&inst.result())) && self.is_own_point(inst, &description)
+            }
             _ => kind == Kind::PatchLoad && is_patch,
         };
         let roots = self.code.iter().filter(|&&(inst, kind)| {
@@ -164,7 +182,8 @@ impl<'m> Phases<'m> {
             (is_kept(kind, is_guarded) || kind == Kind::Plain && has_effect(inst)) && !(skips_guarded && is_guarded)
         });
         let needed = self.needed(roots.map(|it| it.0).collect(), &description, uses_copy);
-        let others = self.beside(self.of_kind(|kind, is_guarded| kind == Kind::Effect && is_guarded != is_patch), !is_patch);
+        let others =
+            self.beside(self.of_kind(|kind, is_guarded| kind == Kind::Effect && is_guarded != is_patch), !is_patch);
         let has_phases = !self.runs_once() && self.of_kind(|kind, _| kind == Kind::Barrier).next().is_some();
         for &(inst, kind) in self.code.iter().filter(|it| needed.contains(&it.0.result())) {
             let is_lost = match kind {
@@ -179,16 +198,20 @@ impl<'m> Phases<'m> {
                 return Err(Failure::unsupported(inst, feature));
             }
         }
-        let address = |inst| output_access(inst, description.data_layout);
+        let address = |inst: InstRef<'_>| output_access(inst, description.data_layout);
         let copied = self.code.iter().filter(|&&(inst, kind)| uses_copy(inst, kind) && needed.contains(&inst.result()));
         let (mut copies, mut invocation) = (None, Id::NONE);
         for &(inst, kind) in &self.code {
             let is_kept = is_kept(kind, self.is_guarded[self.block(inst)]);
             out.map(inst, |out, inst| {
-                let copies = copies.get_or_insert_with(|| Copies::allocate(out, copied.clone().filter_map(|it| Some(address(it.0)?.root))));
+                let copies = copies.get_or_insert_with(|| {
+                    Copies::allocate(out, copied.clone().filter_map(|it| Some(address(it.0)?.root)))
+                });
                 let guard = self.guards.iter().find(|guard| skips_guarded && guard.0 == inst.result());
                 Ok(match (kind, address(inst)) {
-                    _ if let Some(&(_, holds)) = guard.filter(|_| inst.op() == op::ICmp) => Step::Replace(out.int(1, holds.into())),
+                    _ if let Some(&(_, holds)) = guard.filter(|_| inst.op() == op::ICmp) => {
+                        Step::Replace(out.int(1, holds.into()))
+                    }
                     (Kind::Invocation, _) if inst.op() == op::Store => {
                         invocation = inst.id(at::Store::value);
                         Step::Remove
@@ -202,7 +225,9 @@ impl<'m> Phases<'m> {
                     }
                     (_, Some(address)) if uses_copy(inst, kind) => copies.follow(out, inst, &address),
                     (Kind::Barrier, _) => Step::Remove,
-                    (Kind::Effect, _) if !is_kept && inst.type_id().is_some() => Step::Replace(out.undef(inst.type_id())),
+                    (Kind::Effect, _) if !is_kept && inst.type_id().is_some() => {
+                        Step::Replace(out.undef(inst.type_id()))
+                    }
                     (Kind::Effect, _) if !is_kept => Step::Remove,
                     _ => Step::Keep,
                 })
@@ -232,14 +257,23 @@ impl<'m> Phases<'m> {
     }
 
     /// What `roots` compute with. A load from a copy needs every store to its output.
-    fn needed(&self, mut pending: Vec<InstRef<'m>>, description: &Description, uses_copy: impl Fn(InstRef<'_>, Kind) -> bool) -> FxHashSet<Id> {
+    fn needed(
+        &self,
+        mut pending: Vec<InstRef<'m>>,
+        description: &Description,
+        uses_copy: impl Fn(InstRef<'_>, Kind) -> bool,
+    ) -> FxHashSet<Id> {
         let (mut needed, mut copied) = (FxHashSet::default(), FxHashSet::default());
         let root = |inst| output_access(inst, description.data_layout).map(|address| address.root);
         while let Some(inst) = pending.pop() {
             if inst.role().is_executed() && needed.insert(inst.result()) {
                 inst.for_each_id(|_, id| pending.push(inst.module().def(id)));
-                if let Some(output) = root(inst).filter(|&it| uses_copy(inst, kind_of(inst, description)) && copied.insert(it)) {
-                    pending.extend(self.code.iter().map(|it| it.0).filter(|&it| it.op() == op::Store && root(it) == Some(output)));
+                if let Some(output) =
+                    root(inst).filter(|&it| uses_copy(inst, kind_of(inst, description)) && copied.insert(it))
+                {
+                    pending.extend(
+                        self.code.iter().map(|it| it.0).filter(|&it| it.op() == op::Store && root(it) == Some(output)),
+                    );
                 }
             }
         }
@@ -292,16 +326,22 @@ pub fn split(hub: Hub) -> Result<Hub> {
         old.insts().try_for_each(|inst| out.map(inst, |_, _| Ok(Step::Keep)))?;
         let (functions, description) = (Functions::new(old), out.description.clone());
         for (index, entry) in description.entry_points.iter().enumerate().filter(|(_, entry)| is_hull(entry)) {
-            let Some(body) = Body::all(old, &functions).find(|body| body.function.id == entry.function) else { continue };
+            let Some(body) = Body::all(old, &functions).find(|body| body.function.id == entry.function) else {
+                continue;
+            };
             let count = entry.mode(ExecutionMode::OutputVertices).and_then(|count| count.first().copied());
-            let count = count.ok_or_else(|| Failure::unsupported(body.head(), "hull shader's phases: it has no OutputVertices"))?;
+            let count = count
+                .ok_or_else(|| Failure::unsupported(body.head(), "hull shader's phases: it has no OutputVertices"))?;
             out.stand_in_for(body.head());
-            out.description.entry_points[index].patch_function = emit_caller(out, &Phases::new(body, &description), count);
+            out.description.entry_points[index].patch_function =
+                emit_caller(out, &Phases::new(body, &description), count);
         }
         Ok(())
     })?;
     let hub = passes::inline(hub, |_| true)?.rewrite_bodies(|body, out| {
-        let is_it = |entry: &&crate::hub::EntryPoint| is_hull(entry) && [entry.function, entry.patch_function].contains(&body.function.id);
+        let is_it = |entry: &&crate::hub::EntryPoint| {
+            is_hull(entry) && [entry.function, entry.patch_function].contains(&body.function.id)
+        };
         match out.description.entry_points.iter().find(is_it).map(|entry| entry.patch_function == body.function.id) {
             Some(is_patch) => Phases::new(body, &out.description).emit(out, is_patch),
             None => Ok(body.copy(out)),

@@ -12,9 +12,7 @@ pub mod rays;
 
 use rustc_hash::FxHashMap;
 use spvdx_model::Id;
-use spvdx_model::dxil::{
-    GeometryState, MeshState, ShaderFlags, ShaderKind, SignatureKind, TessellationState,
-};
+use spvdx_model::dxil::{GeometryState, MeshState, ShaderFlags, ShaderKind, SignatureKind, TessellationState};
 use spvdx_model::llvm::{Type, Value};
 use spvdx_model::spirv::BuiltIn;
 

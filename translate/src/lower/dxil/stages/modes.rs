@@ -1,11 +1,11 @@
 //! Execution modes, as the state of each stage.
 
+use spvdx_model::InstRef;
 use spvdx_model::dxil::{
-    InputPrimitive, MeshOutputTopology, PrimitiveTopology, ShaderFlags, ShaderKind as Kind, TessellatorDomain as Domain,
-    TessellatorOutputPrimitive as Primitive, TessellatorPartitioning,
+    InputPrimitive, MeshOutputTopology, PrimitiveTopology, ShaderFlags, ShaderKind as Kind,
+    TessellatorDomain as Domain, TessellatorOutputPrimitive as Primitive, TessellatorPartitioning,
 };
 use spvdx_model::spirv::{BuiltIn, Class, ExecutionMode as Mode, ExecutionModel};
-use spvdx_model::InstRef;
 
 use super::Lowering;
 use crate::hub::{EntryPoint, Operation, space};
@@ -116,8 +116,10 @@ fn group(l: &mut Lowering<'_>, entry: &EntryPoint) -> Result {
 }
 
 fn geometry(l: &mut Lowering<'_>, entry: &EntryPoint) {
-    const TOPOLOGIES: [(PrimitiveTopology, Mode); 2] =
-        [(PrimitiveTopology::LineStrip, Mode::OutputLineStrip), (PrimitiveTopology::TriangleStrip, Mode::OutputTriangleStrip)];
+    const TOPOLOGIES: [(PrimitiveTopology, Mode); 2] = [
+        (PrimitiveTopology::LineStrip, Mode::OutputLineStrip),
+        (PrimitiveTopology::TriangleStrip, Mode::OutputTriangleStrip),
+    ];
     let (state, has) = (&mut l.stage.geometry, |mode| entry.mode(mode).is_some());
     state.input = chosen(&INPUT_PRIMITIVES, has).unwrap_or(InputPrimitive::Point);
     state.topology = chosen(&TOPOLOGIES, has).unwrap_or(PrimitiveTopology::PointList);
@@ -161,7 +163,8 @@ fn tessellation(l: &mut Lowering<'_>, entry: &EntryPoint, uses: &Uses) {
     let mut others = l.description.entry_points.iter().filter(|it| it.model == other);
     let partner = others.next().filter(|_| others.next().is_none());
     let has = |mode| {
-        given.iter().any(|it| it.mode() == Some(mode)) || [entry].into_iter().chain(partner).any(|it| it.mode(mode).is_some())
+        given.iter().any(|it| it.mode() == Some(mode))
+            || [entry].into_iter().chain(partner).any(|it| it.mode(mode).is_some())
     };
     let stated = |entry| number(entry, Mode::OutputVertices);
     let points = stated(entry).or(partner.and_then(stated));
@@ -178,14 +181,19 @@ fn tessellation(l: &mut Lowering<'_>, entry: &EntryPoint, uses: &Uses) {
     guesses.extend((is_hull && primitive.is_none()).then(|| "counter-clockwise triangles".to_owned()));
     let asked = given.iter().find_map(|it| if let Tessellation::InputPoints(count) = *it { Some(count) } else { None });
     let (declared, named) = input_lengths(l, entry, uses);
-    let known = asked.or(points.filter(|_| !is_hull)).or(declared.filter(|&it| it != MOST_CONTROL_POINTS || l.stage.is_from_hlsl));
+    let known = asked
+        .or(points.filter(|_| !is_hull))
+        .or(declared.filter(|&it| it != MOST_CONTROL_POINTS || l.stage.is_from_hlsl));
     let inputs = known.unwrap_or_else(|| {
         let count = points.unwrap_or(factor_counts(domain).0).max(named);
         guesses.push(format!("patches of {count} control points"));
         count
     });
     if !guesses.is_empty() {
-        l.warn(format!("the shader does not say how it is tessellated, so it gets {}; --tessellation chooses", guesses.join(", ")));
+        l.warn(format!(
+            "the shader does not say how it is tessellated, so it gets {}; --tessellation chooses",
+            guesses.join(", ")
+        ));
     }
     let state = &mut l.stage.tessellation;
     (state.domain, state.max_factor, state.input_control_points) = (domain, GREATEST_FACTOR, inputs);
@@ -208,7 +216,8 @@ fn input_lengths(l: &Lowering<'_>, entry: &EntryPoint, uses: &Uses) -> (Option<u
 /// By the levels that the shader writes, and by its control points if it writes them all.
 fn likely_domain(l: &Lowering<'_>, entry: &EntryPoint, uses: &Uses, points: Option<u32>) -> Domain {
     let stored = |built_in| {
-        let is_it = |global: &&_| l.description.stage_variables.get(global).is_some_and(|it| it.built_in == Some(built_in));
+        let is_it =
+            |global: &&_| l.description.stage_variables.get(global).is_some_and(|it| it.built_in == Some(built_in));
         entry.signature.iter().find(is_it).map_or(0, |&global| uses.of(global).stored)
     };
     match (stored(BuiltIn::TessLevelOuter), stored(BuiltIn::TessLevelInner)) {

@@ -65,7 +65,11 @@ fn number_waves(hub: Hub) -> Result<Hub> {
             return Ok(body.copy(out));
         }
         map_body(body, out, take_wave_number, |out, inst, &number| {
-            if loaded_built_in(&out.description, inst) == Some(BuiltIn::SubgroupId) { Step::Replace(number) } else { Step::Keep }
+            if loaded_built_in(&out.description, inst) == Some(BuiltIn::SubgroupId) {
+                Step::Replace(number)
+            } else {
+                Step::Keep
+            }
         })
     })
 }
@@ -74,8 +78,8 @@ fn take_wave_number(out: &mut Emitter) -> Id {
     let (int, bool_type) = (out.int_type(32), out.bool_type());
     let counter = out.variable(b"waveCount", int, space::WORKGROUP);
     out.operands_mut(counter)[at::Global::linkage] = linkage::INTERNAL;
-    let order = MemorySemantics::WorkgroupMemory | MemorySemantics::AcquireRelease;
-    let [zero, one, group, wave, order] = [0, 1, Scope::Workgroup.0, Scope::Subgroup.0, order.0].map(|it| out.u32(it));
+    let order = MemorySemantics::WorkgroupMemory.0 | MemorySemantics::AcquireRelease.0;
+    let [zero, one, group, wave, order] = [0, 1, Scope::Workgroup.0, Scope::Subgroup.0, order].map(|it| out.u32(it));
     out.store(counter, zero);
     out.native(spv::ControlBarrier, Id::NONE, &[group, group, order]);
     let is_first = out.native(spv::GroupNonUniformElect, bool_type, &[wave]);
@@ -117,7 +121,8 @@ fn omit_bases(mut hub: Hub) -> Result<Hub> {
             continue;
         }
         let is_load = |id, built_in| loaded_built_in(&hub.description, hub.module.def(id)) == Some(built_in);
-        let is_difference = |inst: InstRef<'_>| inst.op() == op::Sub && is_load(inst.id(0), index) && is_load(inst.id(1), base);
+        let is_difference =
+            |inst: InstRef<'_>| inst.op() == op::Sub && is_load(inst.id(0), index) && is_load(inst.id(1), base);
         let (mut found, mut is_used_alone) = (Vec::new(), false);
         for inst in hub.module.insts().filter(|inst| inst.role().is_executed() && inst.op() != op::DebugVariable) {
             match is_difference(inst) {
@@ -128,7 +133,9 @@ fn omit_bases(mut hub: Hub) -> Result<Hub> {
         let reads_base = hub.module.insts().any(|inst| loaded_built_in(&hub.description, inst) == Some(base));
         let is_dxc = hub.description.source.is_some_and(|source| source.0 == SourceLanguage::HLSL) && !reads_base;
         if is_used_alone && is_dxc {
-            hub.description.warn(format!("{index} does not count the draw's base, as in the HLSL that the shader was compiled from"));
+            hub.description.warn(format!(
+                "{index} does not count the draw's base, as in the HLSL that the shader was compiled from"
+            ));
         } else if is_used_alone {
             continue;
         }
@@ -151,12 +158,14 @@ fn declare_payloads(hub: Hub) -> Result<Hub> {
     hub.rewrite_bodies(|body, out| {
         for index in 0..out.description.entry_points.len() {
             let entry = &out.description.entry_points[index];
-            let (is_it, is_mesh) = (entry.function == body.function.id, stages::kind_of(entry.model) == Some(ShaderKind::Mesh));
+            let (is_it, is_mesh) =
+                (entry.function == body.function.id, stages::kind_of(entry.model) == Some(ShaderKind::Mesh));
             for &class in if is_it { classes(entry) } else { &[] } {
                 let mut globals = Vec::new();
                 body.insts().for_each(|inst| inst.for_each_id(|_, id| globals.push(id)));
                 globals.extend(&out.description.entry_points[index].signature);
-                let is_in_class = |it: Value<'_>| it.op() == op::Global && it.ty().address_space() == Some(space::of_class(class));
+                let is_in_class =
+                    |it: Value<'_>| it.op() == op::Global && it.ty().address_space() == Some(space::of_class(class));
                 let known = globals.into_iter().find(|&id| is_in_class(out.value(id)));
                 let global = known.or_else(|| (!is_mesh).then(|| blank_payload(out, class)));
                 out.description.entry_points[index].signature.splice(..0, global);
@@ -183,20 +192,26 @@ fn dispatch_once(hub: Hub) -> Result<Hub> {
         let Some(entry) = entry_of(out, body).filter(is_task) else { return Ok(body.copy(out)) };
         let (exit, zero, mut ends) = (out.reserve(), out.u32(0), Vec::new());
         let mut counts = [zero; 3];
-        map_body(body, out, |_| (), |out, inst, ()| {
-            if is_native(inst, spv::EmitMeshTasksEXT) {
-                counts = [0, 1, 2].map(|index| Operation::argument(inst, index).result());
-            } else if matches!(inst.op(), op::Ret | op::Unreachable) {
-                ends.push((std::mem::replace(&mut counts, [zero; 3]), out.block()));
-                out.branch(exit);
-            } else {
-                return Step::Keep;
-            }
-            Step::Remove
-        })?;
+        map_body(
+            body,
+            out,
+            |_| (),
+            |out, inst, ()| {
+                if is_native(inst, spv::EmitMeshTasksEXT) {
+                    counts = [0, 1, 2].map(|index| Operation::argument(inst, index).result());
+                } else if matches!(inst.op(), op::Ret | op::Unreachable) {
+                    ends.push((std::mem::replace(&mut counts, [zero; 3]), out.block()));
+                    out.branch(exit);
+                } else {
+                    return Step::Keep;
+                }
+                Step::Remove
+            },
+        )?;
         out.label(exit);
         let int = out.int_type(32);
-        let [x, y, z] = [0, 1, 2].map(|axis| out.phi(int, &ends.iter().map(|end| (end.0[axis], end.1)).collect::<Vec<_>>()));
+        let [x, y, z] =
+            [0, 1, 2].map(|axis| out.phi(int, &ends.iter().map(|end| (end.0[axis], end.1)).collect::<Vec<_>>()));
         out.native(spv::EmitMeshTasksEXT, Id::NONE, &[x, y, z, entry.signature[0]]);
         out.ret(None);
         Ok(())
@@ -228,13 +243,15 @@ fn initialise_outputs(hub: Hub) -> Result<Hub> {
 
 fn copy_outputs(hub: Hub) -> Result<Hub> {
     let layout = hub.description.data_layout;
-    let read_back = move |inst: InstRef<'_>| output_access(inst, layout).filter(|_| inst.op() == op::Load).map(|it| it.root);
+    let read_back =
+        move |inst: InstRef<'_>| output_access(inst, layout).filter(|_| inst.op() == op::Load).map(|it| it.root);
     if !hub.module.insts().any(|inst| read_back(inst).is_some()) {
         return Ok(hub);
     }
     hub.rewrite_bodies(|body, out| {
         // Other invocations write the outputs of hull and mesh shaders.
-        let is_shared = |entry: EntryPoint| matches!(entry.model, ExecutionModel::TessellationControl | ExecutionModel::MeshEXT);
+        let is_shared =
+            |entry: EntryPoint| matches!(entry.model, ExecutionModel::TessellationControl | ExecutionModel::MeshEXT);
         if entry_of(out, body).is_none_or(is_shared) {
             return Ok(body.copy(out));
         }

@@ -30,15 +30,21 @@ impl Stage {
 /// Refuses what a Vulkan device may allow, and Direct3D does not.
 pub fn check_limits(l: &Lowering<'_>) -> Result {
     let Stage { kind, geometry, mesh, tessellation, signatures, .. } = &l.stage;
-    let mesh_bytes = |signature, count: u32| 4 * signatures.scalars(signature) * u64::from(count).next_multiple_of(MESH_BATCH);
-    let output_bytes = mesh_bytes(SignatureKind::Output, mesh.max_vertices) + mesh_bytes(SignatureKind::PatchOrPrimitive, mesh.max_primitives);
+    let mesh_bytes =
+        |signature, count: u32| 4 * signatures.scalars(signature) * u64::from(count).next_multiple_of(MESH_BATCH);
+    let output_bytes = mesh_bytes(SignatureKind::Output, mesh.max_vertices)
+        + mesh_bytes(SignatureKind::PatchOrPrimitive, mesh.max_primitives);
     let payload_bytes = if kind.is_mesh_stage() { l.stage.payload_bytes.into() } else { 0 };
     let limits = [
         ("threads in a group", l.stage.thread_count(), if kind.is_mesh_stage() { 128 } else { 1024 }),
         ("vertices emitted", geometry.max_vertices.into(), 1024),
         ("scalars emitted", signatures.scalars(SignatureKind::Output) * u64::from(geometry.max_vertices), 1024),
         ("instances", geometry.instances.into(), 32),
-        ("control points", tessellation.input_control_points.max(tessellation.output_control_points).into(), MOST_CONTROL_POINTS.into()),
+        (
+            "control points",
+            tessellation.input_control_points.max(tessellation.output_control_points).into(),
+            MOST_CONTROL_POINTS.into(),
+        ),
         ("vertices or primitives", mesh.max_vertices.max(mesh.max_primitives).into(), 256),
         ("bytes of output", output_bytes, 32 * KIB),
         ("bytes of payload", payload_bytes, 16 * KIB),
@@ -66,7 +72,8 @@ impl Entry {
     pub fn describe(&self, out: &mut Builder, minor: u32) -> (Id, Vec<(u32, Id)>) {
         let Stage { geometry, tessellation, mesh, payload_bytes, attribute_bytes, wave_size, .. } = self.stage;
         let signatures = self.stage.signatures.describe(out);
-        let threads = if self.stage.is_flattened { [self.stage.thread_count() as u32, 1, 1] } else { self.stage.threads };
+        let threads =
+            if self.stage.is_flattened { [self.stage.thread_count() as u32, 1, 1] } else { self.stage.threads };
         let threads = |out: &mut Builder| numbers(out, &threads);
         let int = |out: &mut Builder, number: u32| out.metadata_int(32, number.into());
         let record = |out: &mut Builder, first: Id, numbers: &[u32], last: Option<Id>| {
@@ -77,9 +84,14 @@ impl Entry {
             Kind::Compute => vec![(tag::NUM_THREADS, threads(out))],
             Kind::Geometry => {
                 let GeometryState { input, max_vertices, topology, instances, .. } = geometry;
-                vec![(tag::GEOMETRY_STATE, numbers(out, &[input.0, max_vertices, self.stage.streams(), topology.0, instances]))]
+                vec![(
+                    tag::GEOMETRY_STATE,
+                    numbers(out, &[input.0, max_vertices, self.stage.streams(), topology.0, instances]),
+                )]
             }
-            Kind::Domain => vec![(tag::DOMAIN_STATE, numbers(out, &[tessellation.domain.0, tessellation.input_control_points]))],
+            Kind::Domain => {
+                vec![(tag::DOMAIN_STATE, numbers(out, &[tessellation.domain.0, tessellation.input_control_points]))]
+            }
             Kind::Hull => {
                 let float = out.simple_type(spvdx_model::llvm::op::TypeFloat);
                 let factor = out.number(float, tessellation.max_factor.to_bits().into());
@@ -94,7 +106,8 @@ impl Entry {
                 vec![(tag::HULL_STATE, record(out, function, &state, Some(factor)))]
             }
             Kind::Mesh => {
-                let (threads, state) = (threads(out), [mesh.max_vertices, mesh.max_primitives, mesh.topology.0, payload_bytes]);
+                let (threads, state) =
+                    (threads(out), [mesh.max_vertices, mesh.max_primitives, mesh.topology.0, payload_bytes]);
                 vec![(tag::MESH_STATE, record(out, threads, &state, None))]
             }
             Kind::Amplification => {

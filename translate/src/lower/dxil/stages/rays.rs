@@ -8,11 +8,11 @@ use spvdx_model::spirv::{StorageClass as Class, op as spv};
 use spvdx_model::{Id, Op};
 
 use super::Lowering;
+use crate::Result;
 use crate::hub::{Address, EntryPoint, ImageType, Operation, space};
 use crate::lower::dxil::operations::constant;
 use crate::passes::Body;
 use crate::stages::{HIT_QUESTIONS, QUERY_QUESTIONS};
-use crate::Result;
 
 /// More ray queries or hit objects in one variable are not real code.
 const MOST_OBJECTS: u64 = 256;
@@ -57,7 +57,8 @@ pub fn bind_payloads<'h>(l: &mut Lowering<'h>, entry: &EntryPoint) -> Result<Vec
         let is_in_class = |global: &Id| l.def(*global).ty().address_space() == Some(space::of_class(class));
         let Some(global) = entry.signature.iter().copied().find(is_in_class) else { continue };
         let bytes = u32::try_from(l.payload_bytes(Symbol(l.hub.def(global)).value_type())?).unwrap_or(u32::MAX);
-        *(if class == Class::HitAttributeKHR { &mut l.stage.attribute_bytes } else { &mut l.stage.payload_bytes }) = bytes;
+        *(if class == Class::HitAttributeKHR { &mut l.stage.attribute_bytes } else { &mut l.stage.payload_bytes }) =
+            bytes;
         globals.push(global);
     }
     if l.stage.kind.parameters().is_empty() {
@@ -121,7 +122,9 @@ pub fn passed<'h>(l: &mut Lowering<'h>, argument: Value<'h>) -> Result<Vec<Id>> 
         return l.parts(argument);
     }
     Ok(vec![match object(l, argument)? {
-        Some(object) => l.out.type_view(object).pointee().map(|held| held.result()).map_or(object, |held| l.out.load(held, object)),
+        Some(object) => {
+            l.out.type_view(object).pointee().map(|held| held.result()).map_or(object, |held| l.out.load(held, object))
+        }
         None if argument.op() == op::Global => l.payload(argument)?,
         None => return Err(l.refuse("ray queries, hit objects and payloads that are parameters or members")),
     }])
@@ -129,7 +132,8 @@ pub fn passed<'h>(l: &mut Lowering<'h>, argument: Value<'h>) -> Result<Vec<Id>> 
 
 /// Calls an operation that takes some of an instruction's arguments in their order. A payload is the last.
 pub fn pass<'h>(l: &mut Lowering<'h>, inst: Value<'h>, opcode: D, range: Range<usize>) -> Result<Id> {
-    let arguments = range.map(|index| passed(l, Operation::argument(*inst, index))).collect::<Result<Vec<_>>>()?.concat();
+    let arguments =
+        range.map(|index| passed(l, Operation::argument(*inst, index))).collect::<Result<Vec<_>>>()?.concat();
     let last = arguments.last().map(|&last| l.out.type_view(last)).filter(|ty| ty.is_pointer());
     l.call(opcode, last.map_or(Id::NONE, |ty| ty.result()), &arguments)
 }
