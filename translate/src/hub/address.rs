@@ -38,9 +38,17 @@ impl Address {
         address
     }
 
+    /// Of one `getelementptr`, which may be a constant, from its own pointer.
+    pub fn of_step(step: Value<'_>, layout: DataLayout) -> Self {
+        let mut address = Self { root: step.id(step.operation().1), constant: 0, terms: Vec::new() };
+        address.add_step(step, layout);
+        address
+    }
+
     fn add_step(&mut self, step: Value<'_>, layout: DataLayout) {
-        let mut ty = Type(step.arg(at::GetElementPtr::source_type));
-        for (position, id) in step.ids_from(at::GetElementPtr::indices).enumerate() {
+        let first = step.operation().1;
+        let mut ty = Type(step.arg(first + at::GetElementPtr::source_type));
+        for (position, id) in step.ids_from(first + at::GetElementPtr::indices).enumerate() {
             let index = Value(step.module().def(id));
             let inner = if position == 0 { ty } else { ty.indexed_by(index).unwrap_or(ty) };
             if position > 0 && ty.is_struct() {

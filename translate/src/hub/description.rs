@@ -6,7 +6,9 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use spvdx_model::Id;
-use spvdx_model::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, SourceLanguage};
+use spvdx_model::spirv::{
+    BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, FunctionParameterAttribute, SourceLanguage,
+};
 
 use super::{DataLayout, HlslType, Layout, Scalar};
 use crate::{Descriptor, Register, Warning};
@@ -65,6 +67,22 @@ impl Description {
             self.marks.resize(self.marks.len().max(index + 1), Marks::NONE);
             self.marks[index] = self.marks[index] | marks;
         }
+    }
+
+    /// The literals of one of the [`Self::decorations`].
+    pub fn decoration(&self, id: Id, wanted: Decoration) -> Option<&[u32]> {
+        self.decorations
+            .get(&id)?
+            .iter()
+            .find(|(decoration, _)| *decoration == wanted)
+            .map(|(_, literals)| &literals[..])
+    }
+
+    /// Whether a parameter, or a function's result, has that `FuncParamAttr`.
+    pub fn has_attribute(&self, id: Id, attribute: FunctionParameterAttribute) -> bool {
+        let mut decorations = self.decorations.get(&id).into_iter().flatten();
+        decorations
+            .any(|(decoration, literals)| *decoration == Decoration::FuncParamAttr && literals[..] == [attribute.0])
     }
 
     /// Adds a warning, unless it is there already.

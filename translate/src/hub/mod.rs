@@ -60,7 +60,7 @@
 //! - [`DataLayout`] is OpenCL's, and its pointers say whether addressing is `Physical32` or `Physical64`. `CPacked`
 //!   is a packed struct. There are no resources: images, samplers, events and pipes are values of a `TypeNative`.
 //! - A built-in variable is an external global with a [`StageVariable`], read by `load`. Other globals have LLVM's
-//!   linkage, alignment and `constant`. Functions have no calling convention or attributes: a kernel is an
+//!   linkage, alignment and `constant`. Functions have no calling convention or attributes of parameters: a kernel is an
 //!   [`EntryPoint`], and `FuncParamAttr`, `Alignment` and the like are decorations of a parameter or, for the result,
 //!   of the function. The type of `ByVal` and `Sret` is in [`Description::pointees`].
 //! - Where the module has pointers to functions, each function is in their space. A call may then be indirect.
@@ -74,6 +74,7 @@ mod description;
 mod dump;
 mod emitter;
 mod hlsl_type;
+pub mod fast_math;
 mod layout;
 mod native;
 pub mod space;

@@ -4,6 +4,7 @@
 
 pub mod calls;
 pub mod intrinsics;
+pub mod kernel;
 pub mod layout;
 pub mod records;
 pub mod types;

@@ -81,7 +81,7 @@ impl Parameter {
             op::TypeInt if ty.bits() == Some(1) => Self::Bool,
             op::TypeInt => int(ty.bits().unwrap_or(0), is_signed),
             op::TypeHalf | op::TypeFloat | op::TypeDouble => Self::Float(ty.bits().unwrap_or(0)),
-            _ if ty.is_float() && ty.bits() == Some(16) => Self::BFloat,
+            op::TypeBFloat => Self::BFloat,
             op::TypeVector => Self::Vector(Self::of(ty.scalar(), is_signed).into(), ty.lanes().unwrap_or(0) as u32),
             op::TypePointer => int(8, true).pointer_in(ty.address_space().unwrap_or(0)),
             op::TypeNative => Self::named(&native_name(ty)).pointer_in(crate::hub::space::GLOBAL),
@@ -97,6 +97,16 @@ impl Parameter {
     pub fn pointer_with(self, qualifiers: Qualifiers) -> Self {
         let is_plain = qualifiers == Qualifiers::default();
         Self::Pointer(if is_plain { self } else { Self::Qualified(self.into(), qualifiers) }.into())
+    }
+
+    /// With another number for each address space.
+    pub fn in_spaces(&self, spaces: fn(u32) -> u32) -> Self {
+        let Self::Pointer(pointee) = self else { return self.clone() };
+        let (plain, qualifiers) = match &**pointee {
+            Self::Qualified(plain, qualifiers) => (plain, *qualifiers),
+            _ => (pointee, Qualifiers::default()),
+        };
+        plain.in_spaces(spaces).pointer_with(Qualifiers { space: spaces(qualifiers.space), ..qualifiers })
     }
 
     /// The scalar in it, or that it points to.

@@ -7,12 +7,14 @@ mod dead_code;
 pub(crate) mod fold;
 mod handles;
 mod inline;
+mod kernels;
 mod promote;
 mod specialise;
 mod structurize;
 #[cfg(test)]
 mod tests;
 mod verify;
+mod wide_integers;
 
 pub use bits::widen_bit_operations;
 pub use blocks::order_blocks;
@@ -20,10 +22,12 @@ pub use body::Body;
 pub use dead_code::{has_effect, keep_entry, remove_dead_code};
 pub use handles::{is_reference, merge_indices, repeat_in_each_block};
 pub use inline::inline;
+pub use kernels::{forwarded_to, wrap_kernels};
 pub use promote::promote;
 pub use specialise::{given_value, specialise};
 pub use structurize::{Loops, structurize};
 pub use verify::verify;
+pub use wide_integers::{expand_wide_integers, has_wide_integers};
 
 use crate::Result;
 use crate::hub::Hub;

@@ -189,6 +189,24 @@ impl Emitter {
         (0..self.type_view(vector).lanes().unwrap_or(1) as u32).map(|lane| self.extract(vector, lane)).collect()
     }
 
+    /// The bits of integers of one width, low ones first, as `count` integers of `bits` bits. Beyond them are zeros.
+    pub fn regroup(&mut self, pieces: &[Id], bits: u32, count: u32) -> Vec<Id> {
+        let (from, type_id) = (self.type_view(pieces[0]).bits().unwrap_or(bits), self.int_type(bits));
+        let shifted =
+            |out: &mut Self, op, value, by: u32| if by == 0 { value } else { out.binary_with(op, value, by.into()) };
+        let group = |index: u32| {
+            let (start, end, mut all) = (index * bits, (index + 1) * bits, None);
+            for piece in start / from..end.div_ceil(from).min(pieces.len() as u32) {
+                let lowered = shifted(self, op::LShr, pieces[piece as usize], start.saturating_sub(piece * from));
+                let resized = self.resize(lowered, type_id, false);
+                let placed = shifted(self, op::Shl, resized, (piece * from).saturating_sub(start));
+                all = Some(all.map_or(placed, |all| self.binary(op::Or, all, placed)));
+            }
+            all.unwrap_or_else(|| self.zero(type_id))
+        };
+        (0..count).map(group).collect()
+    }
+
     /// A SPIR-V instruction. `type_id` is [`Id::NONE`] for one that gives nothing.
     pub fn native(&mut self, operation: impl Into<Operation>, type_id: Id, arguments: &[Id]) -> Id {
         self.emit(op::Native, type_id, &followed_by(&operation.into().words(), arguments))

@@ -77,16 +77,6 @@ pub(super) fn form_of(op: Op) -> Option<Form> {
     })
 }
 
-const FAST_MATH_FLAGS: [(FPFastMathMode, u32); 7] = [
-    (FPFastMathMode::NotNaN, flag::NO_NANS),
-    (FPFastMathMode::NotInf, flag::NO_INFINITIES),
-    (FPFastMathMode::NSZ, flag::NO_SIGNED_ZEROS),
-    (FPFastMathMode::AllowRecip, flag::ALLOW_RECIPROCAL),
-    (FPFastMathMode::AllowContract, flag::ALLOW_CONTRACT),
-    (FPFastMathMode::AllowReassoc, flag::REASSOCIATE),
-    (FPFastMathMode::Fast, flag::FAST_MATH),
-];
-
 /// What `FPFastMathDefault` allows.
 #[derive(Default)]
 pub(super) struct FastMath {
@@ -136,7 +126,7 @@ impl<'m> Lifter<'m> {
         }
         let default = || self.fast_math.defaults.get(&(self.fast_math.function, code.arg(0).ty().width())).copied();
         let mode = self.fast_math_mode(code.result()).or_else(default).unwrap_or(FPFastMathMode::None);
-        FAST_MATH_FLAGS.iter().filter(|row| mode.has(row.0)).fold(0, |flags, row| flags | row.1)
+        crate::hub::fast_math::flags_for(mode)
     }
 
     fn wrap_flags(&self, code: Code<'_>) -> u32 {

@@ -8,7 +8,6 @@ use spvdx_model::{Id, InstRef};
 
 use super::Lowering;
 use super::names::Scope;
-use super::values::uncast;
 use crate::hub::{Marks, space};
 use crate::llvm_ir::STAGES;
 use crate::passes::Body;
@@ -56,7 +55,7 @@ impl<'h> Lowering<'h> {
         if self.entry_point(function).is_some() {
             operands[at::Function::linkage] = linkage::EXTERNAL;
         }
-        let (ty, name) = (self.ty(function.value().ty())?, self.symbol_name(function.value()));
+        let (ty, name) = (self.function_pointer_type(function)?, self.symbol_name(function.value()));
         self.out.define(id, op::Function, ty, &operands);
         self.out.tables().set_name(id, &name);
         for parameter in function.parameters() {
@@ -64,14 +63,23 @@ impl<'h> Lowering<'h> {
             self.out.define(id, op::Parameter, ty, &[]);
             self.name_local(parameter, id);
         }
+        if self.description.is_kernel {
+            self.describe_kernel_function(function, id);
+        }
         self.annotate(function.value(), id)
+    }
+
+    fn function_pointer_type(&mut self, function: Symbol<'_>) -> Result<Id> {
+        if self.is_amdgcn { Ok(self.pointer_in(space::CODE)) } else { self.ty(function.value().ty()) }
     }
 
     /// The calling convention of a function, or of a call through a pointer.
     fn convention(&self, callee: Value<'_>) -> u32 {
-        use spvdx_model::llvm::convention::{C, SPIR_FUNCTION, SPIR_KERNEL};
+        use spvdx_model::llvm::convention::{AMDGPU_KERNEL, C, SPIR_FUNCTION, SPIR_KERNEL};
         let is_entry = callee.as_symbol().is_some_and(|function| self.entry_point(function).is_some());
         match (self.description.is_kernel, is_entry) {
+            (true, true) if self.is_amdgcn => AMDGPU_KERNEL,
+            (true, false) if self.is_amdgcn || callee.name().starts_with(b"llvm.") => C,
             (true, true) => SPIR_KERNEL,
             (true, false) => SPIR_FUNCTION,
             (false, _) => C,
@@ -102,7 +110,15 @@ impl<'h> Lowering<'h> {
         list.extend(stage.map(|stage| Attribute::Text(b"hlsl.shader", stage.1.as_bytes())));
         // A shader has no C library for `opt` to call.
         list.extend((self.is_shader() && !function.is_declaration()).then_some(Attribute::Text(b"no-builtins", b"")));
-        Ok(self.out.attributes(&[(FUNCTION_INDEX, &list)]))
+        list.extend(function.attributes().at(FUNCTION_INDEX).filter(|_| self.description.is_kernel));
+        self.with_signature_attributes(function, &list)
+    }
+
+    /// The attribute list of a function, or of a call of it.
+    fn with_signature_attributes(&mut self, function: Symbol<'_>, own: &[Attribute<'_>]) -> Result<Id> {
+        let signature = self.signature_attributes(function)?;
+        let groups = signature.iter().map(|(index, list)| (*index, &list[..]));
+        Ok(self.out.attributes(&groups.chain([(FUNCTION_INDEX, own)]).collect::<Vec<_>>()))
     }
 
     fn instructions<'m>(&mut self, mut insts: impl Iterator<Item = InstRef<'m>>) -> Result {
@@ -141,7 +157,7 @@ impl<'h> Lowering<'h> {
 
     /// Gives the instruction's value, or else the instruction that it became, or none.
     fn lower_instruction(&mut self, inst: Value<'h>) -> Result<Id> {
-        if let Some(pointer) = uncast(inst) {
+        if let Some(pointer) = self.uncast(inst) {
             return self.value(pointer);
         }
         match inst.op() {
@@ -168,6 +184,9 @@ impl<'h> Lowering<'h> {
         if let Some(flags) = inst.flags_operand().filter(|_| self.description.is_dxil) {
             operands[flags] = flag::completed(operands[flags], Version::LATEST);
         }
+        if self.is_amdgcn {
+            self.rename_scope(inst, &mut operands);
+        }
         Ok(self.out.emit(inst.op(), ty, &operands))
     }
 
@@ -190,7 +209,17 @@ impl<'h> Lowering<'h> {
             let local = self.pointer_in(space::FUNCTION);
             arguments.push(if is_private { self.out.cast(op::AddrSpaceCast, value, local) } else { value });
         }
-        Ok(self.call_as(callee, signature, self.convention(call.callee()), self.is_convergent(*call), &arguments))
+        let is_convergent = self.is_convergent(*call);
+        let id = self.call_as(callee, signature, self.convention(call.callee()), is_convergent, &arguments);
+        if self.description.is_kernel {
+            self.out.operands_mut(id)[at::Call::flags] = call.word(at::Call::flags) & flag::FAST_MATH;
+            if let Some(function) = call.function().filter(|it| it.value_type() == call.function_type()) {
+                let own = is_convergent.then_some(Attribute::plain(attribute::CONVERGENT));
+                self.out.operands_mut(id)[at::Call::attributes] =
+                    self.with_signature_attributes(function, own.as_slice())?.0;
+            }
+        }
+        Ok(id)
     }
 }
 

@@ -87,7 +87,7 @@ impl Lowering<'_> {
             (self.out.attributes(&[(FUNCTION_INDEX, &list)]), self.names.symbols.claim(name.as_bytes()));
         let (function, _) = self.out.begin_function(&name, signature, attributes);
         self.out.end_function();
-        if !is_intrinsic {
+        if !is_intrinsic && !self.is_amdgcn {
             self.out.operands_mut(function)[at::Function::convention] = convention::SPIR_FUNCTION;
         }
         self.declarations.by_name.insert(key, function);

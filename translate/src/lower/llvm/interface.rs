@@ -8,6 +8,7 @@ use super::Lowering;
 use crate::Result;
 use crate::hub::{EntryPoint, Marks, space};
 use crate::llvm_ir::calls::{self, Decorations};
+use crate::llvm_ir::kernel::EMBEDDED_MODULE;
 use crate::llvm_ir::records;
 
 impl<'h> Lowering<'h> {
@@ -21,6 +22,10 @@ impl<'h> Lowering<'h> {
                 self.kept.push(id);
             } else if !self.is_shader() && !is_stage_variable && !linkage::is_local(global.linkage()) {
                 self.value(global.value())?;
+            } else if self.is_amdgcn && global.name() == EMBEDDED_MODULE {
+                let id = self.value(global.value())?;
+                self.out.tables().set_name(id, EMBEDDED_MODULE);
+                self.kept.push(id);
             }
         }
         self.declare_resources()
@@ -55,7 +60,8 @@ impl<'h> Lowering<'h> {
     /// Attaches these decorations and those that the hub has for a value.
     pub(super) fn decorate(&mut self, source: Value<'_>, id: Id, mut decorations: Decorations) {
         let own = self.description.decorations.get(&source.result()).into_iter().flatten();
-        decorations.extend(own.filter(|(decoration, _)| !calls::is_in_name(*decoration)).cloned());
+        decorations
+            .extend(own.filter(|&it| !calls::is_in_name(it.0) && !super::kernel::metadata::is_attribute(it)).cloned());
         let is_relaxed = self.description.marks(source.result()).has(Marks::RELAXED);
         decorations.extend(is_relaxed.then(|| (Decoration::RelaxedPrecision, Vec::new())));
         if !decorations.is_empty() {
@@ -69,7 +75,9 @@ impl<'h> Lowering<'h> {
         let (mut entries, mut modes) = (Vec::new(), Vec::new());
         for entry in &description.entry_points {
             let function = self.value(self.def(entry.function))?;
-            if std::ptr::eq(self.entry_points[&entry.function], entry) {
+            if description.is_kernel {
+                modes.extend(entry.modes.iter().filter_map(|mode| self.kernel_mode(function, mode)));
+            } else if std::ptr::eq(self.entry_points[&entry.function], entry) {
                 modes.extend(entry.modes.iter().map(|mode| records::write_mode(&mut self.out, function, mode)));
             }
             if self.is_shader() {
@@ -84,14 +92,16 @@ impl<'h> Lowering<'h> {
             description.spec_names.iter().map(|(&id, name)| records::write_spec_constant(out, id, name));
         let spec_constants = spec_constants.collect();
         let mut lists = vec![(records::EXECUTION_MODES, modes), (records::SPEC_CONSTANTS, spec_constants)];
+        let extensions = description.extensions.iter().map(|name| out.metadata_string(name.as_bytes())).collect();
+        let capabilities = description.capabilities.iter().filter(|_| !description.is_kernel);
+        let capabilities = records::words(out, capabilities.map(|capability| capability.0));
+        let mut wrapped = |items: Vec<Id>| items.into_iter().map(|item| out.tuple(&[item])).collect();
+        lists.extend([(records::CAPABILITIES, wrapped(capabilities)), (records::EXTENSIONS, wrapped(extensions))]);
+        lists.push((records::POINTEES, self.pointees()?));
         if self.is_shader() {
             self.out.named_metadata(records::ENTRY_POINTS.as_bytes(), &entries);
-            let out = &mut self.out;
-            let capabilities = records::words(out, description.capabilities.iter().map(|capability| capability.0));
-            let extensions = description.extensions.iter().map(|name| out.metadata_string(name.as_bytes())).collect();
-            let mut wrapped = |items: Vec<Id>| items.into_iter().map(|item| out.tuple(&[item])).collect();
-            lists.extend([(records::CAPABILITIES, wrapped(capabilities)), (records::EXTENSIONS, wrapped(extensions))]);
-            lists.push((records::POINTEES, self.pointees()?));
+        } else {
+            self.describe_kernel_module();
         }
         for (name, nodes) in lists.into_iter().filter(|(_, nodes)| !nodes.is_empty()) {
             self.out.named_metadata(name.as_bytes(), &nodes);

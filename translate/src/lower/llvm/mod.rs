@@ -9,6 +9,7 @@ mod convergence;
 mod declarations;
 mod dxil;
 mod interface;
+mod kernel;
 mod names;
 mod natives;
 mod resources;
@@ -26,6 +27,7 @@ use crate::llvm_ir::layout::{self, TargetLayout};
 use crate::llvm_ir::{STAGES, relayout};
 use crate::passes::{self, Body};
 use crate::{Failure, Options, Result};
+use kernel::amdgcn;
 
 pub fn lower(mut hub: Hub, options: &Options) -> Result<Lowered> {
     let version = Version(options.llvm_version);
@@ -33,7 +35,7 @@ pub fn lower(mut hub: Hub, options: &Options) -> Result<Lowered> {
         let (oldest, latest) = (Version::OLDEST_WRITTEN.0, Version::LATEST.0);
         return Err(Failure::Usage(format!("spvdx writes the IR of LLVM {oldest} to {latest}, not {}", version.0)));
     }
-    let target = if hub.description.is_dxil { dxil::target(&hub.module) } else { target(&hub.description, version) };
+    let target = if hub.description.is_dxil { dxil::target(&hub.module) } else { target(&hub.description, options) };
     if !hub.description.is_dxil {
         hub = prepare(hub, &target, options)?;
     }
@@ -52,14 +54,17 @@ struct Target {
     layout: String,
 }
 
-fn target(description: &Description, version: Version) -> Target {
+fn target(description: &Description, options: &Options) -> Target {
     /// The first LLVM that knows SPIR-V with logical addressing.
     const LOGICAL_SPIRV: Version = Version(18);
+    if amdgcn::is_target(description, options) {
+        return Target { triple: amdgcn::TRIPLE.to_owned(), layout: amdgcn::LAYOUT.to_owned() };
+    }
     let stage = match &description.entry_points[..] {
         [only] => STAGES.iter().find(|row| row.0 == only.model).map(|row| row.1),
         _ => None,
     };
-    let triple = if description.is_kernel || version < LOGICAL_SPIRV {
+    let triple = if description.is_kernel || Version(options.llvm_version) < LOGICAL_SPIRV {
         format!("spirv{}-unknown-unknown", description.data_layout.pointer_bytes * 8)
     } else {
         format!("spirv1.6-unknown-vulkan1.3-{}", stage.unwrap_or("library"))
@@ -72,7 +77,11 @@ fn prepare(mut hub: Hub, target: &Target, options: &Options) -> Result<Hub> {
         hub = passes::keep_entry(hub, name)?;
     }
     hub = passes::specialise(hub, options, false)?;
-    let (old, new) = (hub.description.data_layout, TargetLayout::parse(&target.layout));
+    if hub.description.is_kernel {
+        hub = kernel::prepare(hub, options)?;
+    }
+    let pointers = if amdgcn::is_target(&hub.description, options) { amdgcn::HUB_POINTERS } else { "" };
+    let (old, new) = (hub.description.data_layout, TargetLayout::parse(&(target.layout.clone() + pointers)));
     let new = new.ok_or_else(|| Failure::Internal(format!("the data layout {} is wrong", target.layout)))?;
     relayout(hub, &|ty| old.size_and_alignment(ty), &|ty| new.size_and_alignment(ty))
 }
@@ -95,6 +104,7 @@ struct Lowering<'h> {
     kept: Vec<Id>,
     /// Whether a lane may become a helper, which changes what a later wave operation gives.
     has_demotion: bool,
+    is_amdgcn: bool,
 }
 
 impl<'h> Lowering<'h> {
@@ -114,12 +124,16 @@ impl<'h> Lowering<'h> {
             convergence: convergence::Convergence::default(),
             resources: FxHashMap::default(),
             kept: Vec::new(),
+            is_amdgcn: amdgcn::is_target(&hub.description, options),
             has_demotion: natives::has_demotion(&hub.module),
         }
     }
 
     fn run(&mut self) -> Result {
         let functions = Functions::new(self.hub);
+        if self.is_amdgcn {
+            self.check_amdgcn_functions()?;
+        }
         self.name_symbols();
         self.find_convergent_functions(&functions);
         self.declare_interface()?;
@@ -140,6 +154,6 @@ impl<'h> Lowering<'h> {
 
     /// The output's address space for one of the hub's.
     fn space(&self, space: u32) -> u32 {
-        space
+        if self.is_amdgcn { amdgcn::space(space) } else { space }
     }
 }

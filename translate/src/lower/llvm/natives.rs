@@ -87,6 +87,11 @@ impl<'h> Lowering<'h> {
     pub(super) fn native(&mut self, inst: Value<'h>) -> Result<Id> {
         let operation = Operation::of(*inst).ok_or_else(|| Failure::Internal(format!("{:?} is unknown", *inst)))?;
         let arguments = self.native_arguments(inst)?;
+        if let Some(id) =
+            self.description.is_kernel.then(|| self.kernel_intrinsic(inst, operation, &arguments)).flatten()
+        {
+            return Ok(id);
+        }
         let is_on_numbers = Operation::arguments(*inst).all(|argument| argument.ty().scalar().bits().is_some());
         match self.as_intrinsic(inst, operation, &arguments, is_on_numbers)? {
             Some(id) => Ok(id),
@@ -165,11 +170,19 @@ impl<'h> Lowering<'h> {
         let result = self.ty(inst.ty())?;
         let signature = self.signature(result, arguments);
         let decorations = self.description.decorations.get(&inst.result()).map_or(&[][..], Vec::as_slice);
+        let description = self.description;
+        let pointee = |position| description.argument_pointees.get(&(inst.result(), position));
         let declare = |this: &mut Self| {
-            let parameter = |(argument, &id): (Value<'_>, &Id)| {
-                Parameter::of(if argument.type_id().is_some() { argument.ty() } else { this.out.type_view(id) }, true)
+            let parameter = |(position, (argument, &id)): (usize, (Value<'_>, &Id))| match pointee(position)
+                .zip(this.out.type_view(id).address_space())
+            {
+                Some((&pointee, space)) => Parameter::of(Type(this.hub.def(pointee)), true).pointer_in(space),
+                None if argument.type_id().is_some() && !argument.ty().is_pointer() => {
+                    Parameter::of(argument.ty(), true)
+                }
+                None => Parameter::of(this.out.type_view(id), true),
             };
-            let parameters: Vec<_> = Operation::arguments(*inst).zip(arguments).map(parameter).collect();
+            let parameters: Vec<_> = Operation::arguments(*inst).zip(arguments).enumerate().map(parameter).collect();
             let symbol = |shows_result: bool| {
                 let result = (shows_result && result.is_some()).then(|| this.out.ty(result));
                 let name = calls::name(operation, result, decorations);
@@ -182,7 +195,8 @@ impl<'h> Lowering<'h> {
             let name = if this.is_taken(&plain, signature) { symbol(true)? } else { plain };
             Ok(this.declare(&name, signature, traits_of(operation, *inst)))
         };
-        let function = if decorations.iter().any(|(decoration, _)| calls::is_in_name(*decoration)) {
+        let has_pointees = (0..arguments.len()).any(|position| pointee(position).is_some());
+        let function = if has_pointees || decorations.iter().any(|(decoration, _)| calls::is_in_name(*decoration)) {
             declare(self)
         } else {
             self.declared_native((operation, calls::PREFIX, signature), declare)

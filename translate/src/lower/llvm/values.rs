@@ -83,8 +83,13 @@ impl Lowering<'_> {
     }
 
     fn constant(&mut self, value: Value<'_>) -> Result<Id> {
-        if let Some(pointer) = uncast(value) {
+        if let Some(pointer) = self.uncast(value) {
             return self.value(pointer);
+        }
+        if let Some(null) =
+            (self.is_amdgcn && value.op() == op::ConstantNull).then(|| self.amdgcn_null(value)).flatten()
+        {
+            return Ok(null);
         }
         let (ty, operands) = (self.ty(value.ty())?, self.operands(*value)?);
         Ok(match value.op() {
@@ -92,6 +97,15 @@ impl Lowering<'_> {
             op::ConstantNull if holds_image(value.ty()) => self.out.undef(ty),
             other => self.out.intern(other, ty, &operands),
         })
+    }
+
+    /// The operand of a cast between pointers that the output has in one address space.
+    pub(super) fn uncast<'m>(&self, value: Value<'m>) -> Option<Value<'m>> {
+        let (operation, first) = value.operation();
+        let source = matches!(operation, op::BitCast | op::AddrSpaceCast).then(|| value.operand(first))?;
+        let from =
+            if self.is_amdgcn && source.op() == op::Function { space::CODE } else { source.ty().address_space()? };
+        (self.space(value.ty().address_space()?) == self.space(from)).then_some(source)
     }
 
     /// The operands of a global or a function, but for an initialiser and attributes.
@@ -154,13 +168,6 @@ impl Lowering<'_> {
 /// The operands of a global or a function, all zero.
 pub fn blank(symbol: Op) -> Vec<u32> {
     vec![0; llvm::info(symbol).map_or(0, |info| info.fields.len())]
-}
-
-/// The operand of a cast between pointers that opaque pointers do without.
-pub fn uncast(value: Value<'_>) -> Option<Value<'_>> {
-    let (operation, first) = value.operation();
-    let source = matches!(operation, op::BitCast | op::AddrSpaceCast).then(|| value.operand(first))?;
-    (value.ty().is_pointer() && value.ty().address_space() == source.ty().address_space()).then_some(source)
 }
 
 fn holds_image(ty: Type<'_>) -> bool {

@@ -5,7 +5,6 @@ use spvdx_model::spirv::op;
 use spvdx_model::{Id, Op};
 
 use super::Lowering;
-use super::shapes::container_bits;
 use crate::Result;
 use crate::hub::Scalar;
 
@@ -61,6 +60,10 @@ fn look_up<K: PartialEq>(table: &[(K, Op)], key: &K) -> Option<Op> {
     table.iter().find(|row| row.0 == *key).map(|row| row.1)
 }
 
+pub fn integer_operation(opcode: Op) -> Option<Op> {
+    INTEGER_OPERATIONS.iter().find(|row| row.0 == opcode).map(|row| row.1)
+}
+
 /// An address is a 64-bit integer.
 fn bits_of(ty: Type<'_>) -> u32 {
     ty.scalar().bits().unwrap_or(64)
@@ -79,7 +82,7 @@ impl Lowering<'_> {
             let (set, clear) = (self.out.splat(wide, if is_signed { u64::MAX } else { 1 }), self.out.splat(wide, 0));
             return Ok(self.out.pure(op::Select, wide, &[id.0, set.0, clear.0]));
         }
-        let spare = u64::from(container_bits(bits) - bits);
+        let spare = u64::from(self.container_bits(bits) - bits);
         if !is_signed || spare == 0 {
             return Ok(id);
         }
@@ -88,9 +91,9 @@ impl Lowering<'_> {
     }
 
     /// Undoes [`Self::widened`].
-    fn narrowed(&mut self, wide: Id, ty: Type<'_>) -> Result<Id> {
+    pub(super) fn narrowed(&mut self, wide: Id, ty: Type<'_>) -> Result<Id> {
         let bits = bits_of(ty);
-        if bits == container_bits(bits) {
+        if bits == self.container_bits(bits) {
             return Ok(wide);
         }
         let (masked, type_id) = (self.out.with_constant(op::BitwiseAnd, wide, low_bits(bits)), self.type_id(ty)?);
@@ -120,7 +123,7 @@ impl Lowering<'_> {
         let &(_, opcode, is_signed) = row.ok_or_else(|| self.unsupported(format!("the instruction {}", inst.op())))?;
         let (left, right) = (self.widened(left, is_signed)?, self.widened(right, is_signed)?);
         let wide = self.out.type_of(left);
-        let result = if opcode == op::SRem {
+        let result = if opcode == op::SRem && !self.description.is_kernel {
             // Vulkan leaves `OpSRem` of a negative operand undefined.
             let quotient = self.out.pure(op::SDiv, wide, &[left.0, right.0]);
             let product = self.out.emit(op::IMul, wide, &[quotient.0, right.0]);
@@ -163,7 +166,7 @@ impl Lowering<'_> {
     pub(super) fn cast(&mut self, inst: Value<'_>) -> Result<Id> {
         let (source, type_id) = (inst.operand(0), self.type_id(inst.ty())?);
         let is_signed = matches!(inst.op(), ir::SExt | ir::SIToFP | ir::FPToSI);
-        let wide_bits = container_bits(bits_of(inst.ty()));
+        let wide_bits = self.container_bits(bits_of(inst.ty()));
         match inst.op() {
             ir::Trunc | ir::ZExt | ir::SExt | ir::PtrToInt | ir::IntToPtr => {
                 let wide = self.resized(source, wide_bits, is_signed)?;

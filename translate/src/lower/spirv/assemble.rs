@@ -15,9 +15,17 @@ pub struct Entry<'h> {
     pub signature: Vec<Id>,
 }
 
+/// Whether the parameters of a mode are ids.
+pub fn takes_ids(mode: ExecutionMode) -> bool {
+    let row = ExecutionMode::KIND.enumerant(mode.0);
+    row.is_some_and(|row| row.parameters.iter().any(|parameter| parameter.kind.is_id()))
+}
+
 /// The whole module but for its capabilities and extensions.
 pub fn assemble(mut out: Out, entries: &[Entry<'_>]) -> Module {
     out.kept.extend(entries.iter().flat_map(|entry| &entry.signature));
+    let with_ids = entries.iter().flat_map(|entry| &entry.modes).filter(|(mode, _)| takes_ids(*mode));
+    out.kept.extend(with_ids.flat_map(|(_, ids)| ids).map(|&id| Id(id)));
     let is_live = live(&out);
     let settings = settings(&mut out, &is_live, entries);
     let mut decorations = FxHashSet::default();
@@ -59,7 +67,8 @@ fn settings(out: &mut Out, is_live: &IdMap<bool>, entries: &[Entry<'_>]) -> Vec<
     };
     let has_addresses = out.globals.iter().any(|&inst| is_physical(out.module.inst(inst)));
     let addressing = if has_addresses { AddressingModel::PhysicalStorageBuffer64 } else { AddressingModel::Logical };
-    let mut settings = vec![(op::MemoryModel, vec![addressing.0, MemoryModel::GLSL450.0])];
+    let (addressing, memory) = out.models.unwrap_or((addressing, MemoryModel::GLSL450));
+    let mut settings = vec![(op::MemoryModel, vec![addressing.0, memory.0])];
     for entry in entries {
         let mut operands = with_string(&[entry.model.0, entry.function.0], entry.name.as_bytes());
         operands.extend(interface(&out.module, &references, entry));
@@ -68,7 +77,9 @@ fn settings(out: &mut Out, is_live: &IdMap<bool>, entries: &[Entry<'_>]) -> Vec<
     let mut seen = FxHashSet::default();
     for entry in entries {
         let modes = entry.modes.iter().map(|(mode, literals)| [&[entry.function.0, mode.0], &literals[..]].concat());
-        settings.extend(modes.filter(|mode| seen.insert(mode.clone())).map(|mode| (op::ExecutionMode, mode)));
+        settings.extend(modes.filter(|mode| seen.insert(mode.clone())).map(|mode| {
+            (if takes_ids(ExecutionMode(mode[1])) { op::ExecutionModeId } else { op::ExecutionMode }, mode)
+        }));
     }
     settings.into_iter().map(|(op, operands)| out.module.push(op, Id::NONE, Id::NONE, &operands, 0)).collect()
 }
@@ -81,13 +92,21 @@ fn references(out: &Out, is_live: &IdMap<bool>) -> FxHashMap<Id, Vec<Id>> {
             function = inst.result();
         } else if inst.result().is_none() || *is_live.get(inst.result()) {
             inst.for_each_id(|_, id| {
-                if matches!(out.def(id).op(), op::Variable | op::Function) {
+                if leads_to_variables(out.def(id)) {
                     references.entry(function).or_default().push(id);
                 }
             });
         }
     }
+    for inst in out.globals.iter().map(|&inst| out.module.inst(inst)).filter(|&inst| leads_to_variables(inst)) {
+        inst.for_each_id(|_, id| references.entry(inst.result()).or_default().push(id));
+    }
     references
+}
+
+/// Whether it is a variable or a function, or a kernel's constant that may hold the address of one.
+fn leads_to_variables(inst: InstRef<'_>) -> bool {
+    matches!(inst.op(), op::Variable | op::Function | op::SpecConstantOp | op::SpecConstantComposite)
 }
 
 fn interface(module: &Module, references: &FxHashMap<Id, Vec<Id>>, entry: &Entry<'_>) -> Vec<u32> {

@@ -16,6 +16,9 @@ impl Lowering<'_> {
             return Ok(known);
         }
         let id = match value.role() {
+            Role::Constant | Role::Variable | Role::Function if self.description.is_kernel => {
+                self.kernel_constant(value)?
+            }
             Role::Label | Role::Function => self.out.module.fresh_id(),
             Role::Constant => {
                 let shape = self.shape(value.ty())?;

@@ -9,7 +9,7 @@ use super::out::{with_string, words};
 use super::shapes::is_address;
 use super::{Lowering, is_linked};
 use crate::Result;
-use crate::hub::{Marks, Scalar, space};
+use crate::hub::{Marks, space};
 use crate::passes::Body;
 
 /// The instructions that a driver could fuse or reorder.
@@ -53,6 +53,9 @@ impl<'h> Lowering<'h> {
             } else {
                 self.instruction(inst)?;
             }
+            if self.description.is_kernel && position == 0 {
+                self.kernel_prologue(body)?;
+            }
             if is_interlocked && position == 0 {
                 self.out.statement(op::BeginInvocationInterlockEXT, &[]);
             }
@@ -70,6 +73,9 @@ impl<'h> Lowering<'h> {
 
     fn function_head(&mut self, function: Symbol<'h>) -> Result {
         self.out.offset = function.offset() as u32;
+        if self.description.is_kernel {
+            return self.kernel_function_head(function);
+        }
         if function.value_type().is_variadic() {
             return Err(self.unsupported("variadic functions"));
         }
@@ -148,6 +154,9 @@ impl<'h> Lowering<'h> {
         if id.is_none() {
             return Ok(());
         }
+        if self.description.is_kernel {
+            return self.finish_kernel_value(inst, id, first);
+        }
         *self.values.entry(inst.result()) = id;
         let emitted = self.out.def(id);
         // A value that was there before has users that must not inherit this one's marks.
@@ -164,6 +173,9 @@ impl<'h> Lowering<'h> {
 
     /// Gives the instruction's value, or none.
     fn lower_instruction(&mut self, inst: Value<'h>) -> Result<Id> {
+        if let Some(id) = self.description.is_kernel.then(|| self.kernel_instruction(inst)).flatten() {
+            return id;
+        }
         match inst.op() {
             ir::Label | ir::Br | ir::CondBr | ir::Switch | ir::Ret | ir::Unreachable => {
                 self.control_flow(inst).map(|()| Id::NONE)
@@ -222,15 +234,14 @@ impl<'h> Lowering<'h> {
 
     fn switch(&mut self, inst: Value<'h>) -> Result {
         // Nothing may come between the merge instruction and the switch.
-        let merge = self.out.code.pop();
+        let merge = self.out.code.pop_if(|_| !self.description.is_kernel);
         let selector = self.widened(inst.operand(at::Switch::selector), false)?;
         self.out.code.extend(merge);
-        let is_wide = self.out.type_of(selector) == self.out.scalar_type(Scalar::Unsigned(64));
+        let words = self.out.def(selector).type_def().word(0).div_ceil(32) as usize;
         let mut operands = vec![selector.0, self.value(inst.operand(at::Switch::default))?.0];
         for &[case, target] in inst.operands_from(at::Switch::case).as_chunks().0 {
             let case = self.def(Id(case));
-            operands.push(case.word(0));
-            operands.extend(is_wide.then(|| case.word(1)));
+            operands.extend((0..words).map(|index| case.word(index)));
             operands.push(self.value(self.def(Id(target)))?.0);
         }
         self.out.statement(op::Switch, &operands);

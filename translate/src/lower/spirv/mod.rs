@@ -1,4 +1,4 @@
-//! The hub to SPIR-V, for shaders and for libraries of exported functions.
+//! The hub to SPIR-V, for shaders, for libraries of exported functions, and with [`kernel`] for kernels.
 //!
 //! [`prepare`] rewrites what SPIR-V has no form for. The code is then emitted block for block, with types, constants
 //! and variables on demand. [`assemble`] drops what nothing came to use, and [`needs`] reads the capabilities and
@@ -11,6 +11,7 @@ mod composites;
 mod constants;
 mod entry_points;
 mod functions;
+mod kernel;
 mod memory;
 mod native;
 mod needs;
@@ -42,7 +43,7 @@ const DEFAULT_VERSION: Version = Version::V1_6;
 
 pub fn lower(hub: Hub, options: &Options) -> Result<Lowered> {
     if hub.description.is_kernel {
-        return Err(Failure::Unsupported { feature: "kernels: translation to SPIR-V".to_owned(), offset: 0 });
+        return kernel::lower(hub, options);
     }
     let mut hub = prepare::prepare(hub, options)?;
     let bindings = Bindings::assign(&hub, options)?;
@@ -59,13 +60,26 @@ pub fn lower(hub: Hub, options: &Options) -> Result<Lowered> {
             .warn("Vulkan does not load a module that exports or imports functions; --entry drops the exports"),
         _ => {}
     }
-    let mut version = if is_library { Version::V1_0 } else { newest };
+    let lowest = if is_library { Version::V1_0 } else { newest };
+    let lowered =
+        at_lowest_version(&hub, options, lowest, |version| Lowering::new(&hub, options, &bindings, version).run())?;
+    Ok(Lowered { bindings: bindings.reported, ..lowered })
+}
+
+/// Emits the module for later and later versions, until one has all that it uses.
+fn at_lowest_version(
+    hub: &Hub,
+    options: &Options,
+    mut version: Version,
+    emit: impl Fn(Version) -> Result<(Module, Vec<String>)>,
+) -> Result<Lowered> {
+    let newest = options.spirv_version.unwrap_or(DEFAULT_VERSION);
     loop {
-        let (module, mut warnings) = Lowering::new(&hub, options, &bindings, version).run()?;
+        let (module, mut warnings) = emit(version)?;
         match needs::declare(&module, options) {
             Ok(module) => {
                 warnings.splice(0..0, hub.description.warnings.iter().cloned());
-                return Ok(Lowered { module, bindings: bindings.reported, warnings });
+                return Ok(Lowered { module, bindings: Vec::new(), warnings });
             }
             Err(Unmet { version: Some(needed), .. }) if version < needed && needed <= newest => version = needed,
             Err(Unmet { feature, offset, .. }) => return Err(Failure::Unsupported { feature, offset }),
@@ -117,6 +131,7 @@ struct Lowering<'h> {
     /// Whether any barrier orders accesses to buffers or images.
     has_resource_barrier: bool,
     warnings: Vec<String>,
+    kernel: kernel::State,
 }
 
 impl<'h> Lowering<'h> {
@@ -139,6 +154,7 @@ impl<'h> Lowering<'h> {
             non_uniform: FxHashSet::default(),
             has_resource_barrier: hub.module.insts().any(memory::orders_resources),
             warnings: Vec::new(),
+            kernel: kernel::State::default(),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Collects the output's instructions by section. It is free to emit too much: what nothing uses is dropped later.
 
 use rustc_hash::FxHashMap;
-use spvdx_model::spirv::{Decoration, Header, StorageClass, Version, op};
+use spvdx_model::spirv::{AddressingModel, Decoration, Header, MemoryModel, StorageClass, Version, op};
 use spvdx_model::{Dialect, Id, Inst, InstRef, Module, Op, pack_string};
 
 use crate::hub::Scalar;
@@ -22,6 +22,8 @@ pub struct Out {
     pub locals: Vec<Inst>,
     /// Results that stay even if nothing uses them.
     pub kept: Vec<Id>,
+    /// A kernel's. Those of a shader follow from its types.
+    pub models: Option<(AddressingModel, MemoryModel)>,
     /// The place in the input of what is emitted from now on.
     pub offset: u32,
     interned: FxHashMap<Vec<u32>, Id>,
@@ -51,6 +53,7 @@ impl Out {
             code: Vec::new(),
             locals: Vec::new(),
             kept: Vec::new(),
+            models: None,
             offset: 0,
             interned: FxHashMap::default(),
             computed: FxHashMap::default(),
@@ -242,6 +245,11 @@ impl Out {
                 let (scalar, lanes) = (ty.id(0), ty.word(1) as usize);
                 let lane = self.splat(scalar, bits);
                 self.intern(op::ConstantComposite, type_id, &vec![lane.0; lanes])
+            }
+            op::TypeInt if ty.word(0) > 64 => {
+                let mut words = vec![bits as u32, (bits >> 32) as u32];
+                words.resize(ty.word(0).div_ceil(32) as usize, 0);
+                self.intern(op::Constant, type_id, &words)
             }
             _ => {
                 let (width, is_signed) = (ty.word(0), ty.op() == op::TypeInt && ty.word(1) != 0);

@@ -75,7 +75,20 @@ pub fn is_address(ty: Type<'_>) -> bool {
 /// The hub's types. Integers are unsigned, but where an interface declares them otherwise.
 impl Lowering<'_> {
     pub(super) fn type_id(&mut self, ty: Type<'_>) -> Result<Id> {
-        if ty.is_void() { Ok(self.out.intern(op::TypeVoid, Id::NONE, &[])) } else { Ok(self.shape(ty)?.id) }
+        match ty.is_void() {
+            true => Ok(self.out.intern(op::TypeVoid, Id::NONE, &[])),
+            false if self.description.is_kernel => self.kernel_type(ty),
+            false => Ok(self.shape(ty)?.id),
+        }
+    }
+
+    /// As [`container_bits`], for a kernel too. There an integer has the size in memory that it has in the hub.
+    pub(super) fn container_bits(&self, bits: u32) -> u32 {
+        match self.description.is_kernel && bits > 1 {
+            true if self.kernel.dialects.has_any_width => bits,
+            true => bits.next_power_of_two().max(8),
+            false => container_bits(bits),
+        }
     }
 
     pub(super) fn shape(&mut self, ty: Type<'_>) -> Result<Rc<Shape>> {

@@ -1,6 +1,6 @@
 //! Reads the capabilities, extensions and version that a finished module needs off its instructions.
 
-mod rules;
+pub(super) mod rules;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -54,13 +54,18 @@ struct Collector<'a> {
 /// The module with its capabilities and extensions in front.
 pub fn declare(module: &Module, options: &Options) -> Result<Module, Unmet> {
     let version = module.spirv().map_or(Version::LATEST, |header| header.version);
-    let capabilities = BTreeMap::from([(Capability::Shader, 0)]);
+    let models = module.insts().find(|inst| inst.op() == op::MemoryModel);
+    let is_kernel = models.is_some_and(|models| models.word(1) == spirv::MemoryModel::OpenCL.0);
+    let capabilities = BTreeMap::from([(if is_kernel { Capability::Kernel } else { Capability::Shader }, 0)]);
     let (extensions, rows, seen) = Default::default();
     let mut collector = Collector { options, version, capabilities, extensions, rows, seen };
     module.insts().for_each(|inst| collector.read_grammar(inst));
-    rules::apply(module, version, |capability, offset| {
-        collector.capabilities.entry(capability).or_insert(offset);
-    });
+    let need = |capability, offset| _ = collector.capabilities.entry(capability).or_insert(offset);
+    if is_kernel {
+        super::kernel::needs::apply(module, need)
+    } else {
+        rules::apply(module, version, need)
+    }
     collector.choose_capabilities();
     collector.choose_extensions(module)?;
 
@@ -97,7 +102,7 @@ fn known_bits(value: InstRef<'_>) -> u32 {
 /// Lower for what more devices have.
 fn rarity(name: &str) -> u8 {
     match name {
-        "Kernel" | "Addresses" => 2,
+        "Kernel" | "Addresses" | "Shader" => 2,
         _ => u8::from(["NV", "AMD", "INTEL", "GOOGLE"].iter().any(|vendor| name.contains(vendor))),
     }
 }
@@ -149,7 +154,9 @@ impl Collector<'_> {
                 self.rows.push((&row.needs, cause));
             });
         }
-        self.capabilities.retain(|capability, _| *capability == Capability::Shader || !implied.contains(capability));
+        self.capabilities.retain(|capability, _| {
+            matches!(*capability, Capability::Shader | Capability::Kernel) || !implied.contains(capability)
+        });
     }
 
     fn choose_extensions(&mut self, module: &Module) -> Result<(), Unmet> {

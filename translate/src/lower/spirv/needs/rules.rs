@@ -71,7 +71,16 @@ fn image_type(ty: InstRef<'_>, need: &mut dyn FnMut(C)) {
     }
 }
 
-fn atomic(inst: InstRef<'_>) -> Option<C> {
+pub fn dot_product_input(inst: InstRef<'_>) -> C {
+    let ty = inst.arg(0).type_def();
+    match (ty.op(), ty.arg(0).word(0), ty.word(1)) {
+        (op::TypeInt, ..) => C::DotProductInput4x8BitPacked,
+        (_, 8, 4) => C::DotProductInput4x8Bit,
+        _ => C::DotProductInputAll,
+    }
+}
+
+pub fn atomic(inst: InstRef<'_>) -> Option<C> {
     let pointee = inst.arg(0).type_def().arg(1);
     let by_width = |choices: [C; 3]| match pointee.word(0) {
         _ if pointee.op() == op::TypeVector => C::AtomicFloat16VectorNV,
@@ -104,12 +113,7 @@ impl Rules {
             op::Decorate if inst.word(1) == Decoration::NonUniform.0 => self.non_uniform_indexing(inst.arg(0)),
             op::Decorate if inst.word(1) == Decoration::BuiltIn.0 => return self.built_in(inst, need),
             op::SDot | op::UDot | op::SUDot | op::SDotAccSat | op::UDotAccSat | op::SUDotAccSat => {
-                let ty = inst.arg(0).type_def();
-                Some(match (ty.op(), ty.arg(0).word(0), ty.word(1)) {
-                    (op::TypeInt, ..) => C::DotProductInput4x8BitPacked,
-                    (_, 8, 4) => C::DotProductInput4x8Bit,
-                    _ => C::DotProductInputAll,
-                })
+                Some(dot_product_input(inst))
             }
             op if (op::GroupNonUniformIAdd..=op::GroupNonUniformLogicalXor).contains(&op) => {
                 (inst.word(1) <= GroupOperation::ExclusiveScan.0).then_some(C::GroupNonUniformArithmetic)

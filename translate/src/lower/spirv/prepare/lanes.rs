@@ -1,4 +1,4 @@
-//! Does arithmetic on vectors of more than four lanes one lane at a time. As values they stay whole, as arrays.
+//! Does arithmetic on vectors of lengths that the target lacks one lane at a time. As values they stay whole, as arrays.
 
 use spvdx_model::llvm::{self, Class, Type, Value, op as ir};
 use spvdx_model::spirv::ext::Glsl;
@@ -10,11 +10,15 @@ use crate::lower::spirv::out::VECTOR_LANES;
 use crate::lower::spirv::shapes::container_bits;
 use crate::{Failure, Result};
 
-fn is_long(ty: Type<'_>) -> bool {
+/// Whether the target lacks a vector.
+type Lacks = fn(Type<'_>) -> bool;
+
+/// Whether it is too long for a shader.
+pub fn is_long(ty: Type<'_>) -> bool {
     ty.lanes() > Some(VECTOR_LANES)
 }
 
-fn needs_split(inst: InstRef<'_>) -> bool {
+fn needs_split(inst: InstRef<'_>, is_long: Lacks) -> bool {
     let value = Value(inst);
     let is_odd = |ty: Type| ty.scalar().int_bits().is_some_and(|bits| container_bits(bits) != bits);
     match inst.op() {
@@ -30,14 +34,16 @@ fn needs_split(inst: InstRef<'_>) -> bool {
     }
 }
 
-pub fn split(hub: Hub) -> Result<Hub> {
-    if !hub.module.insts().any(needs_split) {
+pub fn split(hub: Hub, lacks: Lacks) -> Result<Hub> {
+    if !hub.module.insts().any(|inst| needs_split(inst, lacks)) {
         return Ok(hub);
     }
-    hub.map(|out, inst| if needs_split(inst) { split_one(out, Value(inst)).map(Step::Replace) } else { Ok(Step::Keep) })
+    hub.map(|out, inst| {
+        if needs_split(inst, lacks) { split_one(out, Value(inst), lacks).map(Step::Replace) } else { Ok(Step::Keep) }
+    })
 }
 
-fn split_one(out: &mut Emitter, inst: Value<'_>) -> Result<Id> {
+fn split_one(out: &mut Emitter, inst: Value<'_>, is_long: Lacks) -> Result<Id> {
     let first = Operation::argument(inst.0, 0).result();
     match Operation::of(inst.0) {
         None if inst.op() == ir::BitCast => Ok(regroup(out, inst)),
@@ -53,7 +59,7 @@ fn split_one(out: &mut Emitter, inst: Value<'_>) -> Result<Id> {
             Ok(fold(out, ir::And, &lanes))
         }
         Some(operation) if !is_long(inst.ty()) || !works_on_each_lane(operation) => {
-            Err(Failure::unsupported(inst.0, format!("vectors of more than four components: {operation}")))
+            Err(Failure::unsupported(inst.0, format!("vectors of lengths that the target lacks: {operation}")))
         }
         _ => {
             let lanes = each_lane(out, inst, inst.ty());
@@ -65,6 +71,11 @@ fn split_one(out: &mut Emitter, inst: Value<'_>) -> Result<Id> {
 fn works_on_each_lane(operation: Operation) -> bool {
     use spirv::Class::{Arithmetic, Bit, Conversion, Derivative, NonUniform, RelationalAndLogical};
     match operation {
+        Operation::Extended(ExtSet::OpenCl, number) => {
+            use spirv::ext::OpenCl as Cl;
+            !matches!(number, Cl::fract | Cl::frexp | Cl::lgamma_r | Cl::modf | Cl::remquo | Cl::sincos)
+                && !matches!(number, Cl::cross..=Cl::fast_normalize | Cl::vloadn..=Cl::prefetch)
+        }
         Operation::Extended(set, number) => set == ExtSet::Glsl && !(Glsl::Length..=Glsl::Refract).contains(&number),
         Operation::Core(op::VectorTimesScalar) => false,
         Operation::Core(_) => matches!(
@@ -78,7 +89,7 @@ fn each_lane(out: &mut Emitter, inst: Value<'_>, vector: Type<'_>) -> Vec<Id> {
     let lane = |lane| {
         let mut operands = inst.operands().to_vec();
         inst.for_each_id(|position, id| {
-            if is_long(Value(inst.module().def(id)).ty()) {
+            if Value(inst.module().def(id)).ty().lanes() == vector.lanes() {
                 operands[position] = out.extract(id, lane).0;
             }
         });
@@ -100,23 +111,10 @@ fn reduce(out: &mut Emitter, op: Op, vector: Id) -> Id {
 fn regroup(out: &mut Emitter, inst: Value<'_>) -> Id {
     let (source, scalar) = (inst.operand(0), inst.ty().scalar());
     let [from, to] = [source.ty().scalar(), scalar].map(|ty| ty.bits().unwrap_or(64));
-    let (old_type, new_type) = (out.int_type(from), out.int_type(to));
+    let old_type = out.int_type(from);
     let old: Vec<_> =
         out.lanes(source.result()).into_iter().map(|lane| out.cast(ir::BitCast, lane, old_type)).collect();
-    let shifted = |out: &mut Emitter, op, value, bits: u32| {
-        if bits == 0 { value } else { out.binary_with(op, value, bits.into()) }
-    };
-    let lane = |lane: u32| {
-        let (start, end) = (lane * to, (lane + 1) * to);
-        let pieces = (start / from..end.div_ceil(from)).map(|index| {
-            let lowered = shifted(out, ir::LShr, old[index as usize], start.saturating_sub(index * from));
-            let resized = out.resize(lowered, new_type, false);
-            shifted(out, ir::Shl, resized, (index * from).saturating_sub(start))
-        });
-        let pieces: Vec<_> = pieces.collect();
-        let bits = fold(out, ir::Or, &pieces);
-        out.cast(ir::BitCast, bits, scalar.result())
-    };
-    let lanes: Vec<_> = (0..inst.ty().lanes().unwrap_or(1) as u32).map(lane).collect();
+    let new = out.regroup(&old, to, inst.ty().lanes().unwrap_or(1) as u32);
+    let lanes: Vec<_> = new.into_iter().map(|bits| out.cast(ir::BitCast, bits, scalar.result())).collect();
     if inst.ty().is_vector() { out.compose(inst.type_id(), &lanes) } else { lanes[0] }
 }

@@ -1,7 +1,7 @@
 //! The passes that leave only what SPIR-V has a form for.
 
 mod helpers;
-mod lanes;
+pub(super) mod lanes;
 
 use spvdx_model::llvm::{Symbol, Type};
 
@@ -17,7 +17,7 @@ pub fn prepare(mut hub: Hub, options: &Options) -> Result<Hub> {
     let inlines_all = helpers::has_any(&hub) || hub.description.resources.values().any(|it| it.is_rasterizer_ordered);
     hub = passes::inline(hub, |function| inlines_all || passes_references(function))?;
     hub = passes::simplify(passes::promote(hub)?)?;
-    hub = helpers::mask(passes::widen_bit_operations(lanes::split(hub)?)?)?;
+    hub = helpers::mask(passes::widen_bit_operations(lanes::split(hub, lanes::is_long)?)?)?;
     hub = passes::remove_dead_code(passes::merge_indices(hub)?)?;
     passes::merge_indices(passes::structurize(passes::repeat_in_each_block(hub)?)?)
 }

@@ -1,0 +1,83 @@
+//! The conventions of Khronos' translator and LLVM's SPIR-V back end for kernels, and those of amdgcn.
+
+pub(super) mod amdgcn;
+mod attributes;
+pub(super) mod metadata;
+mod natives;
+
+use rustc_hash::FxHashMap;
+use spvdx_model::llvm::{Symbol, Value, Version, at, linkage, op, symbols};
+use spvdx_model::spirv::Class;
+
+use crate::hub::{Hub, Operation, Step};
+use crate::{Options, Result, opencl, passes};
+
+/// The first LLVM with an `atomicrmw` on vectors.
+const VECTOR_ATOMICS: Version = Version(19);
+
+pub fn prepare(mut hub: Hub, options: &Options) -> Result<Hub> {
+    let is_amdgcn = amdgcn::is_target(&hub.description, options);
+    free_kernel_names(&mut hub);
+    hub = passes::wrap_kernels(hub, |hub, parameter| is_amdgcn && amdgcn::is_private_copy(hub, parameter))?;
+    // OpenCL C has no functions for these types, and amdgcn has no library.
+    let is_for_llvm = |inst: Value<'_>| {
+        let (operation, ty) = (Operation::of(inst.0), Operation::arguments(inst.0).next_back().map(Value::ty));
+        let is_rare =
+            || inst.ty().is_vector() || [Some(inst.ty()), ty].iter().flatten().any(|it| it.op() == op::TypeBFloat);
+        match operation.and_then(Operation::class) {
+            Some(Class::Atomic) if inst.ty().is_vector() => Version(options.llvm_version) >= VECTOR_ATOMICS,
+            Some(Class::Atomic) => is_amdgcn || is_rare(),
+            _ => is_amdgcn && operation == Some(spvdx_model::spirv::op::MemoryBarrier.into()),
+        }
+    };
+    if hub.module.insts().any(|inst| inst.op() == op::Native && is_for_llvm(Value(inst))) {
+        hub = hub.map(|out, inst| {
+            let step = (inst.op() == op::Native && is_for_llvm(Value(inst)))
+                .then(|| opencl::native_as_atomic(out, Value(inst)));
+            Ok(step.flatten().unwrap_or(Step::Keep))
+        })?;
+    }
+    if is_amdgcn {
+        hub = amdgcn::prepare(hub)?;
+    }
+    opencl::write(hub, options.built_ins, if is_amdgcn { amdgcn::space } else { |space| space })
+}
+
+/// Khronos' translator exports each kernel's code under the name of its entry point, which only calls that. LLVM has
+/// one symbol for both: the code, unless something else calls it too.
+fn free_kernel_names(hub: &mut Hub) {
+    let Hub { module, description } = hub;
+    let is_export = |symbol: &Symbol| {
+        symbol.op() == op::Function && !linkage::is_local(symbol.linkage()) && !symbol.is_declaration()
+    };
+    let mut uses = module.id_map::<u32>();
+    module.insts().filter(|inst| inst.op() == op::Call).for_each(|call| *uses.entry(call.id(at::Call::callee)) += 1);
+    description.entry_points.iter().for_each(|entry| *uses.entry(entry.function) += 1);
+    let mut is_entry = module.id_map::<bool>();
+    description.entry_points.iter().for_each(|entry| *is_entry.entry(entry.function) = true);
+    let exports: FxHashMap<_, _> =
+        symbols(module).filter(|it| is_export(it) && !is_entry.get(it.result())).map(|it| (it.name(), it)).collect();
+    let (mut is_dropped, mut hidden) = (module.id_map::<bool>(), Vec::new());
+    for entry in &mut description.entry_points {
+        let Some(&export) = exports.get(entry.name.as_bytes()) else { continue };
+        let wrapper = Symbol(module.def(entry.function));
+        if passes::forwarded_to(wrapper) != Some(export)
+            || [wrapper, export].iter().any(|it| *uses.get(it.result()) > 1)
+        {
+            hidden.push(export.handle());
+            continue;
+        }
+        for (outer, inner) in wrapper.parameters().zip(export.parameters()) {
+            let decorations = description.decorations.remove(&outer.result()).unwrap_or_default();
+            let own = description.decorations.entry(inner.result()).or_default();
+            own.extend(decorations.into_iter().filter(|it| !own.contains(it)).collect::<Vec<_>>());
+        }
+        (*is_dropped.entry(entry.function), entry.function) = (true, export.result());
+    }
+    hidden.into_iter().for_each(|export| module.operands_mut(export)[at::Function::linkage] = linkage::INTERNAL);
+    let mut stays = true;
+    module.retain(|inst| {
+        stays = if inst.op() == op::Function { !is_dropped.get(inst.result()) } else { stays };
+        stays
+    });
+}

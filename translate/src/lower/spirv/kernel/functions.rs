@@ -1,0 +1,144 @@
+//! A kernel's functions, calls and entry points, and the instructions that it lowers in its own way.
+
+use spvdx_model::llvm::{Call, Symbol, Value, at, op as ir};
+use spvdx_model::spirv::{ExecutionMode, FunctionControl, op};
+use spvdx_model::{Id, Role};
+
+use crate::Result;
+use crate::hub::{EntryPoint, Scalar};
+use crate::lower::spirv::Lowering;
+use crate::lower::spirv::assemble::Entry;
+use crate::lower::spirv::out::words;
+use crate::passes::Body;
+
+fn is_made_on_entry(inst: Value<'_>) -> bool {
+    inst.op() == ir::Alloca && inst.arg(at::Alloca::count).role() == Role::Constant
+}
+
+impl<'h> Lowering<'h> {
+    pub(super) fn function_id(&mut self, function: Symbol<'_>) -> Id {
+        *self.kernel.functions.entry(function.result()).or_insert_with(|| self.out.module.fresh_id())
+    }
+
+    pub(super) fn function_type(&mut self, function: Symbol<'_>) -> Result<Id> {
+        let own = function.value_type();
+        if own.is_variadic() {
+            return Err(self.unsupported(format!("variadic functions: {}", function.value().name_text())));
+        }
+        let mut types = vec![self.declared_type(own.return_type().unwrap_or(own), function.result())?];
+        for parameter in function.parameters() {
+            types.push(self.declared_type(parameter.ty(), parameter.result())?);
+        }
+        Ok(self.out.intern(op::TypeFunction, Id::NONE, &words(&types)))
+    }
+
+    pub(in crate::lower::spirv) fn kernel_function_head(&mut self, function: Symbol<'h>) -> Result {
+        let (id, function_type) = (self.function_id(function), self.function_type(function)?);
+        let types: Vec<_> = self.out.def(function_type).ids_from(0).collect();
+        let control = self.description.controls.get(&function.result()).and_then(|words| words.first().copied());
+        let control = self.function_control(FunctionControl(control.unwrap_or(0)));
+        self.out.emit_as(id, op::Function, types[0], &[control.0, function_type.0]);
+        self.kernel.result_type = types[0];
+        self.describe(function.value(), id);
+        if !self.stages.contains_key(&function.result()) {
+            self.link(function, id)?;
+        }
+        for (parameter, &type_id) in function.parameters().zip(&types[1..]) {
+            let id = self.out.emit(op::FunctionParameter, type_id, &[]);
+            *self.values.entry(parameter.result()) = id;
+            self.describe(parameter, id);
+        }
+        Ok(())
+    }
+
+    /// What follows the first label: the local variables, and the casts of those and of the parameters.
+    pub(in crate::lower::spirv) fn kernel_prologue(&mut self, body: Body<'_>) -> Result {
+        let parameters = body.function.parameters(self.hub).map(Value);
+        for value in parameters.chain(body.insts().map(Value).filter(|&inst| is_made_on_entry(inst))) {
+            self.out.offset = value.offset() as u32;
+            let id =
+                if value.op() == ir::Alloca { self.local_variable(value)? } else { *self.values.get(value.result()) };
+            *self.values.entry(value.result()) = self.as_value(id, value)?;
+        }
+        Ok(())
+    }
+
+    /// Gives the instruction's value or none, unless it is lowered as a shader's is.
+    pub(in crate::lower::spirv) fn kernel_instruction(&mut self, inst: Value<'h>) -> Option<Result<Id>> {
+        let is_about_pointers = || inst.ty().is_pointer() || inst.operand(0).ty().is_pointer();
+        Some(match inst.op() {
+            ir::Alloca if !is_made_on_entry(inst) => self.local_variable(inst),
+            ir::Alloca | ir::LoopToken | ir::InLoop => Ok(Id::NONE),
+            ir::Load => self.kernel_load(inst),
+            ir::Store => self.kernel_store(inst),
+            ir::GetElementPtr => self.offset(inst),
+            ir::AddrSpaceCast | ir::PtrToInt | ir::PtrToAddr | ir::IntToPtr => self.pointer_cast(inst),
+            ir::BitCast if is_about_pointers() => self.pointer_cast(inst),
+            ir::Ret if is_about_pointers() => self.value(inst.operand(0)).map(|value| {
+                let value = self.retyped(value, self.kernel.result_type);
+                self.out.statement(op::ReturnValue, &[value.0]);
+                Id::NONE
+            }),
+            ir::Call => self.kernel_call(Call(inst.0)),
+            ir::Native => self.kernel_native(inst),
+            _ => return None,
+        })
+    }
+
+    /// Gives an instruction's value its plain type. `first` is where its code starts.
+    pub(in crate::lower::spirv) fn finish_kernel_value(&mut self, inst: Value<'_>, id: Id, first: usize) -> Result {
+        if self.out.code[first..].contains(&self.out.def(id).handle()) {
+            self.decorate_with_hints(inst, id);
+        }
+        *self.values.entry(inst.result()) = self.as_value(id, inst)?;
+        Ok(())
+    }
+
+    fn kernel_call(&mut self, call: Call<'h>) -> Result<Id> {
+        let (opcode, callee, function_type) = match call.function() {
+            Some(function) if function.value_type() == call.function_type() => {
+                (op::FunctionCall, self.function_id(function), self.function_type(function)?)
+            }
+            Some(function) => {
+                let name = function.value().name_text();
+                return Err(self.unsupported(format!("calls of a function as another type: {name}")));
+            }
+            None => {
+                let function_type = self.type_id(call.function_type())?;
+                (op::FunctionPointerCallINTEL, self.pointer_as(call.callee(), function_type)?, function_type)
+            }
+        };
+        let (types, mut operands): (Vec<_>, _) = (self.out.def(function_type).ids_from(0).collect(), vec![callee]);
+        for (argument, &type_id) in call.arguments().zip(&types[1..]) {
+            let value = self.value(argument)?;
+            operands.push(self.retyped(value, type_id));
+        }
+        let result = self.out.emit(opcode, types[0], &words(&operands));
+        self.out.kept.push(result);
+        Ok(result)
+    }
+
+    pub(super) fn kernel_entry(&mut self, entry: &'h EntryPoint) -> Result<Entry<'h>> {
+        let mut modes = Vec::new();
+        for (mode, literals) in &entry.modes {
+            let operands = match (*mode, &literals[..]) {
+                // Without the extension there is no default, and each instruction has its own flags.
+                (ExecutionMode::FPFastMathDefault, _) if !self.kernel.dialects.has_float_controls => continue,
+                (ExecutionMode::FPFastMathDefault, &[bits, mode]) => {
+                    vec![self.out.scalar_type(Scalar::Float(bits)).0, self.out.uint(mode).0]
+                }
+                (ExecutionMode::LocalSizeId, _) => continue,
+                _ if crate::lower::spirv::assemble::takes_ids(*mode) => {
+                    literals.iter().map(|&word| self.out.uint(word).0).collect()
+                }
+                _ => literals.clone(),
+            };
+            modes.push((*mode, operands));
+        }
+        if entry.mode(ExecutionMode::FPFastMathDefault).is_some() && !self.kernel.dialects.has_float_controls {
+            modes.push((ExecutionMode::ContractionOff, Vec::new()));
+        }
+        let function = self.function_id(Symbol(self.hub.def(entry.function)));
+        Ok(Entry { function, name: &entry.name, model: entry.model, modes, signature: Vec::new() })
+    }
+}

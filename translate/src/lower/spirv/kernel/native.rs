@@ -1,0 +1,98 @@
+//! The SPIR-V instructions that a kernel holds as they are. Their pointers get the types that they need.
+
+use spvdx_model::llvm::{Symbol, Type, Value, op as ir};
+use spvdx_model::spirv::{Class, ImageOperands, Version, op, opcode_info};
+use spvdx_model::{Id, Op, Role};
+
+use crate::hub::Operation;
+use crate::lower::spirv::Lowering;
+use crate::lower::spirv::out::with_string;
+use crate::passes::has_effect;
+use crate::{Failure, Result};
+
+/// What is declared outside the functions.
+fn is_global(opcode: Op) -> bool {
+    opcode.role() == Role::Constant || matches!(opcode, op::AsmTargetINTEL | op::AsmINTEL)
+}
+
+impl<'h> Lowering<'h> {
+    pub(super) fn kernel_native(&mut self, inst: Value<'h>) -> Result<Id> {
+        let operation = Operation::of(inst.0).ok_or_else(|| Failure::Internal(format!("{:?} is unknown", inst.0)))?;
+        let (opcode, mut operands) = match operation {
+            Operation::Core(op::LifetimeStart | op::LifetimeStop) => return self.lifetime(inst, operation),
+            Operation::Core(opcode) => (opcode, Vec::new()),
+            Operation::Extended(set, number) => {
+                let name = with_string(&[], set.info().import.as_bytes());
+                (op::ExtInst, vec![self.out.intern(op::ExtInstImport, Id::NONE, &name).0, number])
+            }
+        };
+        for (position, argument) in Operation::arguments(inst.0).enumerate() {
+            operands.push(match Operation::literal(argument) {
+                Some(mask) if operation.class() == Some(Class::Image) => self.image_operands(mask),
+                Some(word) => word,
+                None => self.kernel_argument(inst, opcode, position)?.0,
+            });
+        }
+        let (has_result, has_type) = opcode_info(opcode).map_or((true, true), |info| (info.has_result, info.has_type));
+        if !has_result {
+            self.out.statement(opcode, &operands);
+            return Ok(Id::NONE);
+        }
+        let type_id = match opcode {
+            _ if !has_type => Id::NONE,
+            op::GenericCastToPtrExplicit => self.pointer_to(inst.ty(), Some(self.pointee_of(Id(operands[0]))))?,
+            _ => self.declared_type(inst.ty(), inst.result())?,
+        };
+        if is_global(opcode) {
+            return Ok(self.out.intern(opcode, type_id, &operands));
+        }
+        let result = self.out.emit(opcode, type_id, &operands);
+        self.out.kept.extend(has_effect(inst.0).then_some(result));
+        Ok(result)
+    }
+
+    /// An image's own format says whether its texels are signed, so a target before 1.4 does without.
+    fn image_operands(&self, mask: u32) -> u32 {
+        let is_old = self.options.spirv_version.is_some_and(|version| version < Version::V1_4);
+        if is_old { mask & !(ImageOperands::SignExtend.0 | ImageOperands::ZeroExtend.0) } else { mask }
+    }
+
+    fn kernel_argument(&mut self, inst: Value<'h>, opcode: Op, position: usize) -> Result<Id> {
+        let argument = Operation::argument(inst.0, position);
+        let takes_function = opcode_info(opcode).is_some_and(|info| info.class == Class::DeviceSideEnqueue)
+            || Operation::Core(opcode).operands().get(position).is_some_and(|operand| operand.name.contains("Func"));
+        match argument.role() {
+            Role::Type => return self.type_id(Type(argument.0)),
+            Role::Function if takes_function => return Ok(self.function_id(Symbol(argument.0))),
+            _ if !argument.ty().is_pointer() => return self.value(argument),
+            _ => {}
+        }
+        if opcode.name().is_some_and(|name| name.starts_with("OpUntyped")) {
+            let (class, pointer) = (self.storage_class(argument.ty())?, self.value(argument)?);
+            let untyped = self.out.intern(op::TypeUntypedPointerKHR, Id::NONE, &[class.0]);
+            return Ok(self.retyped(pointer, untyped));
+        }
+        let pointee = self.description.argument_pointees.get(&(inst.result(), position));
+        match pointee.map(|&pointee| Type(self.hub.def(pointee))) {
+            _ if matches!(opcode, op::CopyMemorySized | op::GenericCastToPtrExplicit) => self.own_pointer(argument),
+            Some(pointee) if !pointee.is_void() => self.type_id(pointee).and_then(|it| self.pointer_as(argument, it)),
+            _ if opcode == op::GroupAsyncCopy || opcode.name().is_some_and(|it| it.starts_with("OpCooperative")) => {
+                Err(self.unsupported(format!("pointers of unknown type: {opcode} counts in what one points to")))
+            }
+            _ => self.value(argument),
+        }
+    }
+
+    /// It is a hint, which stays only for a whole variable.
+    fn lifetime(&mut self, inst: Value<'_>, operation: Operation) -> Result<Id> {
+        let (pointer, size) = (Operation::argument(inst.0, 0), Operation::literal(Operation::argument(inst.0, 1)));
+        if let (ir::Alloca, Operation::Core(opcode)) = (pointer.op(), operation) {
+            let whole = self.description.data_layout.size(Type(pointer.arg(0)));
+            if size.is_none_or(|size| size == 0 || u64::from(size) >= whole) {
+                let variable = self.own_pointer(pointer)?;
+                self.out.statement(opcode, &[variable.0, 0]);
+            }
+        }
+        Ok(Id::NONE)
+    }
+}

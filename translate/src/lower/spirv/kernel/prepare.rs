@@ -1,0 +1,159 @@
+//! Rewrites the few things in a kernel that SPIR-V has no form for, and finds what its pointers point to.
+
+use rustc_hash::FxHashMap;
+use spvdx_model::llvm::{Call, Symbol, Type, Value, at, flag, op as ir};
+use spvdx_model::spirv::{ExecutionMode, ExtSet, Extension, FPFastMathMode, FunctionParameterAttribute as Attribute};
+use spvdx_model::{Id, InstRef, Role};
+
+use super::{Dialects, is_wanted};
+use crate::hub::{Emitter, Hub, Operation, Step, fast_math};
+use crate::lower::spirv::needs::allows;
+use crate::lower::spirv::prepare::lanes;
+use crate::operations::OPERATIONS;
+use crate::{Failure, Options, Result, opencl, passes};
+
+pub const ANY_WIDTH: [Extension; 2] =
+    [Extension::SPV_ALTERA_arbitrary_precision_integers, Extension::SPV_INTEL_arbitrary_precision_integers];
+
+pub fn prepare(mut hub: Hub, options: &Options) -> Result<(Hub, Dialects)> {
+    hub = passes::specialise(hub, options, false)?;
+    if let Some(name) = &options.entry {
+        hub = passes::keep_entry(hub, name)?;
+    }
+    let dialects = choose_dialects(&hub, options);
+    if !dialects.has_any_width {
+        hub = passes::expand_wide_integers(hub, 64)?;
+    }
+    hub = lanes::split(hub, if dialects.has_any_lanes { |_| false } else { lacks_vector })?;
+    hub = passes::wrap_kernels(hub, |_, _| false)?.map(|out, inst| rewrite(out, Value(inst), dialects))?;
+    hub = passes::remove_dead_code(hub)?;
+    find_parameter_pointees(&mut hub);
+    Ok((hub, dialects))
+}
+
+/// Whether it is a vector with a number of lanes that kernels lack.
+pub fn lacks_vector(ty: Type<'_>) -> bool {
+    ty.lanes().is_some_and(|lanes| !matches!(lanes, 1..=4 | 8 | 16))
+}
+
+fn choose_dialects(hub: &Hub, options: &Options) -> Dialects {
+    let description = &hub.description;
+    let is_declared = |extension: Extension| description.extensions.iter().any(|name| name == extension.name());
+    let has_default = description.entry_points.iter().any(|it| it.mode(ExecutionMode::FPFastMathDefault).is_some());
+    let controls = Extension::SPV_KHR_float_controls2;
+    Dialects {
+        has_any_width: ANY_WIDTH.iter().any(|&extension| allows(options, extension))
+            && (ANY_WIDTH.into_iter().any(is_declared) || passes::has_wide_integers(hub)),
+        has_fast_default: description
+            .entry_points
+            .iter()
+            .flat_map(|entry| &entry.modes)
+            .any(super::hints::is_fast_default),
+        has_any_lanes: is_declared(Extension::SPV_EXT_long_vector) && allows(options, Extension::SPV_EXT_long_vector),
+        has_float_controls: !description.is_amdgcn
+            && allows(options, controls)
+            && (has_default
+                || is_wanted(description, options, controls)
+                || hub.module.insts().any(needs_float_controls)),
+    }
+}
+
+/// Whether its flags let it be reordered, but not in every way, which only that extension can say.
+fn needs_float_controls(inst: InstRef<'_>) -> bool {
+    matches!(inst.op(), ir::FAdd | ir::FSub | ir::FMul | ir::FDiv) && {
+        let mode = fast_math::mode_of(inst.word(at::FAdd::flags));
+        mode.has(FPFastMathMode::AllowReassoc) && !mode.has(FPFastMathMode::Fast)
+    }
+}
+
+fn rewrite(out: &mut Emitter, inst: Value<'_>, dialects: Dialects) -> Result<Step> {
+    if let Some(step) = opencl::atomic_as_native(out, inst)? {
+        return Ok(step);
+    }
+    let operand = inst.operand(0);
+    Ok(match inst.op() {
+        ir::Freeze if operand.is_undef() => Step::Replace(out.zero(inst.type_id())),
+        // SPIR-V has no poison, and what it computes from an undefined value is the same for every user.
+        ir::Freeze => Step::Replace(operand.result()),
+        ir::ICmp if operand.ty().is_pointer() => {
+            let size = opencl::size_type(out);
+            let [left, right] = [0, 1].map(|index| out.cast(ir::PtrToInt, inst.id(index), size));
+            Step::Replace(out.compare(inst.word(at::ICmp::predicate), left, right))
+        }
+        ir::Load | ir::Store if !dialects.has_any_width => access_by_bytes(out, inst)?,
+        ir::Native => native(out, inst.0)?,
+        _ => Step::Keep,
+    })
+}
+
+fn native(out: &mut Emitter, inst: InstRef<'_>) -> Result<Step> {
+    if let Some(operation @ Operation::Extended(ExtSet::Glsl, _)) = Operation::of(inst) {
+        let own = OPERATIONS.iter().find(|row| row.hub == operation).and_then(|row| row.kernel);
+        let own = own.ok_or_else(|| Failure::unsupported(inst, format!("GLSL.std.450 in a kernel: {operation}")))?;
+        let arguments: Vec<_> = inst.ids_from(at::Native::arguments).collect();
+        return Ok(Step::Replace(out.native(own, inst.type_id(), &arguments)));
+    }
+    opencl::note_pointees(out, inst);
+    Ok(Step::Keep)
+}
+
+/// An integer of a width that SPIR-V lacks is in only as many bytes as it needs.
+fn access_by_bytes(out: &mut Emitter, inst: Value<'_>) -> Result<Step> {
+    let is_load = inst.op() == ir::Load;
+    let (ty, alignment, flags) = match is_load {
+        true => (inst.ty(), at::Load::alignment, at::Load::flags),
+        false => (inst.operand(at::Store::value).ty(), at::Store::alignment, at::Store::flags),
+    };
+    let bits = match ty.scalar().int_bits() {
+        None | Some(1 | 8 | 16 | 32 | 64) => return Ok(Step::Keep),
+        Some(bits) if !ty.is_vector() && inst.word(flags) & flag::VOLATILE == 0 => bits,
+        _ => return Err(Failure::unsupported(inst.0, format!("integers of odd widths in memory: {ty}"))),
+    };
+    let (byte, count) = (out.int_type(8), bits.div_ceil(8));
+    let mut bytes = if is_load { Vec::new() } else { out.regroup(&[inst.id(at::Store::value)], 8, count) };
+    for index in 0..count {
+        let mut operands = inst.operands().to_vec();
+        (operands[0], operands[alignment]) = (out.offset_by_bytes(inst.id(0), index).0, 1);
+        if is_load {
+            bytes.push(out.emit(ir::Load, byte, &operands));
+        } else {
+            operands[at::Store::value] = bytes[index as usize].0;
+            out.emit(ir::Store, Id::NONE, &operands);
+        }
+    }
+    Ok(if is_load { Step::Replace(out.regroup(&bytes, bits, 1)[0]) } else { Step::Remove })
+}
+
+/// A parameter that the input says nothing about points to what it is first accessed as. One of a function whose
+/// address is taken points to bytes, as those of every indirect call do.
+fn find_parameter_pointees(hub: &mut Hub) {
+    let (mut found, mut taken) = (FxHashMap::default(), Vec::new());
+    for inst in hub.module.insts().map(Value) {
+        let accessed = match inst.op() {
+            ir::Load => inst.ty(),
+            ir::Store => inst.operand(at::Store::value).ty(),
+            ir::GetElementPtr => Type(inst.arg(at::GetElementPtr::source_type)),
+            _ => Type(hub.module.def(Id::NONE)),
+        };
+        if accessed.scalar().bits() > Some(1) && !lacks_vector(accessed) && inst.arg(0).op() == ir::Parameter {
+            found.entry(inst.id(0)).or_insert(accessed.result());
+        }
+        if inst.role() != Role::Metadata && inst.op() != ir::Native {
+            let operands = if inst.op() == ir::Call { Call(inst.0).first_argument() } else { 0 };
+            inst.for_each_id(|index, id| {
+                taken.extend(Some(hub.module.def(id)).filter(|it| index >= operands && it.op() == ir::Function));
+            });
+        }
+    }
+    let description = &mut hub.description;
+    for (parameter, pointee) in found {
+        description.pointees.entry(parameter).or_insert(pointee);
+    }
+    for function in taken.into_iter().map(Symbol) {
+        for value in function.parameters().chain([function.value()]) {
+            if ![Attribute::ByVal, Attribute::Sret].iter().any(|&it| description.has_attribute(value.result(), it)) {
+                description.pointees.remove(&value.result());
+            }
+        }
+    }
+}
