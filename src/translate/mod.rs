@@ -64,6 +64,9 @@ pub fn translate(bytes: &[u8], target: Target, options: &TranslateOptions) -> Re
             TranslateError::Unsupported { feature, location } => {
                 explain(Failure::Unsupported { feature, offset: location.offset }, &source)
             }
+            TranslateError::Internal { output: Some(ref own), .. } if target == Target::Spirv && source.is_spirv() => {
+                output::inherited_fault(bytes, &own.0, options).unwrap_or(error)
+            }
             other => other,
         },
     )

@@ -11,7 +11,7 @@ use spvdx_translate::{Failure, Options};
 use spvdx_writers as writers;
 
 use super::{Target, TranslateError, TranslateOptions, Translation, rejection};
-use crate::{Location, Report, TargetEnv};
+use crate::{Diagnostic, Location, Report, Severity, TargetEnv};
 
 const DEFAULT_VULKAN: &str = "vulkan1.3";
 
@@ -65,6 +65,18 @@ fn encode_spirv(lowered: Lowered, options: &TranslateOptions) -> Result<Translat
         warnings.push("the buffer offsets need Vulkan's scalarBlockLayout feature".to_owned());
     }
     Ok(Translation { bytes, bindings, warnings })
+}
+
+/// For SPIR-V output that breaks its environment's rules: the refusal, if the input breaks one of them too.
+pub(super) fn inherited_fault(input: &[u8], output: &Report, options: &TranslateOptions) -> Option<TranslateError> {
+    let env = options.env.or(DEFAULT_VULKAN.parse().ok())?;
+    let report =
+        rejection(input, options, |validation| (validation.env, validation.scalar_block_layout) = (env, true))?;
+    let is_shared = |fault: &Diagnostic| output.diagnostics.iter().any(|own| own.rule == fault.rule);
+    let fault = report.diagnostics.into_iter().find(|fault| fault.severity == Severity::Error && is_shared(fault))?;
+    let feature =
+        format!("what the target environment does not allow: {}; --target-env chooses another", fault.message);
+    Some(TranslateError::Unsupported { feature, location: Box::new(fault.location) })
 }
 
 /// Only what validates is signed.

@@ -44,8 +44,12 @@ impl Source {
         })
     }
 
+    pub fn is_spirv(&self) -> bool {
+        self.module.spirv().is_some()
+    }
+
     pub fn lift(&self, options: &Options) -> Result<Hub, Failure> {
-        if self.module.spirv().is_some() {
+        if self.is_spirv() {
             return lift::spirv::lift(&self.module, options);
         }
         if spvdx_model::llvm::Version::of(&self.module).is_current() {

@@ -4,6 +4,8 @@ use std::rc::Rc;
 
 use spvdx_model::llvm::Type;
 
+use super::ImageType;
+
 /// The rule that gives an LLVM type its size. The default is Direct3D's: everything is aligned to its scalars.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DataLayout {
@@ -35,6 +37,11 @@ impl DataLayout {
         if ty.is_struct() {
             let (end, alignment) = self.place_members(ty, |_| {});
             return (round_up(end, alignment), alignment);
+        }
+        if let Some((component, lanes)) = ImageType::small_floats(ty) {
+            let size = u64::from(component.div_ceil(8)) * u64::from(lanes);
+            let whole = size.next_power_of_two();
+            return if self.aligns_vectors { (whole, whole) } else { (size, component.div_ceil(8).max(1).into()) };
         }
         let size = match ty.bits() {
             Some(1) => self.bool_bytes,

@@ -3,7 +3,7 @@
 use spvdx_model::analysis::Functions;
 use spvdx_model::llvm::{Symbol, at, linkage, op, symbols};
 use spvdx_model::spirv::ext::Glsl;
-use spvdx_model::spirv::{Class, ExtSet};
+use spvdx_model::spirv::{self, Class, ExtSet};
 use spvdx_model::{Id, IdMap, InstRef, Module, Role};
 
 use super::body::plain_access;
@@ -28,7 +28,7 @@ fn is_pure(operation: Operation) -> bool {
             let computes =
                 [Arithmetic, Bit, Composite, Conversion, Derivative, Image, NonUniform, RelationalAndLogical];
             operation.class().is_some_and(|class| computes.contains(&class))
-                || op == spvdx_model::spirv::op::ImageTexelPointer
+                || matches!(op, spirv::op::ImageTexelPointer | spirv::op::UntypedAccessChainKHR)
                 || op.name().is_some_and(|name| name.starts_with("OpRayQueryGet"))
         }
     }

@@ -1,22 +1,33 @@
 //! Keeps handles and pointers out of phis and selects, where neither SPIR-V nor DXIL allows them.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvdx_model::llvm::{Type, Value, at, op as ir};
+use spvdx_model::llvm::{Type, Value, at, int_predicate, op as ir};
 use spvdx_model::spirv::{StorageClass, op};
 use spvdx_model::{Id, InstRef, Module, limits};
 
-use crate::hub::{Address, Emitter, Hub, Marks, Operation, Step, space};
+use crate::hub::{Address, Emitter, Hub, ImageType, Marks, Operation, Step, space};
 use crate::passes::Body;
 use crate::{Failure, Result};
 
 /// Whether it is a handle, or a pointer other than a device address: what a shader cannot hold as a value.
 pub fn is_reference(ty: Type<'_>) -> bool {
     let is_address = ty.address_space() == Some(space::of_class(StorageClass::PhysicalStorageBuffer));
-    ty.op() == ir::TypeNative || ty.is_pointer() && !is_address
+    ImageType::is_handle(ty) || ty.is_pointer() && !is_address
 }
 
 fn is_merge(value: Value<'_>) -> bool {
     matches!(value.op(), ir::Phi | ir::Select) && is_reference(value.ty())
+}
+
+/// The pointers that it compares, or whose distance it takes.
+fn compared(inst: Value<'_>) -> Option<[Value<'_>; 2]> {
+    let operands = || [0, 1].map(|index| inst.operand(index));
+    let pointers = match inst.op() {
+        ir::ICmp => operands(),
+        ir::Sub if operands().iter().all(|it| it.op() == ir::PtrToInt) => operands().map(|it| it.operand(0)),
+        _ => return None,
+    };
+    is_reference(pointers[0].ty()).then_some(pointers)
 }
 
 /// The handles or pointers that one is made from.
@@ -29,7 +40,7 @@ fn sources(value: Value<'_>) -> Vec<Id> {
     }
 }
 
-/// What a phi or a select of handles or pointers leads to, whichever way it goes.
+/// Something that a phi or a select of handles or pointers may lead to.
 #[derive(Clone, Copy)]
 struct Origin {
     object: Id,
@@ -37,10 +48,14 @@ struct Origin {
     is_non_uniform: bool,
 }
 
-/// The origin of each merge and of each step on the way to one. What only undefined values reach has none.
-fn origins(hub: &Hub) -> Result<(FxHashSet<Id>, FxHashMap<Id, Origin>)> {
+/// By merge, and by each step on the way to one. What only undefined values reach has none.
+type Origins = FxHashMap<Id, Vec<Origin>>;
+
+/// The merges and what they are made from, and their origins.
+fn origins(hub: &Hub) -> Result<(FxHashSet<Id>, Origins)> {
     let def = |id| Value(hub.module.def(id));
     let mut pending: Vec<_> = hub.module.insts().map(Value).filter(|&it| is_merge(it)).map(|it| it.result()).collect();
+    pending.extend(hub.module.insts().filter_map(|inst| compared(Value(inst))).flatten().map(|it| it.result()));
     let (mut tracked, mut users, mut found) = (FxHashSet::default(), FxHashMap::<Id, Vec<Id>>::default(), Vec::new());
     while let Some(value) = pending.pop().map(def) {
         if !tracked.insert(value.result()) {
@@ -58,29 +73,28 @@ fn origins(hub: &Hub) -> Result<(FxHashSet<Id>, FxHashMap<Id, Origin>)> {
         sources.iter().for_each(|&source| users.entry(source).or_default().push(value.result()));
         pending.extend(sources);
     }
-    let mut origins = FxHashMap::<Id, Origin>::default();
+    let mut origins = Origins::default();
     while let Some((id, origin)) = found.pop() {
-        match origins.get(&id) {
-            Some(known) if known.object != origin.object => {
-                let [first, second] = [known.object, origin.object].map(|object| def(object).name_text());
-                return Err(Failure::unsupported(
-                    def(id).0,
-                    format!("choices between objects at run time: {first} or {second}"),
-                ));
-            }
-            Some(known) if known.is_non_uniform || !origin.is_non_uniform => {}
-            _ => {
-                origins.insert(id, origin);
-                found.extend(users.get(&id).into_iter().flatten().map(|&user| (user, origin)));
-            }
+        let known = origins.entry(id).or_default();
+        match known.iter_mut().find(|known| known.object == origin.object) {
+            Some(known) if known.is_non_uniform || !origin.is_non_uniform => continue,
+            Some(known) => *known = origin,
+            None => known.push(origin),
         }
+        let is_computed = |origin: &Origin| !matches!(def(origin.object).op(), ir::Global | ir::Alloca | ir::Parameter);
+        if known.len() > limits::HANDLE_HOPS || known.len() > 1 && known.iter().any(is_computed) {
+            let feature = "choices between objects at run time: there are too many, or not all are variables";
+            return Err(Failure::unsupported(def(id).0, feature));
+        }
+        found.extend(users.get(&id).into_iter().flatten().map(|&user| (user, origin)));
     }
     Ok((tracked, origins))
 }
 
-/// Makes each phi or select of handles or pointers one of the descriptor's index and one of the byte offset.
+/// Makes each phi or select of handles or pointers one of the descriptor's index, one of the byte offset and one of the
+/// object's number. Where there are several objects, selects of those are left.
 pub fn merge_indices(hub: Hub) -> Result<Hub> {
-    if !hub.module.insts().any(|inst| is_merge(Value(inst))) {
+    if !hub.module.insts().map(Value).any(|inst| is_merge(inst) || compared(inst).is_some()) {
         return Ok(hub);
     }
     let (tracked, origins) = origins(&hub)?;
@@ -94,6 +108,9 @@ pub fn merge_indices(hub: Hub) -> Result<Hub> {
         if inst.op() == ir::GetElementPtr && tracked.contains(&inst.result()) {
             merger.step(out, value);
         }
+        if let Some(pointers) = compared(value) {
+            return Ok(Step::Replace(merger.compare(out, value, pointers)));
+        }
         if !is_merge(value) {
             return Ok(Step::Keep);
         }
@@ -103,28 +120,45 @@ pub fn merge_indices(hub: Hub) -> Result<Hub> {
 }
 
 struct Merger {
-    origins: FxHashMap<Id, Origin>,
-    /// The index and the offset of each merge and step.
-    numbers: FxHashMap<Id, [Id; 2]>,
+    origins: Origins,
+    /// The index, the offset and the object of each merge and step.
+    numbers: FxHashMap<Id, [Id; 3]>,
     /// The merges whose handle or pointer is still to be made again, after the phis.
     pending: Vec<Id>,
 }
 
 impl Merger {
-    fn numbers(&mut self, out: &mut Emitter, value: Value<'_>) -> [Id; 2] {
+    fn numbers(&mut self, out: &mut Emitter, value: Value<'_>) -> [Id; 3] {
         let zero = out.u32(0);
         match value.op() {
             ir::Phi | ir::Select | ir::GetElementPtr => {
-                *self.numbers.entry(value.result()).or_insert_with(|| [out.reserve(), out.reserve()])
+                *self.numbers.entry(value.result()).or_insert_with(|| [(); 3].map(|()| out.reserve()))
             }
-            ir::Resource => [value.id(at::Resource::index), zero],
-            _ => [zero, zero],
+            ir::Resource => [value.id(at::Resource::index), zero, out.u32(value.word(at::Resource::variable))],
+            _ if value.is_zero() => [zero; 3],
+            _ => [zero, zero, out.u32(value.result().0)],
         }
+    }
+
+    fn compare(&mut self, out: &mut Emitter, inst: Value<'_>, pointers: [Value<'_>; 2]) -> Id {
+        let [left, right] = pointers.map(|pointer| self.numbers(out, pointer));
+        let (predicate, [_, left_offset, _], [_, right_offset, _]) = (inst.word(at::ICmp::predicate), left, right);
+        if inst.op() == ir::Sub {
+            let distance = out.binary(ir::Sub, left_offset, right_offset);
+            return out.resize(distance, inst.type_id(), true);
+        }
+        let join = match predicate {
+            int_predicate::EQ => ir::And,
+            int_predicate::NE => ir::Or,
+            _ => return out.compare(predicate, left_offset, right_offset),
+        };
+        let [first, rest @ ..] = [0, 1, 2].map(|which| out.compare(predicate, left[which], right[which]));
+        rest.into_iter().fold(first, |all, one| out.binary(join, all, one))
     }
 
     fn step(&mut self, out: &mut Emitter, step: Value<'_>) {
         let (address, int) = (Address::of(step, out.description.data_layout), out.int_type(32));
-        let [index, start] = self.numbers(out, Value(step.module().def(address.root)));
+        let [index, start, object] = self.numbers(out, Value(step.module().def(address.root)));
         let constant = out.u32(address.constant as u32);
         let mut sum = out.binary(ir::Add, constant, start);
         for term in address.terms {
@@ -132,7 +166,7 @@ impl Merger {
             let scaled = out.binary_with(ir::Mul, index, term.stride as u64);
             sum = out.binary(ir::Add, sum, scaled);
         }
-        self.numbers(out, step).into_iter().zip([index, sum]).for_each(|(own, value)| out.replace(own, value));
+        self.numbers(out, step).into_iter().zip([index, sum, object]).for_each(|(own, value)| out.replace(own, value));
     }
 
     fn merge(&mut self, out: &mut Emitter, merge: Value<'_>) {
@@ -152,28 +186,32 @@ impl Merger {
 
     fn rebuild_pending(&mut self, out: &mut Emitter, old: &Module) {
         for merge in std::mem::take(&mut self.pending).into_iter().map(|id| Value(old.def(id))) {
-            let [index, offset] = self.numbers(out, merge);
-            let mut value = match self.origins.get(&merge.result()) {
-                None => out.undef(merge.type_id()),
-                Some(origin) if origin.is_resource => {
-                    out.marks =
-                        if origin.is_non_uniform { Marks::NON_UNIFORM } else { out.description.marks(merge.result()) };
-                    out.resource(origin.object, index)
+            let [index, offset, object] = self.numbers(out, merge);
+            let mut chosen = None;
+            for origin in self.origins.get(&merge.result()).into_iter().flatten() {
+                out.marks =
+                    if origin.is_non_uniform { Marks::NON_UNIFORM } else { out.description.marks(merge.result()) };
+                let mut value = if origin.is_resource { out.resource(origin.object, index) } else { origin.object };
+                if merge.ty().is_pointer() {
+                    value = out.offset_by(value, offset, 1);
                 }
-                Some(origin) => origin.object,
-            };
-            if merge.ty().is_pointer() {
-                value = out.offset_by(value, offset, 1);
+                chosen = Some(chosen.map_or(value, |others| {
+                    let own = out.u32(origin.object.0);
+                    let is_own = out.compare(int_predicate::EQ, object, own);
+                    out.select(is_own, value, others)
+                }));
             }
+            let value = chosen.unwrap_or_else(|| out.undef(merge.type_id()));
             out.replace(merge.result(), value);
         }
     }
 }
 
 /// Whether it only names a handle or a pointer, and so can stand wherever its operands can.
-fn is_repeatable(inst: InstRef<'_>) -> bool {
+pub(super) fn is_repeatable(inst: InstRef<'_>) -> bool {
     matches!(inst.op(), ir::Resource | ir::GetElementPtr) && is_reference(Value(inst).ty())
         || matches!(Operation::of(inst), Some(Operation::Core(op::SampledImage | op::Image | op::ImageTexelPointer)))
+        || Operation::of(inst) == Some(op::UntypedAccessChainKHR.into())
 }
 
 /// Gives each block its own copy of the handles and pointers that it uses. `OpSampledImage` must be in its user's

@@ -86,6 +86,12 @@ impl Inliner<'_> {
         if let Some(decorations) = self.out.description.decorations.get(&inst.result()).cloned() {
             self.out.description.decorations.insert(id, decorations);
         }
+        if let Some(control) = self.out.description.controls.get(&inst.result()).cloned() {
+            self.out.description.controls.insert(id, control);
+        }
+        if let Some(&pointee) = self.out.description.pointees.get(&inst.result()) {
+            self.out.description.pointees.insert(id, pointee);
+        }
     }
 
     fn emit_call(&mut self, caller: Body<'_>, call: InstRef<'_>, arguments: Vec<Id>, after: Id, result: Id) -> Result {

@@ -3,6 +3,7 @@
 mod bits;
 mod blocks;
 mod body;
+mod choices;
 mod dead_code;
 pub(crate) mod fold;
 mod handles;
@@ -19,6 +20,7 @@ mod wide_integers;
 pub use bits::widen_bit_operations;
 pub use blocks::order_blocks;
 pub use body::Body;
+pub use choices::branch_on_choices;
 pub use dead_code::{has_effect, keep_entry, remove_dead_code};
 pub use handles::{is_reference, merge_indices, repeat_in_each_block};
 pub use inline::inline;

@@ -107,7 +107,11 @@ impl<'m> Lifter<'m> {
             op::RawAccessChainNV => self.raw_chain(code),
             op::ArrayLength | op::UntypedArrayLengthKHR => self.array_length(code, type_id),
             op::PtrDiff => self.pointer_difference(code, type_id),
-            op::SizeOf => self.natural_size(code.arg(0).ty().pointee()).map(|bytes| self.out.number(type_id, bytes)),
+            op::SizeOf => {
+                let pointer = if code.arg(0).role() == Role::Type { Type(code.arg(0)) } else { code.arg(0).ty() };
+                let ty = if pointer.pointee().exists() { pointer.pointee() } else { pointer };
+                self.natural_size(ty).map(|bytes| self.out.number(type_id, bytes))
+            }
             op::CopyObject | op::Bitcast if self.pointers.contains_key(&Id(code.word(0))) && self.keeps_class(code) => {
                 self.pointer(code.arg(0)).map(|pointer| self.define_pointer(code.inst, pointer))
             }
@@ -248,7 +252,11 @@ impl<'m> Lifter<'m> {
         if named.role() == Role::Type {
             return self.type_id(Type(named));
         }
-        let (value, pointee) = (self.value(named)?, named.ty().pointee());
+        let (value, mut pointee) = (self.value(named)?, named.ty().pointee());
+        if named.ty().op() == op::TypeUntypedPointerKHR {
+            let matrices = [code.ty(), code.arg(1).ty()];
+            pointee = matrices.into_iter().find(|ty| ty.is_cooperative_matrix()).map_or(pointee, Type::element);
+        }
         let counts_in_pointees = || code.op.name().is_some_and(|name| name.starts_with("OpCooperative"));
         if self.is_kernel() || !pointee.exists() || !counts_in_pointees() {
             return Ok(value);

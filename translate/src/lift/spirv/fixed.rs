@@ -189,12 +189,17 @@ impl<'m> Lifter<'m> {
             (op::UConvert, _) => numbers[0]?.0,
             (op::SConvert, _) => numbers[0]?.1 as u64,
             (op::SMod, _) => {
-                let (remainder, divisor) = (numbers[0]?.1.checked_rem(numbers[1]?.1)?, numbers[1]?.1);
+                let (remainder, divisor) = (numbers[0]?.1.checked_rem(numbers[1]?.1).unwrap_or(0), numbers[1]?.1);
                 (if remainder != 0 && (remainder ^ divisor) < 0 { remainder + divisor } else { remainder }) as u64
             }
             (op::Bitcast, _) => return self.constant_bitcast(code, first, type_id),
             (_, Some(Form::Compare(predicate))) => fold::compare(predicate, numbers[0]?, numbers[1]?)?.into(),
             (_, Some(Form::Binary(op))) if Class::of(op) == Class::IntBinary => {
+                if let [Some(_), Some(_)] = numbers {
+                    // A division by zero, or a shift by too much.
+                    return fold::arithmetic(&mut self.out, op, first, second)
+                        .or_else(|| Some(self.out.undef(type_id)));
+                }
                 let is_expression = matches!(op, ir::Add | ir::Sub | ir::Xor);
                 return fold::arithmetic(&mut self.out, op, first, second)
                     .or_else(|| is_expression.then(|| self.out.expression(op, type_id, &[first.0, second.0, 0])));

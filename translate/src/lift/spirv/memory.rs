@@ -9,6 +9,7 @@ use super::code::Code;
 use super::layouts::scalar_bytes;
 use super::pointers::{Place, Target};
 use super::stage::Part;
+use super::variables::named_sampler;
 use crate::{Failure, Result};
 
 /// What an instruction's memory operands say.
@@ -170,6 +171,9 @@ impl<'m> Lifter<'m> {
     }
 
     pub(super) fn load(&mut self, code: Code<'m>) -> Result<Id> {
+        if let Some(sampler) = named_sampler(code.arg(0)) {
+            return self.value(sampler);
+        }
         self.load_from(code.arg(0), code.ty(), Access::read(code.inst, &code.words[1..]).0)
     }
 

@@ -50,6 +50,11 @@ pub(super) struct Place {
 }
 
 impl Target {
+    /// The handle, or the address that a place in a buffer is counted from.
+    fn value(&self) -> Option<Id> {
+        if let Self::Handle(value) | Self::Declared(Place { address: value, .. }) = self { Some(*value) } else { None }
+    }
+
     pub fn declared(address: Id) -> Self {
         Self::Declared(Place { address, offset: 0, strides: Strides::NATURAL, is_volatile: false })
     }
@@ -135,6 +140,7 @@ impl<'m> Lifter<'m> {
     /// A pointer as one value, for a call, a phi or a `Native`.
     pub(super) fn pointer_value(&mut self, inst: InstRef<'m>) -> Result<Id> {
         let part = match self.pointer(inst)?.target {
+            Target::Handle(_) if !inst.ty().pointee().exists() => "a descriptor, and has no type",
             Target::Plain(value) | Target::Handle(value) => return Ok(value),
             Target::Descriptors { global, index: None, .. } => return Ok(global),
             Target::Declared(place) if place.strides.are_implied_by(inst.ty().pointee()) => {
@@ -149,9 +155,12 @@ impl<'m> Lifter<'m> {
 
     /// Gives an instruction a pointer as its result. Returns the value that stands for it, if one does.
     pub(super) fn define_pointer(&mut self, inst: InstRef<'_>, pointer: Pointer) -> Id {
+        if self.has(inst.result(), Decoration::NonUniform) {
+            pointer.target.value().into_iter().for_each(|value| self.mark_non_uniform(value));
+        }
         let value = match pointer.target {
             Target::Plain(value) if !pointer.is_volatile || inst.op() == op::SpecConstantOp => return value,
-            Target::Plain(value) | Target::Handle(value) => value,
+            Target::Plain(value) => value,
             _ => Id::NONE,
         };
         self.pointers.insert(inst.result(), pointer);
@@ -172,14 +181,12 @@ impl<'m> Lifter<'m> {
             pointer.target = self.step_over(code, form, pointer.target, indices[0])?;
             rest = &rest[1..];
         }
-        let mut sources = form.indices(code).skip(indices.len() - rest.len());
+        let (mut is_non_uniform, mut sources) = (false, form.indices(code).skip(indices.len() - rest.len()));
         while let (Target::Descriptors { .. }, [index, later @ ..]) = (&pointer.target, rest) {
-            let is_non_uniform = sources.next().is_some_and(|source| self.is_non_uniform(source));
+            is_non_uniform |= sources.next().is_some_and(|source| self.is_non_uniform(source));
             pointer.target = self.descriptor(pointer.target, ty, *index)?;
-            if let (true, Target::Handle(value) | Target::Declared(Place { address: value, .. })) =
-                (is_non_uniform, &pointer.target)
-            {
-                self.mark_non_uniform(*value);
+            if let Some(value) = pointer.target.value().filter(|_| is_non_uniform) {
+                self.mark_non_uniform(value);
             }
             (ty, rest) = (ty.element(), later);
         }
@@ -198,9 +205,6 @@ impl<'m> Lifter<'m> {
             }
             other => other,
         };
-        if let (Target::Declared(place), true) = (&pointer.target, self.has(code.result(), Decoration::NonUniform)) {
-            self.mark_non_uniform(place.address);
-        }
         Ok(self.define_pointer(code.inst, pointer))
     }
 
@@ -312,22 +316,19 @@ impl<'m> Lifter<'m> {
         (indices, type_id)
     }
 
-    fn plain_chain(&mut self, code: Code<'m>, form: ChainForm, mut address: Id, chain: &[Id]) -> Result<Id> {
+    fn plain_chain(&mut self, code: Code<'m>, form: ChainForm, mut address: Id, mut chain: &[Id]) -> Result<Id> {
         let (mut type_id, pointer_type) = (self.type_id(form.base_type(code))?, self.type_id(code.ty())?);
-        if form.base_type(code).op() == op::TypeNodePayloadArrayAMDX {
-            let payload = self.type_id(form.base_type(code).element())?;
-            type_id = self.out.array_type(payload, 0);
+        let (flags, mut has_element) = (if form.is_in_bounds { flag::IN_BOUNDS } else { 0 }, form.has_element);
+        loop {
+            let (indices, end) = self.element_indices(type_id, has_element, chain);
+            if has_element || indices.len() > 1 {
+                let operands = followed_by(&[address.0, type_id.0, flags], &indices);
+                address = self.out.emit(ir::GetElementPtr, pointer_type, &operands);
+            }
+            let [index, rest @ ..] = &chain[indices.len() - usize::from(!has_element)..] else { return Ok(address) };
+            address = self.out.native(op::UntypedAccessChainKHR, pointer_type, &[end, address, *index]);
+            (type_id, chain, has_element) = (self.out.ty(end).id(at::TypeNative::operands), rest, false);
         }
-        let (indices, end) = self.element_indices(type_id, form.has_element, chain);
-        if form.has_element || indices.len() > 1 {
-            let flags = if form.is_in_bounds { flag::IN_BOUNDS } else { 0 };
-            let operands = followed_by(&[address.0, type_id.0, flags], &indices);
-            address = self.out.emit(ir::GetElementPtr, pointer_type, &operands);
-        }
-        Ok(match &chain[indices.len() - usize::from(!form.has_element)..] {
-            [] => address,
-            rest => self.out.native(op::UntypedAccessChainKHR, pointer_type, &[&[end, address], rest].concat()),
-        })
     }
 
     /// `OpRawAccessChainNV`: a stride, an index and an offset, all unsigned.

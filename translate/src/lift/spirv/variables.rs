@@ -39,11 +39,17 @@ impl<'m> Variable<'m> {
     }
 }
 
+/// The sampler that a variable only gives a name to. No global can hold one.
+pub(super) fn named_sampler(inst: InstRef<'_>) -> Option<InstRef<'_>> {
+    let variable = (inst.role() == Role::Variable).then(|| Variable::of(inst))?;
+    variable.initializer.filter(|it| it.op() == op::ConstantSampler && variable.class == StorageClass::UniformConstant)
+}
+
 impl<'m> Lifter<'m> {
     pub(super) fn declare_variables(&mut self, head: impl Iterator<Item = InstRef<'m>>) -> Result {
         let variables: Vec<_> = head.filter(|inst| inst.role() == Role::Variable).map(Variable::of).collect();
         self.declare_workgroup_blocks(&variables)?;
-        for &variable in &variables {
+        for &variable in variables.iter().filter(|variable| named_sampler(variable.inst).is_none()) {
             self.out.offset = variable.inst.offset() as u32;
             self.global(variable)?;
         }

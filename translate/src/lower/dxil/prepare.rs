@@ -22,7 +22,7 @@ pub fn prepare(mut hub: Hub, options: &Options) -> Result<Hub> {
     hub = passes::simplify(passes::promote(hub)?)?;
     hub = passes::promote(stages::prepare(resources::prepare(hub)?, options)?)?;
     hub = widen_operations(hub)?;
-    passes::remove_dead_code(passes::merge_indices(hub)?)
+    passes::remove_dead_code(passes::branch_on_choices(passes::merge_indices(hub)?)?)
 }
 
 fn is_odd(ty: Type<'_>) -> bool {

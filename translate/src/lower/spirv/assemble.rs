@@ -1,7 +1,7 @@
 //! Puts the sections in order, without what nothing uses, and numbers the ids afresh.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvdx_model::spirv::{AddressingModel, ExecutionMode, ExecutionModel, MemoryModel, StorageClass, Version, op};
+use spvdx_model::spirv::{AddressingModel, ExecutionMode, ExecutionModel, StorageClass, Version, op};
 use spvdx_model::{Id, IdMap, Inst, InstRef, Module, Role};
 
 use super::out::{Out, with_string};
@@ -67,8 +67,7 @@ fn settings(out: &mut Out, is_live: &IdMap<bool>, entries: &[Entry<'_>]) -> Vec<
     };
     let has_addresses = out.globals.iter().any(|&inst| is_physical(out.module.inst(inst)));
     let addressing = if has_addresses { AddressingModel::PhysicalStorageBuffer64 } else { AddressingModel::Logical };
-    let (addressing, memory) = out.models.unwrap_or((addressing, MemoryModel::GLSL450));
-    let mut settings = vec![(op::MemoryModel, vec![addressing.0, memory.0])];
+    let mut settings = vec![(op::MemoryModel, vec![out.addressing.unwrap_or(addressing).0, out.memory_model.0])];
     for entry in entries {
         let mut operands = with_string(&[entry.model.0, entry.function.0], entry.name.as_bytes());
         operands.extend(interface(&out.module, &references, entry));

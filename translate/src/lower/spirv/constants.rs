@@ -2,7 +2,7 @@
 
 use spvdx_model::llvm::{Value, at, bytes_at, op as ir};
 use spvdx_model::spirv::{Decoration, op};
-use spvdx_model::{Id, Role, limits};
+use spvdx_model::{Id, Op, Role, limits};
 
 use super::Lowering;
 use super::out::with_string;
@@ -43,7 +43,7 @@ impl Lowering<'_> {
         };
         let count = value.ty().length().unwrap_or(0) as usize;
         let parts = match value.op() {
-            ir::Undef => return Ok(self.out.undef(shape.id)),
+            ir::Undef | ir::Poison => return Ok(self.out.undef(shape.id)),
             ir::ConstantNull => return Ok(self.out.null(shape.id)),
             ir::ConstantInt | ir::ConstantFloat => return Ok(self.out.splat(shape.id, value.wide(0))),
             _ if count > limits::SPIRV_COMPOSITE_PARTS => {
@@ -83,7 +83,7 @@ impl Lowering<'_> {
             bytes.iter_mut().zip(bits.to_le_bytes()).take(stride).for_each(|(to, byte)| *to = byte)
         };
         match value.op() {
-            ir::Undef | ir::ConstantNull => {}
+            ir::Undef | ir::Poison | ir::ConstantNull => {}
             ir::ConstantInt | ir::ConstantFloat => write(bytes, value.wide(0)),
             ir::ConstantData => {
                 let elements = bytes.chunks_mut(stride).take(value.operand_count() / 2).enumerate();
@@ -104,21 +104,48 @@ impl Lowering<'_> {
     pub(super) fn spec_constant(&mut self, inst: Value<'_>) -> Result<Id> {
         let number = inst.word(at::SpecConstant::id);
         let default = self.value(inst.operand(at::SpecConstant::default))?;
-        let type_id = self.out.type_of(default);
-        if let Some(&known) = self.spec_constants.get(&number).filter(|&&known| self.out.type_of(known) == type_id) {
-            return Ok(known);
-        }
         let opcode = match self.out.def(default).op() {
             op::ConstantTrue => op::SpecConstantTrue,
             op::ConstantFalse => op::SpecConstantFalse,
             op::Constant => op::SpecConstant,
             _ => return Err(self.unsupported("specialisation constants that are not scalars")),
         };
+        Ok(self.declared_spec_constant(number, opcode, default))
+    }
+
+    pub(super) fn declared_spec_constant(&mut self, number: u32, opcode: Op, default: Id) -> Id {
+        if let Some(&known) = self.spec_constants.get(&(number, default)) {
+            return known;
+        }
         let operands = self.out.def(default).operands().to_vec();
-        let id = self.out.global(opcode, type_id, &operands);
+        let id = self.out.global(opcode, self.out.type_of(default), &operands);
         self.out.decorate(id, Decoration::SpecId, &[number]);
         self.out.name(id, self.description.spec_names.get(&number).map_or(&[], |name| name.as_bytes()));
-        self.spec_constants.insert(number, id);
-        Ok(id)
+        self.spec_constants.insert((number, default), id);
+        id
+    }
+
+    /// What is computed from constants alone, as a constant: some operands have to be one.
+    pub(super) fn as_constant(&mut self, value: Id, budget: &mut usize) -> Option<Id> {
+        let inst = self.out.def(value);
+        let (opcode, type_id, mut operands) = (inst.op(), inst.type_id(), inst.operands().to_vec());
+        let ids = match opcode {
+            _ if inst.role() == Role::Constant => return Some(value),
+            op::CompositeExtract => 1,
+            op::VectorShuffle | op::CompositeInsert => 2,
+            op::CompositeConstruct | op::SConvert | op::SNegate | op::IAdd | op::ISub | op::IMul => operands.len(),
+            op::UDiv | op::SDiv | op::UMod => operands.len(),
+            _ if (op::LogicalEqual..=op::SLessThanEqual).contains(&opcode) => operands.len(),
+            _ if (op::ShiftRightLogical..=op::Not).contains(&opcode) => operands.len(),
+            _ => return None,
+        };
+        *budget = budget.checked_sub(1)?;
+        for operand in &mut operands[..ids] {
+            *operand = self.as_constant(Id(*operand), budget)?.0;
+        }
+        Some(match opcode {
+            op::CompositeConstruct => self.out.intern(op::SpecConstantComposite, type_id, &operands),
+            _ => self.out.intern(op::SpecConstantOp, type_id, &[&[opcode.0], &operands[..]].concat()),
+        })
     }
 }

@@ -70,7 +70,7 @@ impl<'h> Lowering<'h> {
             function: self.value(self.def(entry.function))?,
             name: &entry.name,
             model: entry.model,
-            modes,
+            modes: self.spell_modes(modes),
             signature,
         })
     }

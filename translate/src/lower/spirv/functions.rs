@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashSet;
 use spvdx_model::llvm::{self, Call, Class, Symbol, Value, at, op as ir};
-use spvdx_model::spirv::{Decoration, FunctionControl, LinkageType, StorageClass, op};
+use spvdx_model::spirv::{Decoration, FPFastMathMode, FunctionControl, StorageClass, op};
 use spvdx_model::{Id, Inst};
 
-use super::out::{with_string, words};
+use super::out::words;
 use super::shapes::is_address;
 use super::{Lowering, is_linked};
 use crate::Result;
@@ -29,7 +29,7 @@ const CONTRACTIBLE: [spvdx_model::Op; 12] = [
 ];
 
 /// Without the byte by which LLVM marks a name that is mangled already.
-fn plain_name(value: Value<'_>) -> &[u8] {
+pub(super) fn plain_name(value: Value<'_>) -> &[u8] {
     value.name().strip_prefix(b"\x01").unwrap_or(value.name())
 }
 
@@ -91,12 +91,16 @@ impl<'h> Lowering<'h> {
         }
         let (id, function_type) =
             (self.value(function.value())?, self.out.intern(op::TypeFunction, Id::NONE, &words(&types)));
-        self.out.emit_as(id, op::Function, result, &[FunctionControl::None.0, function_type.0]);
+        let control = self.description.controls.get(&function.result()).and_then(|words| words.first());
+        self.out.emit_as(
+            id,
+            op::Function,
+            result,
+            &[control.copied().unwrap_or(FunctionControl::None.0), function_type.0],
+        );
         self.describe(function.value(), id);
         if is_linked(&self.stages, function) {
-            let mut operands = with_string(&[], String::from_utf8_lossy(plain_name(function.value())).as_bytes());
-            operands.push(if function.is_declaration() { LinkageType::Import } else { LinkageType::Export }.0);
-            self.out.decorate(id, Decoration::LinkageAttributes, &operands);
+            self.link(function, id)?;
         }
         for (parameter, &type_id) in function.parameters().zip(&types[1..]) {
             let id = self.out.emit(op::FunctionParameter, type_id, &[]);
@@ -122,7 +126,10 @@ impl<'h> Lowering<'h> {
 
     fn copy_decorations(&mut self, source: Value<'_>, id: Id) {
         for (decoration, literals) in self.description.decorations.get(&source.result()).into_iter().flatten() {
-            self.out.decorate(id, *decoration, literals);
+            // An address is an integer here.
+            if !(is_address(source.ty()) && matches!(*decoration, Decoration::Restrict | Decoration::Aliased)) {
+                self.out.decorate(id, *decoration, literals);
+            }
         }
         let mut ty = source.as_symbol().map_or(source.ty(), Symbol::value_type);
         while let Some(element) = ty.element() {
@@ -164,11 +171,24 @@ impl<'h> Lowering<'h> {
             let is_contractible =
                 CONTRACTIBLE.contains(&emitted.op()) || emitted.op() == op::ExtInst && inst.ty().scalar().is_float();
             if is_contractible && self.description.marks(inst.result()).has(Marks::PRECISE) {
-                self.out.decorate(id, Decoration::NoContraction, &[]);
+                self.forbid_contraction(inst, id);
             }
             self.copy_decorations(inst, id);
         }
         Ok(())
+    }
+
+    /// `NoContraction` cannot stand beside fast-math modes.
+    fn forbid_contraction(&mut self, inst: Value<'_>, id: Id) {
+        let mut own = self.description.decorations.get(&inst.result()).into_iter().flatten();
+        if own.any(|decoration| decoration.0 == Decoration::FPFastMathMode) {
+            return;
+        }
+        if self.has_fast_math_default {
+            self.out.decorate(id, Decoration::FPFastMathMode, &[FPFastMathMode::None.0]);
+        } else {
+            self.out.decorate(id, Decoration::NoContraction, &[]);
+        }
     }
 
     /// Gives the instruction's value, or none.
@@ -197,6 +217,11 @@ impl<'h> Lowering<'h> {
             ir::Select => {
                 let [condition, if_true, if_false] = [0, 1, 2].map(|index| self.value(inst.operand(index)));
                 Ok(self.select(condition?, if_true?, if_false?))
+            }
+            ir::Freeze => {
+                // Each use of an `OpUndef` may see another value.
+                let value = self.value(inst.operand(0))?;
+                Ok(if self.out.def(value).op() == op::Undef { self.out.null(self.out.type_of(value)) } else { value })
             }
             ir::FNeg => {
                 let value = self.value(inst.operand(0))?;

@@ -16,6 +16,7 @@ mod memory;
 mod native;
 mod needs;
 mod out;
+mod parameters;
 mod prepare;
 mod shapes;
 
@@ -25,7 +26,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::analysis::Functions;
 use spvdx_model::llvm::{Symbol, Value, linkage, op as ir, symbols};
-use spvdx_model::spirv::{ExecutionModel, Version};
+use spvdx_model::spirv::{ExecutionMode, ExecutionModel, MemoryModel, Version, op};
 use spvdx_model::{Id, IdMap, Module};
 
 use super::Lowered;
@@ -76,7 +77,7 @@ fn at_lowest_version(
     let newest = options.spirv_version.unwrap_or(DEFAULT_VERSION);
     loop {
         let (module, mut warnings) = emit(version)?;
-        match needs::declare(&module, options) {
+        match needs::declare(&module, &hub.description, options) {
             Ok(module) => {
                 warnings.splice(0..0, hub.description.warnings.iter().cloned());
                 return Ok(Lowered { module, bindings: Vec::new(), warnings });
@@ -120,16 +121,21 @@ struct Lowering<'h> {
     values: IdMap<Id>,
     shapes: FxHashMap<Id, Rc<Shape>>,
     layouts: FxHashMap<Declaration, Option<Rc<Shape>>>,
+    /// The output's structs that have been offered a name, which is that of the first type to become them.
+    named_types: FxHashSet<Id>,
     objects: FxHashMap<Id, Rc<Object>>,
     /// For each object, its variable of each type.
     variables: FxHashMap<Id, Vec<(Id, Id)>>,
-    spec_constants: FxHashMap<u32, Id>,
+    /// By number and default.
+    spec_constants: FxHashMap<(u32, Id), Id>,
     /// The insertions that something other than a further insertion uses.
     is_used_whole: IdMap<bool>,
     /// The output's handles and pointers that may differ between lanes.
     non_uniform: FxHashSet<Id>,
     /// Whether any barrier orders accesses to buffers or images.
     has_resource_barrier: bool,
+    has_vulkan_model: bool,
+    has_fast_math_default: bool,
     warnings: Vec<String>,
     kernel: kernel::State,
 }
@@ -147,18 +153,23 @@ impl<'h> Lowering<'h> {
             values: hub.module.id_map(),
             shapes: FxHashMap::default(),
             layouts: FxHashMap::default(),
+            named_types: FxHashSet::default(),
             objects: FxHashMap::default(),
             variables: FxHashMap::default(),
             spec_constants: FxHashMap::default(),
             is_used_whole: composites::used_whole(&hub.module),
             non_uniform: FxHashSet::default(),
             has_resource_barrier: hub.module.insts().any(memory::orders_resources),
+            has_vulkan_model: memory::needs_vulkan_model(hub),
+            has_fast_math_default: (hub.description.entry_points.iter())
+                .any(|entry| entry.mode(ExecutionMode::FPFastMathDefault).is_some()),
             warnings: Vec::new(),
             kernel: kernel::State::default(),
         }
     }
 
     fn run(mut self) -> Result<(Module, Vec<String>)> {
+        self.name_source();
         self.choose_local_shapes()?;
         let functions = Functions::new(self.hub);
         // Imported functions come first.
@@ -169,7 +180,17 @@ impl<'h> Lowering<'h> {
         let entries = entries.collect::<Result<Vec<_>>>()?;
         self.link_counters();
         self.warnings.extend(self.bindings.warnings(self.hub, |global| self.variables.contains_key(&global)));
+        if self.has_vulkan_model {
+            self.out.memory_model = MemoryModel::Vulkan;
+        }
         Ok((assemble::assemble(self.out, &entries), self.warnings))
+    }
+
+    fn name_source(&mut self) {
+        if let Some((language, version)) = self.description.source {
+            let source = self.out.module.push(op::Source, Id::NONE, Id::NONE, &[language.0, version], 0);
+            self.out.preamble.push(source);
+        }
     }
 
     fn def(&self, id: Id) -> Value<'h> {

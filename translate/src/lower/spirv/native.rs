@@ -1,9 +1,9 @@
 //! The SPIR-V instructions that the hub holds as they are. They differ only in signs, matrices and pointers.
 
-use spvdx_model::llvm::{Type, Value};
+use spvdx_model::llvm::{Type, Value, at};
 use spvdx_model::spirv::ext::Glsl;
 use spvdx_model::spirv::{Class, Decoration, ExtSet, op, opcode_info};
-use spvdx_model::{Id, Role};
+use spvdx_model::{Id, Role, limits};
 
 use super::Lowering;
 use super::out::{with_string, words};
@@ -21,6 +21,7 @@ fn is_about_matrices(operation: Operation) -> bool {
         Operation::Core(op::Transpose | op::OuterProduct) => true,
         Operation::Core(op) => op
             .name()
+            .filter(|name| !name.starts_with("OpCooperative"))
             .is_some_and(|name| ["Matrix", "ObjectToWorld", "WorldToObject"].iter().any(|part| name.contains(part))),
     }
 }
@@ -34,11 +35,19 @@ fn gives_texel(operation: Operation) -> bool {
         && op != op::ImageQuerySamples
 }
 
+/// Whether it is a cooperative matrix or vector of signed integers.
+fn has_signed_components(ty: Type<'_>) -> bool {
+    ImageType::opcode_of(ty).is_some() && ty.word(at::TypeNative::signed) != 0
+}
+
 impl<'h> Lowering<'h> {
     pub(super) fn native(&mut self, inst: Value<'h>) -> Result<Id> {
         let operation = Operation::of(inst.0).ok_or_else(|| Failure::Internal(format!("{:?} is unknown", inst.0)))?;
         if operation == op::ImageTexelPointer.into() {
             return self.texel_pointer(inst);
+        }
+        if operation == op::UntypedAccessChainKHR.into() {
+            return self.component_pointer(inst);
         }
         if operation.class() == Some(Class::Atomic) {
             return self.native_atomic(inst, operation);
@@ -62,6 +71,13 @@ impl<'h> Lowering<'h> {
             return Ok(Id::NONE);
         }
         let (plain, declared) = (self.type_id(inst.ty())?, self.native_result_type(inst, operation)?);
+        if opcode.role() == Role::Constant {
+            return Ok(self.out.intern(opcode, declared, &operands));
+        }
+        // A texel buffer has lost its sampler.
+        if matches!(opcode, op::SampledImage | op::Image) && self.out.type_of(Id(operands[0])) == declared {
+            return Ok(Id(operands[0]));
+        }
         let result = self.out.emit(opcode, declared, &operands);
         if has_effect(inst.0) {
             self.out.kept.push(result);
@@ -82,20 +98,38 @@ impl<'h> Lowering<'h> {
 
     fn native_argument(&mut self, inst: Value<'h>, operation: Operation, position: usize) -> Result<Id> {
         let argument = Operation::argument(inst.0, position);
+        if argument.as_symbol().is_some_and(|callback| callback.parameters().any(|it| it.ty().is_pointer())) {
+            return Err(self.unsupported(format!("functions that take pointers as operands of {operation}")));
+        }
         if argument.role() == Role::Type {
             return self.type_id(Type(argument.0));
         }
-        if argument.ty().is_pointer() && !is_address(argument.ty()) {
+        if Operation::of(argument.0) == Some(op::UntypedAccessChainKHR.into())
+            && self.values.get(argument.result()).is_none()
+        {
+            return self.typed_pointer(argument);
+        }
+        if argument.ty().is_pointer() && !is_address(argument.ty()) && argument.role() != Role::Function {
             // An interpolant has the result's type, and so has the whole part of `Modf`.
             let gives_pointee = matches!(operation, Operation::Extended(_, number) if number != Glsl::Frexp);
             return self.pointer_argument(argument, gives_pointee.then(|| inst.ty()));
         }
-        let value = self.value(argument)?;
+        let mut value = self.value(argument)?;
+        if !self.spec_constants.is_empty() {
+            value = self.as_constant(value, &mut { limits::CONSTANT_NESTING }).unwrap_or(value);
+        }
         let image =
             ImageType::of(Operation::argument(inst.0, 0).ty()).filter(|_| operation.class() == Some(Class::Image));
         let is_texel = operation == op::ImageWrite.into() && position == 2;
         // A constant after the mask of image operands is an offset, which may be negative, or a level or a sample.
         let follows_mask = || Operation::arguments(inst.0).take(position).any(|it| Operation::literal(it).is_some());
+        let is_component =
+            matches!(operation, Operation::Core(op::CompositeConstruct | op::CompositeInsert | op::MatrixTimesScalar))
+                && has_signed_components(inst.ty())
+                && argument.ty().is_int();
+        if is_component {
+            return self.signed_type(argument.ty()).map(|signed| self.out.retype(value, signed));
+        }
         Ok(match image {
             Some(image) if is_texel && image.is_signed => {
                 let signed = self.signed_type(argument.ty())?;
@@ -117,6 +151,9 @@ impl<'h> Lowering<'h> {
         let ty = inst.ty();
         if ty.is_array() && is_about_matrices(operation) {
             return self.matrix_type(ty);
+        }
+        if operation == op::CompositeExtract.into() && has_signed_components(Operation::argument(inst.0, 0).ty()) {
+            return self.signed_type(ty);
         }
         let image = ImageType::of(Operation::argument(inst.0, 0).ty());
         if !(image.is_some_and(|image| image.is_signed) && gives_texel(operation)) {

@@ -1,7 +1,7 @@
 //! Collects the output's instructions by section. It is free to emit too much: what nothing uses is dropped later.
 
 use rustc_hash::FxHashMap;
-use spvdx_model::spirv::{AddressingModel, Decoration, Header, MemoryModel, StorageClass, Version, op};
+use spvdx_model::spirv::{AddressingModel, Header, MemoryModel, StorageClass, Version, op};
 use spvdx_model::{Dialect, Id, Inst, InstRef, Module, Op, pack_string};
 
 use crate::hub::Scalar;
@@ -23,7 +23,8 @@ pub struct Out {
     /// Results that stay even if nothing uses them.
     pub kept: Vec<Id>,
     /// A kernel's. Those of a shader follow from its types.
-    pub models: Option<(AddressingModel, MemoryModel)>,
+    pub addressing: Option<AddressingModel>,
+    pub memory_model: MemoryModel,
     /// The place in the input of what is emitted from now on.
     pub offset: u32,
     interned: FxHashMap<Vec<u32>, Id>,
@@ -53,7 +54,8 @@ impl Out {
             code: Vec::new(),
             locals: Vec::new(),
             kept: Vec::new(),
-            models: None,
+            addressing: None,
+            memory_model: MemoryModel::GLSL450,
             offset: 0,
             interned: FxHashMap::default(),
             computed: FxHashMap::default(),
@@ -180,11 +182,6 @@ impl Out {
     pub fn annotate(&mut self, op: Op, operands: &[u32]) {
         let inst = self.push(op, Id::NONE, Id::NONE, operands);
         self.decorations.push(inst);
-    }
-
-    pub fn decorate(&mut self, id: Id, decoration: Decoration, literals: &[u32]) {
-        let op = if decoration == Decoration::UserSemantic { op::DecorateString } else { op::Decorate };
-        self.annotate(op, &[&[id.0, decoration.0], literals].concat());
     }
 }
 

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use spvdx_model::Id;
 use spvdx_model::llvm::{Type, Value, at, op as ir};
-use spvdx_model::spirv::{Decoration, StorageClass, op};
+use spvdx_model::spirv::{Decoration, Dim, FPEncoding, StorageClass, Version, op};
 
 use super::Lowering;
 use super::out::VECTOR_LANES;
@@ -41,6 +41,11 @@ pub enum Form {
 }
 
 impl Shape {
+    /// A float of an encoding other than IEEE's is moved as the unsigned integer of its width.
+    fn scalar(id: Id, scalar: Scalar, bytes: u64) -> Rc<Self> {
+        Rc::new(Self { id, size: bytes, units: (bytes, bytes), form: Form::Scalar(scalar) })
+    }
+
     pub fn sequence(id: Id, element: Rc<Self>, length: Option<u32>, stride: u64, is_vector: bool) -> Rc<Self> {
         let end = |length: u32| u64::from(length.saturating_sub(1)).saturating_mul(stride).saturating_add(element.size);
         let (size, units) = (length.map_or(u64::MAX, end), element.units);
@@ -109,8 +114,8 @@ impl Lowering<'_> {
             let length = ty.length().and_then(|length| u32::try_from(length).ok()).filter(|&length| length > 0);
             let length = length.ok_or_else(|| self.unsupported(format!("arrays without a usable length: {ty}")))?;
             return Ok(match element.form {
-                Form::Scalar(scalar) if ty.lanes().is_some_and(|lanes| lanes <= VECTOR_LANES) => {
-                    self.vector_shape(scalar, element.size, length)
+                Form::Scalar(_) if ty.lanes().is_some_and(|lanes| lanes <= VECTOR_LANES) => {
+                    self.lanes_of(element, length)
                 }
                 _ => {
                     let id = self.out.array_type(element.id, Some(length));
@@ -123,9 +128,21 @@ impl Lowering<'_> {
                 let members = ty.members().map(|member| self.shape(member)).collect::<Result<Vec<_>>>()?;
                 let id =
                     self.out.intern(op::TypeStruct, Id::NONE, &members.iter().map(|it| it.id.0).collect::<Vec<_>>());
+                if self.named_types.insert(id) {
+                    self.out.name(id, ty.name());
+                }
                 return Ok(Shape::structure(id, layout.member_offsets(ty).into_iter().zip(members).collect(), true));
             }
+            ir::TypeBFloat => {
+                let id = self.out.intern(op::TypeFloat, Id::NONE, &[16, FPEncoding::BFloat16KHR.0]);
+                return Ok(Shape::scalar(id, Scalar::Unsigned(16), layout.size(ty)));
+            }
             ir::TypeNative => {
+                if let Some((8, lanes)) = ImageType::small_floats(ty) {
+                    let id = self.native_type(ty)?;
+                    let component = if lanes == 1 { id } else { self.out.def(id).id(0) };
+                    return Ok(self.lanes_of(Shape::scalar(component, Scalar::Unsigned(8), 1), lanes));
+                }
                 let size = layout.size(ty);
                 return Ok(Rc::new(Shape { id: self.native_type(ty)?, size, units: (size, size), form: Form::Opaque }));
             }
@@ -142,16 +159,27 @@ impl Lowering<'_> {
     /// For one lane, the scalar.
     pub(super) fn vector_shape(&mut self, scalar: Scalar, bytes: u64, lanes: u32) -> Rc<Shape> {
         let id = self.out.scalar_type(scalar);
-        let element = Rc::new(Shape { id, size: bytes, units: (bytes, bytes), form: Form::Scalar(scalar) });
+        self.lanes_of(Shape::scalar(id, scalar, bytes), lanes)
+    }
+
+    fn lanes_of(&mut self, element: Rc<Shape>, lanes: u32) -> Rc<Shape> {
         if lanes == 1 {
-            element
-        } else {
-            Shape::sequence(self.out.vector_type(scalar, lanes), element, Some(lanes), bytes, true)
+            return element;
         }
+        let (id, stride) = (self.out.intern(op::TypeVector, Id::NONE, &[element.id.0, lanes]), element.size);
+        Shape::sequence(id, element, Some(lanes), stride, true)
     }
 
     pub(super) fn native_type(&mut self, ty: Type<'_>) -> Result<Id> {
         let opcode = ImageType::opcode_of(ty).unwrap_or(op::Nop);
+        if opcode == op::TypeNodePayloadArrayAMDX {
+            return Err(self.unsupported("work graphs: the payloads of nodes"));
+        }
+        let is_texel_buffer = ImageType::of(ty).is_some_and(|image| image.dim == Dim::Buffer);
+        if opcode == op::TypeSampledImage && is_texel_buffer && self.version >= Version::V1_6 {
+            // It is the same descriptor without the sampler, which 1.6 does not allow.
+            return self.native_type(Type(ty.arg(at::TypeNative::operands)));
+        }
         let mut operands = Vec::new();
         for operand in ty.ids_from(at::TypeNative::operands).map(|id| self.def(id)).collect::<Vec<Value>>() {
             operands.push(match (Operation::literal(operand), Type(operand.0).int_bits()) {
@@ -184,7 +212,9 @@ impl Lowering<'_> {
             return known.clone();
         }
         let shape = match &**layout {
-            Layout::Struct { members, .. } => self.declared_struct(members, block),
+            Layout::Struct { name, members } => {
+                self.declared_struct(members, block).inspect(|shape| self.out.name(shape.id, name.as_bytes()))
+            }
             _ if block.is_some() => None,
             Layout::Scalar(scalar) => self.declared_vector(*scalar, 1),
             Layout::Vector(scalar, lanes) => self.declared_vector(*scalar, *lanes),

@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 use spvdx_model::analysis::{Dominators, Graph};
 use spvdx_model::llvm::{DebugLocation, Value, int_predicate, op};
-use spvdx_model::{Id, InstRef, spirv};
+use spvdx_model::{Id, InstRef, Op, spirv};
 
 use super::plan::{Exit, Place, Plan};
-use crate::hub::{Emitter, Marks};
+use crate::hub::{Emitter, ImageType, Marks};
 use crate::passes::body::{Body, incoming, mapped_operands};
 use crate::passes::has_effect;
 
@@ -60,7 +60,7 @@ pub fn emit(body: Body<'_>, plan: &Plan, out: &mut Emitter) {
 
 /// SPIR-V has no phi of a pointer or a resource, so one is computed again where it is needed.
 fn is_recomputed(value: Value<'_>) -> bool {
-    let is_address = value.ty().is_pointer() || value.ty().op() == op::TypeNative;
+    let is_address = value.ty().is_pointer() || ImageType::is_handle(value.ty());
     is_address && !matches!(value.op(), op::Phi | op::Load) && !has_effect(*value)
 }
 
@@ -69,6 +69,13 @@ fn variable_for(value: Value<'_>, out: &mut Emitter) -> Id {
     let variable = out.alloca(value.type_id());
     out.tables().set_name(variable, value.name());
     variable
+}
+
+/// `hinted` is the loop's header or the branch, which may have controls.
+fn emit_merge(out: &mut Emitter, opcode: Op, labels: &[Id], hinted: Option<InstRef<'_>>) {
+    let control = hinted.and_then(|inst| out.description.controls.get(&inst.result())).map_or(vec![0], Vec::clone);
+    let arguments: Vec<_> = labels.iter().copied().chain(control.into_iter().map(|word| out.literal(word))).collect();
+    out.native(opcode, Id::NONE, &arguments);
 }
 
 impl Writer<'_> {
@@ -176,14 +183,14 @@ impl Writer<'_> {
             _ => (op::Unreachable, Vec::new()),
         };
         terminator.into_iter().for_each(|terminator| out.stand_in_for(terminator));
-        let no_control = out.literal(0);
-        match planned.merge {
-            Some((merge, Some(latch))) => {
-                out.native(spirv::op::LoopMerge, Id::NONE, &[label(merge), label(latch), no_control])
+        match (planned.merge, &planned.exit) {
+            (Some((merge, Some(latch))), &Exit::Jump(first)) => {
+                let header = self.plan.blocks[first].source.map(|block| self.body.label(block));
+                emit_merge(out, spirv::op::LoopMerge, &[label(merge), label(latch)], header);
             }
-            Some((merge, None)) => out.native(spirv::op::SelectionMerge, Id::NONE, &[label(merge), no_control]),
-            None => Id::NONE,
-        };
+            (Some((merge, _)), _) => emit_merge(out, spirv::op::SelectionMerge, &[label(merge)], terminator),
+            (None, _) => {}
+        }
         out.emit(op, Id::NONE, &operands);
     }
 }

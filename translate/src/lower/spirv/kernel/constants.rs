@@ -8,6 +8,7 @@ use crate::Result;
 use crate::hub::space;
 use crate::llvm_ir::kernel::EMBEDDED_MODULE;
 use crate::lower::spirv::Lowering;
+use crate::lower::spirv::functions::plain_name;
 use crate::lower::spirv::needs::allows;
 use crate::lower::spirv::out::{with_string, words};
 
@@ -166,7 +167,7 @@ impl Lowering<'_> {
         Ok((self.type_id(ty)?, initializer.map(|value| self.value(value)).transpose()?))
     }
 
-    pub(super) fn link(&mut self, symbol: Symbol<'_>, id: Id) -> Result {
+    pub(in crate::lower::spirv) fn link(&mut self, symbol: Symbol<'_>, id: Id) -> Result {
         let kind = match symbol.linkage() {
             // Another module has the one that counts, and this one is as good.
             linkage::AVAILABLE_EXTERNALLY if symbol.op() == ir::Function || symbol.is_constant() => return Ok(()),
@@ -181,7 +182,7 @@ impl Lowering<'_> {
             }
             _ => LinkageType::Export,
         };
-        let mut operands = with_string(&[], String::from_utf8_lossy(symbol.name()).as_bytes());
+        let mut operands = with_string(&[], String::from_utf8_lossy(plain_name(symbol.value())).as_bytes());
         operands.push(kind.0);
         self.out.decorate(id, Decoration::LinkageAttributes, &operands);
         Ok(())

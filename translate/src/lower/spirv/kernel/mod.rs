@@ -15,7 +15,7 @@ mod types;
 use rustc_hash::FxHashMap;
 use spvdx_model::analysis::Functions;
 use spvdx_model::llvm::{linkage, op as ir, symbols};
-use spvdx_model::spirv::{AddressingModel, Extension, MemoryModel, Version, op};
+use spvdx_model::spirv::{AddressingModel, Extension, MemoryModel, Version};
 use spvdx_model::{Dialect, Id, Module};
 
 use super::assemble::assemble;
@@ -73,10 +73,7 @@ fn is_wanted(description: &Description, options: &Options, extension: Extension)
 impl Lowering<'_> {
     fn run_kernel(mut self) -> Result<Module> {
         let (hub, functions) = (self.hub, Functions::new(self.hub));
-        if let Some((language, version)) = self.description.source {
-            let source = self.out.module.push(op::Source, Id::NONE, Id::NONE, &[language.0, version], 0);
-            self.out.preamble.push(source);
-        }
+        self.name_source();
         for global in symbols(hub).filter(|it| it.op() != ir::Function && !it.is_declaration()) {
             if !linkage::is_local(global.linkage()) || global.name() == EMBEDDED_MODULE {
                 self.out.offset = global.offset() as u32;
@@ -91,7 +88,7 @@ impl Lowering<'_> {
         let entries = entries.collect::<Result<Vec<_>>>()?;
         let is_narrow = self.description.data_layout.pointer_bytes == 4;
         let addressing = if is_narrow { AddressingModel::Physical32 } else { AddressingModel::Physical64 };
-        self.out.models = Some((addressing, MemoryModel::OpenCL));
+        (self.out.addressing, self.out.memory_model) = (Some(addressing), MemoryModel::OpenCL);
         if let (true, Dialect::Spirv(header)) = (self.description.is_amdgcn, &mut self.out.module.dialect) {
             header.generator = AMDGCN_GENERATOR;
         }

@@ -9,7 +9,7 @@ use spvdx_model::spirv::{BuiltIn, ExecutionModel, MemoryAccess, StorageClass, op
 use super::atomics::atomic_kind;
 use super::route::{Chain, Index, Offset, Route, WORD_BYTES, chain};
 use super::{Fallback, Place};
-use crate::hub::{Address, Operation, Scalar};
+use crate::hub::{Address, ImageType, Operation, Scalar};
 use crate::lower::spirv::Lowering;
 use crate::lower::spirv::out::words;
 use crate::lower::spirv::shapes::{Form, Shape, container_bits, is_address};
@@ -32,8 +32,8 @@ impl<'h> Lowering<'h> {
             inst.word(if stored.is_some() { at::Store::flags } else { at::Load::flags }) & flag::VOLATILE != 0;
         if is_address(pointer.ty()) {
             let pointer = self.physical_pointer(pointer, &shape)?;
-            let mask = MemoryAccess::Aligned.0 | if is_volatile { MemoryAccess::Volatile.0 } else { 0 };
-            return Ok(self.load_or_store(pointer, shape.id, stored, &[mask, shape.units.0 as u32]));
+            let access = self.access_operands(None, stored.is_none(), is_volatile, Some(shape.units.0 as u32));
+            return Ok(self.load_or_store(pointer, shape.id, stored, &access));
         }
         let place = self.place(pointer)?;
         match stored {
@@ -48,7 +48,7 @@ impl<'h> Lowering<'h> {
         if ty.scalar().int_bits().is_some_and(|bits| bits > 1 && container_bits(bits) != bits) {
             return Err(self.unsupported(format!("integers of odd widths in memory: {ty}")));
         }
-        if ty.op() == ir::TypeNative {
+        if ImageType::is_handle(ty) {
             return Err(self.unsupported("resources in variables: which one is used must not depend on memory"));
         }
         self.shape(ty)
@@ -61,7 +61,8 @@ impl<'h> Lowering<'h> {
 
     pub(in crate::lower::spirv) fn load(&mut self, place: &Place, shape: &Rc<Shape>, is_volatile: bool) -> Result<Id> {
         let route = self.route(&place.object, &place.offset, shape, true).ok_or_else(|| self.no_route(place))?;
-        self.load_along(place, &route, shape, if is_volatile { &[MemoryAccess::Volatile.0] } else { &[] })
+        let access = self.access_operands(Some(place), true, is_volatile, None);
+        self.load_along(place, &route, shape, &access)
     }
 
     pub(in crate::lower::spirv) fn store(
@@ -72,7 +73,8 @@ impl<'h> Lowering<'h> {
         is_volatile: bool,
     ) -> Result {
         let route = self.route(&place.object, &place.offset, shape, false).ok_or_else(|| self.no_route(place))?;
-        self.store_along(place, &route, value, if is_volatile { &[MemoryAccess::Volatile.0] } else { &[] })
+        let access = self.access_operands(Some(place), false, is_volatile, None);
+        self.store_along(place, &route, value, &access)
     }
 
     fn load_or_store(&mut self, pointer: Id, type_id: Id, stored: Option<Id>, access: &[u32]) -> Id {
@@ -281,6 +283,34 @@ impl<'h> Lowering<'h> {
                 .or_else(|| chain(start, offset, 1, |_| true)),
         };
         self.pointer(&place, &found.ok_or_else(|| self.no_route(&place))?)
+    }
+
+    /// The pointer that an `OpUntypedAccessChainKHR` without indices gives a type: a number, a vector or an array.
+    pub(in crate::lower::spirv) fn typed_pointer(&mut self, inst: Value<'h>) -> Result<Id> {
+        let (ty, pointer) = (Type(Operation::argument(inst.0, 0).0), Operation::argument(inst.0, 1));
+        let unit = self.shape(ty.element().filter(|_| ty.is_array()).unwrap_or(ty))?;
+        if is_address(pointer.ty()) && !ty.is_array() {
+            return self.physical_pointer(pointer, &unit);
+        }
+        let is_unit = |shape: &Shape| shape.size == unit.size && shape.units == unit.units && shape.numbers().is_some();
+        let is_wanted = |shape: &Shape| match &shape.form {
+            Form::Sequence { element, is_vector: false, .. } if ty.is_array() => is_unit(element),
+            _ => !ty.is_array() && is_unit(shape),
+        };
+        let place = self.place(pointer)?;
+        let found = chain(&place.object.shape, &place.offset, unit.size, is_wanted);
+        self.pointer(&place, &found.ok_or_else(|| self.no_route(&place))?)
+    }
+
+    /// An `OpUntypedAccessChainKHR`. One without an index is worked out by its user.
+    pub(in crate::lower::spirv) fn component_pointer(&mut self, inst: Value<'h>) -> Result<Id> {
+        let [ty, base, index] = [0, 1, 2].map(|position| Operation::argument(inst.0, position));
+        if !index.exists() {
+            return Ok(Id::NONE);
+        }
+        let (object, whole) = (self.object(inst)?, self.pointer_argument(base, Some(Type(ty.0)))?);
+        let (type_id, index) = (self.out.pointer_type(object.class, object.shape.id), self.value(index)?);
+        Ok(self.out.emit(op::AccessChain, type_id, &[whole.0, index.0]))
     }
 
     pub(in crate::lower::spirv) fn load_handle(&mut self, resource: Value<'h>) -> Result<Id> {

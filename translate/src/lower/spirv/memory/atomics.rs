@@ -1,6 +1,6 @@
 //! Atomic operations and fences.
 
-use spvdx_model::llvm::{Value, at, op as ir, ordering, rmw, scope};
+use spvdx_model::llvm::{Value, at, flag, op as ir, ordering, rmw, scope};
 use spvdx_model::spirv::{MemorySemantics as Semantics, Scope, op};
 use spvdx_model::{Id, InstRef, Op};
 
@@ -47,22 +47,22 @@ fn semantics(order: u32, can_acquire: bool, can_release: bool) -> u32 {
     order.0 | RESOURCE_MEMORY.0 | Semantics::WorkgroupMemory.0
 }
 
-fn scope_of(scope: u32) -> Scope {
-    match scope {
-        scope::SINGLE_THREAD => Scope::Invocation,
-        scope::SUBGROUP => Scope::Subgroup,
-        scope::WORKGROUP => Scope::Workgroup,
-        _ => Scope::Device,
-    }
-}
-
 impl<'h> Lowering<'h> {
+    fn scope_of(&self, scope: u32) -> Scope {
+        match scope {
+            scope::SINGLE_THREAD => Scope::Invocation,
+            scope::SUBGROUP => Scope::Subgroup,
+            scope::WORKGROUP => Scope::Workgroup,
+            _ => self.device_scope(),
+        }
+    }
+
     pub(super) fn fence(&mut self, inst: Value<'_>) -> Id {
-        let scope = scope_of(inst.word(at::Fence::scope));
+        let scope = self.scope_of(inst.word(at::Fence::scope));
         // One lane sees its own accesses in order.
         if scope != Scope::Invocation {
-            let operands =
-                [scope.0, semantics(inst.word(at::Fence::ordering), true, true)].map(|word| self.out.uint(word).0);
+            let semantics = self.completed_semantics(semantics(inst.word(at::Fence::ordering), true, true), false);
+            let operands = [scope.0, semantics].map(|word| self.out.uint(word).0);
             self.out.statement(op::MemoryBarrier, &operands);
         }
         Id::NONE
@@ -89,13 +89,19 @@ impl<'h> Lowering<'h> {
         } else {
             (at::Store::ordering, at::Store::scope)
         };
-        let scope = match scope_of(inst.word(scope)) {
-            Scope::Device if inst.operand(0).ty().address_space() == Some(space::WORKGROUP) => Scope::Workgroup,
+        let scope = match self.scope_of(inst.word(scope)) {
+            Scope::Device | Scope::QueueFamily if inst.operand(0).ty().address_space() == Some(space::WORKGROUP) => {
+                Scope::Workgroup
+            }
             scope => scope,
         };
         let order = if scope == Scope::Invocation { ordering::MONOTONIC } else { inst.word(order) };
-        let head =
-            [scope.0, semantics(order, inst.op() != ir::Store, inst.op() != ir::Load)].map(|word| self.out.uint(word));
+        let flags = inst.word(if inst.op() == ir::Load { at::Load::flags } else { at::Store::flags });
+        let [equal, unequal] =
+            [(inst.op() != ir::Store, inst.op() != ir::Load), (true, false)].map(|(acquires, releases)| {
+                self.completed_semantics(semantics(order, acquires, releases), flags & flag::VOLATILE != 0)
+            });
+        let head = [scope.0, equal].map(|word| self.out.uint(word));
         let mut operands = vec![pointer, head[0], head[1]];
         let operand =
             |this: &mut Self, index| this.value(inst.operand(index)).map(|value| this.out.retype(value, pointee));
@@ -107,7 +113,7 @@ impl<'h> Lowering<'h> {
                 return Ok(Id::NONE);
             }
             ir::CmpXchg => {
-                let unequal = self.out.uint(semantics(order, true, false));
+                let unequal = self.out.uint(unequal);
                 operands.extend([
                     unequal,
                     operand(self, at::CmpXchg::replacement)?,

@@ -5,6 +5,7 @@
 
 mod access;
 mod atomics;
+mod coherence;
 mod objects;
 mod route;
 #[cfg(test)]
@@ -18,6 +19,7 @@ use spvdx_model::spirv::StorageClass;
 
 use super::shapes::Shape;
 pub use atomics::orders_resources;
+pub use coherence::needs_vulkan_model;
 use route::Offset;
 
 /// What a pointer points into.

@@ -75,7 +75,15 @@ impl<'h> Lowering<'h> {
             _ if Operation::of(root.0) == Some(op::ImageTexelPointer.into()) => {
                 (self.texel_shape(Operation::argument(root.0, 0))?, StorageClass::Image, Fallback::None)
             }
+            _ if Operation::of(root.0) == Some(op::UntypedAccessChainKHR.into()) => {
+                let (whole, base) = (Type(Operation::argument(root.0, 0).0), Operation::argument(root.0, 1));
+                let (component, class) = (Type(whole.arg(at::TypeNative::operands)), self.place(base)?.object.class);
+                let is_signed = whole.word(at::TypeNative::signed) != 0;
+                let declared = component.int_bits().filter(|_| is_signed).map(Scalar::Signed);
+                (self.shape_with(component, declared)?, class, Fallback::None)
+            }
             other => {
+                let other = Operation::of(root.0).map_or_else(|| other.to_string(), |operation| operation.to_string());
                 return Err(self.unsupported(format!("pointers that lead to no one object: this comes from {other}")));
             }
         };
@@ -105,6 +113,9 @@ impl<'h> Lowering<'h> {
             Some(ResourceKind::Buffer(layout)) => self.buffer_object(layout, class),
             Some(ResourceKind::Opaque) => {
                 Ok((self.shape(global.value_type())?, StorageClass::UniformConstant, Fallback::None))
+            }
+            None if space == space::CONSTANT && global.is_declaration() => {
+                Err(self.unsupported(format!("uniforms outside buffers: {}", global.value().name_text())))
             }
             None => {
                 let (class, fallback) = match space {

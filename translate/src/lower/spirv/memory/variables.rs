@@ -1,8 +1,8 @@
 //! Declares the variable of an object or of a view of it, with its decorations.
 
 use spvdx_model::Id;
-use spvdx_model::llvm::Value;
-use spvdx_model::spirv::{BuiltIn, Decoration, ExecutionModel, StorageClass, Version, op};
+use spvdx_model::llvm::{Value, linkage};
+use spvdx_model::spirv::{BuiltIn, Capability, Decoration, ExecutionModel, StorageClass, Version, op};
 
 use super::{Fallback, Object, Place};
 use crate::Result;
@@ -61,6 +61,11 @@ impl<'h> Lowering<'h> {
         if let Some(variable) = self.description.stage_variables.get(&object.root) {
             self.decorate_stage_variable(object, variable, id);
         }
+        let is_shared = matches!(object.class, StorageClass::Private | StorageClass::Workgroup)
+            && self.description.capabilities.contains(&Capability::Linkage);
+        if let Some(global) = root.as_symbol().filter(|global| is_shared && !linkage::is_local(global.linkage())) {
+            self.link(global, id)?;
+        }
         Ok(id)
     }
 
@@ -94,10 +99,19 @@ impl<'h> Lowering<'h> {
             self.out.decorate(id, Decoration::NonWritable, &[]);
         }
         let is_ordered = resource.is_group_coherent && self.has_resource_barrier || resource.is_rasterizer_ordered;
-        if resource.is_coherent || resource.is_writable && is_ordered {
+        if !self.has_vulkan_model && (resource.is_coherent || resource.is_writable && is_ordered) {
             self.out.decorate(id, Decoration::Coherent, &[]);
         }
         if let (true, views @ [_, _, ..]) = (resource.is_writable, &self.variables[&object.root][..]) {
+            // The input may promise that nothing aliases it, which no longer holds.
+            let own = self.description.decorations.get(&object.root);
+            if own.into_iter().flatten().any(|decoration| decoration.0 == Decoration::Restrict) {
+                let module = &self.out.module;
+                self.out.decorations.retain(|&inst| match *module.inst(inst).operands() {
+                    [target, kind] => kind != Decoration::Restrict.0 || views.iter().all(|view| view.1.0 != target),
+                    _ => true,
+                });
+            }
             views.iter().for_each(|view| self.out.decorate(view.1, Decoration::Aliased, &[]));
         }
     }
@@ -145,7 +159,7 @@ impl<'h> Lowering<'h> {
             Some(built_in) => VOLATILE_IN_RAY_TRACING.contains(&built_in) && self.is_in_stage(object.root, is_tracing),
             None => false,
         };
-        if is_volatile {
+        if is_volatile && !self.has_vulkan_model {
             self.out.decorate(id, Decoration::Volatile, &[]);
         }
     }

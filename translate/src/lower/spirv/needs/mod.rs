@@ -1,5 +1,6 @@
 //! Reads the capabilities, extensions and version that a finished module needs off its instructions.
 
+mod inherited;
 pub(super) mod rules;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,6 +11,7 @@ use spvdx_model::{Id, InstRef, Module};
 
 use super::out::with_string;
 use crate::Options;
+use crate::hub::Description;
 
 /// The extensions that are written against a later version than 1.0.
 const LATE_EXTENSIONS: [(Extension, Version); 6] = [
@@ -42,6 +44,7 @@ struct Cause {
 }
 
 struct Collector<'a> {
+    input: &'a Description,
     options: &'a Options,
     version: Version,
     /// Each with the place of its first use.
@@ -52,14 +55,17 @@ struct Collector<'a> {
 }
 
 /// The module with its capabilities and extensions in front.
-pub fn declare(module: &Module, options: &Options) -> Result<Module, Unmet> {
+pub fn declare(module: &Module, input: &Description, options: &Options) -> Result<Module, Unmet> {
     let version = module.spirv().map_or(Version::LATEST, |header| header.version);
     let models = module.insts().find(|inst| inst.op() == op::MemoryModel);
     let is_kernel = models.is_some_and(|models| models.word(1) == spirv::MemoryModel::OpenCL.0);
     let capabilities = BTreeMap::from([(if is_kernel { Capability::Kernel } else { Capability::Shader }, 0)]);
     let (extensions, rows, seen) = Default::default();
-    let mut collector = Collector { options, version, capabilities, extensions, rows, seen };
+    let mut collector = Collector { input, options, version, capabilities, extensions, rows, seen };
     module.insts().for_each(|inst| collector.read_grammar(inst));
+    for &capability in input.capabilities.iter().filter(|&&it| !is_kernel && inherited::is_kept(it)) {
+        collector.capabilities.insert(capability, 0);
+    }
     let need = |capability, offset| _ = collector.capabilities.entry(capability).or_insert(offset);
     if is_kernel {
         super::kernel::needs::apply(module, need)
@@ -99,10 +105,13 @@ fn known_bits(value: InstRef<'_>) -> u32 {
     if value.op() == op::BitwiseOr { of_constant(value.arg(0)) | of_constant(value.arg(1)) } else { of_constant(value) }
 }
 
+/// The rarity of what would make a shader a kernel, or the reverse.
+const OTHER_KIND: u8 = 2;
+
 /// Lower for what more devices have.
 fn rarity(name: &str) -> u8 {
     match name {
-        "Kernel" | "Addresses" | "Shader" => 2,
+        "Kernel" | "Addresses" | "Shader" => OTHER_KIND,
         _ => u8::from(["NV", "AMD", "INTEL", "GOOGLE"].iter().any(|vendor| name.contains(vendor))),
     }
 }
@@ -143,7 +152,11 @@ impl Collector<'_> {
             let is_met = needs.capabilities.iter().any(|it| self.capabilities.contains_key(it) || implied.contains(it));
             let name =
                 |capability: &Capability| EnumKind::Capability.enumerant(capability.0).map_or("", |row| row.name);
-            if let Some(&choice) = needs.capabilities.iter().filter(|_| !is_met).min_by_key(|it| rarity(name(it))) {
+            let rank = |it: &&Capability| match rarity(name(it)) {
+                OTHER_KIND => (true, OTHER_KIND),
+                rarity => (!self.input.capabilities.contains(it), rarity),
+            };
+            if let Some(&choice) = needs.capabilities.iter().filter(|_| !is_met).min_by_key(rank) {
                 self.capabilities.insert(choice, cause.offset);
                 implied.extend(implied_by(choice));
             }
@@ -174,6 +187,12 @@ impl Collector<'_> {
                 self.require(needs.extensions, needs.since.filter(|&since| since > self.version), cause)?;
             }
         }
+        // AMD's instruction sets have the names of their extensions.
+        for import in module.insts().take_while(|inst| inst.op() == op::ExtInstImport) {
+            if let Some(extension) = Extension::named(&import.string(0)) {
+                self.require(&[extension], None, Cause { name: extension.name(), offset: 0, is_capability: false })?;
+            }
+        }
         if self.version < Version::V1_6
             && module.insts().take_while(|it| it.op() == op::ExtInstImport).any(spirv::is_non_semantic)
         {
@@ -197,7 +216,9 @@ impl Collector<'_> {
             offset,
             version: Some(needed),
         };
-        let best = choices.iter().copied().min_by_key(|&choice| (!allows(self.options, choice), rarity(choice.name())));
+        let is_new = |choice: Extension| self.input.extensions.iter().all(|name| name != choice.name());
+        let rank = |&choice: &Extension| (!allows(self.options, choice), is_new(choice), rarity(choice.name()));
+        let best = choices.iter().copied().min_by_key(rank);
         let Some(best) = best else { return Err(too_old(version.unwrap_or(Version::LATEST))) };
         if !allows(self.options, best) {
             let way_out = if best == Extension::SPV_KHR_maximal_reconvergence {

@@ -172,7 +172,7 @@ impl Rules {
         for inst in module.insts() {
             let mut types = 0;
             match inst.op() {
-                op::TypeInt | op::TypeFloat => {
+                op::TypeInt | op::TypeFloat if inst.op() == op::TypeInt || inst.operand_count() == 1 => {
                     types = NARROW_TYPES
                         .iter()
                         .position(|row| (row.0, row.1) == (inst.op(), inst.word(0)))
@@ -183,6 +183,9 @@ impl Rules {
                 | op::TypeArray
                 | op::TypeRuntimeArray
                 | op::TypeStruct
+                | op::TypeCooperativeMatrixKHR
+                | op::TypeCooperativeMatrixNV
+                | op::TypeVectorIdEXT
                 | op::TypeImage => {
                     inst.for_each_id(|_, part| types |= held.get(part));
                 }
@@ -191,6 +194,9 @@ impl Rules {
             *held.entry(inst.result()) = types;
             let mut used = *held.get(inst.type_id());
             inst.for_each_id(|_, id| used |= held.get(module.def(id).type_id()));
+            if inst.op() == op::ExecutionModeId {
+                used |= held.get(inst.id(2));
+            }
             if matches!(inst.op(), op::Load | op::Store | op::UConvert | op::SConvert | op::FConvert) {
                 used &= !storable;
             }

@@ -18,7 +18,7 @@ pub fn prepare(mut hub: Hub, options: &Options) -> Result<Hub> {
     hub = passes::inline(hub, |function| inlines_all || passes_references(function))?;
     hub = passes::simplify(passes::promote(hub)?)?;
     hub = helpers::mask(passes::widen_bit_operations(lanes::split(hub, lanes::is_long)?)?)?;
-    hub = passes::remove_dead_code(passes::merge_indices(hub)?)?;
+    hub = passes::remove_dead_code(passes::branch_on_choices(passes::merge_indices(hub)?)?)?;
     passes::merge_indices(passes::structurize(passes::repeat_in_each_block(hub)?)?)
 }
 
