@@ -17,7 +17,7 @@ pub use spvdx_diff::{Area, Change, ChangeKind, Count, Diff, InterfaceChange, Lin
 use spvdx_diff::{compare_across_formats, compare_derived_parts, compare_interfaces, compare_modules, compare_parts};
 use spvdx_model::dxil::{Container, PartName};
 use spvdx_model::interface::Interface;
-use spvdx_model::{Dialect, Module};
+use spvdx_model::{Dialect, Malformed, Module};
 
 use crate::shader::{Body, module_in};
 use crate::{Error, Format, Shader};
@@ -43,6 +43,14 @@ pub fn compare(old: &[u8], new: &[u8], options: &Options) -> Result<Diff, DiffEr
     let shaders = shaders.each_ref();
     let is_dxil = shaders[0].format() == Format::Dxil;
     if shaders[0].format() != shaders[1].format() {
+        let refuse = |shader: &Shader| match shader.format() {
+            Format::Llvm => {
+                Err(Malformed::unsupported(0, "comparing LLVM IR with another format: translate one of the two first")
+                    .into())
+            }
+            _ => Ok(()),
+        };
+        both(shaders.map(refuse))?;
         let [old, new] = both(shaders.map(Shader::interface))?;
         return Ok(compare_across_formats(old, new, is_dxil, options));
     }

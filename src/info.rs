@@ -24,7 +24,7 @@ pub mod interface {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Info {
-    /// Which of the two formats it has.
+    /// Which format it has.
     pub format: Format,
     /// The file's bytes.
     pub size: usize,
@@ -56,7 +56,7 @@ pub struct PartInfo {
 }
 
 impl Info {
-    /// Describes a binary of either format.
+    /// Describes a binary of any format, or current LLVM IR as text.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let shader = Shader::from_bytes(bytes)?;
         let (format, interface) = (shader.format(), shader.interface()?);
@@ -96,6 +96,7 @@ impl Shader {
     pub fn interface(&self) -> Result<Interface, Error> {
         match &self.0 {
             Body::Module(module) if module.spirv().is_some() => Ok(Interface::of_spirv(module)?),
+            Body::Module(module) if self.format() == Format::Llvm => Ok(Interface::of_llvm(module)?),
             Body::Module(module) => Ok(Interface::of_dxil(module, None)?),
             Body::Container(container) => {
                 refuse_damaged(container)?;

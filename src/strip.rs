@@ -3,6 +3,7 @@
 use spvdx_model::Module;
 use spvdx_model::dxil::parts::{Content, ShaderHash};
 use spvdx_model::dxil::{Container, Digest, PartName};
+use spvdx_model::llvm::Version;
 use spvdx_model::strip::{llvm, spirv};
 use spvdx_writers::llvm::bitcode::to_bytes;
 
@@ -23,18 +24,22 @@ pub struct Stripped {
     pub unsigned_because: Option<Report>,
 }
 
-/// Removes debug information and reflection from a binary of either format. A valid container is signed again.
+/// Removes debug information and reflection from a shader of any format. A valid container is signed again.
 ///
 /// SPIR-V loses its names, sources and lines, its non-semantic and debug-info instructions (`DebugPrintf` too), and
 /// the decorations that only reflection reads. A container keeps its root signature and its private data.
+/// Current LLVM IR loses its debug information and the names of its blocks and results, and text stays text.
 pub fn strip(bytes: &[u8]) -> Result<Stripped, Error> {
     let mut shader = Shader::from_bytes(bytes)?;
     match &mut shader.0 {
         Body::Module(module) if module.spirv().is_some() => spirv::strip(module),
+        Body::Module(module) if Version::of(module).is_current() => {
+            _ = llvm::remove_debug_info(module) | llvm::remove_local_names(module)
+        }
         Body::Module(module) => _ = strip_program(module),
         Body::Container(container) => strip_container(container)?,
     }
-    let bytes = shader.to_bytes()?;
+    let bytes = shader.to_bytes_like(bytes)?;
     Ok(match matches!(shader.0, Body::Container(_)).then(|| sign(&bytes)) {
         Some(Ok(bytes)) => Stripped { bytes, unsigned_because: None },
         Some(Err(SignError::Invalid(report))) => Stripped { bytes, unsigned_because: Some(report) },

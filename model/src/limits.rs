@@ -65,6 +65,9 @@ pub const CONSTANT_NESTING: usize = 256;
 /// The variables that the translator splits one input or output of a stage into.
 pub const STAGE_VARIABLE_PARTS: usize = 4096;
 
+/// The convergence tokens that are live at once in LLVM IR.
+pub const CONVERGENCE_NESTING: usize = 4096;
+
 /// How deeply the translator inlines calls.
 pub const CALL_NESTING: usize = 256;
 

@@ -4,9 +4,10 @@ mod options;
 mod output;
 mod source;
 
+use spvdx_model::Module;
 use spvdx_translate::{Binding, Failure};
 
-use crate::{Error, Location, Options, Report, Validator};
+use crate::{Error, Format, Location, Options, Report, Validator};
 pub use options::{Target, TranslateOptions};
 use source::Source;
 
@@ -59,17 +60,17 @@ pub enum TranslateError {
 pub fn translate(bytes: &[u8], target: Target, options: &TranslateOptions) -> Result<Translation, TranslateError> {
     let (source, inner) = (Source::read(bytes, options)?, options.for_translator());
     let lowered = source.lift(&inner).and_then(|hub| output::lower(hub, target, &inner));
-    output::encode(lowered.map_err(|failure| explain(failure, &source))?, target, options).map_err(
-        |error| match error {
-            TranslateError::Unsupported { feature, location } => {
-                explain(Failure::Unsupported { feature, offset: location.offset }, &source)
-            }
-            TranslateError::Internal { output: Some(ref own), .. } if target == Target::Spirv && source.is_spirv() => {
-                output::inherited_fault(bytes, &own.0, options).unwrap_or(error)
-            }
-            other => other,
-        },
-    )
+    let mut lowered = lowered.map_err(|failure| explain(failure, &source))?;
+    lowered.warnings.splice(..0, source.warnings.iter().cloned());
+    output::encode(lowered, target, options).map_err(|error| match error {
+        TranslateError::Unsupported { feature, location } => {
+            explain(Failure::Unsupported { feature, offset: location.offset }, &source)
+        }
+        TranslateError::Internal { output: Some(ref own), .. } if target == Target::Spirv && source.is_spirv() => {
+            output::inherited_fault(bytes, &own.0, options).unwrap_or(error)
+        }
+        other => other,
+    })
 }
 
 fn explain(failure: Failure, source: &Source) -> TranslateError {
@@ -89,4 +90,12 @@ fn rejection(bytes: &[u8], options: &TranslateOptions, adjust: impl FnOnce(&mut 
     validation.severities.clone_from(&options.severities);
     adjust(&mut validation);
     (!options.skip_validation).then(|| Validator::new(validation).validate(bytes)).filter(|report| !report.valid)
+}
+
+/// The verdict on a module of current LLVM IR under the user's severities. It is empty if validation is off.
+fn llvm_verdict(module: &Module, text: Option<&str>, options: &TranslateOptions, is_strict: bool) -> Report {
+    let mut validation = Options::default();
+    (validation.severities, validation.strict) = (options.severities.clone(), is_strict);
+    let found = (!options.skip_validation).then(|| crate::validate::llvm::validate(module, text, &validation));
+    Report::new(Some(Format::Llvm), found.unwrap_or_default())
 }

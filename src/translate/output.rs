@@ -10,7 +10,7 @@ use spvdx_translate::lower::Lowered;
 use spvdx_translate::{Failure, Options};
 use spvdx_writers as writers;
 
-use super::{Target, TranslateError, TranslateOptions, Translation, rejection};
+use super::{Target, TranslateError, TranslateOptions, Translation, llvm_verdict, rejection};
 use crate::{Diagnostic, Location, Report, Severity, TargetEnv};
 
 const DEFAULT_VULKAN: &str = "vulkan1.3";
@@ -117,6 +117,10 @@ fn encode_llvm(lowered: Lowered, target: Target, options: &TranslateOptions) -> 
             TranslateError::Unsupported { feature: feature.to_owned(), location }
         }
         None => unencodable(error),
-    })?;
-    Ok(Translation { bytes, bindings, warnings })
+    });
+    // Strictly, since LLVM would drop debug information that is wrong.
+    match llvm_verdict(&module, None, options, true) {
+        report if report.valid => Ok(Translation { bytes: bytes?, bindings, warnings }),
+        report => Err(invalid_output(report, bytes.unwrap_or_default())),
+    }
 }

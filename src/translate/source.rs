@@ -1,16 +1,18 @@
 //! The input of a translation: reads it, checks it, lifts it, and finds places in it.
 
 use spvdx_model::dxil::PartName;
+use spvdx_model::llvm::Version;
+use spvdx_model::strip::llvm::remove_debug_info;
 use spvdx_model::{InstRef, Malformed, Module};
 use spvdx_translate::hub::Hub;
 use spvdx_translate::{Failure, Options, lift};
 
-use super::{TranslateError, TranslateOptions, rejection};
+use super::{TranslateError, TranslateOptions, llvm_verdict, rejection};
 use crate::format::{Encoding, decode_text};
 use crate::info::reflection_in;
 use crate::shader::Body;
 use crate::validate::TextLines;
-use crate::{Error, Format, Location, Shader};
+use crate::{Error, Location, Shader};
 
 pub(super) struct Source {
     module: Module,
@@ -18,6 +20,8 @@ pub(super) struct Source {
     reflection: Option<Module>,
     /// The input, where that is LLVM IR as text.
     text: Option<String>,
+    /// What the user should know about the input.
+    pub warnings: Vec<String>,
 }
 
 impl Source {
@@ -25,21 +29,24 @@ impl Source {
         let text =
             (Encoding::of(bytes)? == Encoding::LlvmText).then(|| decode_text(bytes)).transpose()?.map(String::from);
         let shader = Shader::from_bytes(bytes).map_err(|error| unreadable(error, text.as_deref()))?;
-        if let (Format::Llvm, Body::Module(module)) = (shader.format(), &shader.0) {
-            return Ok(Self { module: module.clone(), reflection: None, text });
-        }
+        let shader = match shader {
+            Shader(Body::Module(module)) if Version::of(&module).is_current() => {
+                return Self::of_llvm(module, text, options);
+            }
+            other => other,
+        };
         // Whatever offsets the buffers declare are carried over as they are.
         if let Some(report) = rejection(bytes, options, |validation| validation.scalar_block_layout = true) {
             return Err(TranslateError::Invalid(report));
         }
         Ok(match shader.0 {
-            Body::Module(module) => Self { module, reflection: None, text },
+            Body::Module(module) => Self { module, reflection: None, text, warnings: Vec::new() },
             Body::Container(container) => {
                 let module = crate::shader::module_in(&container, PartName::DXIL)?.ok_or_else(|| {
                     let feature = "a container without a program".to_owned();
                     TranslateError::Unsupported { feature, location: Box::default() }
                 })?;
-                Self { module, reflection: reflection_in(&container)?, text }
+                Self { module, reflection: reflection_in(&container)?, text, warnings: Vec::new() }
             }
         })
     }
@@ -48,11 +55,24 @@ impl Source {
         self.module.spirv().is_some()
     }
 
+    /// As LLVM does, it drops debug information that is wrong.
+    fn of_llvm(mut module: Module, text: Option<String>, options: &TranslateOptions) -> Result<Self, TranslateError> {
+        let (report, mut warnings) = (llvm_verdict(&module, text.as_deref(), options, false), Vec::new());
+        if !report.valid {
+            return Err(TranslateError::Invalid(report));
+        }
+        if let Some(fault) = report.diagnostics.iter().find(|found| spvdx_validate::llvm::is_debug_rule(found.rule.0)) {
+            warnings.push(format!("the debug information is left out, since it is not valid: {}", fault.message));
+            remove_debug_info(&mut module);
+        }
+        Ok(Self { module, reflection: None, text, warnings })
+    }
+
     pub fn lift(&self, options: &Options) -> Result<Hub, Failure> {
         if self.is_spirv() {
             return lift::spirv::lift(&self.module, options);
         }
-        if spvdx_model::llvm::Version::of(&self.module).is_current() {
+        if Version::of(&self.module).is_current() {
             return Err(Failure::Unsupported { feature: "translation from LLVM IR".to_owned(), offset: 0 });
         }
         lift::dxil::lift(&self.module, self.reflection.as_ref(), options)

@@ -1,6 +1,7 @@
 //! Bytes to a verdict.
 
 mod dxil;
+pub(crate) mod llvm;
 mod locate;
 mod pipeline;
 mod report;
@@ -12,13 +13,13 @@ use spvdx_readers as readers;
 use spvdx_readers::llvm::bitcode;
 use spvdx_validate::{Findings, common::FILE_MALFORMED, error};
 
-use crate::format::{Encoding, refuse_legacy, refuse_other_target};
-use crate::{Error, Format, Options, Severity};
+use crate::format::{Encoding, decode_text, parse_llvm, refuse_legacy, refuse_other_target};
+use crate::{Error, Format, Options};
 use locate::{Locator, describe};
 pub(crate) use locate::{TextLines, locate};
 pub use report::{Diagnostic, Line, Location, Related, Report, SourceLocation};
 
-/// Validates binaries of either format. It reuses its memory, so keep one for each thread.
+/// Validates binaries of any format, and current LLVM IR as text. It reuses its memory, so keep one for each thread.
 pub struct Validator {
     options: Options,
     module: Module,
@@ -34,7 +35,7 @@ impl Validator {
 
     /// Reports every independent error. A file that cannot be decoded is invalid too.
     pub fn validate(&mut self, bytes: &[u8]) -> Report {
-        let mut format = Format::sniff(bytes);
+        let (mut format, mut text) = (Format::sniff(bytes), None);
         let checked = Encoding::of(bytes).and_then(|encoding| match encoding {
             Encoding::Spirv => self.validate_spirv(bytes),
             Encoding::Container => {
@@ -42,25 +43,26 @@ impl Validator {
                 refuse_legacy(&container).inspect_err(|_| format = None)?;
                 Ok(dxil::validate_container(&container, &self.options))
             }
-            Encoding::LlvmText => Err(Error::malformed(0, "validating LLVM IR is not supported")),
+            Encoding::LlvmText => {
+                let text = text.insert(decode_text(bytes)?);
+                format = Some(Format::Llvm);
+                Ok(llvm::validate(&parse_llvm(text)?, Some(text), &self.options))
+            }
+            Encoding::Bitcode if bitcode::is_newer(bytes) => {
+                Ok(llvm::validate(&bitcode::read(bytes, 0)?, None, &self.options))
+            }
             Encoding::Bitcode => {
-                format = format.filter(|_| !bitcode::is_newer(bytes));
                 let module = bitcode::read(bytes, 0)?;
                 refuse_other_target(&module).inspect_err(|_| format = None)?;
                 Ok(dxil::validate_bitcode(&module, &self.options))
             }
         });
-        let mut diagnostics = checked.unwrap_or_else(|failure| {
+        let diagnostics = checked.unwrap_or_else(|failure| {
             let findings = Findings::new(&self.options);
             findings.report(error(&FILE_MALFORMED, Place::Offset(failure.offset), failure.message));
-            findings.take().into_iter().map(|found| describe(found, None)).collect()
+            llvm::with_lines(findings.take().into_iter().map(|found| describe(found, None)).collect(), text.as_deref())
         });
-        diagnostics.sort_by_key(|diagnostic| diagnostic.location.offset);
-        Report {
-            format,
-            valid: diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error),
-            diagnostics,
-        }
+        Report::new(format, diagnostics)
     }
 
     fn validate_spirv(&mut self, bytes: &[u8]) -> Result<Vec<Diagnostic>, Error> {

@@ -16,6 +16,13 @@ pub struct Report {
     pub diagnostics: Vec<Diagnostic>,
 }
 
+impl Report {
+    pub(crate) fn new(format: Option<Format>, mut diagnostics: Vec<Diagnostic>) -> Self {
+        diagnostics.sort_by_key(|diagnostic| diagnostic.location.offset);
+        Self { format, valid: diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error), diagnostics }
+    }
+}
+
 /// One broken rule.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]

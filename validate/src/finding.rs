@@ -16,6 +16,7 @@ struct Draft {
     diagnostic: Diagnostic,
     poisons: bool,
     is_escalated: bool,
+    is_tolerated: bool,
 }
 
 /// The outcome of checks that depend on each other, so that the first failure ends them.
@@ -28,7 +29,7 @@ pub fn error(rule: &'static Rule, place: impl Into<Place>, message: impl Into<St
     let (place, message) = (place.into(), message.into());
     let diagnostic =
         Diagnostic { rule, severity: Severity::Error, message, reference, place, related: Vec::new(), help: None };
-    Finding(Box::new(Draft { diagnostic, poisons: false, is_escalated: false }))
+    Finding(Box::new(Draft { diagnostic, poisons: false, is_escalated: false, is_tolerated: false }))
 }
 
 /// Returns a finding from a [`Check`] unless the condition holds. The message is formatted only then.
@@ -80,6 +81,12 @@ impl Finding {
         self
     }
 
+    /// Makes an error a warning, unless validation is strict, where the reference tool carries on.
+    pub fn tolerated(mut self, is_tolerated: bool) -> Self {
+        self.0.is_tolerated = is_tolerated;
+        self
+    }
+
     /// Marks the instruction as too broken to reason about, so that what uses it is not checked.
     pub fn poisons(mut self) -> Self {
         self.0.poisons = true;
@@ -120,6 +127,7 @@ impl<'o> Findings<'o> {
         let choices = self.options.severities.iter().rev().filter(|_| rule.level != Level::Fatal);
         let chosen = choices.filter(|(id, _)| *id == rule.id).map(|&(_, severity)| severity).next();
         diagnostic.severity = chosen.unwrap_or(match rule.level {
+            Level::Error if finding.0.is_tolerated && !self.options.strict => Severity::Warning,
             Level::Fatal | Level::Error => Severity::Error,
             _ if finding.0.is_escalated => Severity::Error,
             Level::Strict if self.options.strict => Severity::Error,

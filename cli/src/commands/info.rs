@@ -84,6 +84,7 @@ fn write_info(out: &mut Vec<u8>, info: &spvdx::Info) -> io::Result<()> {
     let facts = [
         ("Format", Some(format!("{} {version}{order}, {} bytes", info.format, info.size))),
         ("Producer", interface.producer.clone()),
+        ("Triple", interface.triple.clone()),
         ("Shader model", interface.shader_model.clone()),
         ("Validator", interface.validator_version.clone()),
         ("Digest", info.digest.map(|state| format!("{state:?}").to_lowercase())),

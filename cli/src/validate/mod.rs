@@ -134,7 +134,8 @@ fn list_inputs(roots: &[PathBuf], status: &mut Status) -> Vec<(Input, usize)> {
 type Verdict = Result<Option<Report>, Failure>;
 
 fn verdict(input: &Input, report: Option<Report>) -> Verdict {
-    Ok(report.filter(|report| input.must_be_shader || report.format.is_some()))
+    Ok(report
+        .filter(|report| input.must_be_shader || report.format.is_some_and(|format| format != spvdx::Format::Llvm)))
 }
 
 fn validate((validator, bytes): &mut (Validator, Vec<u8>), input: &Input) -> Verdict {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use spvdx_model::dxil::metadata_name;
-use spvdx_model::llvm::{self, Metadata, Tables, Value, at, linkage, op, push_bytes};
+use spvdx_model::llvm::{self, Attachment, Metadata, Tables, Value, at, linkage, op, push_bytes};
 use spvdx_model::{InstRef, Role};
 
 use super::{Builder, Class, Graph, Node, NodeId, Origin};
@@ -48,7 +48,7 @@ pub(super) fn build(builder: &mut Builder<'_, '_>) {
 
 fn is_debug_call(inst: InstRef<'_>) -> bool {
     let is_debug = |call: llvm::Call<'_>| call.callee_name().starts_with(DEBUG_PREFIX.as_bytes());
-    inst.op() == op::Call && Value(inst).as_call().is_some_and(is_debug)
+    Value(inst).is_debug_record() || inst.op() == op::Call && Value(inst).as_call().is_some_and(is_debug)
 }
 
 fn unordered_operands(inst: InstRef<'_>) -> Option<(usize, u32)> {
@@ -78,10 +78,28 @@ fn add_name_and_attachments(builder: &mut Builder<'_, '_>, node: &mut Node, inst
             builder.words.extend(words);
         }
     }
+    add_side_operands(builder, inst);
     let mut attachments = Tables::of(inst.module()).attachments(inst.result()).to_vec();
+    attachments.retain(|attachment| !is_debug_attachment(inst, attachment));
     attachments.sort_by_key(|attachment| Metadata(inst.module().def(attachment.kind)).name());
     builder.words.push(attachments.len() as u32);
     attachments.iter().flat_map(|attachment| [attachment.kind, attachment.node]).for_each(|id| builder.edge(id));
+}
+
+/// What the tables say of an instruction: a phi's flags, and the name of a scope, whose number is the module's own.
+fn add_side_operands(builder: &mut Builder<'_, '_>, inst: InstRef<'_>) {
+    let scope = match inst.op() {
+        op::Phi => return builder.words.push(Value(inst).flags()),
+        op::Load => inst.word(at::Load::scope),
+        op::Store | op::AtomicRmw | op::CmpXchg => inst.word(at::Store::scope),
+        op::Fence => inst.word(at::Fence::scope),
+        _ => return,
+    };
+    push_bytes(Tables::of(inst.module()).scope_name(scope).unwrap_or_default(), &mut builder.words);
+}
+
+fn is_debug_attachment(owner: InstRef<'_>, attachment: &Attachment) -> bool {
+    llvm::Class::of(owner.module().def(attachment.node).op()) == llvm::Class::DebugNode
 }
 
 fn classify(inst: InstRef<'_>) -> (Class, Area) {
@@ -94,6 +112,7 @@ fn classify(inst: InstRef<'_>) -> (Class, Area) {
         (op::Section | op::Collector, _) | (_, Role::Type | Role::Constant | Role::Metadata | Role::Annotation) => {
             (Class::Inline, Area::Declaration)
         }
+        (op::SourceFileName, _) => (Class::Global, Area::Debug),
         (_, Role::Setting) => (Class::Global, Area::Header),
         (op::Function, _) if Value(inst).name().starts_with(DEBUG_PREFIX.as_bytes()) => (Class::Global, Area::Debug),
         (op::Function, _) if !llvm::Symbol(inst).is_declaration() => (Class::Global, Area::Code),
@@ -119,6 +138,13 @@ fn add_debug_annotations(builder: &mut Builder<'_, '_>, inst: InstRef<'_>) {
     if !Value(inst).name().is_empty() && !name_matters(inst) {
         let node = begin(builder, Origin::Name, NAME_TOPIC);
         push_bytes(Value(inst).name(), &mut builder.words);
+        builder.finish(node);
+    }
+    for attachment in
+        Tables::of(inst.module()).attachments(inst.result()).iter().filter(|it| is_debug_attachment(inst, it))
+    {
+        let node = begin(builder, Origin::Location, LOCATION_TOPIC);
+        builder.graph.edges.push(inst.module().def(attachment.node).handle().0);
         builder.finish(node);
     }
     if let Some(location) = Value(inst).location() {

@@ -122,7 +122,8 @@ impl<'a, 'm> Speller<'a, 'm> {
             (Printer::Spirv(printer), _) => printer.line(inst),
             (_, Origin::Name) => format!("name {}", self.name(side, node)),
             (Printer::Llvm(printer), Origin::Location) => {
-                let place = Value(inst).location().unwrap_or_default();
+                // A symbol's place in the source is an attachment.
+                let Some(place) = Value(inst).location() else { return printer.line(inst) };
                 let scopes = [("scope", place.scope), ("inlined at", place.inlined_at)].into_iter();
                 let scopes =
                     scopes.filter(|it| it.1.is_some()).map(|(what, id)| format!(", {what} {}", printer.name(id)));

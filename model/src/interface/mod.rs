@@ -1,6 +1,7 @@
 //! What an application or a neighbouring stage sees of a shader, in the same terms for both formats.
 
 mod dxil;
+mod llvm;
 mod spirv;
 
 pub use dxil::{BufferMember, Reflection};
@@ -16,10 +17,13 @@ use crate::{Malformed, limits};
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Interface {
-    /// The version of SPIR-V or of DXIL.
+    /// The version of SPIR-V, of DXIL or of LLVM bitcode. For LLVM IR as text, which does not say, it is `text`.
     pub version: String,
     /// The tool that wrote it, where the module says.
     pub producer: Option<String>,
+    /// The target of LLVM IR.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub triple: Option<String>,
     /// DXIL's profile, such as `ps_6_0`.
     pub shader_model: Option<String>,
     /// The version of the DXIL validator whose rules it follows.

@@ -1,7 +1,9 @@
 //! Removes debug information and reflection from a module of the LLVM dialect. Each pass says whether there was any.
 
+use rustc_hash::FxHashMap;
+
 use crate::dxil::{Program, ResourceClass, metadata_name};
-use crate::llvm::{Builder, Metadata, Value, at, named_metadata, op, prune};
+use crate::llvm::{Builder, Class, Metadata, Value, Version, at, followed_by, named_metadata, op, prune};
 use crate::{Id, InstRef, Module, Role};
 
 /// How the names of the debug intrinsics start, and those of LLVM's own lists of debug metadata.
@@ -24,7 +26,9 @@ fn is_debug_list(inst: InstRef<'_>) -> bool {
 }
 
 fn is_debug_call(inst: InstRef<'_>) -> bool {
-    inst.op() == op::Call && Value(inst).as_call().is_some_and(|call| call.callee_name().starts_with(DEBUG_PREFIX))
+    Value(inst).is_debug_record()
+        || inst.op() == op::Call
+            && Value(inst).as_call().is_some_and(|call| call.callee_name().starts_with(DEBUG_PREFIX))
 }
 
 pub fn has_debug_info(module: &Module) -> bool {
@@ -34,7 +38,8 @@ pub fn has_debug_info(module: &Module) -> bool {
 
 /// Removes locations, the debug intrinsics, debug metadata and the embedded source.
 pub fn remove_debug_info(module: &mut Module) -> bool {
-    if !has_debug_info(module) {
+    let had_attachments = Version::of(module).is_current() && remove_debug_attachments(module);
+    if !had_attachments && !has_debug_info(module) {
         return false;
     }
     module.llvm_mut().into_iter().for_each(|tables| tables.clear_locations());
@@ -43,6 +48,40 @@ pub fn remove_debug_info(module: &mut Module) -> bool {
         Value(inst).as_symbol().is_some_and(|it| it.name().starts_with(DEBUG_PREFIX) && it.is_declaration())
     };
     prune(module, |inst| is_debug_list(inst) || is_debug_call(inst) || is_intrinsic(inst));
+    true
+}
+
+/// Removes what ties symbols and stores to debug information, and the locations in the properties of loops.
+fn remove_debug_attachments(module: &mut Module) -> bool {
+    let is_debug = |node: Metadata<'_>| Class::of(node.op()) == Class::DebugNode;
+    let is_placed_loop = |(kind, node): (&[u8], Metadata<'_>)| kind == b"llvm.loop" && node.elements().any(is_debug);
+    let owners =
+        module.insts().filter(|&inst| Value(inst).attachments().any(|it| is_debug(it.1) || is_placed_loop(it)));
+    let owners: Vec<Id> = owners.map(InstRef::result).collect();
+    if owners.is_empty() {
+        return false;
+    }
+    extend(module, |builder| {
+        let mut loops = FxHashMap::default();
+        for &owner in &owners {
+            for mut attachment in std::mem::take(builder.tables().attachments_mut(owner)) {
+                let [kind, node] = [attachment.kind, attachment.node].map(|id| Metadata(*builder.value(id)));
+                if is_debug(node) {
+                    continue;
+                }
+                if is_placed_loop((kind.name(), node)) {
+                    let kept: Vec<Id> =
+                        node.elements().skip(1).filter(|&it| !is_debug(it)).map(|it| it.result()).collect();
+                    attachment.node = *loops.entry(attachment.node).or_insert_with(|| {
+                        let id = builder.reserve();
+                        builder.define(id, op::MetadataTuple, Id::NONE, &followed_by(&[true.into(), id.0], &kept));
+                        id
+                    });
+                }
+                builder.tables().attachments_mut(owner).push(attachment);
+            }
+        }
+    });
     true
 }
 

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use spvdx_model::llvm::attribute::*;
-use spvdx_model::llvm::{Attribute, Attributes, Call, FUNCTION_INDEX, RETURN_INDEX, Symbol, Type, at, flag};
+use spvdx_model::llvm::{Attribute, Attributes, Call, FUNCTION_INDEX, RETURN_INDEX, Symbol, Type, Version, at, flag};
 use spvdx_model::{Id, InstRef};
 
 use super::DXC_RULE;
 use super::context::Context;
-use super::operations::total_bits;
+use super::operations::{may_be_float, total_bits};
 use crate::{Check, error, require};
 
 rules! {
@@ -16,7 +16,7 @@ rules! {
     ///
     /// Some describe a function, others a parameter or a result, and those need an integer or a pointer to describe.
     ATTRIBUTE_PLACE = "llvm-attribute-place" {
-        section: "LLVM 3.7 Language Reference, Parameter Attributes",
+        section: "LLVM Language Reference, Parameter Attributes",
         references: [DXC_RULE],
         example: "
             declare void @consume(float zeroext)
@@ -28,7 +28,7 @@ rules! {
     /// `readnone` excludes `readonly`, `noinline` excludes `alwaysinline`, and `optnone` needs `noinline`. A parameter
     /// is passed in one way only, and only one parameter is `nest`, `returned` or `sret`.
     ATTRIBUTE_CONFLICT = "llvm-attribute-conflict" {
-        section: "LLVM 3.7 Language Reference, Function Attributes",
+        section: "LLVM Language Reference, Function Attributes",
         references: [DXC_RULE],
         example: "
             declare float @sample() readnone readonly
@@ -37,7 +37,7 @@ rules! {
 }
 
 /// A set of attribute kinds, a bit for each.
-type Kinds = u64;
+type Kinds = u128;
 
 const fn set(kinds: &[u32]) -> Kinds {
     match kinds {
@@ -48,12 +48,20 @@ const fn set(kinds: &[u32]) -> Kinds {
 
 const OF_INTEGERS: Kinds = set(&[SIGN_EXTEND, ZERO_EXTEND]);
 const OF_MEMORY: Kinds = set(&[READ_NONE, READ_ONLY]);
-const OF_POINTERS: Kinds = OF_MEMORY | set(&[BY_VALUE, NEST, NO_ALIAS, NO_CAPTURE, NON_NULL, STRUCT_RETURN, IN_ALLOCA]);
-const OF_PARAMETERS: Kinds =
-    OF_INTEGERS | OF_POINTERS | set(&[ALIGN, IN_REGISTER, RETURNED, DEREFERENCEABLE, DEREFERENCEABLE_OR_NULL]);
+/// What says how a function uses a pointer that it is passed.
+#[rustfmt::skip]
+const OF_PASSED_POINTERS: Kinds = OF_MEMORY | set(&[
+    BY_VALUE, NEST, NO_CAPTURE, STRUCT_RETURN, IN_ALLOCA, WRITE_ONLY, BY_REFERENCE, PREALLOCATED, ELEMENT_TYPE, SWIFT_ERROR,
+    ALLOCATED_POINTER, WRITABLE, DEAD_ON_UNWIND, DEAD_ON_RETURN, INITIALIZES, CAPTURES,
+]);
+const OF_POINTERS: Kinds = OF_PASSED_POINTERS | set(&[NO_ALIAS, NON_NULL]);
+const OF_ADDRESSES: Kinds = set(&[ALIGN, DEREFERENCEABLE, DEREFERENCEABLE_OR_NULL]);
 const OF_RESULTS: Kinds =
-    OF_PARAMETERS & !OF_MEMORY & !set(&[BY_VALUE, NEST, STRUCT_RETURN, NO_CAPTURE, RETURNED, IN_ALLOCA]);
-const OF_FUNCTIONS: Kinds = !OF_PARAMETERS | OF_MEMORY;
+    OF_INTEGERS | OF_ADDRESSES | set(&[NO_ALIAS, NON_NULL, IN_REGISTER, NO_UNDEF, NO_FP_CLASS, RANGE, NO_EXTEND]);
+const OF_PARAMETERS: Kinds =
+    OF_RESULTS | OF_PASSED_POINTERS | set(&[RETURNED, IMMEDIATE, NO_FREE, ALLOCATION_ALIGN, SWIFT_SELF, SWIFT_ASYNC]);
+/// On a function, current LLVM reads the first three as `memory(…)`.
+const OF_FUNCTIONS: Kinds = !OF_PARAMETERS | OF_MEMORY | set(&[WRITE_ONLY, NO_FREE, PREALLOCATED]);
 const OF_ONE_PARAMETER: Kinds = set(&[NEST, RETURNED, STRUCT_RETURN]);
 
 /// Each attribute with those that it excludes.
@@ -80,8 +88,7 @@ fn keyword(kinds: Kinds) -> &'static str {
 fn kinds_by_index(attributes: Attributes<'_>) -> BTreeMap<u32, Kinds> {
     let mut all = BTreeMap::new();
     for (index, group) in attributes.groups().filter(|group| group.1.operand_count() > at::AttributeGroup::attributes) {
-        let known = Attribute::in_group(group)
-            .filter_map(|it| if let Attribute::Known(kind, _) = it { 1u64.checked_shl(kind) } else { None });
+        let known = Attribute::in_group(group).filter_map(|it| Kinds::checked_shl(1, it.kind()?));
         *all.entry(index).or_default() |= known.fold(0, |kinds, kind| kinds | kind);
     }
     all
@@ -89,9 +96,11 @@ fn kinds_by_index(attributes: Attributes<'_>) -> BTreeMap<u32, Kinds> {
 
 pub(super) fn check_function(context: &Context<'_>, function: Symbol<'_>) -> Check {
     let (signature, inst) = (function.value_type(), function.0);
-    if !function.attributes().exists() {
+    // Current LLVM replaces the attributes of an intrinsic.
+    if !function.attributes().exists() || context.is_current && function.name().starts_with(b"llvm.") {
         return Ok(());
     }
+    check_arguments(context, inst, function.attributes(), signature)?;
     let kinds = kinds_by_index(function.attributes());
     check_all(context, inst, signature, &kinds, |index| signature.parameters().nth(index))?;
     let own = kinds.get(&FUNCTION_INDEX).copied().unwrap_or(0);
@@ -112,9 +121,36 @@ pub(super) fn check_call(context: &Context<'_>, call: Call<'_>) -> Check {
     if attributes.result() == Id::NONE || !context.is_first(attributes.result(), shared_by) {
         return Ok(());
     }
+    check_arguments(context, call.0, attributes, signature)?;
     let argument_type =
         |index| Some(call.argument(index)).filter(|argument| argument.exists()).map(|argument| argument.ty());
     check_all(context, call.0, signature, &kinds_by_index(attributes), argument_type)
+}
+
+/// The types and the ranges that attributes have after LLVM 3.7.
+fn check_arguments(context: &Context<'_>, inst: InstRef<'_>, attributes: Attributes<'_>, signature: Type<'_>) -> Check {
+    for (index, group) in attributes.groups().filter(|_| context.is_current) {
+        let described = match index.checked_sub(1) {
+            Some(position) => signature.arg(at::TypeFunction::parameters.saturating_add(position as usize)),
+            None => signature.arg(at::TypeFunction::result),
+        };
+        for attribute in Attribute::in_group(group) {
+            let (kind, is_right, needed) = match attribute {
+                Attribute::Known(kind, _) => {
+                    (kind, matches!(form(kind, Version::LATEST), Form::Plain | Form::Number), "its argument")
+                }
+                Attribute::Typed(kind @ (BY_VALUE | BY_REFERENCE | IN_ALLOCA), ty) => {
+                    (kind, context.is_sized(Type(inst.module().def(ty))), "a type with a size")
+                }
+                Attribute::Ranges(RANGE, bits, _) if described.exists() => {
+                    (RANGE, Type(described).scalar().int_bits() == Some(bits), "the integer type that it describes")
+                }
+                _ => continue,
+            };
+            require!(is_right, ATTRIBUTE_PLACE, inst, "`{}` needs {needed}", name(kind).unwrap_or("?"));
+        }
+    }
+    Ok(())
 }
 
 fn check_all<'m>(
@@ -125,7 +161,9 @@ fn check_all<'m>(
     parameter: impl Fn(usize) -> Option<Type<'m>>,
 ) -> Check {
     let (result, mut earlier) = (Type(signature.arg(at::TypeFunction::result)), 0);
+    let anywhere = if context.is_current { set(&[ALIGN_STACK]) } else { 0 };
     for (&index, &kinds) in kinds {
+        let kinds = kinds & !anywhere & !if context.is_current && index == FUNCTION_INDEX { OF_MEMORY } else { 0 };
         match index {
             FUNCTION_INDEX => {
                 check_place(inst, kinds, OF_FUNCTIONS, "a function")?;
@@ -190,7 +228,13 @@ fn check_place(inst: InstRef<'_>, kinds: Kinds, allowed: Kinds, place: &str) -> 
 }
 
 fn check_value(context: &Context<'_>, inst: InstRef<'_>, kinds: Kinds, ty: Type<'_>) -> Check {
-    let mut unfit = if ty.is_int() { 0 } else { OF_INTEGERS } | if ty.is_pointer() { 0 } else { OF_POINTERS };
+    let mut unfit = if ty.is_int() || context.is_current && ty.scalar().is_int() { 0 } else { OF_INTEGERS }
+        | if ty.is_pointer() { 0 } else { OF_POINTERS };
+    if context.is_current {
+        unfit |=
+            if ty.scalar().is_pointer() { 0 } else { OF_ADDRESSES } | if ty.is_void() { set(&[NO_UNDEF]) } else { 0 };
+        unfit |= if may_be_float(ty) { 0 } else { set(&[NO_FP_CLASS]) };
+    }
     if ty.pointee().is_some_and(|pointee| !context.is_sized(pointee)) {
         unfit |= set(&[BY_VALUE, IN_ALLOCA]);
     }

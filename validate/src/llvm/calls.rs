@@ -1,6 +1,8 @@
 //! Calls against the type of what they call.
 
-use spvdx_model::llvm::{Attribute, Attributes, Call, Symbol, Type, Value, at, attribute, flag, op};
+use spvdx_model::llvm::{
+    Attribute, Attributes, Bundle, Call, Symbol, Type, Value, at, attribute, convention, flag, op,
+};
 use spvdx_model::{Inst, InstRef, Role};
 
 use super::context::Context;
@@ -11,9 +13,10 @@ rules! {
     /// A call must match the type of its callee.
     ///
     /// It has one argument of exactly the right type for each parameter, and more only if the function is variadic.
-    /// Only an intrinsic takes metadata.
+    /// Only an intrinsic takes metadata or a token. After LLVM 3.7 the type is the one that the call states, and only an
+    /// intrinsic must have that type itself.
     CALL = "llvm-call" {
-        section: "LLVM 3.7 Language Reference, call",
+        section: "LLVM Language Reference, call",
         references: [DXC_RULE],
         example: "
             call void undef(metadata !{})
@@ -25,7 +28,7 @@ rules! {
     /// The two functions have the same convention and pass their parameters the same way, and the call is followed
     /// only by the `ret` of its result, with at most a `bitcast` between.
     MUST_TAIL = "llvm-must-tail" {
-        section: "LLVM 3.7 Language Reference, call",
+        section: "LLVM Language Reference, call",
         references: [DXC_RULE],
         example: "
             declare void @finish(i32)
@@ -38,12 +41,15 @@ rules! {
 pub(super) fn check<'m>(context: &Context<'m>, inst: InstRef<'m>) -> Check {
     let call = Call(inst);
     let (signature, callee) = (call.function_type(), call.callee().ty());
-    let is_right = signature.is_function() && callee.pointee() == Some(signature);
+    let is_right = signature.is_function() && context.points_to(callee, signature);
     require!(is_right, CALL, inst, "this calls a {callee} as a {signature}");
     let (given, wanted) = (call.arguments().len(), signature.parameters().len());
     let is_right = given == wanted || given > wanted && signature.is_variadic();
     require!(is_right, CALL, inst, "this passes {given} arguments to a function with {wanted} parameters");
     let is_intrinsic = call.callee_name().starts_with(b"llvm.");
+    if context.is_current {
+        check_opaque_callee(call, is_intrinsic)?;
+    }
     for (index, (argument, parameter)) in call.arguments().zip(signature.parameters()).enumerate() {
         if argument.ty() != parameter {
             check_typeless_argument(inst, index, argument, parameter, is_intrinsic)?;
@@ -57,6 +63,29 @@ pub(super) fn check<'m>(context: &Context<'m>, inst: InstRef<'m>) -> Check {
         check_must_tail(context, call)?;
     }
     if is_intrinsic { intrinsics::check_call(context, call) } else { Ok(()) }
+}
+
+/// Only an intrinsic must be called with its own type.
+fn check_opaque_callee(call: Call<'_>, is_intrinsic: bool) -> Check {
+    let (inst, signature) = (call.0, call.function_type());
+    if let Some(own) = call.function().filter(|_| is_intrinsic).map(Symbol::value_type) {
+        require!(own == signature, CALL, inst, "this calls an intrinsic of type {own} as a {signature}");
+    }
+    require!(is_intrinsic || !has_token(signature), CALL, inst, "only an intrinsic can take or give a token");
+    let tokens = call.bundles().filter(|bundle| bundle.tag() == Bundle::CONVERGENCE).count();
+    require!(tokens <= 1, CALL, inst, "this call has {tokens} \"convergencectrl\" bundles");
+    Ok(())
+}
+
+pub(super) fn has_token(signature: Type<'_>) -> bool {
+    signature.parameters().chain(signature.return_type()).any(|ty| ty.op() == op::TypeToken)
+}
+
+pub(super) fn check_bundle(bundle: InstRef<'_>) -> Check {
+    let next = bundle.module().inst(Inst(bundle.handle().0 + 1));
+    let is_followed = matches!(next.op(), op::Call | op::Invoke | op::OperandBundle);
+    require!(is_followed, CALL, bundle, "an operand bundle belongs to no call");
+    Ok(())
 }
 
 /// An argument that does not have its parameter's type, as metadata and labels, which have none, do not.
@@ -89,10 +118,12 @@ fn check_must_tail(context: &Context<'_>, call: Call<'_>) -> Check {
     let is_congruent = (outer.parameters().len(), outer.is_variadic())
         == (inner.parameters().len(), inner.is_variadic())
         && outer.parameters().zip(inner.parameters()).chain(outer.return_type().zip(inner.return_type())).all(is_alike);
-    require!(is_congruent, MUST_TAIL, inst, "a {outer} cannot be replaced by a call of a {inner}");
+    let may_differ =
+        matches!(inst.word(at::Call::convention), convention::TAIL | convention::SWIFT_TAIL) && context.is_current;
+    require!(is_congruent || may_differ, MUST_TAIL, inst, "a {outer} cannot be replaced by a call of a {inner}");
     let is_passed_alike = call.callee().op() != op::InlineAsm
         && caller.word(at::Function::convention) == inst.word(at::Call::convention)
-        && passing(caller.attributes()) == passing(call.attributes());
+        && (context.is_current || passing(caller.attributes()) == passing(call.attributes()));
     require!(
         is_passed_alike,
         MUST_TAIL,
@@ -100,7 +131,10 @@ fn check_must_tail(context: &Context<'_>, call: Call<'_>) -> Check {
         "this call has another convention or other parameter attributes than its caller"
     );
 
-    let after = |inst: InstRef<'_>| context.module.inst(Inst(inst.handle().0 + 1));
+    let after = |inst: InstRef<'_>| {
+        let mut rest = context.module.range(Inst(inst.handle().0 + 1)..function.insts.end);
+        rest.find(|&next| !Value(next).is_debug_record()).unwrap_or(context.module.inst(Inst::NONE))
+    };
     let is_recast = after(inst).op() == op::BitCast && after(inst).arg(at::BitCast::value) == inst;
     let last = if is_recast { after(inst) } else { inst };
     let returns = after(last).op() == op::Ret && after(last).ids_from(0).all(|returned| returned == last.result());

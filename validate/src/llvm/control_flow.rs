@@ -5,8 +5,8 @@ use spvdx_model::analysis::{Block, Dominators, Function, Graph};
 use spvdx_model::llvm::{Symbol, Value, at, op};
 use spvdx_model::{InstRef, Role};
 
-use super::DXC_RULE;
 use super::context::Context;
+use super::{DXC_RULE, convergence};
 use crate::{Check, error, require};
 
 rules! {
@@ -14,7 +14,7 @@ rules! {
     ///
     /// A function's first block runs once, on entry. For a loop at the very start, put an empty block before it.
     BLOCK = "llvm-block" {
-        section: "LLVM 3.7 Language Reference, Functions",
+        section: "LLVM Language Reference, Functions",
         references: [DXC_RULE],
         example: "
             entry:
@@ -28,7 +28,7 @@ rules! {
     /// `ret` gives what its function returns, `br` tests an `i1`, and the cases of a `switch` are different integer
     /// constants of its selector's type.
     TERMINATOR = "llvm-terminator" {
-        section: "LLVM 3.7 Language Reference, Terminator Instructions",
+        section: "LLVM Language Reference, Terminator Instructions",
         references: [DXC_RULE],
         example: "
             ret i32 0
@@ -40,7 +40,7 @@ rules! {
     ///
     /// A block that reaches this one by several edges, as a `switch` can, is listed once for each, with the same value.
     PHI = "llvm-phi" {
-        section: "LLVM 3.7 Language Reference, phi",
+        section: "LLVM Language Reference, phi",
         references: [DXC_RULE],
         example: "
             entry:
@@ -57,7 +57,7 @@ rules! {
     /// For a phi, the use is at the end of the block that the value comes from. A value that only some paths compute
     /// needs a phi where they join. Blocks that nothing reaches are not checked.
     DOMINANCE = "llvm-dominance" {
-        section: "LLVM 3.7 Language Reference, Well-Formedness",
+        section: "LLVM Language Reference, Well-Formedness",
         references: [DXC_RULE],
         example: "
             %early = add i32 %late, 1
@@ -70,7 +70,7 @@ rules! {
     /// The `landingpad` is the first instruction of its block after the phis, it has a clause or is a cleanup, and
     /// its function has a personality.
     LANDING_PAD = "llvm-landing-pad" {
-        section: "LLVM 3.7 Language Reference, landingpad",
+        section: "LLVM Language Reference, landingpad",
         references: [DXC_RULE],
         example: "
             br label %pad
@@ -117,12 +117,12 @@ pub(super) fn check_terminator(context: &Context<'_>, terminator: Value<'_>) -> 
     Ok(())
 }
 
-struct Flow<'m> {
-    context: &'m Context<'m>,
-    function: &'m Function,
-    blocks: &'m [Block],
-    predecessors: Graph,
-    dominators: Dominators,
+pub(super) struct Flow<'m> {
+    pub context: &'m Context<'m>,
+    pub function: &'m Function,
+    pub blocks: &'m [Block],
+    pub predecessors: Graph,
+    pub dominators: Dominators,
 }
 
 pub(super) fn check_function<'m>(context: &'m Context<'m>, function: &'m Function) {
@@ -146,6 +146,9 @@ pub(super) fn check_function<'m>(context: &'m Context<'m>, function: &'m Functio
     }
     let flow = Flow { context, function, blocks, predecessors, dominators };
     blocks.iter().for_each(|block| flow.check_block(block));
+    if context.is_current {
+        convergence::check(&flow, &successors);
+    }
 }
 
 impl<'m> Flow<'m> {
@@ -156,6 +159,7 @@ impl<'m> Flow<'m> {
                 op::Phi => self.check_phi(block, inst, is_at_start),
                 op::LandingPad => self.check_landing_pad(block, inst, is_at_start),
                 op::Invoke => self.check_unwinding(inst).and_then(|()| self.check_uses(block, inst)),
+                _ if Value(inst).is_debug_record() => Ok(()),
                 _ => self.check_uses(block, inst),
             });
             is_at_start &= inst.op() == op::Phi;
@@ -203,7 +207,7 @@ impl<'m> Flow<'m> {
             pairs.filter_map(|index| Some((self.block_index(phi.arg(index + 1))?, phi.arg(index)))).collect();
         let (given, wanted) = (entries.len(), edges.len());
         require!(given == wanted, PHI, phi, "this phi has {given} values, and {wanted} edges lead to its block");
-        require!(given > 0, PHI, phi, "a block that nothing leads to cannot have a phi");
+        require!(given > 0 || self.context.is_current, PHI, phi, "a block that nothing leads to cannot have a phi");
         entries.sort_by_key(|entry| entry.0);
         if let Some((entry, &edge)) = entries.iter().zip(edges).find(|(entry, edge)| entry.0 != **edge) {
             let (source, role) =

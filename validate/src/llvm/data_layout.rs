@@ -1,7 +1,7 @@
 //! The syntax of `target datalayout`.
 
 use spvdx_model::diagnostic::Place;
-use spvdx_model::llvm::{data_layout, op};
+use spvdx_model::llvm::{Version, data_layout, op};
 use spvdx_model::{Module, printable};
 
 use super::DXC_RULE;
@@ -13,7 +13,7 @@ rules! {
     /// Entries are joined by `-`. A type's entry, such as `i16:32`, gives its width, its alignment, and perhaps a
     /// preferred alignment that is no smaller. Alignments count bits, and are a power of two of whole bytes.
     DATA_LAYOUT = "llvm-data-layout" {
-        section: "LLVM 3.7 Language Reference, Data Layout",
+        section: "LLVM Language Reference, Data Layout",
         references: [DXC_RULE],
         example: r#"
             target datalayout = "e-p:32:32-i32:24"
@@ -28,7 +28,9 @@ const MAX_ALIGNMENT: u32 = 8 << 15;
 
 pub(super) fn check(module: &Module) -> Check {
     let layout = String::from_utf8_lossy(data_layout(module));
-    let Some(entry) = layout.split('-').find(|entry| !layout.is_empty() && is_well_formed(entry) != Some(true)) else {
+    let is_right =
+        |entry| is_well_formed(entry) == Some(true) || Version::of(module).is_current() && is_later_entry(entry);
+    let Some(entry) = layout.split('-').find(|entry| !layout.is_empty() && !is_right(entry)) else {
         return Ok(());
     };
     let offset = module.insts().find(|inst| inst.op() == op::DataLayout).map_or(0, |inst| inst.offset());
@@ -57,6 +59,22 @@ fn is_well_formed(entry: &str) -> Option<bool> {
         }
         _ => false,
     })
+}
+
+/// Whether it is one of the entries that came after LLVM 3.7.
+fn is_later_entry(entry: &str) -> bool {
+    match entry.split_at_checked(1).unwrap_or_default() {
+        ("A" | "G" | "P", space) => number(space).is_some_and(|space| space < NUMBER_LIMIT),
+        ("F", rest) => rest.strip_prefix(['i', 'n']).and_then(number).is_some(),
+        ("n", rest) => rest.strip_prefix("i:").is_some_and(|spaces| spaces.split(':').all(|it| number(it) > Some(0))),
+        ("m", rest) => matches!(rest, ":a" | ":l"),
+        // A pointer may have letters that say how stable it is, and any width.
+        ("p", rest) => rest.split_once(':').is_some_and(|(_, fields)| {
+            let mut fields = fields.split(':');
+            fields.next().and_then(number) > Some(0) && alignments(fields).is_some_and(|[least, _]| least > 0)
+        }),
+        _ => false,
+    }
 }
 
 /// The least alignment and the preferred one, if both are possible.

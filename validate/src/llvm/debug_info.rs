@@ -2,13 +2,14 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::llvm::dwarf::{self, Names};
-use spvdx_model::llvm::{Class, Kind, Metadata, Type, at, named_metadata, op};
+use spvdx_model::llvm::{Class, Kind, Metadata, Type, Version, at, named_metadata, op};
 use spvdx_model::{Id, Op, printable};
 
 use super::DXC_RULE;
 use super::context::Context;
+use super::debug_fields::Holds::{self, *};
+use super::debug_fields::{CURRENT_FIELDS, CURRENT_TAGS, FIELDS, TAGS};
 use crate::{Check, error, require};
-use Holds::*;
 
 rules! {
     /// Each field of a debug-info node must hold the kind of node that it describes.
@@ -16,7 +17,7 @@ rules! {
     /// A `file` is a `DIFile`, a `type` is a type, the scope of a local variable or a block is in a function, and each
     /// kind of node has its own tags. A type that is referred to by a string must be a retained type of a compile unit.
     DEBUG_NODE = "llvm-debug-node" {
-        section: "LLVM 3.7 Language Reference, Specialized Metadata Nodes",
+        section: "LLVM Language Reference, Specialized Metadata Nodes",
         references: [DXC_RULE],
         example: r#"
             !llvm.types = !{!0}
@@ -29,70 +30,11 @@ rules! {
 /// The composite types that other nodes may refer to by their identifiers.
 pub(super) type Identified<'m> = FxHashMap<&'m [u8], Metadata<'m>>;
 
-#[derive(Clone, Copy)]
-enum Holds {
-    One(Op),
-    Scope,
-    /// A subprogram or a block in one.
-    LocalScope,
-    /// These three may also be the identifier of a type.
-    TypeReference,
-    ScopeReference,
-    NodeReference,
-    AnyType,
-    Enumeration,
-    TemplateParameter,
-    Declaration,
-    FunctionAddress,
-    VariableAddress,
-    /// A string that is not empty.
-    Name,
-    NamedFile,
-    Required(&'static Holds),
-    List(&'static Holds),
-}
-
-/// Each kind of node with what its fields hold. A field may be null unless it is `Required`.
-#[rustfmt::skip]
-static FIELDS: &[(Op, &[(&str, Holds)])] = &[
-    (op::DILocation, &[("scope", Required(&LocalScope)), ("inlinedAt", One(op::DILocation))]),
-    (op::DIDerivedType, &[("file", One(op::DIFile)), ("scope", ScopeReference), ("baseType", TypeReference)]),
-    (op::DICompositeType, &[("file", One(op::DIFile)), ("scope", ScopeReference), ("baseType", TypeReference),
-        ("elements", One(op::MetadataTuple)), ("vtableHolder", TypeReference), ("templateParams", List(&Required(&TemplateParameter)))]),
-    (op::DISubroutineType, &[("types", List(&TypeReference))]),
-    (op::DICompileUnit, &[("file", Required(&NamedFile)), ("enums", List(&Required(&Enumeration))),
-        ("retainedTypes", List(&Required(&AnyType))), ("subprograms", List(&Required(&One(op::DISubprogram)))),
-        ("globals", List(&Required(&One(op::DIGlobalVariable)))), ("imports", List(&Required(&One(op::DIImportedEntity))))]),
-    (op::DISubprogram, &[("scope", ScopeReference), ("type", One(op::DISubroutineType)), ("containingType", TypeReference),
-        ("function", FunctionAddress), ("templateParams", List(&Required(&TemplateParameter))), ("declaration", Declaration),
-        ("variables", List(&Required(&One(op::DILocalVariable))))]),
-    (op::DILexicalBlock, &[("scope", Required(&LocalScope))]),
-    (op::DILexicalBlockFile, &[("scope", Required(&LocalScope))]),
-    (op::DINamespace, &[("scope", Scope)]),
-    (op::DIModule, &[("name", Required(&Name))]),
-    (op::DITemplateTypeParameter, &[("type", TypeReference)]),
-    (op::DITemplateValueParameter, &[("type", TypeReference)]),
-    (op::DIGlobalVariable, &[("scope", Scope), ("type", TypeReference), ("file", One(op::DIFile)), ("name", Required(&Name)),
-        ("variable", VariableAddress), ("declaration", One(op::DIDerivedType))]),
-    (op::DILocalVariable, &[("scope", Required(&LocalScope)), ("type", TypeReference), ("file", One(op::DIFile))]),
-    (op::DIObjCProperty, &[("type", TypeReference), ("file", One(op::DIFile))]),
-    (op::DIImportedEntity, &[("scope", Scope), ("entity", NodeReference)]),
-];
-
-/// The tags that each kind of node may have, without `DW_TAG_`.
-#[rustfmt::skip]
-static TAGS: &[(Op, &[&str])] = &[
-    (op::DIBasicType, &["base_type", "unspecified_type"]),
-    (op::DIDerivedType, &["typedef", "pointer_type", "ptr_to_member_type", "reference_type", "rvalue_reference_type",
-        "const_type", "volatile_type", "restrict_type", "member", "inheritance", "friend"]),
-    (op::DICompositeType, &["array_type", "structure_type", "union_type", "enumeration_type", "subroutine_type", "class_type"]),
-    (op::DITemplateValueParameter, &["template_value_parameter", "GNU_template_template_param", "GNU_template_parameter_pack"]),
-    (op::DILocalVariable, &["auto_variable", "arg_variable"]),
-    (op::DIImportedEntity, &["imported_module", "imported_declaration"]),
-];
-
 pub(super) fn is_type(node: Metadata<'_>) -> bool {
-    matches!(node.op(), op::DIBasicType | op::DIDerivedType | op::DICompositeType | op::DISubroutineType)
+    matches!(
+        node.op(),
+        op::DIBasicType | op::DIDerivedType | op::DICompositeType | op::DISubroutineType | op::DIStringType
+    )
 }
 
 pub(super) fn is_local_scope(node: Metadata<'_>) -> bool {
@@ -102,7 +44,7 @@ pub(super) fn is_local_scope(node: Metadata<'_>) -> bool {
 fn is_scope(node: Metadata<'_>) -> bool {
     is_type(node)
         || is_local_scope(node)
-        || matches!(node.op(), op::DIFile | op::DICompileUnit | op::DINamespace | op::DIModule)
+        || matches!(node.op(), op::DIFile | op::DICompileUnit | op::DINamespace | op::DIModule | op::DICommonBlock)
 }
 
 fn is_name(node: Metadata<'_>) -> bool {
@@ -140,7 +82,13 @@ impl Holds {
             AnyType => is_type(node),
             Enumeration => node.op() == op::DICompositeType && tag(node) == Some("enumeration_type"),
             TemplateParameter => matches!(node.op(), op::DITemplateTypeParameter | op::DITemplateValueParameter),
-            Declaration => node.op() == op::DISubprogram && node.word(at::DISubprogram::isDefinition) == 0,
+            Declaration => node.op() == op::DISubprogram && !node.is_definition(),
+            Bound => matches!(
+                node.op(),
+                op::MetadataValue | op::DIExpression | op::DILocalVariable | op::DIGlobalVariable | op::DIDerivedType
+            ),
+            Retained => matches!(node.op(), op::DILocalVariable | op::DILabel | op::DIImportedEntity) || is_type(node),
+            RetainedType => is_type(node) || Declaration.accepts(node),
             FunctionAddress => node.value().and_then(|value| value.ty().pointee()).is_some_and(Type::is_function),
             VariableAddress => node.value().is_some_and(|value| value.op() != op::Function),
             Name => is_name(node),
@@ -162,6 +110,9 @@ impl Holds {
             Declaration => "a subprogram that is no definition",
             FunctionAddress => "the address of a function",
             VariableAddress => "a constant other than a function",
+            Bound => "a constant, a variable or an expression",
+            Retained => "a local variable, a label, an import or a type",
+            RetainedType => "a type, or a subprogram that is no definition",
             Name => "a string that is not empty",
             NamedFile => "a DIFile with a name",
             List(_) => "a tuple",
@@ -178,21 +129,26 @@ pub(super) fn identified_types<'m>(context: &Context<'m>) -> Option<Identified<'
 }
 
 pub(super) fn check_nodes<'m>(context: &Context<'m>, nodes: &[Metadata<'m>], identified: Option<&Identified<'m>>) {
-    let mut checker = Checker { identified, lists: Default::default() };
+    let mut checker = Checker {
+        identified,
+        fields: if context.is_current { CURRENT_FIELDS } else { FIELDS },
+        lists: Default::default(),
+    };
     for &node in nodes.iter().filter(|node| Class::of(node.op()) == Class::DebugNode) {
-        context.findings.check(checker.check_fields(node).and_then(|()| check_numbers(node)));
+        context.check_debug(checker.check_fields(node).and_then(|()| check_numbers(node, context.is_current)));
     }
 }
 
 struct Checker<'a, 'm> {
     identified: Option<&'a Identified<'m>>,
+    fields: &'static [(Op, &'static [(&'static str, Holds)])],
     /// Each tuple whose elements were checked, with the field that it was checked as. Many nodes can share one.
     lists: FxHashSet<(Id, &'static str)>,
 }
 
 impl Checker<'_, '_> {
     fn check_fields(&mut self, node: Metadata<'_>) -> Check {
-        let fields = FIELDS.iter().find(|row| row.0 == node.op()).map_or(&[][..], |row| row.1);
+        let fields = self.fields.iter().find(|row| row.0 == node.op()).map_or(&[][..], |row| row.1);
         let member_of = (node.op() == op::DIDerivedType && tag(node) == Some("ptr_to_member_type"))
             .then_some(("extraData", TypeReference));
         for (name, holds) in fields.iter().copied().chain(member_of) {
@@ -232,8 +188,8 @@ impl Checker<'_, '_> {
     }
 }
 
-fn check_numbers(node: Metadata<'_>) -> Check {
-    if let Some((op, tags)) = TAGS.iter().find(|row| row.0 == node.op()) {
+fn check_numbers(node: Metadata<'_>, is_current: bool) -> Check {
+    if let Some((op, tags)) = if is_current { CURRENT_TAGS } else { TAGS }.iter().find(|row| row.0 == node.op()) {
         let is_known = tag(node).is_some_and(|tag| tags.contains(&tag));
         require!(is_known, DEBUG_NODE, node.0, "the tag of a {op} must be one of DW_TAG_{}", tags.join(", DW_TAG_"));
     }
@@ -241,11 +197,15 @@ fn check_numbers(node: Metadata<'_>) -> Check {
         op::GenericDINode if number(node, "tag") == 0 => "has no tag",
         op::DISubrange if (node.wide(at::DISubrange::count) as i64) < -1 => "has a count below -1",
         op::DILexicalBlock if number(node, "line") == 0 && number(node, "column") != 0 => "has a column and no line",
+        op::DIExpression if is_current && piece(node).is_err() => {
+            "has an operation that is unknown, incomplete or out of place"
+        }
         op::DIExpression if piece(node).is_err() => {
             "must be DW_OP_deref and DW_OP_plus operations, and at most a final DW_OP_bit_piece"
         }
         op::DICompositeType
-            if matches!(tag(node), Some("class_type" | "union_type"))
+            if !is_current
+                && matches!(tag(node), Some("class_type" | "union_type"))
                 && !Required(&NamedFile).accepts(node.field("file")) =>
         {
             "is a class or a union, and has no file"
@@ -266,13 +226,20 @@ pub(super) struct InvalidExpression;
 pub(super) fn piece(expression: Metadata<'_>) -> Result<Option<(u64, u64)>, InvalidExpression> {
     let element = |index: usize| expression.wide(at::DIExpression::elements + 2 * index);
     let (length, mut index) = (expression.operands_from(at::DIExpression::elements).len() / 2, 0);
+    let version = Version::of(expression.module());
     while index < length {
-        index += match (element(index), length - index) {
-            (dwarf::OP_DEREF, _) => 1,
-            (dwarf::OP_PLUS, 2..) => 2,
-            (dwarf::OP_BIT_PIECE, 3) => return Ok(Some((element(index + 1), element(index + 2)))),
-            _ => return Err(InvalidExpression),
-        };
+        let next = index + 1 + dwarf::argument_count(element(index), version).ok_or(InvalidExpression)?;
+        match element(index) {
+            _ if next > length => return Err(InvalidExpression),
+            dwarf::OP_BIT_PIECE | dwarf::OP_FRAGMENT if next == length => {
+                return Ok(Some((element(index + 1), element(index + 2))));
+            }
+            dwarf::OP_BIT_PIECE | dwarf::OP_FRAGMENT => return Err(InvalidExpression),
+            dwarf::OP_STACK_VALUE if next < length && element(next) != dwarf::OP_FRAGMENT => {
+                return Err(InvalidExpression);
+            }
+            _ => index = next,
+        }
     }
     Ok(None)
 }

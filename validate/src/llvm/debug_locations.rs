@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::llvm::{Call, DebugLocation, Metadata, Value, at, dwarf, op};
-use spvdx_model::{Id, InstRef};
+use spvdx_model::{Id, InstRef, Role};
 
 use super::DXC_RULE;
 use super::context::Context;
@@ -15,7 +15,7 @@ rules! {
     /// The scope is a subprogram or a block in one. Code that was inlined keeps its scope and says in `inlinedAt` where
     /// it was called, and that chain ends in the function that now holds it.
     DEBUG_LOCATION = "llvm-debug-location" {
-        section: "LLVM 3.7, Source Level Debugging",
+        section: "LLVM, Source Level Debugging",
         references: [DXC_RULE],
         example: r#"
             %sum = add i32 1, 2, !dbg !0
@@ -27,9 +27,10 @@ rules! {
     /// `llvm.dbg.declare` and `llvm.dbg.value` must describe a variable of the function that they are located in.
     ///
     /// They take a value, a `DILocalVariable` and a `DIExpression`, and have a debug location. A `DW_OP_bit_piece`
-    /// names a part of the variable: neither all of it nor anything outside it.
+    /// names a part of the variable: neither all of it nor anything outside it. The same holds for debug records
+    /// and `DW_OP_LLVM_fragment`, and there one argument of a function is one variable.
     DEBUG_VARIABLE = "llvm-debug-variable" {
-        section: "LLVM 3.7, Source Level Debugging",
+        section: "LLVM, Source Level Debugging",
         references: [DXC_RULE],
         example: r#"
             declare void @llvm.dbg.value(metadata, i64, metadata, metadata)
@@ -67,20 +68,29 @@ struct Checker<'a, 'm> {
     context: &'a Context<'m>,
     identified: Option<&'a Identified<'m>>,
     chains: Chains<'m>,
+    /// The variable of each argument of the function being checked.
+    arguments: FxHashMap<u32, Metadata<'m>>,
 }
 
 pub(super) fn check<'m>(context: &Context<'m>, nodes: &[Metadata<'m>], identified: Option<&Identified<'m>>) {
     let described: FxHashSet<Id> = nodes.iter().filter_map(|&node| described_function(node)).collect();
-    let mut checker = Checker { context, identified, chains: Chains::default() };
+    let mut checker = Checker { context, identified, chains: Chains::default(), arguments: FxHashMap::default() };
     for function in context.functions.all() {
-        let owner = described.contains(&function.id).then(|| Value(context.module.def(function.id)));
+        let owner = Some(Value(context.module.def(function.id)));
+        let owner = owner.filter(|it| {
+            if context.is_current { it.attachment("dbg").is_some() } else { described.contains(&function.id) }
+        });
+        checker.arguments.clear();
         for inst in context.module.range(function.insts.clone()) {
             let location =
                 Value(inst).location().map_or(Ok(()), |location| checker.check_location(inst, location, owner));
-            let call = Value(inst)
-                .as_call()
-                .filter(|call| matches!(call.callee_name(), b"llvm.dbg.declare" | b"llvm.dbg.value"));
-            context.findings.check(location.and_then(|()| call.map_or(Ok(()), |call| checker.check_variable(call))));
+            context.check_debug(location.and_then(|()| match Value(inst).as_call() {
+                _ if Value(inst).is_debug_record() => checker.check_record(Value(inst)),
+                Some(call) if matches!(call.callee_name(), b"llvm.dbg.declare" | b"llvm.dbg.value") => {
+                    checker.check_call(call)
+                }
+                _ => Ok(()),
+            }));
         }
     }
 }
@@ -123,6 +133,16 @@ impl<'m> Checker<'_, 'm> {
         };
         let outermost = if call_site.is_null() { scope } else { self.chains.end(call_site, caller).field("scope") };
         let Some(subprogram) = self.subprogram(outermost) else { return Ok(()) };
+        if self.context.is_current {
+            let is_reported = || !self.context.is_first(subprogram.result(), owner.result());
+            require!(
+                owner.attachment("dbg") == Some(subprogram) || is_reported(),
+                DEBUG_LOCATION,
+                inst,
+                "the debug location of this instruction is in another function"
+            );
+            return Ok(());
+        }
         if described_function(subprogram) == Some(owner.result())
             || !self.context.is_first(subprogram.result(), owner.result())
         {
@@ -140,7 +160,38 @@ impl<'m> Checker<'_, 'm> {
         Ok(())
     }
 
-    fn check_variable(&mut self, call: Call<'m>) -> Check {
+    fn check_record(&mut self, record: Value<'m>) -> Check {
+        let (inst, node) = (record.0, |index| Metadata(record.arg(index)));
+        if record.op() == op::DebugLabel {
+            require!(
+                node(at::DebugLabel::label).op() == op::DILabel,
+                DEBUG_VARIABLE,
+                inst,
+                "this must be given a DILabel"
+            );
+            return self.check_subprogram(inst, node(at::DebugLabel::label));
+        }
+        let (value, variable) = (node(at::DebugVariable::value), node(at::DebugVariable::variable));
+        let is_address = record.op() == op::DebugVariable && record.word(at::DebugVariable::is_address) != 0;
+        let is_value = match value.role() {
+            Role::Metadata => value.op() == op::DIArgList || value.is_tuple() && value.elements().len() == 0,
+            _ => !is_address || !value.exists() || Value(*value).ty().is_pointer() || Value(*value).ty().is_int(),
+        };
+        self.check_variable(inst, is_value, variable, node(at::DebugVariable::expression))?;
+        let argument = variable.word(at::DILocalVariable::arg);
+        if argument != 0 && record.location().is_some_and(|location| location.inlined_at.is_none()) {
+            let first = *self.arguments.entry(argument).or_insert(variable);
+            require!(
+                first.operands() == variable.operands(),
+                DEBUG_VARIABLE,
+                inst,
+                "another variable is argument {argument} too"
+            );
+        }
+        Ok(())
+    }
+
+    fn check_call(&mut self, call: Call<'m>) -> Check {
         let (inst, mut arguments) = (call.0, call.arguments().map(|argument| Metadata(argument.0)));
         let (Some(value), Some(expression), Some(variable)) =
             (arguments.next(), arguments.next_back(), arguments.next_back())
@@ -148,16 +199,31 @@ impl<'m> Checker<'_, 'm> {
             return Ok(());
         };
         let is_value = value.value().is_some() || value.is_tuple() && value.elements().len() == 0;
-        let is_right = is_value && variable.op() == op::DILocalVariable && expression.op() == op::DIExpression;
-        require!(is_right, DEBUG_VARIABLE, inst, "this must be given a value, a DILocalVariable and a DIExpression");
+        self.check_variable(inst, is_value, variable, expression)
+    }
+
+    fn check_subprogram(&mut self, inst: InstRef<'m>, variable: Metadata<'m>) -> Check {
         let location = Value(inst).location();
         require!(location.is_some(), DEBUG_VARIABLE, inst, "the description of a variable needs a debug location");
         let located = location.and_then(|location| self.subprogram(self.node(location.scope)));
         let is_same = located.zip(self.subprogram(variable.field("scope"))).is_none_or(|(one, other)| one == other);
         require!(is_same, DEBUG_VARIABLE, inst, "the variable belongs to another subprogram than this debug location");
+        Ok(())
+    }
 
-        // LLVM takes an expression for a piece only if it is nothing else.
-        let is_piece = expression.wide(at::DIExpression::elements) == dwarf::OP_BIT_PIECE;
+    fn check_variable(
+        &mut self,
+        inst: InstRef<'m>,
+        is_value: bool,
+        variable: Metadata<'m>,
+        expression: Metadata<'m>,
+    ) -> Check {
+        let is_right = is_value && variable.op() == op::DILocalVariable && expression.op() == op::DIExpression;
+        require!(is_right, DEBUG_VARIABLE, inst, "this must be given a value, a DILocalVariable and a DIExpression");
+        self.check_subprogram(inst, variable)?;
+
+        // LLVM 3.7 takes an expression for a piece only if it is nothing else.
+        let is_piece = self.context.is_current || expression.wide(at::DIExpression::elements) == dwarf::OP_BIT_PIECE;
         let (true, Ok(Some((offset, size))), Some(whole)) = (is_piece, piece(expression), self.size(variable)) else {
             return Ok(());
         };
@@ -173,12 +239,15 @@ impl<'m> Checker<'_, 'm> {
 
     /// In bits, if it is known and the variable is one that the source declares.
     fn size(&mut self, variable: Metadata<'m>) -> Option<u64> {
-        let identified = self.identified.filter(|_| !has_flag(variable, "DIFlagArtificial"))?;
+        let identified = self.identified;
+        if has_flag(variable, "DIFlagArtificial") || identified.is_none() && !self.context.is_current {
+            return None;
+        }
         let size = |ty: Metadata<'_>| {
             ty.position_of("size").map(|index| ty.wide(index)).filter(|&size| size != 0 && is_type(ty))
         };
         let underlying = |ty: Metadata<'m>| match ty.bytes() {
-            Some(name) => identified.get(name).copied(),
+            Some(name) => identified?.get(name).copied(),
             None => (ty.op() == op::DIDerivedType && size(ty).is_none()).then(|| ty.field("baseType")),
         };
         size(self.chains.end(variable.field("type"), underlying))

@@ -2,7 +2,7 @@
 
 use spvdx_model::diagnostic::Place;
 use spvdx_model::llvm::bitcode::Foreign;
-use spvdx_model::llvm::{Metadata, Tables, Value, named_metadata, op};
+use spvdx_model::llvm::{Metadata, Tables, Value, Version, named_metadata, op};
 use spvdx_model::{InstRef, Module};
 
 use super::DXC_RULE;
@@ -21,10 +21,10 @@ rules! {
 
     /// A module with debug information must declare its version as 3.
     ///
-    /// Without the module flag `Debug Info Version`, or with another version, LLVM 3.7 throws the debug information
+    /// Without the module flag `Debug Info Version`, or with another version, LLVM throws the debug information
     /// away with a warning, and DXC's validator fails on the warning.
     DEBUG_VERSION = "llvm-debug-version" {
-        section: "LLVM 3.7, Source Level Debugging",
+        section: "LLVM, Source Level Debugging",
         references: [DXC_RULE],
         example: "
             !llvm.dbg.cu = !{}
@@ -32,7 +32,7 @@ rules! {
     }
 }
 
-const DEBUG_INFO_VERSION: u64 = 3;
+pub(super) const DEBUG_INFO_VERSION: u64 = 3;
 
 /// The rules that hold for any module in a container, whether or not it is the one that runs.
 /// Their places are offsets, which need no module to make sense.
@@ -46,9 +46,7 @@ pub fn check_encoding(module: &Module, findings: &Findings<'_>) {
         };
         findings.report(error(&UNUSED, Place::Offset(offset), message));
     }
-    let flags = named_metadata(module, "llvm.module.flags").into_iter().flat_map(Metadata::elements);
-    let mut versions = flags.filter(|flag| flag.element(1).bytes() == Some(b"Debug Info Version"));
-    let version = versions.next().and_then(|flag| flag.element(2).int());
+    let version = debug_version(module);
     if version != Some(DEBUG_INFO_VERSION)
         && let Some(first) = module.insts().find(|&inst| is_debug_information(inst))
     {
@@ -58,8 +56,17 @@ pub fn check_encoding(module: &Module, findings: &Findings<'_>) {
             Place::Offset(first.offset()),
             format!("the module has debug information and declares {declared}"),
         );
-        findings.report(finding.help(r#"add `!{i32 2, !"Debug Info Version", i32 3}` to `!llvm.module.flags`"#));
+        findings.report(
+            finding
+                .tolerated(Version::of(module).is_current())
+                .help(r#"add `!{i32 2, !"Debug Info Version", i32 3}` to `!llvm.module.flags`"#),
+        );
     }
+}
+
+pub(super) fn debug_version(module: &Module) -> Option<u64> {
+    let mut flags = named_metadata(module, "llvm.module.flags")?.elements();
+    flags.find(|flag| flag.element(1).bytes() == Some(b"Debug Info Version"))?.element(2).int()
 }
 
 fn is_debug_information(inst: InstRef<'_>) -> bool {

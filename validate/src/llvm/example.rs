@@ -26,6 +26,9 @@ const DEBUG_INFORMATION: &str = r#"; part DXIL = ILDB
 !106 = !{i32 2, !"Debug Info Version", i32 3}
 "#;
 
+/// It marks an example as current IR.
+const CURRENT: &str = "source_filename";
+
 pub(super) fn complete(rule: &Rule) -> Option<Example> {
     if rule.example.ends_with('.') {
         return None;
@@ -35,12 +38,19 @@ pub(super) fn complete(rule: &Rule) -> Option<Example> {
         if line.starts_with(['@', '!', '$'])
             || line.starts_with("declare ")
             || line.starts_with("target ")
+            || line.starts_with(CURRENT)
             || line.contains(" = type ")
         {
             outside.extend([line, "\n"]);
         } else {
             body.extend([if line.ends_with(':') { "" } else { "  " }, line, "\n"]);
         }
+    }
+    if outside.starts_with(CURRENT) {
+        return Some(Example {
+            flags: Vec::new(),
+            text: format!("{outside}\ndefine void @main() {{\n{body}  ret void\n}}\n"),
+        });
     }
     if rule.example.contains("!DI") {
         outside.push_str(DEBUG_INFORMATION);

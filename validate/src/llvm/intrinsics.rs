@@ -1,21 +1,22 @@
 //! The signatures of LLVM's intrinsics, and the arguments that must be constants.
 
-use spvdx_model::llvm::{Call, Metadata, Type, op};
+use spvdx_model::llvm::{Call, Metadata, Type, Value, Version, at, op};
 use spvdx_model::{Id, printable};
 
 use super::DXC_RULE;
 use super::context::Context;
-use crate::{Check, require};
-use Slot::{AnyFloat, AnyInt, AnyPointer, BytePointer, Constant, Int, Node, Same, Void};
+use crate::{Check, error, require};
+use Slot::{AnyFloat, AnyInt, AnyPointer, BytePointer, Constant, Int, Node, Same, Token, Void};
 
 rules! {
     /// An intrinsic must be declared and called as LLVM defines it.
     ///
     /// Its name ends in the types for which it is overloaded, as in `llvm.ctpop.i32`. Some arguments, such as the size
     /// given to `llvm.lifetime.start`, must be constants. The intrinsics for debug information, lifetimes, memory and
-    /// arithmetic are checked; those for garbage collection, stacks and particular targets are not.
+    /// arithmetic are checked; those for garbage collection, stacks and particular targets are not. Current LLVM
+    /// mends the names, and reads the older signatures too.
     INTRINSIC = "llvm-intrinsic" {
-        section: "LLVM 3.7 Language Reference, Intrinsic Functions",
+        section: "LLVM Language Reference, Intrinsic Functions",
         references: [DXC_RULE],
         example: "
             declare void @llvm.lifetime.start(i64, i8*)
@@ -34,6 +35,7 @@ enum Slot {
     Constant(u32),
     BytePointer,
     Node,
+    Token,
     /// These three are part of the name.
     AnyInt,
     AnyFloat,
@@ -62,6 +64,24 @@ static SIGNATURES: &[(&[&str], &[Slot])] = &[
     (&["fma", "fmuladd"], &[AnyFloat, Same, Same, Same]),
 ];
 
+/// Those that came later, each with the first version that has it.
+#[rustfmt::skip]
+static LATER_SIGNATURES: &[(u32, &[&str], &[Slot])] = &[
+    (15, &["lifetime.start", "lifetime.end"], &[Void, Constant(64), AnyPointer]),
+    (22, &["lifetime.start", "lifetime.end"], &[Void, AnyPointer]),
+    (15, &["memcpy", "memmove"], &[Void, AnyPointer, AnyPointer, AnyInt, Constant(1)]),
+    (15, &["memset"], &[Void, AnyPointer, Int(8), AnyInt, Constant(1)]),
+    (15, &["bitreverse", "ctlz", "cttz"], &[AnyInt, Same]),
+    (15, &["abs"], &[AnyInt, Same, Constant(1)]),
+    (15, &["smin", "smax", "umin", "umax", "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat"], &[AnyInt, Same, Same]),
+    (15, &["fshl", "fshr"], &[AnyInt, Same, Same, Same]),
+    (15, &["roundeven"], &[AnyFloat, Same]),
+    (15, &["minimum", "maximum"], &[AnyFloat, Same, Same]),
+    (15, &["powi"], &[AnyFloat, Same, AnyInt]),
+    (17, &["ldexp"], &[AnyFloat, Same, AnyInt]),
+    (17, &["experimental.convergence.entry", "experimental.convergence.anchor", "experimental.convergence.loop"], &[Token]),
+];
+
 /// The argument of `memcpy`, `memmove` and `memset` that is an alignment.
 const ALIGNMENT_ARGUMENT: usize = 3;
 
@@ -76,6 +96,7 @@ impl Slot {
             Int(bits) | Constant(bits) => ty.int_bits() == Some(bits),
             BytePointer => ty.pointee().and_then(Type::int_bits) == Some(8) && ty.address_space() == Some(0),
             Node => ty.op() == op::TypeMetadata,
+            Token => ty.op() == op::TypeToken,
             AnyInt => ty.scalar().is_int(),
             AnyFloat => ty.scalar().is_float(),
             AnyPointer => ty.is_pointer(),
@@ -109,7 +130,53 @@ fn mangled(ty: Type<'_>) -> Option<String> {
     Some(format!("{pointer}{vector}{letters}{bits}"))
 }
 
+/// The name without `llvm.` and the types that follow it, each of which has a digit.
+fn base_name(name: &str) -> &str {
+    let name = name.trim_start_matches("llvm.");
+    let is_type =
+        |part: &str| part.trim_start_matches(['p', 'i', 'f', 'v', 'b', 'c']).starts_with(|c: char| c.is_ascii_digit());
+    name.match_indices('.').find(|&(dot, _)| is_type(&name[dot + 1..])).map_or(name, |(dot, _)| &name[..dot])
+}
+
+/// Current LLVM takes a signature that any version up to it had.
+fn check_current_call(context: &Context<'_>, call: Call<'_>) -> Check {
+    let (name, signature, version) = (call.callee().name_text(), call.function_type(), Version::of(context.module));
+    let base = base_name(&name);
+    let later = LATER_SIGNATURES.iter().filter(|row| row.0 <= version.0).map(|row| (row.1, row.2));
+    let rows = later.chain(SIGNATURES.iter().copied()).filter(|row| row.0.contains(&base) && !base.starts_with("dbg."));
+    let mut candidates = rows.map(|row| row.1).peekable();
+    if candidates.peek().is_none() {
+        return Ok(());
+    }
+    let Some(slots) = candidates.find(|slots| fits(slots, signature)) else {
+        let is_reported = !context.is_first(call.callee().result(), Id::NONE);
+        require!(
+            is_reported,
+            INTRINSIC,
+            call.callee().0,
+            "`llvm.{base}` cannot have the type {signature} in {version}"
+        );
+        return Ok(());
+    };
+    let is_variable = |(argument, slot): (Value<'_>, &Slot)| matches!(slot, Constant(_)) && argument.int().is_none();
+    if let Some(index) = call.arguments().zip(&slots[1..]).position(is_variable) {
+        return Err(error(&INTRINSIC, call, format!("argument {index} of `llvm.{base}` must be a constant")));
+    }
+    Ok(())
+}
+
+fn fits(slots: &[Slot], signature: Type<'_>) -> bool {
+    let result = Type(signature.arg(at::TypeFunction::result));
+    let mut types = slots.iter().zip([result].into_iter().chain(signature.parameters()));
+    slots.len() == 1 + signature.parameters().len()
+        && !signature.is_variadic()
+        && types.all(|(slot, ty)| slot.accepts(ty, result))
+}
+
 pub(super) fn check_call(context: &Context<'_>, call: Call<'_>) -> Check {
+    if context.is_current {
+        return check_current_call(context, call);
+    }
     let Some((base, slots)) = find(call.callee_name()) else { return Ok(()) };
     let inst = call.0;
     require!(inst.op() == op::Call || base == "donothing", INTRINSIC, inst, "`llvm.{base}` cannot be invoked");
@@ -138,8 +205,7 @@ pub(super) fn check_call(context: &Context<'_>, call: Call<'_>) -> Check {
 fn check_declaration(call: Call<'_>, base: &str, slots: &[Slot]) -> Check {
     let (signature, function) = (call.function_type(), call.callee());
     let types: Vec<Type<'_>> = signature.return_type().into_iter().chain(signature.parameters()).collect();
-    let fits = types.len() == slots.len() && slots.iter().zip(&types).all(|(slot, &ty)| slot.accepts(ty, types[0]));
-    require!(fits && !signature.is_variadic(), INTRINSIC, function.0, "`llvm.{base}` cannot have the type {signature}");
+    require!(fits(slots, signature), INTRINSIC, function.0, "`llvm.{base}` cannot have the type {signature}");
     let overloads = slots.iter().zip(&types).filter(|(slot, _)| slot.is_overloaded());
     let Some(suffix) = overloads.map(|(_, &ty)| Some(format!(".{}", mangled(ty)?))).collect::<Option<String>>() else {
         return Ok(());

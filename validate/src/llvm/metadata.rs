@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashMap;
 use spvdx_model::llvm::bitcode::sign_extend;
-use spvdx_model::llvm::{Class, Metadata, Tables, Value, op};
+use spvdx_model::llvm::{Class, Metadata, Tables, Value, Version, op};
 use spvdx_model::{Id, InstRef, Role, printable};
 
 use super::context::Context;
-use super::{DXC_RULE, debug_info, debug_locations};
+use super::{DXC_RULE, debug_info, debug_locations, debug_symbols, encoding};
 use crate::{Check, error, require};
 
 rules! {
@@ -15,7 +15,7 @@ rules! {
     /// Nodes belong to the module, so they hold constants only. Each node of `llvm.ident` is one string, and each of
     /// `llvm.dbg.cu` is a compile unit.
     METADATA = "llvm-metadata" {
-        section: "LLVM 3.7 Language Reference, Metadata",
+        section: "LLVM Language Reference, Metadata",
         references: [DXC_RULE],
         example: "
             !llvm.ident = !{!0}
@@ -25,10 +25,10 @@ rules! {
 
     /// A module flag must be a behaviour, a unique name and a value that suits the behaviour.
     ///
-    /// The behaviours are 1 to 6. The value of one that appends (5, 6) is a node. That of one that requires (3) is a
+    /// The behaviours are 1 to 6, and after LLVM 3.7 to 8. The value of one that appends (5, 6) is a node. That of one that requires (3) is a
     /// pair of another flag's name and the value that this flag must have.
     MODULE_FLAG = "llvm-module-flag" {
-        section: "LLVM 3.7 Language Reference, Module Flags Metadata",
+        section: "LLVM Language Reference, Module Flags Metadata",
         references: [DXC_RULE],
         example: r#"
             !llvm.module.flags = !{!0}
@@ -41,7 +41,7 @@ rules! {
     /// A range is pairs of integers of a load's or call's type, in order and apart. `!nonnull` is for a load of a
     /// pointer, and `!fpmath` gives a floating-point instruction one positive accuracy.
     ATTACHMENT = "llvm-attachment" {
-        section: "LLVM 3.7 Language Reference, Metadata",
+        section: "LLVM Language Reference, Metadata",
         references: [DXC_RULE],
         example: "
             %sum = add i32 1, 2, !range !0
@@ -55,6 +55,7 @@ mod behaviour {
     pub const REQUIRE: u64 = 3;
     pub const APPEND: u64 = 5;
     pub const APPEND_UNIQUE: u64 = 6;
+    pub const MINIMUM: u64 = 8;
 }
 
 fn wraps_local(metadata: Metadata<'_>) -> bool {
@@ -79,7 +80,8 @@ pub(super) fn check<'m>(context: &Context<'m>, inst: InstRef<'m>) -> Check {
     };
     if let Some(index) = metadata.elements().position(|node| !is_right(node)) {
         let name = String::from_utf8_lossy(metadata.name());
-        return Err(error(&METADATA, inst, format!("element {index} of `!{}` must be {expected}", printable(&name))));
+        let finding = error(&METADATA, inst, format!("element {index} of `!{}` must be {expected}", printable(&name)));
+        return Err(finding.tolerated(context.is_current && name == "llvm.dbg.cu"));
     }
     if metadata.name() == b"llvm.module.flags" {
         check_module_flags(context, metadata);
@@ -88,6 +90,7 @@ pub(super) fn check<'m>(context: &Context<'m>, inst: InstRef<'m>) -> Check {
 }
 
 fn check_module_flags<'m>(context: &Context<'m>, flags: Metadata<'m>) {
+    let last = if context.is_current { behaviour::MINIMUM } else { behaviour::APPEND_UNIQUE };
     let (mut values, mut requirements) = (FxHashMap::default(), Vec::new());
     let mut check_flag = |flag: Metadata<'m>| {
         let (name, value) = (flag.element(1).bytes(), flag.element(2));
@@ -97,13 +100,12 @@ fn check_module_flags<'m>(context: &Context<'m>, flags: Metadata<'m>) {
             flag.0,
             "a module flag is a behaviour, a name and a value"
         );
-        let behaviour =
-            flag.element(0).int().filter(|number| (behaviour::ERROR..=behaviour::APPEND_UNIQUE).contains(number));
+        let behaviour = flag.element(0).int().filter(|number| (behaviour::ERROR..=last).contains(number));
         require!(
             behaviour.is_some(),
             MODULE_FLAG,
             flag.0,
-            "the behaviour of a module flag must be an integer from 1 to 6"
+            "the behaviour of a module flag must be an integer from 1 to {last}"
         );
         if behaviour == Some(behaviour::REQUIRE) {
             let is_pair = value.elements().len() == 2 && value.element(0).bytes().is_some();
@@ -112,7 +114,7 @@ fn check_module_flags<'m>(context: &Context<'m>, flags: Metadata<'m>) {
             return Ok(());
         }
         require!(
-            behaviour < Some(behaviour::APPEND) || value.is_node(),
+            !matches!(behaviour, Some(behaviour::APPEND | behaviour::APPEND_UNIQUE)) || value.is_node(),
             MODULE_FLAG,
             flag.0,
             "a flag that appends must have a node as its value"
@@ -164,7 +166,7 @@ pub(super) fn check_attachments(value: Value<'_>) -> Check {
 }
 
 fn check_range(value: Value<'_>, node: Metadata<'_>) -> Check {
-    let (inst, ty) = (value.0, value.ty());
+    let (inst, ty) = (value.0, if Version::of(value.module()).is_current() { value.ty().scalar() } else { value.ty() });
     require!(
         matches!(inst.op(), op::Load | op::Call | op::Invoke),
         ATTACHMENT,
@@ -220,7 +222,8 @@ pub(super) fn check_reachable(context: &Context<'_>) {
     for inst in module.insts() {
         match inst.op() {
             op::NamedMetadata | op::Call => inst.for_each_id(|_, id| pending.push(id)),
-            op::Function => pending.extend(Value(inst).attachments().map(|(_, node)| node.result())),
+            op::DebugVariable | op::DebugAssign | op::DebugLabel => inst.for_each_id(|_, id| pending.push(id)),
+            op::Function | op::Global => pending.extend(Value(inst).attachments().map(|(_, node)| node.result())),
             _ => {}
         }
         pending.extend(Value(inst).location().iter().flat_map(|location| [location.scope, location.inlined_at]));
@@ -244,7 +247,14 @@ pub(super) fn check_reachable(context: &Context<'_>) {
             ));
         }
     }
-    let identified = debug_info::identified_types(context);
+    if context.is_current {
+        // LLVM has dropped it by the time that it verifies.
+        if encoding::debug_version(module) != Some(encoding::DEBUG_INFO_VERSION) {
+            return;
+        }
+        debug_symbols::check(context, &nodes);
+    }
+    let identified = debug_info::identified_types(context).filter(|_| !context.is_current);
     debug_info::check_nodes(context, &nodes, identified.as_ref());
     debug_locations::check(context, &nodes, identified.as_ref());
 }

@@ -1,12 +1,17 @@
-//! The rules of LLVM IR itself, which every DXIL module must keep: what LLVM's bitcode reader and verifier check.
+//! The rules of LLVM IR itself, which every DXIL module must keep: what LLVM's readers and its verifier check.
+//!
+//! They follow the module's version. Current LLVM drops debug information that is wrong, so there that is a warning.
 
 mod attributes;
 mod calls;
 mod context;
 mod control_flow;
+mod convergence;
 mod data_layout;
+mod debug_fields;
 mod debug_info;
 mod debug_locations;
+mod debug_symbols;
 mod encoding;
 mod example;
 mod intrinsics;
@@ -19,6 +24,7 @@ mod types;
 
 pub use encoding::check_encoding;
 use spvdx_model::analysis::Functions;
+use spvdx_model::diagnostic::Rule;
 use spvdx_model::llvm::{Value, op};
 use spvdx_model::{InstRef, Module, Role};
 
@@ -35,9 +41,18 @@ pub fn check_module(module: &Module, functions: &Functions, findings: &Findings<
         findings.check(references::check(&context, inst).and_then(|()| check_instruction(&context, inst)));
     }
     functions.all().iter().for_each(|function| control_flow::check_function(&context, function));
-    symbols::check_comdats(&context);
+    if context.is_current {
+        symbols::check_names(&context)
+    } else {
+        symbols::check_comdats(&context)
+    }
     metadata::check_reachable(&context);
     check_encoding(module, findings);
+}
+
+/// Whether a rule is about debug information.
+pub fn is_debug_rule(rule: &Rule) -> bool {
+    rule.id.starts_with("llvm-debug-")
 }
 
 #[inline]
@@ -51,8 +66,12 @@ fn check_instruction<'m>(context: &Context<'m>, inst: InstRef<'m>) -> Check {
         Role::Call => calls::check(context, inst)?,
         Role::Terminator if inst.op() == op::Invoke => calls::check(context, inst)?,
         Role::Terminator => control_flow::check_terminator(context, value)?,
+        Role::Other if inst.op() == op::OperandBundle => return calls::check_bundle(inst),
         Role::Phi | Role::Other => operations::check(context, value)?,
         _ => return Ok(()),
+    }
+    if context.is_current {
+        operations::check_flags(value)?;
     }
     metadata::check_attachments(value)
 }
@@ -69,6 +88,7 @@ pub(crate) fn group() -> Group {
         operations::RULES,
         memory::RULES,
         calls::RULES,
+        convergence::RULES,
         intrinsics::RULES,
         metadata::RULES,
         debug_info::RULES,

@@ -1,7 +1,7 @@
 //! The types of the operations on values, as instructions and as constant expressions.
 
 use spvdx_model::Op;
-use spvdx_model::llvm::{Class, Type, Value, at, float_predicate, int_predicate, op};
+use spvdx_model::llvm::{Class, Type, Value, Version, at, flag, float_predicate, int_predicate, op};
 
 use super::context::Context;
 use super::types::is_first_class;
@@ -14,7 +14,7 @@ rules! {
     /// Integer and floating-point arithmetic are different instructions, and neither converts an operand. A comparison
     /// gives an `i1` for each lane, a `select` chooses by one, and every value of a `phi` has the type of the `phi`.
     OPERAND_TYPE = "llvm-operand-type" {
-        section: "LLVM 3.7 Language Reference, Instruction Reference",
+        section: "LLVM Language Reference, Instruction Reference",
         references: [DXC_RULE],
         example: "
             %larger = select i32 1, i32 2, i32 3
@@ -26,7 +26,7 @@ rules! {
     /// `trunc` and `fptrunc` narrow, the extensions widen, and `bitcast` keeps both the size and the address space.
     /// Every cast but `bitcast` keeps the number of lanes.
     CAST = "llvm-cast" {
-        section: "LLVM 3.7 Language Reference, Conversion Operations",
+        section: "LLVM Language Reference, Conversion Operations",
         references: [DXC_RULE],
         example: "
             %one = add i32 0, 1
@@ -85,6 +85,15 @@ pub(super) fn check<'m>(context: &Context<'m>, value: Value<'m>) -> Check {
         (_, Class::IntBinary) => binary(operation, result.scalar().is_int(), "an integer or a vector of them"),
         (_, Class::FloatBinary) => binary(operation, result.scalar().is_float(), "a float or a vector of them"),
         (_, Class::Cast) => cast(operation),
+        (op::FNeg | op::Freeze, _) => {
+            operation.holds(
+                op == op::Freeze || result.scalar().is_float(),
+                "type",
+                result,
+                "a float or a vector of them",
+            )?;
+            operation.same("operand", operation.operand(at::FNeg::value).ty(), result)
+        }
         (op::ICmp | op::FCmp, _) => comparison(operation),
         (op::Select, _) => {
             let condition = operation.operand(at::Select::condition).ty();
@@ -95,7 +104,7 @@ pub(super) fn check<'m>(context: &Context<'m>, value: Value<'m>) -> Check {
         }
         (op::Phi, _) => {
             operation.holds(
-                is_first_class(result) && result.op() != op::TypeMetadata,
+                is_first_class(result) && !matches!(result.op(), op::TypeMetadata | op::TypeToken),
                 "type",
                 result,
                 "that of a value",
@@ -112,6 +121,21 @@ pub(super) fn check<'m>(context: &Context<'m>, value: Value<'m>) -> Check {
         (op::ExtractElement | op::InsertElement | op::ShuffleVector, _) => vector_operation(operation),
         _ => memory::check(context, operation),
     }
+}
+
+/// Whether it is a float, or something that can be made of floats.
+pub(super) fn may_be_float(ty: Type<'_>) -> bool {
+    ty.scalar().is_float() || ty.is_array() || ty.is_struct()
+}
+
+/// Any value can be chosen or returned, but only a float with fast-math flags.
+#[inline]
+pub(super) fn check_flags(value: Value<'_>) -> Check {
+    if matches!(value.op(), op::Select | op::Phi | op::Call) && !may_be_float(value.ty()) {
+        let (is_plain, ty) = (value.flags() & flag::FAST_MATH == 0, value.ty());
+        require!(is_plain, OPERAND_TYPE, value.0, "a `{}` of {ty} cannot have fast-math flags", value.op());
+    }
+    Ok(())
 }
 
 pub(super) fn is_bool(ty: Type<'_>) -> bool {
@@ -183,7 +207,7 @@ fn shuffle(operation: Operation<'_>, vector: Type<'_>) -> Check {
     let stored = match mask.op() {
         op::ConstantData => mask.operand_count() / 2,
         op::ConstantAggregate => mask.operand_count(),
-        op::Undef | op::ConstantNull => 0,
+        op::Undef | op::Poison | op::ConstantNull => 0,
         _ => return Err(error(&OPERAND_TYPE, place, "the mask of a `shufflevector` must be a plain constant")),
     };
     let lanes = vector.lanes().unwrap_or(0).saturating_mul(2);
@@ -200,6 +224,14 @@ fn cast(operation: Operation<'_>) -> Check {
     let (ints, floats) = (source.int_bits().zip(target.int_bits()), source.float_bits().zip(target.float_bits()));
     let spaces = source.address_space().zip(target.address_space());
     let (is_right, requirement) = match operation.op {
+        op::BitCast if from.op() == op::TypeTarget && to.op() == op::TypeTarget => return Ok(()),
+        op::BitCast
+            if spaces.is_some_and(|(one, other)| one == other)
+                && from.lanes().unwrap_or(1) == to.lanes().unwrap_or(1)
+                && Version::of(from.module()).is_current() =>
+        {
+            return Ok(());
+        }
         op::BitCast if spaces.is_some() => {
             (source.address_space() == target.address_space(), "keeps the address space")
         }
@@ -219,7 +251,7 @@ fn cast(operation: Operation<'_>) -> Check {
         op::FPExt => (floats.is_some_and(|(from, to)| from < to), "widens a float"),
         op::FPToUI | op::FPToSI => (source.is_float() && target.is_int(), "turns a float into an integer"),
         op::UIToFP | op::SIToFP => (source.is_int() && target.is_float(), "turns an integer into a float"),
-        op::PtrToInt => (source.is_pointer() && target.is_int(), "turns a pointer into an integer"),
+        op::PtrToInt | op::PtrToAddr => (source.is_pointer() && target.is_int(), "turns a pointer into an integer"),
         op::IntToPtr => (source.is_int() && target.is_pointer(), "turns an integer into a pointer"),
         _ => (spaces.is_some_and(|(from, to)| from != to), "moves a pointer to another address space"),
     };

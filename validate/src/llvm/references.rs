@@ -14,7 +14,7 @@ rules! {
     /// constants are made of constants only, and a function uses no parameter or result of another. The address of an
     /// intrinsic or of inline assembly is only ever called.
     OPERAND_KIND = "llvm-operand-kind" {
-        section: "LLVM 3.7 Language Reference, Well-Formedness",
+        section: "LLVM Language Reference, Well-Formedness",
         references: [DXC_RULE],
         example: "
             declare void @llvm.trap()
@@ -41,6 +41,7 @@ fn expectation(context: &Context<'_>, inst: InstRef<'_>, index: usize, field: &F
     let operand = inst.arg(index);
     let (is_right, expected) = match field.kind {
         Kind::Value => return value_expectation(context, inst, index, Value(operand)),
+        Kind::Type if context.is_current && inst.op() == op::TypePointer => (inst.id(index).is_none(), "absent"),
         Kind::Type => (operand.role() == Role::Type, "a type"),
         Kind::Block if inst.op() == op::BlockAddress => {
             let function = context.functions.opened_by(inst.arg(at::BlockAddress::function));
@@ -51,7 +52,7 @@ fn expectation(context: &Context<'_>, inst: InstRef<'_>, index: usize, field: &F
             (operand.op() == op::Label && is_in_same_function(context, inst, operand), "a block of the function")
         }
         _ if inst.id(index).is_none() => return None,
-        Kind::Node => (operand.role() == Role::Metadata, "metadata"),
+        Kind::Node | Kind::Bound => (operand.role() == Role::Metadata, "metadata"),
         Kind::Text => (operand.op() == op::MetadataString, "a string"),
         _ => (matches!(operand.role(), Role::Annotation | Role::Setting), "declared"),
     };
@@ -78,6 +79,8 @@ fn value_expectation(
         _ if matches!(inst.role(), Role::Variable | Role::Function) && inst.id(index).is_none() => None,
         _ if matches!(inst.role(), Role::Constant | Role::Variable | Role::Function) => Some("a constant"),
         Role::Metadata | Role::Label if is_call && !is_callee => None,
+        Role::Metadata if inst.op() == op::OperandBundle => None,
+        _ if Value(inst).is_debug_record() && (operand.role() == Role::Metadata || inst.id(index).is_none()) => None,
         _ if operand.type_id().is_none() => Some("a value"),
         _ => (!is_in_same_function(context, inst, operand.0)).then_some("a value of the same function"),
     }

@@ -6,7 +6,7 @@ use spvdx_model::{InstRef, Role, limits};
 
 use super::context::Context;
 use super::types::is_storable;
-use super::{DXC_RULE, attributes, metadata};
+use super::{DXC_RULE, attributes, calls, metadata};
 use crate::{Check, error, require};
 
 rules! {
@@ -15,7 +15,7 @@ rules! {
     /// A declaration is defined elsewhere, so it is `external` or `extern_weak` and in no comdat. Only an array is
     /// `appending`, only a writable global of zeros is `common`, and only what is defined elsewhere is `dllimport`.
     LINKAGE = "llvm-linkage" {
-        section: "LLVM 3.7 Language Reference, Linkage Types",
+        section: "LLVM Language Reference, Linkage Types",
         references: [DXC_RULE],
         example: "
             @total = common global i32 1
@@ -27,7 +27,7 @@ rules! {
     /// An alias leads, without a cycle, to a definition that the linker cannot replace. `llvm.global_ctors`,
     /// `llvm.global_dtors`, `llvm.used` and `llvm.compiler.used` are appending arrays of the types that LLVM sets.
     GLOBAL = "llvm-global" {
-        section: "LLVM 3.7 Language Reference, Global Variables",
+        section: "LLVM Language Reference, Global Variables",
         references: [DXC_RULE],
         example: "
             @llvm.used = appending global [1 x i32] [i32 1]
@@ -39,7 +39,7 @@ rules! {
     /// Names that start with `llvm.` are intrinsics: only they take metadata, and they have no body. A declaration has
     /// no personality, and some calling conventions take no variable arguments.
     FUNCTION = "llvm-function" {
-        section: "LLVM 3.7 Language Reference, Functions",
+        section: "LLVM Language Reference, Functions",
         references: [DXC_RULE],
         example: "
             declare fastcc void @print(i32, ...)
@@ -50,20 +50,21 @@ rules! {
 pub(super) fn check<'m>(context: &Context<'m>, inst: InstRef<'m>) -> Check {
     let symbol = Symbol(inst);
     let (pointer, held) = (symbol.value().ty(), symbol.value_type());
-    require!(pointer.pointee() == Some(held), GLOBAL, inst, "the address of a {held} has the type {pointer}");
-    check_linkage(symbol)?;
+    require!(context.points_to(pointer, held), GLOBAL, inst, "the address of a {held} has the type {pointer}");
+    check_linkage(symbol, context.is_current)?;
     match inst.op() {
         op::Function => check_function(context, symbol),
-        op::Global => check_global(symbol),
+        op::Global => check_global(symbol, context.is_current),
         _ => check_alias(symbol),
     }
 }
 
-fn check_linkage(symbol: Symbol<'_>) -> Check {
+fn check_linkage(symbol: Symbol<'_>, is_current: bool) -> Check {
     let (inst, kind, is_declaration) = (symbol.0, symbol.linkage(), symbol.is_declaration());
     let has_comdat = inst.op() != op::Alias && inst.id(at::Global::comdat).is_some();
     let problem = match kind {
         linkage::EXTERNAL => None,
+        linkage::AVAILABLE_EXTERNALLY if inst.op() == op::Alias && is_current => None,
         linkage::EXTERN_WEAK | linkage::AVAILABLE_EXTERNALLY if inst.op() == op::Alias => Some("an alias"),
         linkage::EXTERN_WEAK => None,
         _ if is_declaration => Some("a declaration"),
@@ -85,7 +86,7 @@ fn check_linkage(symbol: Symbol<'_>) -> Check {
         "what is defined elsewhere cannot be in a comdat"
     );
     let is_imported = inst.op() != op::Alias && inst.word(at::Global::dll_storage) == dll_storage::IMPORT;
-    let is_elsewhere = is_copy || is_declaration && kind == linkage::EXTERNAL;
+    let is_elsewhere = is_copy || is_declaration && (kind == linkage::EXTERNAL || is_current);
     require!(!is_imported || is_elsewhere, LINKAGE, inst, "only what is defined elsewhere can be `dllimport`");
     Ok(())
 }
@@ -104,17 +105,34 @@ fn check_function(context: &Context<'_>, function: Symbol<'_>) -> Check {
     );
     let takes_metadata = signature.parameters().any(|parameter| parameter.op() == op::TypeMetadata);
     require!(is_intrinsic || !takes_metadata, FUNCTION, inst, "only an intrinsic can take metadata");
+    if context.is_current {
+        require!(
+            is_intrinsic || !calls::has_token(signature),
+            FUNCTION,
+            inst,
+            "only an intrinsic can take or give a token"
+        );
+        let is_kernel =
+            matches!(inst.word(at::Function::convention), convention::SPIR_KERNEL | convention::AMDGPU_KERNEL);
+        require!(
+            !is_kernel || signature.return_type().is_some_and(Type::is_void),
+            FUNCTION,
+            inst,
+            "a kernel must return void"
+        );
+    }
     if function.is_declaration() {
-        let is_bare = inst.id(at::Function::personality).is_none() && function.value().attachments().len() == 0;
+        let is_bare = inst.id(at::Function::personality).is_none()
+            && (context.is_current || function.value().attachments().len() == 0);
         require!(is_bare, FUNCTION, inst, "a declaration can have neither a personality nor metadata");
     } else {
         require!(!is_intrinsic, FUNCTION, inst, "a function whose name starts with `llvm.` cannot have a body");
     }
     attributes::check_function(context, function)?;
-    metadata::check_entry_count(function.value())
+    if context.is_current { Ok(()) } else { metadata::check_entry_count(function.value()) }
 }
 
-fn check_global(global: Symbol<'_>) -> Check {
+fn check_global(global: Symbol<'_>, is_current: bool) -> Check {
     let (inst, ty, name) = (global.0, global.value_type(), global.name());
     require!(is_storable(ty), GLOBAL, inst, "a global cannot hold a {ty}");
     if let Some(initializer) = global.initializer() {
@@ -139,7 +157,12 @@ fn check_global(global: Symbol<'_>) -> Check {
     );
     let Some(element) = ty.element() else { return Ok(()) };
     if is_hook_list {
-        require!(is_hook(element), GLOBAL, inst, "`{name}` must hold {{ i32, void ()*, i8* }}, not {element}");
+        require!(
+            is_hook(element, is_current),
+            GLOBAL,
+            inst,
+            "`{name}` must hold an i32, the address of a function and a pointer, not {element}"
+        );
         return Ok(());
     }
     let is_named_symbol =
@@ -152,7 +175,12 @@ fn check_global(global: Symbol<'_>) -> Check {
 }
 
 /// Whether the type is a priority, a function, and perhaps the data that the function is for.
-fn is_hook(ty: Type<'_>) -> bool {
+fn is_hook(ty: Type<'_>, is_current: bool) -> bool {
+    if is_current {
+        return (2..=3).contains(&ty.members().len())
+            && ty.member(0).and_then(Type::int_bits) == Some(32)
+            && ty.members().skip(1).all(Type::is_pointer);
+    }
     let pointee = |index| ty.member(index).and_then(Type::pointee);
     let is_procedure = |function: Type<'_>| {
         function.return_type().is_some_and(Type::is_void) && function.parameters().len() == 0 && !function.is_variadic()
@@ -213,6 +241,15 @@ fn check_alias(alias: Symbol<'_>) -> Check {
         );
     }
     Ok(())
+}
+
+pub(super) fn check_names(context: &Context<'_>) {
+    let mut named = FxHashMap::default();
+    for symbol in spvdx_model::llvm::symbols(context.module).filter(|symbol| !symbol.name().is_empty()) {
+        if let Some(first) = named.insert(symbol.name(), symbol) {
+            context.findings.report(error(&LINKAGE, symbol, "two symbols have this name").related(first, "the other"));
+        }
+    }
 }
 
 /// The rule that ties a comdat to the symbol of its name.

@@ -14,7 +14,7 @@ rules! {
     /// points to `void`, `label` or `metadata`. A function type can be pointed to, and is neither a member, a
     /// parameter nor a result.
     TYPE_PARTS = "llvm-type-parts" {
-        section: "LLVM 3.7 Language Reference, Type System",
+        section: "LLVM Language Reference, Type System",
         references: [DXC_RULE],
         example: "A bitcode type table with an array of `void`.",
     }
@@ -23,7 +23,7 @@ rules! {
     ///
     /// An array, vector or struct constant has exactly the elements of its type, each of the right type.
     CONSTANT_TYPE = "llvm-constant-type" {
-        section: "LLVM 3.7 Language Reference, Constants",
+        section: "LLVM Language Reference, Constants",
         references: [DXC_RULE],
         example: "Bitcode that gives three elements for a constant of type `[4 x i32]`.",
     }
@@ -38,7 +38,7 @@ pub(super) fn is_first_class(ty: Type<'_>) -> bool {
 
 /// Whether memory can hold the type, once its size is known.
 pub(super) fn is_storable(ty: Type<'_>) -> bool {
-    is_first_class(ty) && !matches!(ty.op(), op::TypeLabel | op::TypeMetadata)
+    is_first_class(ty) && !matches!(ty.op(), op::TypeLabel | op::TypeMetadata | op::TypeToken)
 }
 
 pub(super) fn check_type(inst: InstRef<'_>) -> Check {
@@ -55,7 +55,9 @@ pub(super) fn check_type(inst: InstRef<'_>) -> Check {
             ty.element().filter(|element| element.bits().is_none() && !element.is_pointer())
         }
         op::TypeFunction => {
-            let result = ty.return_type().filter(|&result| !is_storable(result) && !result.is_void());
+            let result = ty
+                .return_type()
+                .filter(|&result| !is_storable(result) && !result.is_void() && result.op() != op::TypeToken);
             result.or_else(|| ty.parameters().find(|&parameter| !is_first_class(parameter)))
         }
         _ => ty.members().chain(ty.element()).find(|&part| !is_storable(part)),
@@ -75,7 +77,7 @@ pub(super) fn check_constant<'m>(context: &Context<'m>, constant: Value<'m>) -> 
         op::ConstantExpr => return operations::check(context, constant),
         op::ConstantInt => ty.is_int(),
         op::ConstantFloat => ty.is_float(),
-        op::ConstantNull => is_storable(ty),
+        op::ConstantNull => is_storable(ty) || ty.op() == op::TypeToken,
         op::ConstantData => return has_length(constant.operand_count() / 2),
         op::ConstantAggregate => {
             has_length(constant.operand_count())?;
@@ -91,6 +93,7 @@ pub(super) fn check_constant<'m>(context: &Context<'m>, constant: Value<'m>) -> 
             }
             true
         }
+        op::InlineAsm | op::BlockAddress if context.is_current => ty.is_pointer(),
         op::InlineAsm => ty.pointee().is_some_and(Type::is_function),
         op::BlockAddress => ty.pointee().and_then(Type::int_bits) == Some(8),
         _ => is_first_class(ty),

@@ -132,7 +132,8 @@ impl Parser<'_> {
     fn simplest_aggregate(&mut self, ty: Id, ids: &[Id]) -> Id {
         let elements = ids.iter().map(|&id| self.builder.value(id));
         let is_packable = |element: Type| {
-            matches!(element.int_bits(), Some(8 | 16 | 32 | 64)) || matches!(element.float_bits(), Some(32 | 64))
+            matches!(element.int_bits(), Some(8 | 16 | 32 | 64))
+                || matches!((element.float_bits(), self.is_current()), (Some(32 | 64), _) | (Some(16), true))
         };
         if elements.clone().all(|element| element.is_zero()) {
             self.builder.zero(ty)
