@@ -126,6 +126,43 @@ pub struct Member {
 }
 
 impl Layout {
+    /// That which a type has in plain memory.
+    pub fn of(ty: Type<'_>, rule: DataLayout) -> Self {
+        let scalar = |ty: Type| ty.float_bits().map_or(Scalar::Unsigned(rule.size(ty) as u32 * 8), Scalar::Float);
+        let length = ty.length().and_then(|length| u32::try_from(length).ok()).filter(|&length| length > 0);
+        match ty.element() {
+            Some(element) if ty.is_vector() => Self::Vector(scalar(element), length.unwrap_or(1)),
+            Some(element) => {
+                Self::Array { element: Rc::new(Self::of(element, rule)), length, stride: rule.size(element) as u32 }
+            }
+            None if ty.is_struct() => {
+                let member = |(ty, offset)| Member {
+                    name: String::new(),
+                    offset: offset as u32,
+                    layout: Rc::new(Self::of(ty, rule)),
+                };
+                let members = ty.members().zip(rule.member_offsets(ty)).map(member).collect();
+                Self::Struct { name: String::from_utf8_lossy(ty.name()).into_owned(), members }
+            }
+            None => Self::Scalar(scalar(ty)),
+        }
+    }
+
+    /// Whether it puts each scalar where the layout [of](Self::of) its type does.
+    pub fn places_as(&self, plain: &Self) -> bool {
+        match (self, plain) {
+            (Self::Struct { members, .. }, Self::Struct { members: others, .. }) => (members.iter().zip(others))
+                .all(|(own, other)| own.offset == other.offset && own.layout.places_as(&other.layout)),
+            (Self::Array { element, stride, .. }, Self::Array { element: other, stride: plain_stride, .. }) => {
+                stride == plain_stride && element.places_as(other)
+            }
+            (Self::Matrix { row_major, stride, .. }, Self::Array { stride: plain_stride, .. }) => {
+                *row_major && stride == plain_stride
+            }
+            _ => true,
+        }
+    }
+
     /// The bytes up to the end of its last scalar; for an array without a length, of its first element.
     pub fn extent(&self) -> u64 {
         let bytes = |scalar: &Scalar, count: u32| u64::from(scalar.bits() / 8) * u64::from(count);

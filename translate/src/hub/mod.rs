@@ -21,6 +21,7 @@
 //!   integers in it, such as an image's sampled type. Arithmetic on one (a cooperative matrix, an 8-bit float) is
 //!   `Native`, and so is a constant of one that is not null or undefined. A conversion with an `FPRoundingMode` or a
 //!   `SaturatedConversion` is `Native` too, with that among its [decorations](Description::decorations).
+//!   An array of a work graph's payloads goes on with its decorations, each a number, a count and so many literals.
 //! - `SpecConstant` is the value of a specialisation constant. What is computed from one is ordinary code. One that a
 //!   type or an initialiser depends on is fixed by the lift, with a warning. [`specialise`](crate::passes::specialise)
 //!   fixes the others.

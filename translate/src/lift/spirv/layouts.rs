@@ -79,16 +79,15 @@ impl<'m> Lifter<'m> {
         }))
     }
 
-    /// A member's offset, its strides, and whether it is volatile.
-    pub(super) fn member_place(&mut self, ty: Type<'m>, index: u32) -> Result<(Distance, Strides, bool)> {
-        let (mut offset, mut stride, mut is_row_major, mut is_volatile) = (None, None, false, false);
+    /// A member's offset and its strides.
+    pub(super) fn member_place(&mut self, ty: Type<'m>, index: u32) -> Result<(Distance, Strides)> {
+        let (mut offset, mut stride, mut is_row_major) = (None, None, false);
         for decorated in self.decorations.of_member(ty.id(), index) {
             match decorated.kind {
                 Decoration::Offset => offset = Some(Distance::Bytes(decorated.value())),
                 Decoration::OffsetIdEXT => offset = Some(Distance::Constant(Id(decorated.value()))),
                 Decoration::MatrixStride => stride = Some(decorated.value()),
                 Decoration::RowMajor => is_row_major = true,
-                Decoration::Volatile => is_volatile = true,
                 _ => {}
             }
         }
@@ -109,7 +108,7 @@ impl<'m> Lifter<'m> {
                 Distance::Bytes(offsets.get(index as usize).map_or(0, |&offset| offset as u32))
             }
         };
-        Ok((offset, strides, is_volatile))
+        Ok((offset, strides))
     }
 
     fn known_bytes(&mut self, distance: Distance) -> Result<u32> {
@@ -147,7 +146,7 @@ impl<'m> Lifter<'m> {
             op::TypeStruct => {
                 let mut members = Vec::new();
                 for (index, member) in (0..).zip(ty.members()) {
-                    let (offset, strides, _) = self.member_place(ty, index)?;
+                    let (offset, strides) = self.member_place(ty, index)?;
                     let (offset, layout) = (self.known_bytes(offset)?, self.layout(member, strides)?);
                     members.push(Member { name: self.member_name(ty.id(), index), offset, layout });
                 }

@@ -17,6 +17,7 @@ mod loops;
 mod matrices;
 mod memory;
 mod notes;
+mod payloads;
 mod pointers;
 mod stage;
 mod types;

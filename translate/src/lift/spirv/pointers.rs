@@ -10,7 +10,7 @@ use super::Lifter;
 use super::code::Code;
 use super::layouts::{Distance, Strides};
 use super::stage::{Node, Part};
-use crate::hub::{Marks, Operation};
+use crate::hub::{Marks, Operation, space};
 use crate::{Failure, Result};
 
 #[derive(Clone)]
@@ -273,7 +273,12 @@ impl<'m> Lifter<'m> {
             return Ok((self.advance(place, index, stride, Some(length))?, ty.element()));
         }
         let member = self.out.value(index).int().unwrap_or(0) as u32;
-        let (offset, strides, is_volatile) = self.member_place(ty, member)?;
+        let (offset, strides) = self.member_place(ty, member)?;
+        // A device address has no resource that could be coherent.
+        let is_address = self.out.type_view(place.address).address_space()
+            == Some(space::of_class(StorageClass::PhysicalStorageBuffer));
+        let is_volatile = (self.decorations.of_member(ty.id(), member))
+            .any(|it| it.kind == Decoration::Volatile || is_address && it.kind == Decoration::Coherent);
         let (place, one) = (Place { strides, is_volatile: is_volatile || place.is_volatile, ..place }, self.out.u32(1));
         Ok((self.advance(place, one, offset, None)?, ty.part(member as usize)))
     }
@@ -347,7 +352,7 @@ impl<'m> Lifter<'m> {
         let form = ChainForm { is_untyped: code.op != op::ArrayLength, has_element: false, is_in_bounds: false };
         let (block, member) = (form.base_type(code), code.words.last().copied().unwrap_or(0));
         let (buffer, array) = (self.value(form.base(code))?, block.part(member as usize));
-        let (offset, strides, _) = self.member_place(block, member)?;
+        let (offset, strides) = self.member_place(block, member)?;
         let (Distance::Bytes(offset), Distance::Bytes(stride)) =
             (offset, self.stride(array, array.element(), strides)?)
         else {

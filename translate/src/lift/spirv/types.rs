@@ -173,13 +173,9 @@ impl<'m> Lifter<'m> {
             }
         }
         let is_signed = ty.op() != op::TypeFloat && ty.part(0).is_signed() && ty.0.operand_count() > 0;
-        let words = followed_by(&[ty.op().0, is_signed.into()], &operands);
-        if ty.op() != op::TypeNodePayloadArrayAMDX {
-            return Ok(self.out.intern(ir::TypeNative, Id::NONE, &words));
+        if ty.op() == op::TypeNodePayloadArrayAMDX {
+            operands.extend(self.payload_operands(ty)?);
         }
-        // Its decorations say which node the payloads go to, so two are never the same.
-        let id = self.out.push(ir::TypeNative, Id::NONE, &words);
-        self.pass_decorations_on(ty.id(), id, &[Decoration::NodeSharesPayloadLimitsWithAMDX])?;
-        Ok(id)
+        Ok(self.out.intern(ir::TypeNative, Id::NONE, &followed_by(&[ty.op().0, is_signed.into()], &operands)))
     }
 }

@@ -17,6 +17,7 @@ mod native;
 mod needs;
 mod out;
 mod parameters;
+mod payloads;
 mod prepare;
 mod shapes;
 

@@ -2,7 +2,7 @@
 
 use spvdx_model::llvm::{Type, Value, at};
 use spvdx_model::spirv::ext::Glsl;
-use spvdx_model::spirv::{Class, Decoration, ExtSet, op, opcode_info};
+use spvdx_model::spirv::{Class, Decoration, ExtSet, StorageClass, op, opcode_info};
 use spvdx_model::{Id, Role, limits};
 
 use super::Lowering;
@@ -69,6 +69,13 @@ impl<'h> Lowering<'h> {
         if opcode_info(opcode).is_some_and(|info| !info.has_result) {
             self.out.statement(opcode, &operands);
             return Ok(Id::NONE);
+        }
+        if opcode == op::AllocateNodePayloadsAMDX {
+            let payloads = self.object(inst)?.shape.id;
+            let pointer = self.out.pointer_type(StorageClass::NodePayloadAMDX, payloads);
+            let result = self.out.emit(opcode, pointer, &operands);
+            self.out.kept.push(result);
+            return Ok(result);
         }
         let (plain, declared) = (self.type_id(inst.ty())?, self.native_result_type(inst, operation)?);
         if opcode.role() == Role::Constant {

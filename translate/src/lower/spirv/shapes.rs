@@ -173,7 +173,7 @@ impl Lowering<'_> {
     pub(super) fn native_type(&mut self, ty: Type<'_>) -> Result<Id> {
         let opcode = ImageType::opcode_of(ty).unwrap_or(op::Nop);
         if opcode == op::TypeNodePayloadArrayAMDX {
-            return Err(self.unsupported("work graphs: the payloads of nodes"));
+            return self.payload_array(ty);
         }
         let is_texel_buffer = ImageType::of(ty).is_some_and(|image| image.dim == Dim::Buffer);
         if opcode == op::TypeSampledImage && is_texel_buffer && self.version >= Version::V1_6 {
@@ -206,7 +206,7 @@ impl Lowering<'_> {
         self.declared(layout, Some(is_storage))
     }
 
-    fn declared(&mut self, layout: &Rc<Layout>, block: Option<bool>) -> Option<Rc<Shape>> {
+    pub(super) fn declared(&mut self, layout: &Rc<Layout>, block: Option<bool>) -> Option<Rc<Shape>> {
         let key = (layout.clone(), block);
         if let Some(known) = self.layouts.get(&key) {
             return known.clone();

@@ -80,7 +80,16 @@ impl<'h> Lowering<'h> {
                 let (component, class) = (Type(whole.arg(at::TypeNative::operands)), self.place(base)?.object.class);
                 let is_signed = whole.word(at::TypeNative::signed) != 0;
                 let declared = component.int_bits().filter(|_| is_signed).map(Scalar::Signed);
-                (self.shape_with(component, declared)?, class, Fallback::None)
+                let is_payloads = ImageType::opcode_of(whole) == Some(op::TypeNodePayloadArrayAMDX);
+                let shape =
+                    if is_payloads { self.payload_shape(whole)? } else { self.shape_with(component, declared)? };
+                (shape, class, Fallback::None)
+            }
+            _ if Operation::of(root.0) == Some(op::AllocateNodePayloadsAMDX.into()) => {
+                let pointee = self.description.pointees.get(&root.result());
+                let pointee = *pointee.ok_or_else(|| self.unsupported("work graphs: payloads of unknown type"))?;
+
+                (self.shape(Type(self.hub.def(pointee)))?, StorageClass::NodePayloadAMDX, Fallback::None)
             }
             other => {
                 let other = Operation::of(root.0).map_or_else(|| other.to_string(), |operation| operation.to_string());
