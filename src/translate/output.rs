@@ -16,12 +16,11 @@ use crate::{Diagnostic, Location, Report, Severity, TargetEnv};
 const DEFAULT_VULKAN: &str = "vulkan1.3";
 
 pub(super) fn lower(hub: Hub, target: Target, options: &Options) -> Result<Lowered, Failure> {
-    let format = match target {
-        Target::Spirv => return spvdx_translate::lower::spirv::lower(hub, options),
-        Target::Dxil => return spvdx_translate::lower::dxil::lower(hub, options),
-        Target::Llvm | Target::LlvmBitcode => "LLVM IR",
-    };
-    Err(Failure::Unsupported { feature: format!("translation to {format}"), offset: 0 })
+    match target {
+        Target::Spirv => spvdx_translate::lower::spirv::lower(hub, options),
+        Target::Dxil => spvdx_translate::lower::dxil::lower(hub, options),
+        Target::Llvm | Target::LlvmBitcode => spvdx_translate::lower::llvm::lower(hub, options),
+    }
 }
 
 pub(super) fn encode(

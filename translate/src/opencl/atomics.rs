@@ -43,17 +43,25 @@ fn as_number(out: &mut Emitter, value: Id) -> Id {
     if out.type_view(value).is_pointer() { out.cast(ir::PtrToInt, value, size) } else { value }
 }
 
-/// None for an instruction that is not atomic.
-pub fn atomic_as_native(out: &mut Emitter, inst: Value<'_>) -> Result<Option<Step>> {
+/// The positions of an atomic instruction's ordering and scope.
+fn synchronisation(inst: Value<'_>) -> Option<(usize, usize)> {
     let (ordering, scope) = match inst.op() {
         ir::Fence => (at::Fence::ordering, at::Fence::scope),
         ir::Load => (at::Load::ordering, at::Load::scope),
         ir::Store | ir::AtomicRmw | ir::CmpXchg => (at::Store::ordering, at::Store::scope),
-        _ => return Ok(None),
+        _ => return None,
     };
-    if inst.word(ordering) == ordering::NOT_ATOMIC {
-        return Ok(None);
-    }
+    (inst.word(ordering) != ordering::NOT_ATOMIC).then_some((ordering, scope))
+}
+
+/// The operand that is the scope, if it is an atomic instruction of LLVM.
+pub fn scope_position(inst: Value<'_>) -> Option<usize> {
+    synchronisation(inst).map(|(_, scope)| scope)
+}
+
+/// Any other instruction stays.
+pub fn atomic_as_native(out: &mut Emitter, inst: Value<'_>) -> Result<Step> {
+    let Some((ordering, scope)) = synchronisation(inst) else { return Ok(Step::Keep) };
     let head = [inst.id(0), scope_constant(out, inst.word(scope)), semantics(out, inst.word(ordering))];
     let old = match inst.op() {
         ir::Fence | ir::Store => {
@@ -61,7 +69,7 @@ pub fn atomic_as_native(out: &mut Emitter, inst: Value<'_>) -> Result<Option<Ste
             let operands =
                 if is_fence { head[1..].to_vec() } else { [&head[..], &[as_number(out, inst.id(1))]].concat() };
             out.native(if is_fence { op::MemoryBarrier } else { op::AtomicStore }, Id::NONE, &operands);
-            return Ok(Some(Step::Remove));
+            return Ok(Step::Remove);
         }
         ir::Load => {
             let type_id = if inst.ty().is_pointer() { size_type(out) } else { inst.type_id() };
@@ -74,11 +82,11 @@ pub fn atomic_as_native(out: &mut Emitter, inst: Value<'_>) -> Result<Option<Ste
             let old = compare_exchange(out, head, unequal, expected, desired);
             let (succeeded, type_id) = (out.compare(int::EQ, old, expected), inst.arg(at::CmpXchg::expected).type_id());
             let parts = [out.cast(ir::IntToPtr, old, type_id), succeeded];
-            return Ok(Some(Step::Replace(out.compose(inst.type_id(), &parts))));
+            return Ok(Step::Replace(out.compose(inst.type_id(), &parts)));
         }
         _ => update(out, inst, head)?,
     };
-    Ok(Some(Step::Replace(out.cast(ir::IntToPtr, old, inst.type_id()))))
+    Ok(Step::Replace(out.cast(ir::IntToPtr, old, inst.type_id())))
 }
 
 /// SPIR-V does not let a failure have a stronger order than a success.

@@ -16,7 +16,7 @@ mod types;
 mod work_item;
 mod write;
 
-pub use atomics::{atomic_as_native, native_as_atomic};
+pub use atomics::{atomic_as_native, native_as_atomic, scope_position};
 pub use demangle::{demangle, plain_name};
 pub use expansions::{EXPANSIONS, Expansion};
 pub use mangle::{Parameter, Qualifiers, mangle};

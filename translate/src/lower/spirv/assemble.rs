@@ -16,7 +16,7 @@ pub struct Entry<'h> {
 }
 
 /// Whether the parameters of a mode are ids.
-pub fn takes_ids(mode: ExecutionMode) -> bool {
+fn takes_ids(mode: ExecutionMode) -> bool {
     let row = ExecutionMode::KIND.enumerant(mode.0);
     row.is_some_and(|row| row.parameters.iter().any(|parameter| parameter.kind.is_id()))
 }
@@ -24,8 +24,6 @@ pub fn takes_ids(mode: ExecutionMode) -> bool {
 /// The whole module but for its capabilities and extensions.
 pub fn assemble(mut out: Out, entries: &[Entry<'_>]) -> Module {
     out.kept.extend(entries.iter().flat_map(|entry| &entry.signature));
-    let with_ids = entries.iter().flat_map(|entry| &entry.modes).filter(|(mode, _)| takes_ids(*mode));
-    out.kept.extend(with_ids.flat_map(|(_, ids)| ids).map(|&id| Id(id)));
     let is_live = live(&out);
     let settings = settings(&mut out, &is_live, entries);
     let mut decorations = FxHashSet::default();

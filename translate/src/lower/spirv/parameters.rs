@@ -58,7 +58,7 @@ impl Lowering<'_> {
             let sizes = modes.iter().filter(|mode| mode.0 == ExecutionMode::LocalSize).flat_map(|mode| &mode.1);
             let sizes: Vec<_> = ids.iter().zip(sizes).map(|(&id, &size)| self.group_size(id, size)).collect();
             // Vulkan has the mode from 1.3 on. The older built-in holds for every entry point.
-            if self.version < Version::V1_6 && self.description.entry_points.len() == 1 {
+            if self.version < Version::V1_6 && self.description.entry_points.len() == 1 && !self.description.is_kernel {
                 let type_id = self.out.vector_type(Scalar::Unsigned(32), 3);
                 let size = self.out.global(op::SpecConstantComposite, type_id, &words(&sizes));
                 self.out.decorate(size, Decoration::BuiltIn, &[BuiltIn::WorkgroupSize.0]);

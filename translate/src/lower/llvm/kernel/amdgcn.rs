@@ -119,12 +119,7 @@ impl Lowering<'_> {
 
     /// Gives an instruction of the output amdgcn's name for its scope.
     pub(in crate::lower::llvm) fn rename_scope(&mut self, inst: Value<'_>, operands: &mut [u32]) {
-        let position = match inst.op() {
-            op::Fence => Some(at::Fence::scope),
-            op::Load => Some(at::Load::scope),
-            op::Store | op::AtomicRmw | op::CmpXchg => Some(at::Store::scope),
-            _ => None,
-        };
+        let position = crate::opencl::scope_position(inst);
         if let Some((position, row)) =
             position.and_then(|at| Some((at, SCOPES.iter().find(|row| row.0 == operands[at])?)))
         {

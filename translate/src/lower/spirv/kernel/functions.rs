@@ -1,14 +1,14 @@
 //! A kernel's functions, calls and entry points, and the instructions that it lowers in its own way.
 
-use spvdx_model::llvm::{Call, Symbol, Value, at, op as ir};
-use spvdx_model::spirv::{ExecutionMode, FunctionControl, op};
+use spvdx_model::llvm::{Call, Symbol, Value, at, bytes_at, op as ir};
+use spvdx_model::spirv::{Decoration, ExecutionMode, FunctionControl, op};
 use spvdx_model::{Id, Role};
 
 use crate::Result;
-use crate::hub::{EntryPoint, Scalar};
+use crate::hub::EntryPoint;
 use crate::lower::spirv::Lowering;
 use crate::lower::spirv::assemble::Entry;
-use crate::lower::spirv::out::words;
+use crate::lower::spirv::out::{with_string, words};
 use crate::passes::Body;
 
 fn is_made_on_entry(inst: Value<'_>) -> bool {
@@ -99,11 +99,11 @@ impl<'h> Lowering<'h> {
             Some(function) if function.value_type() == call.function_type() => {
                 (op::FunctionCall, self.function_id(function), self.function_type(function)?)
             }
-            Some(function) => {
-                let name = function.value().name_text();
-                return Err(self.unsupported(format!("calls of a function as another type: {name}")));
+            None if call.callee().op() == ir::InlineAsm => {
+                let function_type = self.type_id(call.function_type())?;
+                (op::AsmCallINTEL, self.inline_assembly(call.callee(), function_type), function_type)
             }
-            None => {
+            _ => {
                 let function_type = self.type_id(call.function_type())?;
                 (op::FunctionPointerCallINTEL, self.pointer_as(call.callee(), function_type)?, function_type)
             }
@@ -118,27 +118,27 @@ impl<'h> Lowering<'h> {
         Ok(result)
     }
 
-    pub(super) fn kernel_entry(&mut self, entry: &'h EntryPoint) -> Result<Entry<'h>> {
-        let mut modes = Vec::new();
-        for (mode, literals) in &entry.modes {
-            let operands = match (*mode, &literals[..]) {
-                // Without the extension there is no default, and each instruction has its own flags.
-                (ExecutionMode::FPFastMathDefault, _) if !self.kernel.dialects.has_float_controls => continue,
-                (ExecutionMode::FPFastMathDefault, &[bits, mode]) => {
-                    vec![self.out.scalar_type(Scalar::Float(bits)).0, self.out.uint(mode).0]
-                }
-                (ExecutionMode::LocalSizeId, _) => continue,
-                _ if crate::lower::spirv::assemble::takes_ids(*mode) => {
-                    literals.iter().map(|&word| self.out.uint(word).0).collect()
-                }
-                _ => literals.clone(),
-            };
-            modes.push((*mode, operands));
+    fn inline_assembly(&mut self, assembly: Value<'_>, function_type: Id) -> Id {
+        let triple = format!("spir{}-unknown-unknown", if self.description.data_layout.pointer_bytes == 8 { "64" } else { "" });
+        let target = self.out.intern(op::AsmTargetINTEL, Id::NONE, &with_string(&[], triple.as_bytes()));
+        let (text, next) = bytes_at(assembly.0, at::InlineAsm::text);
+        let operands = with_string(&with_string(&[function_type.0, target.0], text), bytes_at(assembly.0, next).0);
+        let id = self.out.global(op::AsmINTEL, self.out.def(function_type).id(0), &operands);
+        if assembly.word(at::InlineAsm::side_effects) != 0 {
+            self.out.decorate(id, Decoration::SideEffectsINTEL, &[]);
         }
+        id
+    }
+
+    pub(super) fn kernel_entry(&mut self, entry: &'h EntryPoint) -> Entry<'h> {
+        let mut modes = entry.modes.clone();
+        // Without the extension there is no default, and each instruction has its own flags.
         if entry.mode(ExecutionMode::FPFastMathDefault).is_some() && !self.kernel.dialects.has_float_controls {
+            modes.retain(|(mode, _)| *mode != ExecutionMode::FPFastMathDefault);
             modes.push((ExecutionMode::ContractionOff, Vec::new()));
         }
+        let modes = self.spell_modes(modes);
         let function = self.function_id(Symbol(self.hub.def(entry.function)));
-        Ok(Entry { function, name: &entry.name, model: entry.model, modes, signature: Vec::new() })
+        Entry { function, name: &entry.name, model: entry.model, modes, signature: Vec::new() }
     }
 }

@@ -85,7 +85,7 @@ impl Lowering<'_> {
             Body::all(hub, &functions).partition(|body| body.function.is_declaration());
         imported.into_iter().chain(defined).try_for_each(|body| self.function(body))?;
         let entries = self.description.entry_points.iter().map(|entry| self.kernel_entry(entry));
-        let entries = entries.collect::<Result<Vec<_>>>()?;
+        let entries: Vec<_> = entries.collect();
         let is_narrow = self.description.data_layout.pointer_bytes == 4;
         let addressing = if is_narrow { AddressingModel::Physical32 } else { AddressingModel::Physical64 };
         (self.out.addressing, self.out.memory_model) = (Some(addressing), MemoryModel::OpenCL);

@@ -1,7 +1,7 @@
 //! The SPIR-V instructions that a kernel holds as they are. Their pointers get the types that they need.
 
 use spvdx_model::llvm::{Symbol, Type, Value, op as ir};
-use spvdx_model::spirv::{Class, ImageOperands, Version, op, opcode_info};
+use spvdx_model::spirv::{Class, ImageOperands, MemoryAccess, Version, op, opcode_info};
 use spvdx_model::{Id, Op, Role};
 
 use crate::hub::Operation;
@@ -10,9 +10,19 @@ use crate::lower::spirv::out::with_string;
 use crate::passes::has_effect;
 use crate::{Failure, Result};
 
-/// What is declared outside the functions.
-fn is_global(opcode: Op) -> bool {
-    opcode.role() == Role::Constant || matches!(opcode, op::AsmTargetINTEL | op::AsmINTEL)
+/// Before 1.4, a copy has one mask for both of its pointers.
+fn merge_memory_operands(operands: &mut Vec<u32>) {
+    const POINTERS_AND_SIZE: usize = 3;
+    let (mut words, mut mask, mut alignments) = (operands.drain(POINTERS_AND_SIZE..), 0, Vec::new());
+    while let Some(own) = words.next() {
+        mask |= own & (MemoryAccess::Volatile.0 | MemoryAccess::Nontemporal.0);
+        alignments.push(MemoryAccess(own).has(MemoryAccess::Aligned).then(|| words.next()).flatten());
+    }
+    drop(words);
+    match alignments.into_iter().min().flatten() {
+        Some(bytes) => operands.extend([mask | MemoryAccess::Aligned.0, bytes]),
+        None => operands.extend((mask != 0).then_some(mask)),
+    }
 }
 
 impl<'h> Lowering<'h> {
@@ -20,6 +30,7 @@ impl<'h> Lowering<'h> {
         let operation = Operation::of(inst.0).ok_or_else(|| Failure::Internal(format!("{:?} is unknown", inst.0)))?;
         let (opcode, mut operands) = match operation {
             Operation::Core(op::LifetimeStart | op::LifetimeStop) => return self.lifetime(inst, operation),
+            Operation::Core(op::UntypedAccessChainKHR) => return self.matrix_component(inst),
             Operation::Core(opcode) => (opcode, Vec::new()),
             Operation::Extended(set, number) => {
                 let name = with_string(&[], set.info().import.as_bytes());
@@ -33,6 +44,9 @@ impl<'h> Lowering<'h> {
                 None => self.kernel_argument(inst, opcode, position)?.0,
             });
         }
+        if opcode == op::CopyMemorySized && self.version < Version::V1_4 {
+            merge_memory_operands(&mut operands);
+        }
         let (has_result, has_type) = opcode_info(opcode).map_or((true, true), |info| (info.has_result, info.has_type));
         if !has_result {
             self.out.statement(opcode, &operands);
@@ -43,7 +57,7 @@ impl<'h> Lowering<'h> {
             op::GenericCastToPtrExplicit => self.pointer_to(inst.ty(), Some(self.pointee_of(Id(operands[0]))))?,
             _ => self.declared_type(inst.ty(), inst.result())?,
         };
-        if is_global(opcode) {
+        if opcode.role() == Role::Constant {
             return Ok(self.out.intern(opcode, type_id, &operands));
         }
         let result = self.out.emit(opcode, type_id, &operands);
@@ -81,6 +95,14 @@ impl<'h> Lowering<'h> {
             }
             _ => self.value(argument),
         }
+    }
+
+    /// A pointer to a component of a cooperative matrix.
+    fn matrix_component(&mut self, inst: Value<'h>) -> Result<Id> {
+        let [whole, base, index] = [0, 1, 2].map(|position| Operation::argument(inst.0, position));
+        let whole = self.type_id(Type(whole.0))?;
+        let (base, type_id) = (self.pointer_as(base, whole)?, self.pointer_to(inst.ty(), Some(self.out.def(whole).id(0)))?);
+        self.value(index).map(|index| self.out.emit(op::AccessChain, type_id, &[base.0, index.0]))
     }
 
     /// It is a hint, which stays only for a whole variable.

@@ -1,6 +1,7 @@
 //! The capabilities of a kernel that the grammar does not give, or of which it only lists alternatives.
 
-use spvdx_model::spirv::{
+use spvdx_model::spirv::ext::OpenCl;
+use spvdx_model::spirv::{ExtSet, Extension, StorageClass, Version, 
     AccessQualifier, BuiltIn, Capability as C, Class, Decoration, Dim, FPFastMathMode, GroupOperation, ImageOperands,
     op, opcode_info,
 };
@@ -38,6 +39,21 @@ pub fn apply(module: &Module, mut need: impl FnMut(C, usize)) {
             is_used
         };
         need(if module.insts().any(uses) { C::Float16 } else { C::Float16Buffer }, half.offset());
+    }
+}
+
+/// What an instruction uses that only an extension or a later version allows.
+pub fn late_form(inst: InstRef<'_>) -> Option<(&'static str, Option<Extension>, Option<Version>)> {
+    let is_printf = || ExtSet::imported_by(inst.arg(0)) == Some(ExtSet::OpenCl) && inst.word(1) == OpenCl::printf;
+    match inst.op() {
+        op::GroupNonUniformBroadcast if inst.arg(2).role() != Role::Constant => {
+            Some(("a broadcast from a lane that is no constant", None, Some(Version::V1_5)))
+        }
+        op::ExtInst if is_printf() && inst.arg(2).type_def().word(0) != StorageClass::UniformConstant.0 => {
+            let extension = Extension::SPV_EXT_relaxed_printf_string_address_space;
+            Some(("a format outside constant memory", Some(extension), None))
+        }
+        _ => None,
     }
 }
 
@@ -87,7 +103,7 @@ fn decoration(inst: InstRef<'_>) -> Option<C> {
         }
         Decoration::FPFastMathMode => {
             let is_plain = matches!(inst.arg(0).op(), op::FAdd | op::FSub | op::FMul | op::FDiv | op::FRem | op::FMod);
-            let is_old = inst.module().spirv().is_some_and(|it| it.version < spvdx_model::spirv::Version::V1_6);
+            let is_old = inst.module().spirv().is_some_and(|it| it.version < Version::V1_6);
             (inst.word(2) >= FPFastMathMode::AllowContract.0 || is_old && !is_plain).then_some(C::FloatControls2)
         }
         _ => None,

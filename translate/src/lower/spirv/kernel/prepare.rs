@@ -25,6 +25,9 @@ pub fn prepare(mut hub: Hub, options: &Options) -> Result<(Hub, Dialects)> {
         hub = passes::expand_wide_integers(hub, 64)?;
     }
     hub = lanes::split(hub, if dialects.has_any_lanes { |_| false } else { lacks_vector })?;
+    if hub.module.insts().any(|inst| opencl::scope_position(Value(inst)).is_some()) {
+        hub = hub.map(|out, inst| opencl::atomic_as_native(out, Value(inst)))?;
+    }
     hub = passes::wrap_kernels(hub, |_, _| false)?.map(|out, inst| rewrite(out, Value(inst), dialects))?;
     hub = passes::remove_dead_code(hub)?;
     find_parameter_pointees(&mut hub);
@@ -67,9 +70,6 @@ fn needs_float_controls(inst: InstRef<'_>) -> bool {
 }
 
 fn rewrite(out: &mut Emitter, inst: Value<'_>, dialects: Dialects) -> Result<Step> {
-    if let Some(step) = opencl::atomic_as_native(out, inst)? {
-        return Ok(step);
-    }
     let operand = inst.operand(0);
     Ok(match inst.op() {
         ir::Freeze if operand.is_undef() => Step::Replace(out.zero(inst.type_id())),

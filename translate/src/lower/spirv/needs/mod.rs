@@ -47,6 +47,7 @@ struct Collector<'a> {
     input: &'a Description,
     options: &'a Options,
     version: Version,
+    is_kernel: bool,
     /// Each with the place of its first use.
     capabilities: BTreeMap<Capability, usize>,
     extensions: BTreeSet<&'static str>,
@@ -61,7 +62,7 @@ pub fn declare(module: &Module, input: &Description, options: &Options) -> Resul
     let is_kernel = models.is_some_and(|models| models.word(1) == spirv::MemoryModel::OpenCL.0);
     let capabilities = BTreeMap::from([(if is_kernel { Capability::Kernel } else { Capability::Shader }, 0)]);
     let (extensions, rows, seen) = Default::default();
-    let mut collector = Collector { input, options, version, capabilities, extensions, rows, seen };
+    let mut collector = Collector { input, options, version, is_kernel, capabilities, extensions, rows, seen };
     module.insts().for_each(|inst| collector.read_grammar(inst));
     for &capability in input.capabilities.iter().filter(|&&it| !is_kernel && inherited::is_kept(it)) {
         collector.capabilities.insert(capability, 0);
@@ -180,9 +181,9 @@ impl Collector<'_> {
                 .since
                 .is_some_and(|since| since <= self.version && (since > Version::V1_0 || needs.extensions.is_empty()));
             // Where a row names no extension, its capability does.
-
+            let is_optional = |capability: &Capability| !matches!(*capability, Capability::Kernel | Capability::Addresses);
             let is_left_to_capability = needs.extensions.is_empty()
-                && (needs.since.is_none() || !needs.capabilities.is_empty() && !cause.is_capability);
+                && (needs.since.is_none() || needs.capabilities.iter().any(is_optional) && !cause.is_capability);
             if !is_core && !is_left_to_capability {
                 self.require(needs.extensions, needs.since.filter(|&since| since > self.version), cause)?;
             }
@@ -198,6 +199,13 @@ impl Collector<'_> {
         {
             let cause = Cause { name: "a non-semantic instruction", offset: 0, is_capability: false };
             self.require(&[Extension::SPV_KHR_non_semantic_info], Some(Version::V1_6), cause)?;
+        }
+        for inst in module.insts().take(if self.is_kernel { module.len() } else { 0 }) {
+            if let Some((name, extension, version)) = super::kernel::needs::late_form(inst)
+                && version.is_none_or(|version| version > self.version)
+            {
+                self.require(extension.as_slice(), version, Cause { name, offset: inst.offset(), is_capability: false })?;
+            }
         }
         Ok(())
     }
