@@ -46,7 +46,9 @@ pub use spvdx_model::printable;
 #[cfg(feature = "rspirv")]
 #[doc(inline)]
 pub use spvdx_model::spirv::convertible as spirv;
-pub use spvdx_translate::{Binding, BuiltInSpelling, Descriptor, Register, RegisterClass, Tessellation};
+pub use spvdx_translate::{
+    Binding, BuiltInSpelling, Descriptor, Register, RegisterClass, SignaturePacking, Tessellation,
+};
 pub use spvdx_validate::{DescriptorLayout, Options, SpirvLimits, TargetEnv};
 pub use strip::{Stripped, strip};
 pub use text::{DisassemblyOptions, disassemble};

@@ -1,6 +1,6 @@
 //! What the user can choose about a translation.
 
-use spvdx_translate::{Binding, BuiltInSpelling, RegisterClass, Tessellation};
+use spvdx_translate::{Binding, BuiltInSpelling, RegisterClass, SignaturePacking, Tessellation};
 
 use crate::{Severity, TargetEnv};
 
@@ -38,9 +38,8 @@ pub struct TranslateOptions {
     pub shifts: Vec<(RegisterClass, u32)>,
     /// Flips the position's y.
     pub invert_y: bool,
-    /// Makes DXIL's semantics and registers follow from the locations even where the input has semantics, so that
-    /// stages link as they do in Vulkan.
-    pub pack_by_location: bool,
+    /// How DXIL's signatures get their registers.
+    pub packing: SignaturePacking,
     /// For a hull or a domain shader in DXIL, what its SPIR-V leaves to the other stage or to the pipeline.
     pub tessellation: Vec<Tessellation>,
     /// For devices without `VK_KHR_shader_maximal_reconvergence`.
@@ -75,7 +74,7 @@ impl TranslateOptions {
             bindings: self.bindings.clone(),
             shifts: self.shifts.clone(),
             invert_y: self.invert_y,
-            pack_by_location: self.pack_by_location,
+            packing: self.packing,
             tessellation: self.tessellation.clone(),
             no_maximal_reconvergence: self.no_maximal_reconvergence,
             llvm_version: self.llvm_version.unwrap_or(spvdx_model::llvm::Version::LATEST.0),

@@ -17,4 +17,4 @@ mod options;
 
 pub use bindings::{Binding, Descriptor, Register, RegisterClass};
 pub use failure::{Failure, Result, Warning};
-pub use options::{BuiltInSpelling, Options, Tessellation};
+pub use options::{BuiltInSpelling, Options, SignaturePacking, Tessellation};

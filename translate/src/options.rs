@@ -32,6 +32,19 @@ pub enum Tessellation {
     InputPoints(u32),
 }
 
+/// How DXIL's signatures get their registers, where the input has HLSL's semantics.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SignaturePacking {
+    /// As DXC packs them, but with the position first and with room for the inputs that DXC has left out of its SPIR-V.
+    #[default]
+    Linked,
+    /// Exactly as DXC packs what the input declares.
+    Declared,
+    /// Semantics and registers follow from the locations, as they do without semantics.
+    Locations,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// The one entry point to keep.
@@ -48,8 +61,7 @@ pub struct Options {
     /// What to add to a register of a class to get its binding.
     pub shifts: Vec<(RegisterClass, u32)>,
     pub invert_y: bool,
-    /// Whether DXIL's signatures follow from the locations even where the input has semantics.
-    pub pack_by_location: bool,
+    pub packing: SignaturePacking,
     pub tessellation: Vec<Tessellation>,
     pub no_maximal_reconvergence: bool,
     /// Which LLVM reads the output.

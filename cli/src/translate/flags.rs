@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum, value_parser};
-use spvdx::{Binding, BuiltInSpelling, RegisterClass, Severity, TargetEnv, Tessellation, TranslateOptions};
+use spvdx::{
+    Binding, BuiltInSpelling, RegisterClass, Severity, SignaturePacking, TargetEnv, Tessellation, TranslateOptions,
+};
 
 use super::bindings::{self, parse_binding, parse_shift};
 use crate::failure::Failure;
@@ -62,9 +64,9 @@ pub struct Flags {
     /// The highest shader model that your devices support
     #[arg(long, value_name = "M.N", value_parser = |text: &str| two_numbers(text, '.'), help_heading = "To DXIL")]
     max_shader_model: Option<(u32, u32)>,
-    /// Makes semantics and registers follow from locations, even where the input has HLSL's semantics
-    #[arg(long, help_heading = "To DXIL")]
-    pack_by_location: bool,
+    /// How signatures get their registers, where the input has HLSL's semantics
+    #[arg(long, value_enum, default_value_t, value_name = "RULE", help_heading = "To DXIL")]
+    packing: Packing,
     /// What a hull or domain shader leaves to the other stage, as in quads,fractional_odd_spacing,cw,16
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse_tessellation, help_heading = "To DXIL")]
     tessellation: Vec<Tessellation>,
@@ -87,6 +89,17 @@ pub struct Flags {
 fn parse_spec(text: &str) -> Result<(u32, String), String> {
     let parsed = text.split_once('=').and_then(|(id, value)| Some((id.parse().ok()?, value.to_owned())));
     parsed.ok_or_else(|| "expected an id, '=' and a value, as in 3=0.5".to_owned())
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Packing {
+    /// As DXC, but with the position first and room for inputs that the SPIR-V lacks
+    #[default]
+    Linked,
+    /// Exactly as DXC packs what the input declares
+    Declared,
+    /// By location, as for GLSL
+    Locations,
 }
 
 /// A layout qualifier of GLSL, or the number of control points that the shader reads.
@@ -122,7 +135,11 @@ impl Flags {
         options.no_maximal_reconvergence = self.no_maximal_reconvergence;
         options.shader_model = self.shader_model;
         options.max_shader_model = self.max_shader_model;
-        options.pack_by_location = self.pack_by_location;
+        options.packing = match self.packing {
+            Packing::Linked => SignaturePacking::Linked,
+            Packing::Declared => SignaturePacking::Declared,
+            Packing::Locations => SignaturePacking::Locations,
+        };
         options.tessellation = self.tessellation;
         options.llvm_version = self.llvm_version;
         options.triple = self.triple;

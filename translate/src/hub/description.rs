@@ -10,7 +10,7 @@ use spvdx_model::spirv::{
     BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, FunctionParameterAttribute, SourceLanguage,
 };
 
-use super::{DataLayout, HlslType, Layout, Scalar};
+use super::{DataLayout, Direct3d, HlslType, Layout, Scalar};
 use crate::{Descriptor, Register, Warning};
 
 /// The names of globals, functions and values are in the module's tables.
@@ -137,6 +137,7 @@ pub struct EntryPoint {
     /// Whether helper lanes stay out of wave operations other than those on quads, as in Direct3D by default. The
     /// lowering to SPIR-V masks them out.
     pub waves_exclude_helpers: bool,
+    pub direct3d: Direct3d,
     /// None, until the lowering to DXIL splits a hull shader: then its patch constant function.
     pub patch_function: Id,
 }
@@ -154,6 +155,7 @@ impl EntryPoint {
             signature: Vec::new(),
             wave_size: [0; 3],
             waves_exclude_helpers: false,
+            direct3d: Direct3d::default(),
             patch_function: Id::NONE,
         }
     }

@@ -72,6 +72,7 @@
 
 mod address;
 mod description;
+mod direct3d;
 mod dump;
 mod emitter;
 pub mod fast_math;
@@ -84,6 +85,7 @@ use spvdx_model::{Id, InstRef, Module};
 
 pub use address::{Address, Term};
 pub use description::{Description, EntryPoint, Marks, Resource, ResourceKind, StageVariable};
+pub use direct3d::{Direct3d, Distances};
 pub use emitter::{Emitter, Step};
 pub use hlsl_type::HlslType;
 pub use layout::{DataLayout, Layout, Member, Scalar};

@@ -2,16 +2,17 @@
 
 use spvdx_model::analysis::CallGraph;
 use spvdx_model::dxil::{
-    EntryPoint, MeshOutputTopology, PrimitiveTopology, SemanticKind, ShaderFlags, ShaderKind as Kind, WaveSize,
+    EntryPoint, MeshOutputTopology, PrimitiveTopology, SemanticKind, ShaderFlags, ShaderKind as Kind, SignatureElement,
+    TessellatorPartitioning, WaveSize,
 };
-use spvdx_model::llvm::{Symbol, at, int_predicate, linkage, op};
+use spvdx_model::llvm::{Symbol, Value, at, int_predicate, linkage, op};
 use spvdx_model::spirv::{self, BuiltIn, ExecutionMode as Mode, Scope, StorageClass};
 use spvdx_model::{Id, printable};
 
 use super::Lifter;
 use super::signatures::Slot;
 use super::values::unmangled;
-use crate::hub::{self, Scalar};
+use crate::hub::{self, Direct3d, Distances, Scalar};
 use crate::stages::{DOMAINS, INPUT_PRIMITIVES, MODELS, SPACINGS, TESSELLATED};
 use crate::{Failure, Result};
 
@@ -93,9 +94,41 @@ impl Lifter<'_> {
             signature: std::mem::take(&mut self.stage.signature),
             wave_size: [min, max, preferred],
             waves_exclude_helpers: self.is_pixel_shader() && attributes.text("waveops-include-helper-lanes").is_none(),
+            direct3d: self.direct3d(entry, &name),
             ..hub::EntryPoint::new(function, name, model)
         });
         Ok(())
+    }
+
+    fn direct3d(&self, entry: &EntryPoint, name: &str) -> Direct3d {
+        let (state, is_hull) = (entry.tessellation, entry.kind == Kind::Hull);
+        let mut distances = Vec::new();
+        for (is_output, elements) in [(false, &entry.inputs), (true, &entry.outputs)] {
+            for kind in [SemanticKind::ClipDistance, SemanticKind::CullDistance] {
+                let first = elements.iter().find(|it| it.kind == kind).map(|it| it.stream);
+                let alike = elements.iter().filter(|it| it.kind == kind && Some(it.stream) == first);
+                let is_cull = kind == SemanticKind::CullDistance;
+                let shape = |it: &SignatureElement| Distances {
+                    is_output,
+                    is_cull,
+                    index: it.first_index(),
+                    rows: it.rows,
+                    columns: it.columns,
+                };
+                let mut parts: Vec<_> = alike.map(shape).collect();
+                parts.sort_by_key(|part| part.index);
+                if !matches!(parts[..], [Distances { index: 0, rows: 1, .. }]) {
+                    distances.extend(parts);
+                }
+            }
+        }
+        Direct3d {
+            symbol: (entry.name != name).then(|| entry.name.clone()),
+            patch_symbol: is_hull.then(|| Value(self.module.def(state.patch_function)).name_text().into_owned()),
+            max_factor: is_hull.then_some(state.max_factor),
+            rounds_factors: state.partitioning == TessellatorPartitioning::Pow2,
+            distances,
+        }
     }
 
     fn begin_part(&mut self, name: &str) -> Id {

@@ -13,6 +13,7 @@ pub struct Entry<'h> {
     pub model: ExecutionModel,
     pub modes: Vec<(ExecutionMode, Vec<u32>)>,
     pub signature: Vec<Id>,
+    pub notes: Vec<String>,
 }
 
 /// Whether the parameters of a mode are ids.
@@ -78,6 +79,8 @@ fn settings(out: &mut Out, is_live: &IdMap<bool>, entries: &[Entry<'_>]) -> Vec<
             (if takes_ids(ExecutionMode(mode[1])) { op::ExecutionModeId } else { op::ExecutionMode }, mode)
         }));
     }
+    let notes = entries.iter().flat_map(|entry| &entry.notes);
+    settings.extend(notes.map(|note| (op::SourceExtension, with_string(&[], note.as_bytes()))));
     settings.into_iter().map(|(op, operands)| out.module.push(op, Id::NONE, Id::NONE, &operands, 0)).collect()
 }
 

@@ -71,6 +71,7 @@ impl<'h> Lowering<'h> {
             name: &entry.name,
             model: entry.model,
             modes: self.spell_modes(modes),
+            notes: entry.notes(),
             signature,
         })
     }

@@ -41,6 +41,10 @@ pub fn unary(opcode: D, x: Val<'_>) -> Val<'_> {
     if let (Some(infinite), D::Log | D::Asin | D::Acos) = (x.float().filter(|it| it.is_infinite()), opcode) {
         return x.like(if opcode == D::Log { infinite.log2() } else { f64::NAN });
     }
+    // Before Shader Model 6.9 these take no half.
+    if x.bits() == 16 && matches!(opcode, D::IsNaN | D::IsInf | D::IsFinite) {
+        return x.resize(32, false).dx(opcode, &[]);
+    }
     if x.bits() != 64 {
         return x.dx(opcode, &[]);
     }
@@ -48,6 +52,7 @@ pub fn unary(opcode: D, x: Val<'_>) -> Val<'_> {
         D::FAbs => x.abs(),
         D::IsNaN => x.ne(x),
         D::IsInf => x.abs().eq(f64::INFINITY),
+        D::IsFinite => x.abs().lt(f64::INFINITY),
         D::Round_ne => with_sign_of(nearest_whole(x.abs()), x),
         D::Round_z => with_sign_of(whole_below(x.abs()), x),
         D::Round_ni => floor(x),
@@ -191,10 +196,6 @@ pub fn multiply_add<'c>(x: &[Val<'c>]) -> Val<'c> {
 /// The remainder with the divisor's sign.
 pub fn modulo<'c>(x: &[Val<'c>]) -> Val<'c> {
     x[0] - x[1] * unary(D::Round_ni, x[0] / x[1])
-}
-
-pub fn is_finite(x: Val<'_>) -> Val<'_> {
-    if x.bits() == 64 { x.abs().lt(f64::INFINITY) } else { x.dx(D::IsFinite, &[]) }
 }
 
 pub fn is_normal(x: Val<'_>) -> Val<'_> {

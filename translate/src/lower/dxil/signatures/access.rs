@@ -131,7 +131,7 @@ impl Lowering<'_> {
             (SignatureKind::Output, _) => D::StoreOutput,
             _ => D::StorePatchConstant,
         };
-        let value = if value.is_none() { self.out.zero(ty) } else { self.with_same_bits(value, ty)? };
+        let value = if value.is_none() { self.out.zero(ty) } else { self.retyped(target, value, ty)? };
         self.only_if(target.condition, |l| l.call(opcode, ty, &[element, row, column, value, target.vertex]).map(drop))
     }
 
@@ -148,8 +148,18 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn with_same_bits(&mut self, value: Id, ty: Id) -> Result<Id> {
-        let value = self.to_memory(value, 32);
+    /// Converts to or from minimum precision, and otherwise keeps the bits.
+    fn retyped(&mut self, target: Target, value: Id, ty: Id) -> Result<Id> {
+        let (mut value, declared) = (self.to_memory(value, 32), self.element(target).component_type);
+        if declared.bits() == 16 && !self.has_native_16_bit {
+            let [from, to] = [self.out.type_of(value), ty].map(|ty| self.out.ty(ty).bits().unwrap_or(32));
+            value = self.formula(|code| {
+                let value = code
+                    .val(value)
+                    .cast(op::BitCast, if declared.is_float() { code.float(from) } else { code.int(from) });
+                value.resize(to, declared == ComponentType::I16).id
+            })?;
+        }
         if self.out.type_view(value).bits() != self.out.ty(ty).bits() {
             return Err(self.refuse("inputs and outputs that are accessed as another type"));
         }
@@ -166,7 +176,7 @@ impl Lowering<'_> {
         let zero = self.out.zero(ty);
         self.targets(pointer).into_iter().try_fold(zero, |other, target| {
             let value = read(self, target)?;
-            let value = self.with_same_bits(value, ty)?;
+            let value = self.retyped(target, value, ty)?;
             Ok(if target.condition.is_none() { value } else { self.out.select(target.condition, value, other) })
         })
     }

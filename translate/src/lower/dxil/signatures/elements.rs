@@ -9,9 +9,9 @@ use spvdx_model::{Id, printable};
 
 use super::packing::{self, Origin, Rule};
 use super::{COLUMNS, Lowering, Place, ROWS, Shape, Signatures, Slot, Uses};
-use crate::Result;
-use crate::hub::{EntryPoint, Scalar, StageVariable, space};
+use crate::hub::{EntryPoint, Marks, Scalar, StageVariable, space};
 use crate::lower::dxil::stages::factor_counts;
+use crate::{Result, SignaturePacking};
 
 const LONGEST_SEMANTIC: usize = 64;
 const TARGETS: u32 = 8;
@@ -105,7 +105,7 @@ pub fn declare<'h>(l: &mut Lowering<'h>, entry: &'h EntryPoint, uses: &Uses) -> 
     let (description, start) = (l.description, l.out.offset);
     let variables =
         entry.signature.iter().filter_map(|&global| Some((global, description.stage_variables.get(&global)?)));
-    let is_named = l.stage.is_from_hlsl && !l.options.pack_by_location;
+    let is_named = l.stage.is_from_hlsl && l.options.packing != SignaturePacking::Locations;
     let mut declarer = Declarer { l, entry, is_named, signatures: Signatures::default(), origins: Default::default() };
     for (global, variable) in variables.clone() {
         declarer.l.out.offset = declarer.l.def(global).offset() as u32;
@@ -115,7 +115,8 @@ pub fn declare<'h>(l: &mut Lowering<'h>, entry: &'h EntryPoint, uses: &Uses) -> 
     declarer.complete()?;
     let rule = match is_named {
         true if variables.clone().any(|(_, variable)| variable.is_at_register) => Rule::Registers,
-        true => Rule::InOrder,
+        true if declarer.l.options.packing == SignaturePacking::Declared => Rule::Declared,
+        true => Rule::Linked,
         false => Rule::Locations,
     };
     packing::pack(declarer.l, &mut declarer.signatures, &declarer.origins, rule)?;
@@ -143,7 +144,7 @@ impl<'h> Declarer<'_, 'h> {
                 (self.system_value(declared, kind)?, matches!(kind, Kind::TessFactor | Kind::InsideTessFactor))
             }
             _ if variable.built_in.is_some() => return Ok(()),
-            (Some(declared), _) if declared.point.packing() != Packing::None => self.data(declared)?,
+            (Some(declared), _) if declared.point.packing() != Packing::None => self.data(declared, global)?,
             _ => return Err(self.l.refuse("inputs and outputs that the stage lacks")),
         };
         let signature = point.map_or(SignatureKind::Input, SigPoint::signature);
@@ -275,17 +276,30 @@ impl<'h> Declarer<'_, 'h> {
         let count = declared.shape.vectors.saturating_mul(declared.shape.lanes.into());
         let count = u32::try_from(count).ok().filter(|&count| count <= DISTANCES);
         let count = count.ok_or_else(|| self.l.refuse(format!("signature's size: more than {DISTANCES} distances")))?;
-        let row = |index: u32| {
-            let columns = (count - index * COLUMNS).min(COLUMNS);
-            self.add(SignatureElement { columns, ..element.clone() }, index, Origin::default())
+        let (is_output, is_cull) = (declared.point.is_output(), kind == Kind::CullDistance);
+        let known =
+            self.entry.direct3d.distances.iter().filter(|it| (it.is_output, it.is_cull) == (is_output, is_cull));
+        let mut parts: Vec<_> = known.map(|it| (it.index, it.rows, it.columns)).take(DISTANCES as usize + 1).collect();
+        if parts.iter().map(|(_, rows, columns)| rows * columns).sum::<u32>() != count {
+            parts =
+                (0..count.div_ceil(COLUMNS)).map(|index| (index, 1, (count - index * COLUMNS).min(COLUMNS))).collect();
+        }
+        let add = |(index, rows, columns)| {
+            self.add(SignatureElement { rows, columns, ..element.clone() }, index, Origin::default())
         };
-        Ok((0..count.div_ceil(COLUMNS)).flat_map(row).collect())
+        Ok(parts.into_iter().flat_map(add).collect())
     }
 
     /// A variable with a location. Signatures have no 64-bit types, so those are pairs of words.
-    fn data(&mut self, declared: Declared<'_>) -> Result<(Vec<Place>, bool)> {
+    fn data(&mut self, declared: Declared<'_>, global: Id) -> Result<(Vec<Place>, bool)> {
         let Declared { variable, point, shape } = declared;
+        // GLSL's stages need not agree on precision, and a module has either minimum precision or 16-bit types.
+        let is_relaxed =
+            self.is_named && !self.l.has_native_16_bit && self.l.description.marks(global).has(Marks::RELAXED);
         let component_type = match variable.scalar {
+            Scalar::Float(32) if is_relaxed => Component::F16,
+            Scalar::Signed(32) if is_relaxed => Component::I16,
+            Scalar::Unsigned(32) if is_relaxed => Component::U16,
             Scalar::Float(16) => Component::F16,
             Scalar::Signed(16) => Component::I16,
             Scalar::Unsigned(16) => Component::U16,

@@ -24,19 +24,23 @@ pub struct Origin {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Rule {
     /// Each takes the first place that fits, as in DXC. The stages agree if they declare the same.
-    InOrder,
+    Declared,
+    /// The same, in an order and with gaps that still agree if a later stage has lost inputs that it does not use.
+    Linked,
     /// The locations are registers already.
     Registers,
     /// A place follows from the location or the system value alone.
     Locations,
 }
 
+/// What the elements of a row share: their interpolation, their width, and where it counts whether they are floats.
+type Format = (InterpolationMode, u32, bool);
+
 #[derive(Clone, Copy, Default)]
 struct Row {
     /// For each column that is taken, the [`rank`] of its element.
     ranks: [Option<u8>; COLUMNS as usize],
-    /// The interpolation and the width of its elements.
-    format: Option<(InterpolationMode, u32)>,
+    format: Option<Format>,
     /// 1 if an array joins it to the row above, and 2 to the row below.
     links: u8,
     /// Whether it has a system value, so that it may gain no links.
@@ -52,8 +56,9 @@ fn rank(element: &Element) -> u8 {
     }
 }
 
-fn format(element: &Element) -> Option<(InterpolationMode, u32)> {
-    Some((element.interpolation, element.component_type.bits()))
+/// DXC's SPIR-V lists these first, wherever the source has them.
+fn is_distance(element: &Element) -> bool {
+    element.interpretation() == Interpretation::ClipCull
 }
 
 fn links(element: &Element, row: u32) -> u8 {
@@ -61,7 +66,7 @@ fn links(element: &Element, row: u32) -> u8 {
 }
 
 impl Row {
-    fn accepts(&self, element: &Element, links: u8, column: u32) -> bool {
+    fn accepts(&self, element: &Element, format: Format, links: u8, column: u32) -> bool {
         let joined = links | self.links;
         let may_be_indexed = match element.interpretation() {
             Interpretation::SystemValue | Interpretation::Generated => self.links == 0,
@@ -72,7 +77,7 @@ impl Row {
             Some(other) if at < column => other <= rank(element),
             Some(other) => at >= column + element.columns && other >= rank(element),
         });
-        let is_alike = self.format.is_none() || self.format == format(element);
+        let is_alike = self.format.is_none() || self.format == Some(format);
         is_in_order && is_alike && may_be_indexed && (!self.is_fixed || joined == self.links)
     }
 }
@@ -82,22 +87,33 @@ struct Rows {
     rows: [Row; ROWS as usize],
     /// Those that are kept for clip and cull distances.
     distances: Vec<u32>,
+    has_native_16_bit: bool,
+    /// DXC's SPIR-V for a geometry or a domain shader does not say which floats are flat, so none may join integers.
+    keeps_floats_apart: bool,
 }
 
 impl Rows {
+    fn format(&self, element: &Element) -> Format {
+        (
+            element.interpolation,
+            if self.has_native_16_bit { element.component_type.bits() } else { 32 },
+            self.keeps_floats_apart && element.component_type.is_float(),
+        )
+    }
+
     fn place(&mut self, element: &mut Element, row: u32, column: u32) -> bool {
         let span = row as usize..row.saturating_add(element.rows) as usize;
-        let is_distance = element.interpretation() == Interpretation::ClipCull;
+        let (is_distance, format) = (is_distance(element), self.format(element));
         let is_kept = !is_distance && self.distances.iter().any(|&kept| span.contains(&(kept as usize)));
         let Some(rows) = self.rows.get_mut(span).filter(|_| !is_kept && column + element.columns <= COLUMNS) else {
             return false;
         };
-        if !(0..).zip(&*rows).all(|(index, row)| row.accepts(element, links(element, index), column)) {
+        if !(0..).zip(&*rows).all(|(index, row)| row.accepts(element, format, links(element, index), column)) {
             return false;
         }
         for (index, row) in (0..).zip(rows) {
             row.ranks[column as usize..][..element.columns as usize].fill(Some(rank(element)));
-            (row.format, row.links) = (format(element), row.links | links(element, index));
+            (row.format, row.links) = (Some(format), row.links | links(element, index));
             row.is_fixed |= !is_distance && element.is_system_value();
         }
         (element.start_row, element.start_column) = (row as i32, column as i32);
@@ -106,8 +122,7 @@ impl Rows {
 
     fn place_within(&mut self, element: &mut Element, mut rows: Range<u32>) -> bool {
         // A column of factors leaves the most room for arrays beside it.
-        let first =
-            if element.interpretation() == Interpretation::TessFactor && element.rows > 1 { LAST_COLUMN } else { 0 };
+        let first = if is_factor(element) && element.rows > 1 { LAST_COLUMN } else { 0 };
         rows.any(|row| (first..COLUMNS).any(|column| self.place(element, row, column)))
     }
 
@@ -116,7 +131,7 @@ impl Rows {
     }
 
     fn place_first_fit(&mut self, element: &mut Element) -> bool {
-        if element.interpretation() != Interpretation::ClipCull {
+        if !is_distance(element) {
             return self.place_within(element, 0..ROWS);
         }
         if self.distances.clone().into_iter().any(|row| self.place_within(element, row..row + 1)) {
@@ -130,7 +145,7 @@ impl Rows {
     /// Keeps a whole row for an input that is not declared.
     fn skip(&mut self) {
         if let Some(row) = self.first_empty() {
-            self.rows[row as usize].format = Some((InterpolationMode::Invalid, 0));
+            self.rows[row as usize].format = Some((InterpolationMode::Invalid, 0, false));
         }
     }
 }
@@ -153,7 +168,11 @@ fn fixed_place(element: &Element) -> Option<(u32, u32)> {
 
 /// Whether an element comes before the others wherever it is declared, since a later stage may leave it out.
 fn leads(element: &Element) -> bool {
-    matches!(element.kind, Kind::Position | Kind::TessFactor | Kind::InsideTessFactor)
+    element.kind == Kind::Position || is_factor(element)
+}
+
+fn is_factor(element: &Element) -> bool {
+    element.interpretation() == Interpretation::TessFactor
 }
 
 struct Packer<'a> {
@@ -162,21 +181,32 @@ struct Packer<'a> {
     /// The row of location 0.
     first_row: i64,
     origins: &'a [Origin],
+    has_native_16_bit: bool,
 }
 
 impl Packer<'_> {
     /// Says whether it had to guess at inputs that are not declared; none if the elements do not fit.
     fn pack(&self, elements: &mut [Element]) -> Option<bool> {
-        let mut streams = vec![Rows::default(); GeometryState::STREAM_COUNT as usize];
+        let mut streams = vec![
+            Rows {
+                has_native_16_bit: self.has_native_16_bit,
+                keeps_floats_apart: self.rule == Rule::Linked && self.point.packing() == Packing::Vertex,
+                ..Rows::default()
+            };
+            GeometryState::STREAM_COUNT as usize
+        ];
         let mut order: Vec<_> =
             (0..elements.len()).filter(|&index| elements[index].interpretation().is_packed()).collect();
         order.sort_by_key(|&index| match (self.rule, &elements[index]) {
             (Rule::Registers, _) => (u32::from(self.origins[index].location.is_none()), 0),
+            (Rule::Declared, element) if !is_factor(element) => {
+                (1 + u32::from(is_distance(element) || rank(element) == 2), 0)
+            }
             (_, element) if leads(element) => (0, element.kind.0),
             (Rule::Locations, _) => (1 + u32::from(self.origins[index].location.is_none()), 0),
-            _ => (1, 0),
+            (_, element) => (1 + u32::from(rank(element)), 0),
         });
-        let mut has_guessed = self.rule == Rule::InOrder
+        let mut has_guessed = self.rule == Rule::Linked
             && self.point == SigPoint::PixelIn
             && order.iter().any(|&index| elements[index].interpretation() != Interpretation::Generated)
             && elements.iter().all(|element| element.kind != Kind::Position);
@@ -184,7 +214,7 @@ impl Packer<'_> {
             streams[0].skip();
         }
         let locations = || self.origins.iter().filter_map(|origin| origin.location);
-        let shows_gaps = self.rule == Rule::InOrder
+        let shows_gaps = self.rule == Rule::Linked
             && matches!(self.point, SigPoint::PixelIn | SigPoint::GeometryVertexIn | SigPoint::HullPointIn)
             && locations().is_sorted();
         let mut next_location = 0;
@@ -243,7 +273,7 @@ pub fn pack(l: &mut Lowering<'_>, signatures: &mut Signatures, origins: &[Vec<Or
     // A mesh shader's two signatures share the rows, and are linked by semantic alone.
     let is_too_tall = |signatures: &Signatures| signatures.elements.iter().map(|it| end_row(it)).sum::<u32>() > ROWS;
     if l.stage.kind == ShaderKind::Mesh && (!fits || is_too_tall(signatures)) {
-        fits = pack_each(l, signatures, origins, Rule::InOrder) && !is_too_tall(signatures);
+        fits = pack_each(l, signatures, origins, Rule::Declared) && !is_too_tall(signatures);
     }
     if fits {
         Ok(())
@@ -265,7 +295,7 @@ fn pack_each(l: &mut Lowering<'_>, signatures: &mut Signatures, origins: &[Vec<O
             (_, Packing::PatchConstant) => (edges + inside).into(),
             _ => 1,
         };
-        let packer = Packer { point, rule, first_row, origins };
+        let packer = Packer { point, rule, first_row, origins, has_native_16_bit: l.has_native_16_bit };
         let outcome = match point.packing() {
             Packing::InputAssembler => packer.pack_attributes(elements),
             Packing::Target => {
@@ -278,8 +308,8 @@ fn pack_each(l: &mut Lowering<'_>, signatures: &mut Signatures, origins: &[Vec<O
         };
         if outcome == Some(true) {
             l.warn(
-                "the shader lacks the position or a location among its inputs, so a whole row is kept for each; \
-                compile with -fspv-preserve-interface, or translate every stage with --pack-by-location",
+                "a whole register is kept for each input that the shader lacks, the position or a location; \
+                --packing chooses another rule",
             );
         }
         outcome.is_some()

@@ -90,11 +90,13 @@ pub fn entry_point<'h>(l: &mut Lowering<'h>, entry: &'h EntryPoint) -> Result<En
     let uses = if has_signatures { Uses::survey(code.clone(), l.description) } else { Uses::default() };
     let (flags, attributes) = modes::read(l, entry, &uses, code)?;
     l.stage.signatures = signatures::declare(l, entry, &uses)?;
-    let (name, payloads) = (l.unique_name(entry.name.as_bytes()), rays::bind_payloads(l, entry)?);
+    let symbol = entry.direct3d.symbol.as_ref().filter(|_| l.is_library).unwrap_or(&entry.name);
+    let (name, payloads) = (l.unique_name(symbol.as_bytes()), rays::bind_payloads(l, entry)?);
     let start = l.out.offset;
     let function = l.function(entry.function, &Head { name: &name, payloads: &payloads, attributes: &attributes })?;
     if kind == ShaderKind::Hull {
-        let name = l.unique_name(&[&name[..], b".patch"].concat());
+        let name = entry.direct3d.patch_symbol.clone().unwrap_or_else(|| format!("{}.patch", entry.name));
+        let name = l.unique_name(name.as_bytes());
         l.stage.is_patch_function = true;
         let head = Head { name: &name, payloads: &[], attributes: &attributes };
         l.stage.tessellation.patch_function = l.function(entry.patch_function, &head)?;

@@ -55,6 +55,7 @@ pub fn read<'h>(
             }
             (Mode::SubgroupSize, size) if entry.wave_size[0] == 0 => l.stage.wave_size = [size, 0, 0],
             (mode, _) if is_covered(mode) => {}
+            (Mode::ShaderIndexAMDX | Mode::CoalescingAMDX, _) => return Err(l.refuse("work graphs")),
             (mode, _) => return Err(l.refuse(format!("execution mode: {mode}"))),
         }
     }
@@ -76,7 +77,7 @@ pub fn read<'h>(
     Ok((flags, attributes))
 }
 
-/// Whether a mode is read elsewhere, or asks only for what Direct3D does anyway.
+/// Whether a mode is read elsewhere, asks only for what Direct3D does anyway, or only allows or promises something.
 #[rustfmt::skip]
 fn is_covered(mode: Mode) -> bool {
     matches!(
@@ -93,7 +94,9 @@ fn is_covered(mode: Mode) -> bool {
             | Mode::ShadingRateInterlockOrderedEXT | Mode::ShadingRateInterlockUnorderedEXT
             | Mode::MaximallyReconvergesKHR | Mode::SubgroupUniformControlFlowKHR | Mode::QuadDerivativesKHR
             | Mode::RequireFullQuadsKHR | Mode::DenormPreserve | Mode::SignedZeroInfNanPreserve | Mode::RoundingModeRTE
-            | Mode::FPFastMathDefault | Mode::ContractionOff
+            | Mode::FPFastMathDefault | Mode::EarlyAndLateFragmentTestsAMD | Mode::StencilRefUnchangedFrontAMD
+            | Mode::StencilRefGreaterFrontAMD | Mode::StencilRefLessFrontAMD | Mode::StencilRefUnchangedBackAMD
+            | Mode::StencilRefGreaterBackAMD | Mode::StencilRefLessBackAMD
     )
 }
 
@@ -174,7 +177,8 @@ fn tessellation(l: &mut Lowering<'_>, entry: &EntryPoint, uses: &Uses) {
         guesses.push(format!("the domain {domain}"));
         domain
     });
-    let partitioning = chosen(&SPACINGS, has);
+    let partitioning =
+        entry.direct3d.rounds_factors.then_some(TessellatorPartitioning::Pow2).or(chosen(&SPACINGS, has));
     let primitive = chosen(&TESSELLATED, has).filter(|&it| it == Primitive::Point || domain != Domain::IsoLine);
     let primitive = primitive.or((domain == Domain::IsoLine).then_some(Primitive::Line));
     guesses.extend((is_hull && partitioning.is_none()).then(|| "equal spacing".to_owned()));
@@ -196,7 +200,8 @@ fn tessellation(l: &mut Lowering<'_>, entry: &EntryPoint, uses: &Uses) {
         ));
     }
     let state = &mut l.stage.tessellation;
-    (state.domain, state.max_factor, state.input_control_points) = (domain, GREATEST_FACTOR, inputs);
+    (state.domain, state.max_factor, state.input_control_points) =
+        (domain, entry.direct3d.max_factor.unwrap_or(GREATEST_FACTOR), inputs);
     state.partitioning = partitioning.unwrap_or(TessellatorPartitioning::Integer);
     state.output_primitive = primitive.unwrap_or(Primitive::TriangleCcw);
     (state.output_control_points, l.stage.input_vertices) = (points.unwrap_or(inputs), inputs);

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::dxil::ShaderKind;
-use spvdx_model::llvm::{Symbol, Value, at, linkage, op, rmw, scope};
+use spvdx_model::llvm::{Symbol, Value, at, linkage, op, rmw, scope, symbols};
 use spvdx_model::spirv::{
     BuiltIn, Decoration, ExecutionMode, ExecutionModel, MemorySemantics, Scope, SourceLanguage, StorageClass, op as spv,
 };
@@ -13,7 +13,7 @@ use super::outputs::{Copies, output_access};
 use super::{hull, rays};
 use crate::hub::{Address, Emitter, EntryPoint, Hub, Marks, Operation, Step, space};
 use crate::passes::{self, Body};
-use crate::{Options, Result, stages};
+use crate::{Failure, Options, Result, stages};
 
 /// The first shader model that numbers the waves of a group.
 const WAVE_INDEX_MINOR: u32 = 10;
@@ -27,7 +27,7 @@ pub fn prepare(mut hub: Hub, options: &Options) -> Result<Hub> {
         return Ok(hub);
     }
     mark_invariant(&mut hub);
-    hub = dispatch_once(declare_payloads(omit_bases(hub)?)?)?;
+    hub = dispatch_once(declare_payloads(respell_rays(omit_bases(hub)?)?)?)?;
     copy_outputs(hull::split(initialise_outputs(hub)?)?)
 }
 
@@ -147,6 +147,43 @@ fn omit_bases(mut hub: Hub) -> Result<Hub> {
         return Ok(hub);
     }
     hub.map(|_, inst| Ok(if differences.contains(&inst.result()) { Step::Replace(inst.id(0)) } else { Step::Keep }))
+}
+
+/// NVIDIA's first ray tracing instructions name a payload by its location, and do not end their block.
+fn respell_rays(hub: Hub) -> Result<Hub> {
+    const LOCATED: [(spvdx_model::Op, [StorageClass; 2]); 2] = [
+        (spv::TraceNV, [StorageClass::RayPayloadKHR, StorageClass::IncomingRayPayloadKHR]),
+        (spv::ExecuteCallableNV, [StorageClass::CallableDataKHR, StorageClass::IncomingCallableDataKHR]),
+    ];
+    let stops = |inst: InstRef<'_>| is_native(inst, spv::IgnoreIntersectionNV) || is_native(inst, spv::TerminateRayNV);
+    let located = |inst: InstRef<'_>| LOCATED.into_iter().find(|row| is_native(inst, row.0));
+    let has_rays = hub.description.entry_points.iter().any(super::needs_library);
+    if !has_rays || !hub.module.insts().any(|inst| stops(inst) || located(inst).is_some()) {
+        return Ok(hub);
+    }
+    let hub = hub.map(|out, inst| {
+        if stops(inst) {
+            out.copy(inst);
+            out.emit(op::Unreachable, Id::NONE, &[]);
+            let rest = out.reserve();
+            out.label(rest);
+            return Ok(Step::Remove);
+        }
+        let Some((opcode, classes)) = located(inst) else { return Ok(Step::Keep) };
+        let mut arguments: Vec<_> = Operation::arguments(inst).map(|argument| argument.result()).collect();
+        let location =
+            arguments.pop().and_then(|last| out.value(last).int()).map(|it| (Decoration::Location, vec![it as u32]));
+        let is_it = |symbol: &Symbol<'_>| {
+            let mut decorations = out.description.decorations.get(&symbol.result()).into_iter().flatten();
+            classes.map(space::of_class).contains(&symbol.address_space())
+                && decorations.any(|it| Some(it) == location.as_ref())
+        };
+        let payload = symbols(inst.module()).find(is_it).map(|symbol| symbol.result());
+        arguments.push(payload.ok_or_else(|| Failure::unsupported(inst, "payloads: none has this location"))?);
+        out.native(opcode, Id::NONE, &arguments);
+        Ok(Step::Remove)
+    })?;
+    passes::order_blocks(hub)
 }
 
 /// Puts in each signature the globals that its stage is given or hands on, and makes up those that DXIL must have.

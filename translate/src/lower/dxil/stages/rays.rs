@@ -138,6 +138,11 @@ pub fn pass<'h>(l: &mut Lowering<'h>, inst: Value<'h>, opcode: D, range: Range<u
     l.call(opcode, last.map_or(Id::NONE, |ty| ty.result()), &arguments)
 }
 
+/// The same with all of them, for an operation that gives nothing.
+pub fn run<'h>(l: &mut Lowering<'h>, inst: Value<'h>, opcode: D) -> Result<Vec<Id>> {
+    pass(l, inst, opcode, 0..Operation::arguments(*inst).len()).map(|_| Vec::new())
+}
+
 pub fn report<'h>(l: &mut Lowering<'h>, inst: Value<'h>) -> Result<Vec<Id>> {
     if l.stage.passed.is_none() {
         return Err(l.refuse("operation in this stage: ReportHit outside an intersection shader"));

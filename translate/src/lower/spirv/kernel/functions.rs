@@ -139,6 +139,6 @@ impl<'h> Lowering<'h> {
         }
         let modes = self.spell_modes(modes);
         let function = self.function_id(Symbol(self.hub.def(entry.function)));
-        Entry { function, name: &entry.name, model: entry.model, modes, signature: Vec::new() }
+        Entry { function, name: &entry.name, model: entry.model, modes, notes: Vec::new(), signature: Vec::new() }
     }
 }

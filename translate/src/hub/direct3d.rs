@@ -1,0 +1,90 @@
+//! What only Direct3D says about an entry point. SPIR-V keeps it as `OpSourceExtension`s, which drivers ignore.
+
+use super::EntryPoint;
+
+/// Each text is this, a key, a value without spaces, and the entry point's name.
+const PREFIX: &str = "spvdx.dxil ";
+
+#[derive(Clone, Debug, Default)]
+pub struct Direct3d {
+    /// The mangled name of a library's entry point.
+    pub symbol: Option<String>,
+    pub patch_symbol: Option<String>,
+    pub max_factor: Option<f32>,
+    /// Whether the partitioning is `pow2`.
+    pub rounds_factors: bool,
+    /// The elements that make up each array of distances that is not one element of one row.
+    pub distances: Vec<Distances>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Distances {
+    pub is_output: bool,
+    pub is_cull: bool,
+    /// The semantic index.
+    pub index: u32,
+    pub rows: u32,
+    pub columns: u32,
+}
+
+fn joined(numbers: &[u32]) -> String {
+    numbers.iter().map(u32::to_string).collect::<Vec<_>>().join(",")
+}
+
+fn numbers<const N: usize>(text: &str) -> Option<[u32; N]> {
+    text.split(',').map(|number| number.parse().ok()).collect::<Option<Vec<_>>>()?.try_into().ok()
+}
+
+impl EntryPoint {
+    /// Its [`Direct3d`] and its wave size, as texts.
+    pub fn notes(&self) -> Vec<String> {
+        let Direct3d { symbol, patch_symbol, max_factor, rounds_factors, distances } = &self.direct3d;
+        let single = [
+            ("symbol", symbol.clone()),
+            ("patch", patch_symbol.clone()),
+            ("maxtessfactor", max_factor.map(|factor| factor.to_string())),
+            ("partitioning", rounds_factors.then(|| "pow2".to_owned())),
+            ("wavesize", (self.wave_size[0] != 0).then(|| joined(&self.wave_size))),
+        ];
+        let distances =
+            distances.iter().map(|it| joined(&[it.is_output.into(), it.is_cull.into(), it.index, it.rows, it.columns]));
+        let given = single.into_iter().filter_map(|(key, value)| Some((key, value?)));
+        let pairs =
+            given.chain(distances.map(|value| ("distances", value))).filter(|pair| !pair.1.contains([' ', '\0']));
+        pairs.map(|(key, value)| format!("{PREFIX}{key} {value} {}", self.name)).collect()
+    }
+
+    /// The name of the entry point that a text is one of the [`Self::notes`] of.
+    pub fn subject_of(note: &str) -> Option<&str> {
+        note.strip_prefix(PREFIX)?.splitn(3, ' ').nth(2)
+    }
+
+    /// A note that DXIL could not have given is only a comment.
+    pub fn read_note(&mut self, note: &str) {
+        let (mut words, known) = (note.split(' ').skip(1), &mut self.direct3d);
+        match (words.next().unwrap_or_default(), words.next().unwrap_or_default()) {
+            ("symbol", name) => known.symbol = Some(name.to_owned()),
+            ("patch", name) => known.patch_symbol = Some(name.to_owned()),
+            ("maxtessfactor", factor) => known.max_factor = factor.parse().ok().filter(|it| (1.0..=64.0).contains(it)),
+            ("partitioning", "pow2") => known.rounds_factors = true,
+            ("wavesize", sizes) => {
+                let is_ordered = |&[least, most, best]: &[u32; 3]| {
+                    (most == 0 || least < most) && (best == 0 || (least..=most).contains(&best))
+                };
+                self.wave_size = numbers(sizes).filter(is_ordered).unwrap_or_default();
+            }
+            ("distances", shape) => {
+                if let Some([output, cull, index, rows @ 1..=2, columns @ 1..=4]) = numbers(shape) {
+                    known.distances.push(Distances {
+                        is_output: output != 0,
+                        is_cull: cull != 0,
+                        index,
+                        rows,
+                        columns,
+                    });
+                }
+            }
+            _ => {}
+        }
+    }
+}
