@@ -7,7 +7,7 @@ use spvdx_model::{InstRef, Malformed, Module};
 use spvdx_translate::hub::Hub;
 use spvdx_translate::{Failure, Options, lift};
 
-use super::{TranslateError, TranslateOptions, llvm_verdict, rejection};
+use super::{Target, TranslateError, TranslateOptions, llvm_verdict, rejection};
 use crate::format::{Encoding, decode_text};
 use crate::info::reflection_in;
 use crate::shader::Body;
@@ -68,14 +68,19 @@ impl Source {
         Ok(Self { module, reflection: None, text, warnings })
     }
 
-    pub fn lift(&self, options: &Options) -> Result<Hub, Failure> {
+    pub fn lift(&self, target: Target, options: &Options) -> Result<Hub, Failure> {
         if self.is_spirv() {
             return lift::spirv::lift(&self.module, options);
         }
         if Version::of(&self.module).is_current() {
-            return Err(Failure::Unsupported { feature: "translation from LLVM IR".to_owned(), offset: 0 });
+            return lift::llvm::lift(&self.module, options);
         }
-        lift::dxil::lift(&self.module, self.reflection.as_ref(), options)
+        match (lift::dxil::lift(&self.module, self.reflection.as_ref(), options), target) {
+            (Err(Failure::Unsupported { feature, .. }), Target::Llvm | Target::LlvmBitcode) => {
+                Ok(lift::dxil::keep(&self.module, &feature))
+            }
+            (lifted, _) => lifted,
+        }
     }
 
     /// What a lift found wrong with the input.

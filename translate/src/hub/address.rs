@@ -3,7 +3,7 @@
 use spvdx_model::Id;
 use spvdx_model::llvm::{Type, Value, at, op};
 
-use super::DataLayout;
+use super::{DataLayout, Emitter};
 
 /// How many additions, multiplications and shifts of an index are looked through.
 const ARITHMETIC_DEPTH: u32 = 6;
@@ -70,6 +70,16 @@ impl Address {
         address
     }
 
+    /// Emits its distance from its root, as an `i32`.
+    pub fn offset(&self, out: &mut Emitter) -> Id {
+        let (int, constant) = (out.int_type(32), out.u32(self.constant as u32));
+        self.terms.iter().fold(constant, |sum, term| {
+            let index = out.resize(term.index, int, true);
+            let scaled = out.binary_with(op::Mul, index, term.stride as u64);
+            out.binary(op::Add, sum, scaled)
+        })
+    }
+
     fn add(&mut self, index: Value<'_>, stride: i64, depth: u32) {
         if let Some(constant) = index.signed_int() {
             self.constant = self.constant.wrapping_add(constant.wrapping_mul(stride));
@@ -95,6 +105,10 @@ impl Address {
 }
 
 /// How many of an integer's lowest bits are certainly zero.
+pub fn zero_bits(value: Value<'_>) -> u32 {
+    known_zero_bits(value, ARITHMETIC_DEPTH)
+}
+
 fn known_zero_bits(value: Value<'_>, depth: u32) -> u32 {
     if let Some(bits) = value.int() {
         return bits.trailing_zeros();

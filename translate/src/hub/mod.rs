@@ -83,7 +83,7 @@ pub mod space;
 
 use spvdx_model::{Id, InstRef, Module};
 
-pub use address::{Address, Term};
+pub use address::{Address, Term, zero_bits};
 pub use description::{Description, EntryPoint, Marks, Resource, ResourceKind, StageVariable};
 pub use direct3d::{Direct3d, Distances};
 pub use emitter::{Emitter, Step};

@@ -14,6 +14,7 @@ mod relayout;
 pub use relayout::relayout;
 
 use spvdx_model::spirv::ExecutionModel as Model;
+use spvdx_model::{Op, llvm};
 
 /// Each stage as the `hlsl.shader` attribute and the last part of a triple name it.
 pub const STAGES: [(Model, &str); 14] = [
@@ -40,3 +41,8 @@ pub const NON_UNIFORM_INDEX: &str = "spv.resource.nonuniformindex";
 pub const BUFFER_SIZE: &str = "spvdx.buffer.size";
 pub const ENTRY_TOKEN: &str = "experimental.convergence.entry";
 pub const LOOP_TOKEN: &str = "experimental.convergence.loop";
+
+/// The operands of a global or a function, all zero.
+pub fn blank_symbol(symbol: Op) -> Vec<u32> {
+    vec![0; llvm::info(symbol).map_or(0, |info| info.fields.len())]
+}

@@ -10,7 +10,7 @@ use spvdx_model::spirv::{BuiltIn, Decoration, EnumKind, ExecutionMode, Execution
 use spvdx_model::{Id, limits, pack_string, unpack_string};
 
 use super::calls::Decorations;
-use crate::hub::{EntryPoint, Layout, Member, Resource, ResourceKind, Scalar, StageVariable};
+use crate::hub::{EntryPoint, HlslType, Layout, Member, Resource, ResourceKind, Scalar, StageVariable};
 use crate::{Descriptor, Register};
 
 /// Named metadata. A shader has the first even where it is empty.
@@ -182,6 +182,7 @@ pub fn write_stage_variable(out: &mut Builder, variable: &StageVariable) -> (Id,
         elements.push(field(out, "semantic", &semantic));
     }
     elements.extend(variable.is_arrayed.then(|| field(out, "arrayed", &[])));
+    elements.extend(variable.is_at_register.then(|| field(out, "at_register", &[])));
     (out.tuple(&elements), decorations)
 }
 
@@ -201,6 +202,7 @@ pub fn read_stage_variable(
         component: take(&mut decorations, Decoration::Component).unwrap_or(0),
         semantic,
         is_arrayed: record.is_some_and(|record| find(record, "arrayed").is_some()),
+        is_at_register: record.is_some_and(|record| find(record, "at_register").is_some()),
         decorations,
         ..StageVariable::new(record.map_or(Some(plain), |record| read_scalar(record.element(0)))?)
     })
@@ -306,6 +308,10 @@ pub fn write_resource(
         let register = out.metadata_string(register.to_string().as_bytes());
         add(out, "register", &[register]);
     }
+    if let Some(ty) = resource.hlsl_type {
+        let ty = out.metadata_string(ty.to_string().as_bytes());
+        add(out, "hlsl_type", &[ty]);
+    }
     if let Some(owner) = resource.counter_of {
         let owner = out.metadata_value(owner);
         add(out, "counter_of", &[owner]);
@@ -330,6 +336,9 @@ pub fn read_resource(record: Metadata<'_>, layouts: &mut Layouts, decorations: &
     }
     if let Some(register) = value("register") {
         resource.register = Some(register.text()?.parse::<Register>().ok()?);
+    }
+    if let Some(ty) = value("hlsl_type") {
+        resource.hlsl_type = Some(HlslType::parse(ty.text()?)?);
     }
     if let Some(owner) = value("counter_of") {
         resource.counter_of = Some(owner.value()?.result());

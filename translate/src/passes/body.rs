@@ -122,7 +122,7 @@ pub(super) fn plain_access(inst: InstRef<'_>) -> Option<usize> {
 }
 
 /// The blocks that the entry reaches, each before its successors but for back edges, and a first successor first.
-pub(super) fn reverse_post_order(successors: &Graph) -> Vec<u32> {
+pub fn reverse_post_order(successors: &Graph) -> Vec<u32> {
     let mirrored = Graph::build(successors.len(), |block, list| list.extend(successors.successors(block).iter().rev()));
     let mut order = mirrored.post_order(0);
     order.reverse();

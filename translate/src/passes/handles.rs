@@ -157,15 +157,10 @@ impl Merger {
     }
 
     fn step(&mut self, out: &mut Emitter, step: Value<'_>) {
-        let (address, int) = (Address::of(step, out.description.data_layout), out.int_type(32));
+        let address = Address::of(step, out.description.data_layout);
         let [index, start, object] = self.numbers(out, Value(step.module().def(address.root)));
-        let constant = out.u32(address.constant as u32);
-        let mut sum = out.binary(ir::Add, constant, start);
-        for term in address.terms {
-            let index = out.resize(term.index, int, true);
-            let scaled = out.binary_with(ir::Mul, index, term.stride as u64);
-            sum = out.binary(ir::Add, sum, scaled);
-        }
+        let offset = address.offset(out);
+        let sum = out.binary(ir::Add, start, offset);
         self.numbers(out, step).into_iter().zip([index, sum, object]).for_each(|(own, value)| out.replace(own, value));
     }
 

@@ -19,7 +19,7 @@ mod wide_integers;
 
 pub use bits::widen_bit_operations;
 pub use blocks::order_blocks;
-pub use body::Body;
+pub use body::{Body, reverse_post_order};
 pub use choices::branch_on_choices;
 pub use dead_code::{has_effect, keep_entry, remove_dead_code};
 pub use handles::{is_reference, merge_indices, repeat_in_each_block};
@@ -28,7 +28,7 @@ pub use kernels::{forwarded_to, wrap_kernels};
 pub use promote::promote;
 pub use specialise::{given_value, specialise};
 pub use structurize::{Loops, structurize};
-pub use verify::verify;
+pub use verify::{first_fault, verify};
 pub use wide_integers::{expand_wide_integers, has_wide_integers};
 
 use crate::Result;

@@ -1,7 +1,7 @@
 //! Checks what passes rely on. Debug builds run it after each.
 
 use spvdx_model::analysis::{Dominators, Functions, Graph};
-use spvdx_model::llvm::{Class, Value, at, op};
+use spvdx_model::llvm::{Class, Type, Value, at, op};
 use spvdx_model::{Id, InstRef, Role};
 
 use super::body::{Body, incoming};
@@ -9,6 +9,13 @@ use crate::hub::Hub;
 use crate::{Failure, Result};
 
 pub fn verify(hub: &Hub) -> Result {
+    first_fault(hub).map_or(Ok(()), |(inst, fault)| {
+        Err(Failure::Internal(format!("in the hub, {fault}: {inst:?}, from byte {}", inst.offset())))
+    })
+}
+
+/// The first instruction that is wrong, and how.
+pub fn first_fault(hub: &Hub) -> Option<(InstRef<'_>, &'static str)> {
     for body in Body::all(&hub.module, &Functions::new(&hub.module)).filter(|body| !body.function.is_declaration()) {
         let (_, predecessors, dominators) = body.flow();
         for block in (0..predecessors.len() as u32).filter(|&block| dominators.is_reachable(block)) {
@@ -18,11 +25,11 @@ pub fn verify(hub: &Hub) -> Result {
             let fault =
                 |inst| flow_fault(body, inst, block, &predecessors, &dominators).or_else(|| type_fault(Value(inst)));
             if let Some((inst, fault)) = unended.or_else(|| insts.find_map(|inst| Some((inst, fault(inst)?)))) {
-                return Err(Failure::Internal(format!("in the hub, {fault}: {inst:?}, from byte {}", inst.offset())));
+                return Some((hub.module.inst(inst.handle()), fault));
             }
         }
     }
-    Ok(())
+    None
 }
 
 fn flow_fault(
@@ -59,12 +66,14 @@ fn flow_fault(
 
 fn type_fault(inst: Value<'_>) -> Option<&'static str> {
     let (own, of) = (inst.ty(), |index| inst.operand(index).ty());
+    // A shader's pointer has the address space of its object, which a choice may not know.
+    let fits = |ty: Type| ty == own || ty.is_pointer() && own.is_pointer();
     let is_right = match (inst.op(), Class::of(inst.op())) {
         (_, Class::IntBinary) => own.scalar().is_int() && of(0) == own && of(1) == own,
         (_, Class::FloatBinary) => own.scalar().is_float() && of(0) == own && of(1) == own,
         (op::ICmp | op::FCmp, _) => of(0) == of(1),
-        (op::Select, _) => of(0).scalar().int_bits() == Some(1) && of(1) == own && of(2) == own,
-        (op::Phi, _) => incoming(*inst).all(|(value, _)| inst.module().def(value).type_id() == own.result()),
+        (op::Select, _) => of(0).scalar().int_bits() == Some(1) && fits(of(1)) && fits(of(2)),
+        (op::Phi, _) => incoming(*inst).all(|(value, _)| fits(Value(inst.module().def(value)).ty())),
         (op::CondBr, _) => of(at::CondBr::condition).int_bits() == Some(1),
         (op::Load | op::Store | op::GetElementPtr | op::AtomicRmw | op::CmpXchg, _) => of(0).is_pointer(),
         (op::ExtractElement, _) => of(0).element() == Some(own),

@@ -25,7 +25,7 @@ use spvdx_model::{Id, IdMap, Module};
 
 pub use operations::{Outcome, outcome};
 
-use crate::hub::{Emitter, Hub};
+use crate::hub::{Description, Emitter, Hub};
 use crate::{Failure, Options, Result, passes};
 
 /// `reflection` is the module of the `STAT` or `ILDB` part, which has the names and layouts that the program lacks.
@@ -59,6 +59,15 @@ pub fn lift(module: &Module, reflection: Option<&Module>, options: &Options) -> 
     }
     lifter.lift_callees()?;
     lifter.finish()
+}
+
+/// The program as it is, for LLVM IR, which can hold the `dx.op` calls that SPIR-V has no counterpart for. `feature` is
+/// what [`lift`] refused.
+pub fn keep(module: &Module, feature: &str) -> Hub {
+    let mut description = Description::default();
+    description.is_dxil = true;
+    description.warn(format!("the output keeps all of DXIL's dx.op calls and metadata, because of {feature}"));
+    Hub { module: module.clone(), description }
 }
 
 struct Lifter<'m> {

@@ -41,6 +41,11 @@ impl<'h> Lowering<'h> {
         let address = Address::of(pointer, self.description.data_layout);
         let built_in = self.description.stage_variables.get(&address.root).and_then(|variable| variable.built_in);
         let Some(&(name, _, lanes)) = BUILT_INS.iter().find(|row| Some(row.1) == built_in) else { return Ok(None) };
+        let variables = self.description.stage_variables.values();
+        // The intrinsic does not say which variable it reads.
+        if self.entry_points.len() > 1 && variables.filter(|it| it.built_in == built_in).nth(1).is_some() {
+            return Ok(None);
+        }
         let (first, count) = (address.constant / WORD_BYTES, load.ty().lanes().unwrap_or(1) as i64);
         let is_whole = address.terms.is_empty() && address.constant % WORD_BYTES == 0 && load.ty().lanes() != Some(1);
         if !is_whole || first < 0 || first + count > lanes.into() {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use spvdx_model::Id;
-use spvdx_model::llvm::{Symbol, Value, at, linkage, op, visibility};
+use spvdx_model::llvm::{Attribute, FUNCTION_INDEX, Symbol, Value, at, attribute, linkage, visibility};
 use spvdx_model::spirv::StorageClass;
 
 use super::Lowering;
@@ -161,7 +161,10 @@ impl<'h> Lowering<'h> {
         let [set, binding, count] = [set, binding, resource.count.unwrap_or(0)].map(|word| self.out.u32(word));
         let arguments = [set, binding, count, index, global];
         let handle = self.intrinsic(HANDLE_FROM_BINDING, &[handle_type], handle_type, &arguments);
-        if self.out.ty(handle_type).op() != op::TypeTarget || resource.kind == ResourceKind::Opaque {
+        // Two that became one would have a phi for the resource's name.
+        let apart = self.out.attributes(&[(FUNCTION_INDEX, &[Attribute::plain(attribute::NO_MERGE)])]);
+        self.out.operands_mut(handle)[at::Call::attributes] = apart.0;
+        if resource.kind == ResourceKind::Opaque {
             return Ok(handle);
         }
         let (pointer, start) = (self.ty(variable.ty())?, self.out.u32(0));

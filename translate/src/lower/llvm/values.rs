@@ -1,11 +1,11 @@
 //! Types, constants and globals, each emitted when it is first used.
 
 use spvdx_model::llvm::{self, Kind, Symbol, Type, Value, at, flag, linkage, op, visibility};
-use spvdx_model::{Id, InstRef, Op, Role};
+use spvdx_model::{Id, InstRef, Role};
 
 use super::Lowering;
 use crate::hub::space;
-use crate::llvm_ir::types;
+use crate::llvm_ir::{blank_symbol, types};
 use crate::{Failure, Result};
 
 /// Where a shader's globals are its own, so that `opt` may do with them what it likes.
@@ -110,7 +110,7 @@ impl Lowering<'_> {
 
     /// The operands of a global or a function, but for an initialiser and attributes.
     pub(super) fn symbol_operands(&mut self, symbol: Symbol<'_>) -> Result<Vec<u32>> {
-        let mut operands = blank(symbol.op());
+        let mut operands = blank_symbol(symbol.op());
         for field in [at::Global::linkage, at::Global::visibility, at::Global::flags, at::Global::alignment] {
             operands[field] = symbol.word(field);
         }
@@ -163,11 +163,6 @@ impl Lowering<'_> {
         self.out.operands_mut(global)[at::Global::flags] = flag::CONSTANT;
         global
     }
-}
-
-/// The operands of a global or a function, all zero.
-pub fn blank(symbol: Op) -> Vec<u32> {
-    vec![0; llvm::info(symbol).map_or(0, |info| info.fields.len())]
 }
 
 fn holds_image(ty: Type<'_>) -> bool {

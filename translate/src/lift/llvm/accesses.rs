@@ -1,0 +1,66 @@
+//! Loads, stores and atomic instructions.
+
+use spvdx_model::Id;
+use spvdx_model::llvm::{Tables, Value, at, flag, op, ordering, scope};
+
+use super::Lifter;
+use crate::Result;
+
+/// The names that other targets have for the hub's scopes. Any other is taken as the widest.
+const SCOPES: [(&str, u32); 7] = [
+    ("work_item", scope::SINGLE_THREAD),
+    ("singlethread", scope::SINGLE_THREAD),
+    ("sub_group", scope::SUBGROUP),
+    ("wavefront", scope::SUBGROUP),
+    ("work_group", scope::WORKGROUP),
+    ("workgroup", scope::WORKGROUP),
+    ("agent", scope::DEVICE),
+];
+
+impl<'m> Lifter<'m> {
+    pub(super) fn access(&mut self, inst: Value<'m>) -> Result<Id> {
+        let (moved, order, scope) = match inst.op() {
+            op::Load => (inst.ty(), at::Load::ordering, at::Load::scope),
+            op::Fence => (inst.ty(), at::Fence::ordering, at::Fence::scope),
+            _ => (inst.operand(at::Store::value).ty(), at::Store::ordering, at::Store::scope),
+        };
+        let is_odd = moved.int_bits().is_some_and(|bits| ![1, 8, 16, 32, 64].contains(&bits));
+        if is_odd && !self.is_kernel() && inst.word(order) == ordering::NOT_ATOMIC {
+            return self.access_in_units(inst, moved.int_bits().unwrap_or(0));
+        }
+        let id = self.copy(inst)?;
+        if inst.word(scope) >= scope::FIRST_OTHER {
+            let name = Tables::of(self.module).scope_name(inst.word(scope)).unwrap_or_default();
+            let row = SCOPES.iter().find(|row| name.strip_suffix(b"-one-as").unwrap_or(name) == row.0.as_bytes());
+            self.out.operands_mut(id)[scope] = row.map_or(scope::SYSTEM, |row| row.1);
+        }
+        Ok(id)
+    }
+
+    /// An integer of a width that no shader's memory has, which `opt` makes of neighbouring members.
+    fn access_in_units(&mut self, inst: Value<'m>, bits: u32) -> Result<Id> {
+        let (bytes, pointer) = (bits.div_ceil(8), self.value(inst.operand(at::Load::pointer))?);
+        if bytes as usize > spvdx_model::limits::SPIRV_COMPOSITE_PARTS {
+            return Err(self.unsupported(format!("huge values: i{bits} is moved at once")));
+        }
+        let unit_bytes = 1 << bytes.trailing_zeros().min(2);
+        let (whole, unit, flags) =
+            (self.out.int_type(bits), self.out.int_type(unit_bytes * 8), inst.flags() & flag::VOLATILE);
+        let stored = (inst.op() == op::Store).then(|| self.value(inst.operand(at::Store::value))).transpose()?;
+        let mut loaded = self.out.zero(whole);
+        for offset in (0..bytes).step_by(unit_bytes as usize) {
+            let (place, shift) = (self.out.offset_by_bytes(pointer, offset), u64::from(offset) * 8);
+            if let Some(value) = stored {
+                let lowered = self.out.binary_with(op::LShr, value, shift);
+                let part = self.out.resize(lowered, unit, false);
+                self.out.emit(op::Store, Id::NONE, &[place.0, part.0, 0, flags, 0, 0]);
+            } else {
+                let part = self.out.emit(op::Load, unit, &[place.0, 0, flags, 0, 0]);
+                let wide = self.out.resize(part, whole, false);
+                let raised = self.out.binary_with(op::Shl, wide, shift);
+                loaded = self.out.binary(op::Or, loaded, raised);
+            }
+        }
+        Ok(if stored.is_some() { Id::NONE } else { loaded })
+    }
+}

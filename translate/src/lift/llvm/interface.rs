@@ -1,0 +1,160 @@
+//! Reads the hub's description from metadata.
+
+use rustc_hash::FxHashMap;
+use spvdx_model::llvm::{Metadata, Symbol, Type, Value, at, linkage, named_metadata, op, symbols};
+use spvdx_model::spirv::{Capability, Decoration};
+use spvdx_model::{Id, InstRef, Module};
+
+use super::Lifter;
+use crate::hub::{Marks, ResourceKind, Scalar, space};
+use crate::llvm_ir::calls::Decorations;
+use crate::llvm_ir::records::{self, Layouts};
+use crate::{Failure, Result};
+
+fn malformed(place: InstRef<'_>, name: &str) -> Failure {
+    Failure::invalid(place, format!("!{name} is malformed"))
+}
+
+/// Reads each node of named metadata.
+fn list<'m, T>(module: &'m Module, name: &str, read: impl Fn(Metadata<'m>) -> Option<T>) -> Result<Vec<T>> {
+    let nodes = named_metadata(module, name).into_iter().flat_map(Metadata::elements);
+    nodes.map(|node| read(node).ok_or_else(|| malformed(*node, name))).collect()
+}
+
+fn decorations_of(value: Value<'_>) -> Result<Decorations> {
+    let Some(node) = value.attachment(records::DECORATIONS) else { return Ok(Decorations::new()) };
+    records::read_decorations(node).ok_or_else(|| malformed(*value, records::DECORATIONS))
+}
+
+/// The scalars of a type, with integers as unsigned. None if it has a struct in it.
+fn scalar_of(ty: Type<'_>) -> Option<Scalar> {
+    let scalar = std::iter::successors(Some(ty), |ty| ty.element()).last()?;
+    match scalar.int_bits() {
+        Some(1) => Some(Scalar::Bool),
+        Some(bits) => Some(Scalar::Unsigned(bits)),
+        None => scalar.float_bits().map(Scalar::Float),
+    }
+}
+
+impl<'m> Lifter<'m> {
+    pub(super) fn read_description(&mut self) -> Result {
+        let (module, description) = (self.module, &mut self.out.description);
+        let first_word = |node: Metadata<'_>| records::word(node.element(0));
+        description.capabilities = list(module, records::CAPABILITIES, |node| first_word(node).map(Capability))?;
+        description.extensions = list(module, records::EXTENSIONS, |node| node.element(0).text().map(str::to_owned))?;
+        description.spec_names.extend(list(module, records::SPEC_CONSTANTS, records::read_spec_constant)?);
+        // `opt` leaves `null` for an imported function that is no longer called.
+        for (parameter, ty) in
+            list(module, records::POINTEES, |node| Some(records::read_pointee(node)))?.into_iter().flatten()
+        {
+            let ty = self.ty(ty)?;
+            self.pointees.insert(parameter.result(), ty);
+        }
+        for global in symbols(module).filter(|it| it.value().attachment(records::STAGE_VARIABLE).is_some()) {
+            self.constant(global.value())?;
+        }
+        self.read_resources()?;
+        self.read_entry_points()
+    }
+
+    fn read_entry_points(&mut self) -> Result {
+        let is_symbol = |id: Id, kind| self.def(id).op() == kind;
+        let entries = list(self.module, records::ENTRY_POINTS, |node| {
+            let entry = records::read_entry_point(node)?;
+            let is_defined =
+                is_symbol(entry.function, op::Function) && !Symbol(*self.def(entry.function)).is_declaration();
+            (is_defined && entry.signature.iter().all(|&global| is_symbol(global, op::Global))).then_some(entry)
+        })?;
+        let mut modes = FxHashMap::<Id, Vec<_>>::default();
+        for (function, mode) in
+            list(self.module, records::EXECUTION_MODES, |node| Some(records::read_mode(node)))?.into_iter().flatten()
+        {
+            modes.entry(function).or_default().push(mode);
+        }
+        for mut entry in entries {
+            entry.modes = modes.get(&entry.function).cloned().unwrap_or_default();
+            for id in entry.signature.iter_mut().chain([&mut entry.function]) {
+                *id = match self.resources.get(id) {
+                    Some(&resource) => resource,
+                    None => self.constant(self.def(*id))?,
+                };
+            }
+            self.entry_functions.insert(entry.function);
+            self.out.description.entry_points.push(entry);
+        }
+        Ok(())
+    }
+
+    fn read_resources(&mut self) -> Result {
+        let (mut layouts, mut counters) = (Layouts::default(), Vec::new());
+        for global in symbols(self.module) {
+            let Some(record) = global.value().attachment(records::RESOURCE) else { continue };
+            self.out.offset = global.offset() as u32;
+            let (mut decorations, wrong) = (decorations_of(global.value())?, || malformed(*global, records::RESOURCE));
+            let resource = records::read_resource(record, &mut layouts, &mut decorations).ok_or_else(wrong)?;
+            let handle = self.ty(record.element(0).value().ok_or_else(wrong)?.ty())?;
+            let (ty, space) = match (&resource.kind, self.out.ty(handle).address_space()) {
+                (ResourceKind::Buffer(_), Some(space)) => (self.out.int_type(8), space),
+                (ResourceKind::Opaque, None) if self.out.ty(handle).op() == op::TypeNative => (handle, space::CONSTANT),
+                _ => return Err(wrong()),
+            };
+            let name = super::spirv::text_at(global.value()).unwrap_or_else(|| global.name().to_vec());
+            let id = self.out.variable(&name, ty, space);
+            self.resources.insert(global.result(), id);
+            counters.extend(resource.counter_of.map(|owner| (global, id, owner)));
+            self.out.description.resources.insert(id, resource);
+            self.decorate(id, decorations);
+        }
+        for (global, id, owner) in counters {
+            let owner = *self.resources.get(&owner).ok_or_else(|| malformed(*global, records::RESOURCE))?;
+            self.out.description.resources.entry(id).and_modify(|counter| counter.counter_of = Some(owner));
+        }
+        Ok(())
+    }
+
+    /// Reads what is attached to a global. An input or an output becomes a stage variable.
+    pub(super) fn describe_global(&mut self, global: Symbol<'_>, id: Id) -> Result {
+        let (mut decorations, record) =
+            (decorations_of(global.value())?, global.value().attachment(records::STAGE_VARIABLE));
+        let has_place = decorations.iter().any(|it| matches!(it.0, Decoration::BuiltIn | Decoration::Location));
+        let space = self.space(global.address_space());
+        if !(matches!(space, space::INPUT | space::OUTPUT) && has_place || record.is_some()) {
+            self.decorate(id, decorations);
+            return Ok(());
+        }
+        self.take_marks(id, &mut decorations);
+        let plain =
+            scalar_of(global.value_type()).ok_or_else(|| self.unsupported("inputs and outputs that are structs"))?;
+        let variable = records::read_stage_variable(record, decorations, plain);
+        let variable = variable.ok_or_else(|| malformed(*global, records::STAGE_VARIABLE))?;
+        if let Some(built_in) = variable.built_in.filter(|_| space == space::INPUT) {
+            self.built_ins.entry(built_in).or_insert(id);
+        }
+        self.out.description.stage_variables.insert(id, variable);
+        let operands = self.out.operands_mut(id);
+        (operands[at::Global::linkage], operands[at::Global::flags]) = (linkage::EXTERNAL, 0);
+        Ok(())
+    }
+
+    /// For a function or an instruction.
+    pub(super) fn read_decorations(&mut self, source: Value<'_>, id: Id) -> Result {
+        decorations_of(source).map(|decorations| self.decorate(id, decorations))
+    }
+
+    fn decorate(&mut self, id: Id, mut decorations: Decorations) {
+        self.take_marks(id, &mut decorations);
+        if !decorations.is_empty() {
+            self.out.description.decorations.entry(id).or_default().append(&mut decorations);
+        }
+    }
+
+    fn take_marks(&mut self, id: Id, decorations: &mut Decorations) {
+        for (decoration, mark) in
+            [(Decoration::RelaxedPrecision, Marks::RELAXED), (Decoration::NoContraction, Marks::PRECISE)]
+        {
+            if records::take(decorations, decoration).is_some() {
+                self.out.description.mark(id, mark);
+            }
+        }
+    }
+}

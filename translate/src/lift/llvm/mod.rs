@@ -1,0 +1,160 @@
+//! Current LLVM IR to the hub.
+//!
+//! Only what an entry point or an export reaches is lifted. Plain instructions are copied by the opcode table, and
+//! each function that is only declared is looked up once, in [`calls`]. A declaration may have any type, so the result
+//! is verified.
+
+mod accesses;
+mod calls;
+mod code;
+mod copies;
+mod flow;
+mod generic;
+mod interface;
+mod spirv;
+mod tokens;
+mod values;
+
+use std::collections::VecDeque;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvdx_model::analysis::Functions;
+use spvdx_model::llvm::{self, Symbol, Value, named_metadata, op, symbols};
+use spvdx_model::spirv::BuiltIn;
+use spvdx_model::{Id, IdMap, Module};
+
+use crate::hub::{Emitter, Hub, Operation};
+use crate::llvm_ir::calls::Decorations;
+use crate::llvm_ir::layout::TargetLayout;
+use crate::llvm_ir::{records, relayout};
+use crate::{Failure, Options, Result, passes};
+
+pub fn lift(module: &Module, options: &Options) -> Result<Hub> {
+    let (functions, layout) = (Functions::new(module), target_layout(module)?);
+    let mut lifter = Lifter::new(module, &functions, options);
+    lifter.out.description.is_kernel = !is_shader(module);
+    lifter.out.description.data_layout = layout.nearest();
+    lifter.read_description()?;
+    lifter.find_constructors()?;
+    lifter.request_exports()?;
+    while let Some(function) = lifter.pending.pop_front() {
+        lifter.lift_function(Symbol(module.def(function)))?;
+    }
+    lifter.finish(&layout)
+}
+
+/// The architecture of the triple, without a version of SPIR-V.
+fn architecture(module: &Module) -> &[u8] {
+    let whole = llvm::triple(module).split(|&byte| byte == b'-').next().unwrap_or_default();
+    [&b"spirv32"[..], b"spirv64", b"spirv", b"dxil"].into_iter().find(|it| whole.starts_with(it)).unwrap_or(whole)
+}
+
+fn is_shader(module: &Module) -> bool {
+    matches!(architecture(module), b"spirv" | b"dxil")
+        || named_metadata(module, records::ENTRY_POINTS).is_some()
+        || symbols(module).any(|symbol| symbol.attributes().text("hlsl.shader").is_some())
+}
+
+/// A module that gives none has that of its triple.
+fn target_layout(module: &Module) -> Result<TargetLayout> {
+    let text = match (llvm::data_layout(module), architecture(module)) {
+        (b"", b"dxil") => "p:32:32-i1:32-i64:64-v48:16-v96:32-v192:64".into(),
+        (b"", b"spir" | b"spirv32") => "p:32:32-i64:64".into(),
+        (b"", _) => "i64:64".into(),
+        (text, _) => String::from_utf8_lossy(text),
+    };
+    let offset = module.insts().find(|inst| inst.op() == op::DataLayout).map_or(0, |inst| inst.offset());
+    match TargetLayout::parse(&text) {
+        Some(layout) if layout.is_big_endian => {
+            Err(Failure::Unsupported { feature: "big-endian targets".into(), offset })
+        }
+        Some(layout) => Ok(layout),
+        None => Err(Failure::Invalid { message: "the data layout has a wrong number".into(), offset }),
+    }
+}
+
+/// The state of the lift. Keys are the input's ids, and values are the hub's.
+struct Lifter<'m> {
+    module: &'m Module,
+    functions: &'m Functions,
+    options: &'m Options,
+    out: Emitter,
+    /// What each type, constant, symbol, label and instruction has become.
+    ids: IdMap<Id>,
+    /// The functions that have an id, and are not lifted yet.
+    pending: VecDeque<Id>,
+    /// How deep it is in a type or a constant.
+    depth: usize,
+    callees: FxHashMap<Id, calls::Callee>,
+    /// The instruction that each `__spirv_*` function is.
+    instructions: FxHashMap<Id, Option<(Operation, Decorations)>>,
+    /// The hub's functions that are entry points, whatever their linkage.
+    entry_functions: FxHashSet<Id>,
+    /// The type that a parameter points to.
+    pointees: FxHashMap<Id, Id>,
+    /// The resource whose record a global holds.
+    resources: FxHashMap<Id, Id>,
+    /// The input variable of each built-in.
+    built_ins: FxHashMap<BuiltIn, Id>,
+    constructors: flow::Constructors,
+    tokens: tokens::Tokens,
+    /// Whether an instruction that ends the invocation has left blocks unreachable.
+    has_dead_blocks: bool,
+    /// Whether there is work for [`copies::expand`].
+    has_copies: bool,
+}
+
+impl<'m> Lifter<'m> {
+    fn new(module: &'m Module, functions: &'m Functions, options: &'m Options) -> Self {
+        Self {
+            module,
+            functions,
+            options,
+            out: Emitter::default(),
+            ids: module.id_map(),
+            pending: VecDeque::new(),
+            depth: 0,
+            callees: FxHashMap::default(),
+            instructions: FxHashMap::default(),
+            entry_functions: FxHashSet::default(),
+            pointees: FxHashMap::default(),
+            resources: FxHashMap::default(),
+            built_ins: FxHashMap::default(),
+            constructors: flow::Constructors::default(),
+            tokens: tokens::Tokens::default(),
+            has_dead_blocks: false,
+            has_copies: false,
+        }
+    }
+
+    fn def(&self, id: Id) -> Value<'m> {
+        Value(self.module.def(id))
+    }
+
+    fn is_kernel(&self) -> bool {
+        self.out.description.is_kernel
+    }
+
+    /// A shader exports only functions.
+    fn request_exports(&mut self) -> Result {
+        for symbol in symbols(self.module).filter(|it| !it.is_declaration() && !it.name().starts_with(b"llvm.")) {
+            if !llvm::linkage::is_local(self.linkage(symbol)) && (self.is_kernel() || symbol.op() == op::Function) {
+                self.constant(symbol.value())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(self, layout: &TargetLayout) -> Result<Hub> {
+        let mut hub = self.out.finish();
+        if let Some((inst, fault)) = passes::first_fault(&hub) {
+            return Err(Failure::invalid(inst, fault));
+        }
+        if self.has_dead_blocks {
+            hub = passes::order_blocks(hub)?;
+        }
+        let own = hub.description.data_layout;
+        hub = relayout(hub, &|ty| layout.size_and_alignment(ty), &|ty| own.size_and_alignment(ty))?;
+        if self.has_copies { copies::expand(hub) } else { Ok(hub) }
+    }
+}

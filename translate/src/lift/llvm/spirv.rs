@@ -1,0 +1,177 @@
+//! The functions that stand for SPIR-V's instructions, built-ins and resources.
+
+use rustc_hash::FxHashSet;
+use spvdx_model::llvm::{Call, Class, Symbol, Value, op as ir};
+use spvdx_model::spirv::BuiltIn;
+use spvdx_model::{Id, Role, limits};
+
+use super::Lifter;
+use super::calls::{Callee, Site, wrong_arguments};
+use super::values::shown;
+use crate::Result;
+use crate::hub::{Marks, Operation, Scalar, StageVariable, space};
+use crate::llvm_ir::calls::{self, Argument, Decorations};
+use crate::llvm_ir::intrinsics::{BUILT_INS, INTRINSICS, Implied, stem};
+use crate::llvm_ir::{BUFFER_SIZE, GET_POINTER, HANDLE_FROM_BINDING, NON_UNIFORM_INDEX};
+use crate::opencl::plain_name;
+
+/// `name` is the function's as an intrinsic.
+pub fn recognise(function: Symbol<'_>, name: &str) -> Option<Callee> {
+    let plain = str::from_utf8(plain_name(function.name())).ok()?;
+    Some(match name {
+        HANDLE_FROM_BINDING => Callee::Raw(handle),
+        GET_POINTER => Callee::Expand(2, start_of_buffer),
+        NON_UNIFORM_INDEX => Callee::Expand(1, |_, site| Ok(site[0])),
+        BUFFER_SIZE => Callee::Expand(1, |l, site| Ok(l.out.emit(ir::BufferSize, site.ty, &[site[0].0]))),
+        _ if BUILT_INS.iter().any(|row| row.0 == name) => Callee::Expand(0, read_built_in),
+        _ if INTRINSICS.iter().any(|row| row.name == name) => Callee::Expand(0, intrinsic),
+        _ if plain == calls::SPEC_CONSTANT => Callee::Expand(2, spec_constant),
+        _ => calls::parse(plain).map(|_| Callee::Raw(instruction))?,
+    })
+}
+
+fn instruction<'m>(l: &mut Lifter<'m>, call: Call<'m>) -> Result<Id> {
+    let parse = || calls::parse(str::from_utf8(plain_name(call.callee_name())).ok()?);
+    let known = l.instructions.entry(call.callee().result()).or_insert_with(parse).clone();
+    let (operation, decorations) = known.ok_or_else(|| wrong_arguments(call))?;
+    l.spirv_call(call, operation, decorations)
+}
+
+fn intrinsic<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
+    let row = INTRINSICS.iter().find(|row| row.name == site.name && row.takes.includes(site.call.argument(0).ty()));
+    let row = row.ok_or_else(|| site.wrong())?;
+    let implied = row.implied.iter().map(|implied| match *implied {
+        Implied::Constant(word) => l.out.u32(word),
+        Implied::Literal(word) => l.out.literal(word),
+    });
+    let arguments: Vec<_> = implied.chain(site.arguments.iter().copied()).collect();
+    l.native(row.operation, site.ty, &arguments)
+}
+
+fn spec_constant<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
+    let id = site.call.argument(0).int().filter(|_| site.call.argument(1).role() == Role::Constant);
+    let id = id.ok_or_else(|| l.unsupported("specialisation constants whose id or default is not constant"))? as u32;
+    l.out.description.spec_names.entry(id).or_default();
+    Ok(l.out.emit(ir::SpecConstant, site.ty, &[id, site[1].0]))
+}
+
+fn read_built_in<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
+    let row = BUILT_INS.iter().find(|row| row.0 == site.name && (row.2 > 1) == (site.arguments.len() == 1));
+    let &(_, built_in, lanes) = row.filter(|_| l.out.ty(site.ty).is_int()).ok_or_else(|| site.wrong())?;
+    let bytes = if l.is_kernel() && (lanes > 1 || built_in == BuiltIn::LocalInvocationIndex) {
+        l.out.description.data_layout.pointer_bytes
+    } else {
+        4
+    };
+    let scalar = l.out.int_type(bytes as u32 * 8);
+    let ty = l.out.lanes_of(scalar, lanes);
+    let variable = l.built_in(built_in, ty, Scalar::Unsigned(bytes as u32 * 8));
+    let whole = l.out.load(ty, variable);
+    let value = site.arguments.first().map_or(whole, |lane| l.out.emit(ir::ExtractElement, scalar, &[whole.0, lane.0]));
+    Ok(l.out.resize(value, site.ty, false))
+}
+
+/// The last argument names the resource, and holds its record.
+fn handle<'m>(l: &mut Lifter<'m>, call: Call<'m>) -> Result<Id> {
+    let (index, name) = (call.argument(3), call.argument(4));
+    let resource = l.resources.get(&name.result()).copied();
+    let resource = resource.ok_or_else(|| l.unsupported(format!("resources without a record: {}", shown(name))))?;
+    let lifted = l.value(index)?;
+    let handle = l.out.resource(resource, lifted);
+    if l.out.description.resources[&resource].is_array && is_non_uniform(index) {
+        l.out.description.mark(handle, Marks::NON_UNIFORM);
+    }
+    Ok(handle)
+}
+
+/// Whether an index may have been computed from one that is marked as non-uniform.
+pub fn is_non_uniform(index: Value<'_>) -> bool {
+    let (mut pending, mut seen) = (vec![index], FxHashSet::default());
+    while let Some(value) = pending.pop() {
+        let name = value.as_call().map(|call| stem(str::from_utf8(call.callee_name()).unwrap_or_default()));
+        if name.is_some_and(|name| name.ends_with(".resource.nonuniformindex")) || seen.len() > limits::HANDLE_HOPS {
+            return true;
+        }
+        let passes_on = matches!(value.op(), ir::Phi | ir::Select | ir::Freeze)
+            || matches!(Class::of(value.op()), Class::IntBinary | Class::Cast);
+        if passes_on && seen.insert(value.result()) {
+            value.for_each_id(|position, _| pending.push(value.operand(position)));
+        }
+    }
+    false
+}
+
+fn start_of_buffer<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
+    let is_start = l.out.type_view(site[0]).is_pointer() && site.call.argument(1).int() == Some(0);
+    if is_start { Ok(site[0]) } else { Err(l.unsupported(format!("pointers into a resource: {}", site.name))) }
+}
+
+impl<'m> Lifter<'m> {
+    /// A call whose arguments are those of a SPIR-V instruction, in the grammar's order.
+    pub(super) fn spirv_call(&mut self, call: Call<'m>, operation: Operation, decorations: Decorations) -> Result<Id> {
+        let given: Vec<_> = call.arguments().collect();
+        let kinds = calls::classify(operation, &given).ok_or_else(|| wrong_arguments(call))?;
+        let mut arguments = Vec::with_capacity(given.len());
+        for (argument, kind) in given.into_iter().zip(kinds) {
+            arguments.push(match kind {
+                Argument::Value => self.value(argument)?,
+                Argument::Literal => self.out.literal(argument.word(0)),
+                Argument::Type => self.ty(argument.ty())?,
+                Argument::String => self.out.metadata_string(&text_at(argument).ok_or_else(|| wrong_arguments(call))?),
+            });
+        }
+        let ty = self.ty(Value(*call).ty())?;
+        let id = self.native(operation, ty, &arguments)?;
+        if !decorations.is_empty() {
+            self.out.description.decorations.insert(id, decorations);
+        }
+        Ok(id)
+    }
+
+    /// Emits a `Native`, once it is known to be one that the module's kind has and that a block may hold.
+    pub(super) fn native(&mut self, operation: Operation, ty: Id, arguments: &[Id]) -> Result<Id> {
+        let role = match operation {
+            Operation::Core(opcode) => opcode.role(),
+            Operation::Extended(spvdx_model::spirv::ExtSet::Glsl, _) if self.is_kernel() => {
+                return Err(self.unsupported(format!("shader operations in a kernel: {operation}")));
+            }
+            Operation::Extended(..) => Role::Other,
+        };
+        let branches = role == Role::Terminator
+            && operation.class() == Some(spvdx_model::spirv::Class::ControlFlow)
+            && !arguments.is_empty()
+            && operation != spvdx_model::spirv::op::AbortKHR.into();
+        if branches || !matches!(role, Role::Other | Role::Terminator | Role::Constant) {
+            return Err(self.unsupported(format!("instructions that cannot be called: {operation}")));
+        }
+        let id = self.out.native(operation, ty, arguments);
+        if role == Role::Terminator {
+            self.end_invocation();
+        }
+        Ok(id)
+    }
+
+    /// The input variable of a built-in. If the module has none, it is declared with that type.
+    pub(super) fn built_in(&mut self, built_in: BuiltIn, ty: Id, scalar: Scalar) -> Id {
+        *self.built_ins.entry(built_in).or_insert_with(|| {
+            let global = self.out.variable(built_in.to_string().as_bytes(), ty, space::INPUT);
+            let variable = StageVariable { built_in: Some(built_in), ..StageVariable::new(scalar) };
+            self.out.description.stage_variables.insert(global, variable);
+            global
+        })
+    }
+}
+
+/// The text in the constant that a pointer points to, up to its zero.
+pub fn text_at(pointer: Value<'_>) -> Option<Vec<u8>> {
+    let (operation, first) = pointer.operation();
+    let global = if operation == ir::AddrSpaceCast { pointer.operand(first) } else { pointer };
+    let bytes = global.as_symbol()?.initializer().filter(|it| it.ty().element().and_then(|it| it.bits()) == Some(8))?;
+    Some(
+        (0..)
+            .map_while(|index| bytes.element_bits(index))
+            .map(|byte| byte as u8)
+            .take_while(|&byte| byte != 0)
+            .collect(),
+    )
+}

@@ -1,0 +1,228 @@
+//! Types, constants and globals, each lifted when it is first used.
+
+use spvdx_model::llvm::{self, Kind, Symbol, Type, Value, at, flag, linkage, op, visibility};
+use spvdx_model::spirv::StorageClass;
+use spvdx_model::{Id, InstRef, Role, limits, printable};
+
+use super::Lifter;
+use crate::hub::space;
+use crate::llvm_ir::{blank_symbol, types};
+use crate::{Failure, Result};
+
+/// A symbol's name, for a message.
+pub fn shown(symbol: Value<'_>) -> String {
+    printable(&symbol.name_text()).into_owned()
+}
+
+impl<'m> Lifter<'m> {
+    /// The hub's address space for one of the input.
+    pub(super) fn space(&self, space: u32) -> u32 {
+        if space == space::GLOBAL && !self.is_kernel() { space::PRIVATE } else { space }
+    }
+
+    /// None for no type, and for a token.
+    pub(super) fn ty(&mut self, ty: Type<'_>) -> Result<Id> {
+        if ty.exists() && self.ids.get(ty.result()).is_none() {
+            let lifted = self.nested(*ty, |lifter| lifter.new_type(ty))?;
+            *self.ids.entry(ty.result()) = lifted;
+        }
+        Ok(*self.ids.get(ty.result()))
+    }
+
+    /// Lifts something that may be made of others of its kind, or wrongly of itself.
+    fn nested(&mut self, place: InstRef<'_>, lift: impl FnOnce(&mut Self) -> Result<Id>) -> Result<Id> {
+        if self.depth >= limits::BITCODE_CONSTANT_NESTING {
+            return Err(Failure::unsupported(place, "types and constants that nest beyond spvdx's limit"));
+        }
+        self.depth += 1;
+        let lifted = lift(self);
+        self.depth -= 1;
+        lifted
+    }
+
+    fn new_type(&mut self, ty: Type<'_>) -> Result<Id> {
+        match ty.op() {
+            op::TypeToken => Ok(Id::NONE),
+            op::TypePointer => {
+                let space = self.space(ty.address_space().unwrap_or(0));
+                Ok(self.out.pointer_in(space))
+            }
+            op::TypeTarget => self.target_type(ty),
+            op::TypeNamedStruct | op::TypeOpaque => {
+                let operands = self.operands(*ty, Self::constant)?;
+                let id = self.out.push(ty.op(), Id::NONE, &operands);
+                self.out.tables().set_name(id, ty.name());
+                Ok(id)
+            }
+            op::TypeVector
+                if ty.lanes().is_some_and(|lanes| lanes == 0 || lanes > limits::SPIRV_COMPOSITE_PARTS as u64) =>
+            {
+                Err(Failure::unsupported(*ty, format!("type: {ty}")))
+            }
+            op::TypeVoid
+            | op::TypeInt
+            | op::TypeHalf
+            | op::TypeBFloat
+            | op::TypeFloat
+            | op::TypeDouble
+            | op::TypeArray
+            | op::TypeVector
+            | op::TypeStruct
+            | op::TypeFunction => {
+                self.operands(*ty, Self::constant).map(|operands| self.out.intern(ty.op(), Id::NONE, &operands))
+            }
+            _ => Err(self.unsupported(format!("type: {ty}"))),
+        }
+    }
+
+    /// At the instruction that is being lifted.
+    pub(super) fn unsupported(&self, feature: impl Into<String>) -> Failure {
+        Failure::Unsupported { feature: feature.into(), offset: self.out.offset as usize }
+    }
+
+    /// A buffer's handle is a pointer to its start.
+    fn target_type(&mut self, ty: Type<'_>) -> Result<Id> {
+        let lifted = match (ty.target_name().unwrap_or_default(), ty.target_integers()) {
+            (types::BUFFER, &[class, ..]) => Some(self.out.pointer_in(space::of_class(StorageClass(class)))),
+            (types::PADDING, &[bytes]) => {
+                let byte = self.out.int_type(8);
+                Some(self.out.array_type(byte, bytes.into()))
+            }
+            (name, integers) => {
+                let types = ty.target_types().map(|ty| self.ty(ty)).collect::<Result<Vec<_>>>()?;
+                types::parse(&mut self.out, name, &types, integers)
+            }
+        };
+        lifted.ok_or_else(|| self.unsupported(format!("type: {ty}")))
+    }
+
+    /// An instruction's operands with the hub's types, blocks, and values by `lift`, and without attributes.
+    pub(super) fn operands<'i>(
+        &mut self,
+        inst: InstRef<'i>,
+        lift: fn(&mut Self, Value<'i>) -> Result<Id>,
+    ) -> Result<Vec<u32>> {
+        let (mut operands, mut outcome) = (inst.operands().to_vec(), Ok(()));
+        llvm::for_each_operand(inst, |index, field| {
+            let id = match field.kind {
+                _ if !field.kind.is_id() || inst.id(index).is_none() || outcome.is_err() => return,
+                Kind::Type => self.ty(Type(inst.arg(index))),
+                Kind::Value | Kind::Block => lift(self, Value(inst.arg(index))),
+                _ => Ok(Id::NONE),
+            };
+            outcome = id.map(|id| operands[index] = id.0);
+        });
+        outcome.map(|()| operands)
+    }
+
+    /// An operand in code. What the hub does not have as a constant is computed in the open block.
+    pub(super) fn value(&mut self, value: Value<'_>) -> Result<Id> {
+        if let Some(&resource) = self.resources.get(&value.result()).filter(|_| self.ids.get(value.result()).is_none())
+        {
+            let first = self.out.u32(0);
+            return Ok(self.out.resource(resource, first));
+        }
+        match value.op() {
+            op::ConstantExpr => self.nested(*value, |lifter| lifter.compute(lifter.def(value.result()))),
+            op::Alias => self.nested(*value, |lifter| lifter.value(value.operand(at::Alias::aliasee))),
+            op::ConstantAggregate if holds_address(value) => self.nested(*value, |lifter| {
+                let parts = lifter.operands(*value, Self::value)?.into_iter().map(Id).collect::<Vec<_>>();
+                lifter.ty(value.ty()).map(|ty| lifter.out.compose(ty, &parts))
+            }),
+            _ if value.is_constant() => self.constant(value),
+            op::InlineAsm => Err(self.unsupported("inline assembly")),
+            _ => Some(*self.ids.get(value.result())).filter(|id| id.is_some()).ok_or_else(|| Failure::Invalid {
+                message: "an operand is no value, or does not dominate its use".into(),
+                offset: self.out.offset as usize,
+            }),
+        }
+    }
+
+    /// A constant as an initialiser may have it, or the address of a symbol.
+    pub(super) fn constant(&mut self, value: Value<'_>) -> Result<Id> {
+        let known = *self.ids.get(value.result());
+        if known.is_some() {
+            return Ok(known);
+        }
+        let lifted = match value.op() {
+            op::Global => return self.global(Symbol(*value)),
+            op::Function => self.request_function(Symbol(*value)),
+            _ => self.nested(*value, |lifter| lifter.new_constant(value))?,
+        };
+        *self.ids.entry(value.result()) = lifted;
+        Ok(lifted)
+    }
+
+    fn new_constant(&mut self, value: Value<'_>) -> Result<Id> {
+        let ty = self.ty(value.ty())?;
+        match value.op() {
+            op::Alias => self.constant(value.operand(at::Alias::aliasee)),
+            op::Undef | op::Poison => Ok(self.out.undef(ty)),
+            op::ConstantInt | op::ConstantFloat if value.operand_count() <= 2 => Ok(self.out.number(ty, value.wide(0))),
+            op::BlockAddress => Err(self.unsupported("addresses of blocks")),
+            other if value.role() == Role::Constant => {
+                self.operands(*value, Self::constant).map(|operands| self.out.intern(other, ty, &operands))
+            }
+            _ => Err(Failure::invalid(*value, "a constant holds what is no constant")),
+        }
+    }
+
+    /// In a shader, what is hidden or need not be emitted is the module's own.
+    pub(super) fn linkage(&self, symbol: Symbol<'_>) -> u32 {
+        let is_hidden = symbol.word(at::Global::visibility) == visibility::HIDDEN && !self.is_kernel();
+        let is_defined = symbol.op() == op::Global || !symbol.is_declaration();
+        match symbol.linkage() {
+            linkage::AVAILABLE_EXTERNALLY | linkage::PRIVATE => linkage::INTERNAL,
+            linkage::LINK_ONCE | linkage::LINK_ONCE_ODR if !self.is_kernel() => linkage::INTERNAL,
+            _ if is_hidden && is_defined => linkage::INTERNAL,
+            other => other,
+        }
+    }
+
+    /// The operands of a global or a function, but for an initialiser.
+    pub(super) fn symbol_operands(&mut self, symbol: Symbol<'_>) -> Result<Vec<u32>> {
+        let mut operands = blank_symbol(symbol.op());
+        operands[at::Global::value_type] = self.ty(symbol.value_type())?.0;
+        operands[at::Global::linkage] = self.linkage(symbol);
+        operands[at::Global::flags] = symbol.word(at::Global::flags) & flag::CONSTANT;
+        operands[at::Global::alignment] = symbol.alignment();
+        Ok(operands)
+    }
+
+    fn global(&mut self, global: Symbol<'_>) -> Result<Id> {
+        let is_private =
+            [space::FUNCTION, space::CONSTANT, space::PRIVATE].contains(&self.space(global.address_space()));
+        if !self.is_kernel() && is_private && global.is_declaration() {
+            return Err(Failure::unsupported(*global, format!("imported variable: {}", shown(global.value()))));
+        }
+        let user = std::mem::replace(&mut self.out.offset, global.offset() as u32);
+        let (operands, ty) = (self.symbol_operands(global)?, self.ty(global.value().ty())?);
+        let id = self.out.push(op::Global, ty, &operands);
+        self.out.tables().set_name(id, global.name());
+        *self.ids.entry(global.result()) = id;
+        // Only an initialiser tells a kernel's own global from one that it imports.
+        if let Some(value) = global.initializer().filter(|value| self.is_kernel() || !value.is_undef()) {
+            let initializer = self.nested(*global, |lifter| lifter.constant(value))?;
+            self.out.operands_mut(id)[at::Global::initializer] = initializer.0;
+        }
+        self.describe_global(global, id)?;
+        self.out.offset = user;
+        Ok(id)
+    }
+}
+
+/// Whether a constant has a symbol or an expression in it.
+fn holds_address(value: Value<'_>) -> bool {
+    let (mut pending, mut seen) = (vec![value], rustc_hash::FxHashSet::default());
+    while let Some(value) = pending.pop() {
+        match value.op() {
+            op::ConstantAggregate if seen.insert(value.result()) => {
+                let parts = (0..value.operand_count()).map(|index| value.operand(index));
+                pending.extend(parts.filter(|part| !matches!(part.op(), op::ConstantInt | op::ConstantFloat)));
+            }
+            op::ConstantExpr | op::Global | op::Alias | op::Function => return true,
+            _ => {}
+        }
+    }
+    false
+}
