@@ -58,7 +58,17 @@ impl Lowering<'_> {
 
     pub(super) fn symbol_name(&mut self, symbol: Value<'_>) -> Vec<u8> {
         let fixed = self.names.fixed.remove(&symbol.result());
-        fixed.unwrap_or_else(|| self.names.symbols.claim(&unreserved(symbol.name())))
+        fixed.filter(|name| !name.is_empty()).unwrap_or_else(|| {
+            // What `llvm.compiler.used` holds must have a name.
+            let built_in = self.description.stage_variables.get(&symbol.result()).and_then(|it| it.built_in);
+            let name = match (symbol.name(), built_in) {
+                (b"", Some(built_in)) => format!("__spirv_BuiltIn{built_in}").into_bytes(),
+                (b"", None) if symbol.op() == op::Function => b"function".to_vec(),
+                (b"", None) => b"variable".to_vec(),
+                (name, _) => unreserved(name),
+            };
+            self.names.symbols.claim(&name)
+        })
     }
 
     /// Gives a parameter, a block or an instruction of the output the name of one of the hub, unless it has one.
