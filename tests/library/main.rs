@@ -6,5 +6,6 @@ mod corpus;
 mod damage;
 mod diff;
 mod dxil;
+mod llvm;
 mod spirv;
 mod support;

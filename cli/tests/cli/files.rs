@@ -127,10 +127,9 @@ fn bitcode_that_is_no_dxil_is_named_and_passed_over_in_a_folder() {
     let (scratch, listing) = (Scratch::new(), crate::dxil_text::disassemble(&corpus_file(BINARIES[1])));
     scratch.write("build/shader.bc", assemble(&(listing + "; .bitcode")));
     scratch.write("build/old.bc", assemble("; .bitcode\ntarget triple = \"x86_64-pc-linux\""));
-    let (identification, module) = ([0x1435, 1, 0].map(u32::to_le_bytes), [0x0c21, 1, 0].map(u32::to_le_bytes));
-    scratch.write("build/new.bc", [b"BC\xc0\xde", identification.as_flattened(), module.as_flattened()].concat());
+    scratch.write("build/new.bc", assemble("define void @f(ptr %p) {\n ret i32 0\n}"));
     assert_eq!(scratch.run(&["validate", "build"]).stdout, "1 file: 1 valid (1 DXIL)\n");
-    for (file, words) in [("build/old.bc", "x86_64-pc-linux"), ("build/new.bc", "only that of LLVM 3.7")] {
+    for (file, words) in [("build/old.bc", "x86_64-pc-linux"), ("build/new.bc", "llvm-terminator")] {
         let run = scratch.run(&["validate", file]);
         assert!(run.status == 1 && run.stdout.contains(words), "{}", run.stdout);
     }

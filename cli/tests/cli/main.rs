@@ -6,6 +6,7 @@ mod dxil_text;
 mod files;
 mod info;
 mod link;
+mod llvm_ir;
 mod reports;
 mod rule_examples;
 mod sign;

@@ -121,14 +121,14 @@ fn a_wrapper_and_padding_come_back() {
 }
 
 #[test]
-fn a_newer_llvm_is_refused_by_name() {
+fn an_llvm_between_the_two_is_refused_by_name() {
     let mut stream = Stream::default();
     stream.push(Step::Enter { block: block::IDENTIFICATION, width: 5 });
-    stream.push_record(record(1), &b"LLVM22.1.0".map(u64::from));
-    for step in [Step::End, Step::Enter { block: block::MODULE, width: 3 }, Step::End] {
+    stream.push_record(record(1), &b"LLVM14.0.6".map(u64::from));
+    for step in [Step::End, Step::Enter { block: block::STRINGS, width: 3 }, Step::End] {
         stream.push(step);
     }
-    assert!(read(&write_stream(&stream).unwrap(), 0).unwrap_err().message.contains("LLVM22.1.0"));
+    assert!(read(&write_stream(&stream).unwrap(), 0).unwrap_err().message.contains("LLVM14.0.6"));
 }
 
 #[test]

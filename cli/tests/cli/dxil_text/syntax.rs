@@ -88,7 +88,7 @@ fn an_error_has_its_place_and_what_was_expected() {
         ("@g = global i8* ^@h\n@h = global i16 0", "`@h` is used as `i8*`, and defined as `i16*`"),
         ("@g = external global ^%t", "the type `%t` is used and never defined"),
         ("@g = external global void^*", "nothing points to `void`: use `i8*`"),
-        ("@g = global ^ptr null", "found `ptr`: only the text of LLVM 3.7"),
+        ("target triple = \"dxil-ms-dx\"\n@g = global ^ptr null", "found `ptr`, which LLVM 3.7"),
         ("@g = global i8 0, section ^\"é", "expected a string, found a string without its closing quote"),
         ("^%t = type { [1 x %t] }", "a struct holds itself"),
         ("!a = !{^!1}", "the metadata node `!1` is used and never defined"),

@@ -42,6 +42,9 @@ pub fn is_current(text: &str) -> bool {
 
 /// The version to parse a text as, if anything in it says.
 pub fn version_of(text: &str) -> Option<Version> {
+    if crate::dxil::read_directives(text).is_ok_and(|directives| directives.is_bitcode) {
+        return Some(Version::DXIL);
+    }
     let (mut lexer, mut found, mut is_in_triple) = (Lexer::new(text), None, false);
     loop {
         match lexer.next_token() {

@@ -1,0 +1,117 @@
+//! Where the rules of current LLVM IR differ from those of LLVM 3.7.
+
+use spvdx::{Options, Severity, Validator};
+
+use super::llvm_tool;
+
+const VALID: &str = "";
+
+/// The rule that is broken, and the body of a function. A `;` ends a line, and what follows `|` is outside the function.
+/// `ENTRY`, `ANCHOR`, `LOOP(token)` and `WAVE(token)` are convergent calls.
+#[rustfmt::skip]
+const CASES: &[(&str, &str)] = &[
+    (VALID, "call i64 @f(float 0.0)"),
+    (VALID, "%x = alloca i32, addrspace(5); store float 0.0, ptr addrspace(5) %x"),
+    (VALID, "cmpxchg ptr %p, ptr null, ptr %p monotonic seq_cst; atomicrmw xchg ptr %p, float 0.0 monotonic"),
+    (VALID, "ret void; nowhere:; %x = phi i32"),
+    (VALID, "%x = bitcast ptr %p to <1 x ptr>"),
+    (VALID, "call i64 @llvm.expect.with.probability.i64(i64 1, i64 1, double 0.5)"),
+    (VALID, "call float @llvm.fabs.f64(float 1.0)"),
+    (VALID, "call void @llvm.memcpy.p0.p0.i32(ptr %p, ptr %p, i32 4, i1 false)"),
+    (VALID, "| declare void @g() readnone readonly; !llvm.module.flags = !{!0}; !0 = !{i32 8, !\"PIC Level\", i32 2}"),
+    ("llvm-addressing", "%x = load %Hidden, ptr %p | %Hidden = type opaque"),
+    ("llvm-operand-type", "store i32 0, i32 %i"),
+    ("llvm-operand-type", "%x = fneg i32 %i"),
+    ("llvm-operand-type", "%x = select nnan i1 %c, i32 1, i32 2"),
+    ("llvm-operand-type", "atomicrmw fadd ptr %p, i32 1 monotonic"),
+    ("llvm-atomic", "atomicrmw add ptr %p, float 1.0 monotonic"),
+    ("llvm-cast", "%x = fpext half 0.0 to bfloat"),
+    ("llvm-dominance", "call void @llvm.assume(i1 true) [ \"align\"(ptr %q, i32 4) ]; %q = freeze ptr %p"),
+    ("llvm-function", "| declare token @g()"),
+    ("llvm-function", "| declare spir_kernel i32 @g()"),
+    ("llvm-attribute-place", "| declare void @g(i32 align 4)"),
+    ("llvm-attribute-place", "| declare void @g(i32 nofpclass(nan))"),
+    ("llvm-attribute-place", "| declare void @g(i32 range(i8 0, 4))"),
+    ("llvm-attribute-place", "| declare void @g(ptr byval(%Hidden)); %Hidden = type opaque"),
+    ("llvm-attribute-place", "| declare captures(none) ptr @g()"),
+    ("llvm-intrinsic", "call i32 @llvm.smax.i32(i32 1, i64 2)"),
+    ("llvm-intrinsic", "call i32 @llvm.abs.i32(i32 1, i1 %c)"),
+    ("llvm-data-layout", "| target datalayout = \"e-Gx\""),
+
+    (VALID, "%e = ENTRY; br label %h; h:; %l = LOOP(%e); br label %n; n:; %m = LOOP(%l); WAVE(%m); br i1 %c, label %n, label %t; \
+        t:; WAVE(%l); br i1 %c, label %h, label %x; x:; WAVE(%l); WAVE(%e)"),
+    (VALID, "br label %h; h:; %a = ANCHOR; WAVE(%a); br i1 %c, label %h, label %x; x:"),
+    ("llvm-convergence", "%e = ENTRY; call void @wave()"),
+    ("llvm-convergence", "br label %h; h:; %e = ENTRY"),
+    ("llvm-convergence", "%a = ANCHOR; %e = ENTRY"),
+    ("llvm-convergence", "WAVE(none)"),
+    ("llvm-convergence", "%e = ENTRY; call void @g() [ \"convergencectrl\"(token %e) ] | declare void @g()"),
+    ("llvm-convergence", "%e = ENTRY; br label %h; h:; WAVE(%e); br i1 %c, label %h, label %x; x:"),
+    ("llvm-convergence", "%e = ENTRY; br label %h; h:; br label %t; t:; %l = LOOP(%e); br i1 %c, label %h, label %x; x:"),
+    ("llvm-convergence", "%e = ENTRY; br label %h; h:; br label %n; n:; %m = LOOP(%e); br i1 %c, label %n, label %t; \
+        t:; br i1 %c, label %h, label %x; x:"),
+    ("llvm-convergence", "%e = ENTRY; %a = ANCHOR; br i1 %c, label %t, label %x; t:; WAVE(%e); br label %x; x:; WAVE(%a)"),
+
+    (VALID, "#dbg_value(i32 %x, !94, !DIExpression(), !93); %x = add i32 1, 2, !dbg !93"),
+    ("llvm-debug-location", "%x = add i32 1, 2, !dbg !DILocation(line: 1, scope: !0) | \
+        !0 = distinct !DISubprogram(name: \"g\", unit: !90, spFlags: DISPFlagDefinition)"),
+    ("llvm-debug-location", "call void @f(ptr %p, i32 %i, i1 %c)"),
+    ("llvm-debug-variable", "#dbg_value(i32 %i, !94, !DIExpression(DW_OP_LLVM_fragment, 16, 32), !93)"),
+    ("llvm-debug-variable", "#dbg_declare(float 0.0, !94, !DIExpression(), !93)"),
+    ("llvm-debug-variable", "#dbg_value(i32 %i, !94, !DIExpression(), !93); \
+        #dbg_value(i32 %i, !DILocalVariable(name: \"j\", arg: 2, scope: !92), !DIExpression(), !93)"),
+    ("llvm-debug-node", "#dbg_value(i32 %i, !94, !DIExpression(DW_OP_bit_piece, 0, 8), !93)"),
+    ("llvm-debug-node", "| @g = global i32 0, !dbg !0; !0 = distinct !DIGlobalVariable(name: \"g\", type: !95)"),
+    ("llvm-debug-node", "| !list = !{!0}; !0 = distinct !DISubprogram(name: \"g\", spFlags: DISPFlagDefinition)"),
+    ("llvm-debug-node", "| !list = !{!0}; !0 = distinct !DICompileUnit(language: DW_LANG_C, file: !91)"),
+];
+
+const DECLARATIONS: &str = r#"
+declare void @wave() convergent
+!llvm.dbg.cu = !{!90}
+!llvm.module.flags = !{!96}
+!90 = distinct !DICompileUnit(language: DW_LANG_C, file: !91, emissionKind: FullDebug)
+!91 = !DIFile(filename: "a.c", directory: "")
+!92 = distinct !DISubprogram(name: "f", unit: !90, spFlags: DISPFlagDefinition)
+!93 = !DILocation(line: 1, scope: !92)
+!94 = !DILocalVariable(name: "i", arg: 2, scope: !92, type: !95)
+!95 = !DIBasicType(name: "int", size: 32)
+!96 = !{i32 2, !"Debug Info Version", i32 3}
+"#;
+
+fn module_of(rule: &str, case: &str) -> String {
+    let line = |line: &str| {
+        let maker = "call token @llvm.experimental.convergence.";
+        let line = line.replace("ENTRY", &format!("{maker}entry()")).replace("ANCHOR", &format!("{maker}anchor()"));
+        let with_token = [("LOOP(", format!("{maker}loop()")), ("WAVE(", "call void @wave()".to_owned())];
+        let call = with_token.iter().find_map(|(word, call)| Some((line.split_once(word)?, call)));
+        call.map_or(line.clone(), |((result, token), call)| {
+            format!("{result}{call} [ \"convergencectrl\"(token {token} ]")
+        }) + "\n"
+    };
+    let (body, outside) = case.split_once('|').unwrap_or((case, ""));
+    let [body, outside] = [body, outside].map(|lines| lines.split(';').map(line).collect::<String>());
+    let subprogram = if rule.contains("debug") || case.contains("dbg") { "!dbg !92" } else { "" };
+    format!(
+        "{outside}define void @f(ptr %p, i32 %i, i1 %c) convergent {subprogram} {{\n{body}ret void\n}}{DECLARATIONS}"
+    )
+}
+
+#[test]
+fn each_case_breaks_just_its_rule() {
+    for &(rule, case) in CASES {
+        let report = Validator::new(Options::default()).validate(module_of(rule, case).as_bytes());
+        let found: Vec<_> = report.diagnostics.iter().map(|found| (found.rule.id(), found.severity)).collect();
+        let severity = if rule.contains("debug") { Severity::Warning } else { Severity::Error };
+        assert_eq!(found, Vec::from_iter((rule != VALID).then_some((rule, severity))), "{case}\n{report:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn reference_llvm_objects_to_the_same_cases() {
+    for &(rule, case) in CASES {
+        let verdict = llvm_tool(&["llvm-as"], module_of(rule, case).as_bytes());
+        assert_eq!(verdict.is_ok(), rule == VALID, "{case}\n{:?}", verdict.err());
+    }
+}
