@@ -11,7 +11,7 @@ use spvdx_model::Module;
 use spvdx_model::analysis::Functions;
 use spvdx_model::dxil::PartName;
 use spvdx_model::llvm::bitcode::{Step, codes};
-use spvdx_model::llvm::op;
+use spvdx_model::llvm::{Shape, Version, op};
 use spvdx_readers::dxil::read_container;
 use spvdx_readers::llvm::bitcode::{read, read_module, read_stream};
 use spvdx_readers::llvm::text::parse;
@@ -134,19 +134,13 @@ fn every_opcode_comes_back() {
     assert_eq!(text(&module), text(&parse(EVERYTHING).unwrap()));
     assert_eq!(to_bytes(&module).unwrap(), bytes);
     assert_eq!(broken_rules(&module), [""; 0]);
-    let tables = [
-        codes::SETTINGS,
-        codes::SIMPLE_TYPES,
-        codes::CASTS,
-        codes::INT_BINARY,
-        codes::FLOAT_BINARY,
-        codes::DEBUG_NODES,
-    ];
+    let tables = [codes::SETTINGS, codes::SIMPLE_TYPES, codes::CASTS, codes::INT_BINARY, codes::FLOAT_BINARY];
     let missing = tables
         .iter()
         .flat_map(|table| table.0)
         .map(|row| row.1)
-        .filter(|&op| module.insts().all(|inst| inst.op() != op));
+        .chain(Shape::all(Version::DXIL).iter().map(|shape| shape.op))
+        .filter(|&op| Version::DXIL.has(op) && module.insts().all(|inst| inst.op() != op));
     // Text has no dependent libraries, and names the label type only in passing.
     assert_eq!(missing.collect::<Vec<_>>(), [op::DependentLibrary, op::TypeLabel]);
 }

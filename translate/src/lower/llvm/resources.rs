@@ -54,7 +54,10 @@ impl<'h> Lowering<'h> {
         resource: &Resource,
         contents: &mut Contents,
     ) -> Result<Declared> {
-        let (space, name) = (global.address_space(), unreserved(Some(global.name()).filter(|name| !name.is_empty()).unwrap_or(b"resource")));
+        let (space, name) = (
+            global.address_space(),
+            unreserved(Some(global.name()).filter(|name| !name.is_empty()).unwrap_or(b"resource")),
+        );
         let handle_type = match &resource.kind {
             ResourceKind::Opaque => self.ty(global.value_type())?,
             ResourceKind::Buffer(layout) if !self.bindings.descriptors.contains_key(&global.result()) => {

@@ -119,7 +119,8 @@ impl<'h> Lowering<'h> {
     }
 
     fn inline_assembly(&mut self, assembly: Value<'_>, function_type: Id) -> Id {
-        let triple = format!("spir{}-unknown-unknown", if self.description.data_layout.pointer_bytes == 8 { "64" } else { "" });
+        let triple =
+            format!("spir{}-unknown-unknown", if self.description.data_layout.pointer_bytes == 8 { "64" } else { "" });
         let target = self.out.intern(op::AsmTargetINTEL, Id::NONE, &with_string(&[], triple.as_bytes()));
         let (text, next) = bytes_at(assembly.0, at::InlineAsm::text);
         let operands = with_string(&with_string(&[function_type.0, target.0], text), bytes_at(assembly.0, next).0);

@@ -101,7 +101,8 @@ impl<'h> Lowering<'h> {
     fn matrix_component(&mut self, inst: Value<'h>) -> Result<Id> {
         let [whole, base, index] = [0, 1, 2].map(|position| Operation::argument(inst.0, position));
         let whole = self.type_id(Type(whole.0))?;
-        let (base, type_id) = (self.pointer_as(base, whole)?, self.pointer_to(inst.ty(), Some(self.out.def(whole).id(0)))?);
+        let (base, type_id) =
+            (self.pointer_as(base, whole)?, self.pointer_to(inst.ty(), Some(self.out.def(whole).id(0)))?);
         self.value(index).map(|index| self.out.emit(op::AccessChain, type_id, &[base.0, index.0]))
     }
 

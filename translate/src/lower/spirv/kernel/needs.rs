@@ -1,9 +1,9 @@
 //! The capabilities of a kernel that the grammar does not give, or of which it only lists alternatives.
 
 use spvdx_model::spirv::ext::OpenCl;
-use spvdx_model::spirv::{ExtSet, Extension, StorageClass, Version, 
-    AccessQualifier, BuiltIn, Capability as C, Class, Decoration, Dim, FPFastMathMode, GroupOperation, ImageOperands,
-    op, opcode_info,
+use spvdx_model::spirv::{
+    AccessQualifier, BuiltIn, Capability as C, Class, Decoration, Dim, ExtSet, Extension, FPFastMathMode,
+    GroupOperation, ImageOperands, StorageClass, Version, op, opcode_info,
 };
 use spvdx_model::{InstRef, Module, Role};
 

@@ -181,7 +181,8 @@ impl Collector<'_> {
                 .since
                 .is_some_and(|since| since <= self.version && (since > Version::V1_0 || needs.extensions.is_empty()));
             // Where a row names no extension, its capability does.
-            let is_optional = |capability: &Capability| !matches!(*capability, Capability::Kernel | Capability::Addresses);
+            let is_optional =
+                |capability: &Capability| !matches!(*capability, Capability::Kernel | Capability::Addresses);
             let is_left_to_capability = needs.extensions.is_empty()
                 && (needs.since.is_none() || needs.capabilities.iter().any(is_optional) && !cause.is_capability);
             if !is_core && !is_left_to_capability {
@@ -204,7 +205,11 @@ impl Collector<'_> {
             if let Some((name, extension, version)) = super::kernel::needs::late_form(inst)
                 && version.is_none_or(|version| version > self.version)
             {
-                self.require(extension.as_slice(), version, Cause { name, offset: inst.offset(), is_capability: false })?;
+                self.require(
+                    extension.as_slice(),
+                    version,
+                    Cause { name, offset: inst.offset(), is_capability: false },
+                )?;
             }
         }
         Ok(())
