@@ -229,23 +229,27 @@ impl<'m> Lifter<'m> {
     }
 
     fn bitcast(&mut self, value: Id, from: Id, to: Id) -> Id {
-        let [from_pointer, to_pointer] = [from, to].map(|ty| self.out.ty(ty).scalar().is_pointer());
-        let address_bits = self.out.description.data_layout.pointer_bytes as u32 * 8;
-        let address = self.out.int_type(address_bits);
-        match (from_pointer, to_pointer) {
-            (true, true) => self.out.emit(ir::AddrSpaceCast, to, &[value.0, 0]),
-            (true, false) if self.out.ty(to).is_int() => self.out.emit(ir::PtrToInt, to, &[value.0, 0]),
-            (true, false) => {
-                let address = self.out.shaped_like(from, address);
+        match [from, to].map(|ty| self.out.ty(ty).scalar().is_pointer()) {
+            [true, true] => self.out.emit(ir::AddrSpaceCast, to, &[value.0, 0]),
+            [true, false] => {
+                let address = self.address_type(from, to);
                 let number = self.out.emit(ir::PtrToInt, address, &[value.0, 0]);
                 self.out.cast(ir::BitCast, number, to)
             }
-            (false, true) => {
-                let address = if self.out.ty(from).is_int() { from } else { self.out.shaped_like(to, address) };
+            [false, true] => {
+                let address = self.address_type(to, from);
                 let number = self.out.cast(ir::BitCast, value, address);
                 self.out.cast(ir::IntToPtr, number, to)
             }
-            (false, false) => self.out.cast(ir::BitCast, value, to),
+            [false, false] => self.out.cast(ir::BitCast, value, to),
         }
+    }
+
+    /// An integer for each of the pointers, with all the bits of `numbers` between them.
+    fn address_type(&mut self, pointers: Id, numbers: Id) -> Id {
+        let lanes = |ty: Id| self.out.ty(ty).lanes().unwrap_or(1) as u32;
+        let bits = self.out.ty(numbers).scalar().bits().unwrap_or(0).saturating_mul(lanes(numbers)) / lanes(pointers);
+        let int = self.out.int_type(bits);
+        self.out.shaped_like(pointers, int)
     }
 }

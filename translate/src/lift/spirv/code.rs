@@ -10,7 +10,6 @@ use spvdx_model::{Id, InstRef, Op, Role};
 use super::Lifter;
 use super::memory::Access;
 use super::pointers::ChainForm;
-use super::types::continued_operands;
 use crate::hub::Operation;
 use crate::{Failure, Result};
 
@@ -123,7 +122,7 @@ impl<'m> Lifter<'m> {
             }
             op::FunctionCall | op::FunctionPointerCallINTEL | op::AsmCallINTEL => self.call(code, type_id),
             op::ExtInst | op::ExtInstWithForwardRefsKHR => self.extended(code, type_id),
-            op::CompositeConstruct => self.composite_construct(continued_operands(code.inst), type_id),
+            op::CompositeConstruct => self.composite_construct(code.inst, type_id),
             _ => {
                 let lifted = match opcode_info(code.op).map(|info| info.class) {
                     Some(Class::Atomic) => return self.atomic(code, type_id),

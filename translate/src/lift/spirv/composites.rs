@@ -6,7 +6,8 @@ use spvdx_model::{Id, InstRef};
 
 use super::Lifter;
 use super::code::Code;
-use crate::Result;
+use super::types::continued_operands;
+use crate::{Failure, Result};
 
 /// In `OpVectorShuffle`, a component that may be anything.
 const UNDEFINED_LANE: u32 = u32::MAX;
@@ -42,12 +43,21 @@ impl<'m> Lifter<'m> {
         }))
     }
 
-    pub(super) fn composite_construct(&mut self, sources: Vec<InstRef<'m>>, type_id: Id) -> Result<Id> {
-        let mut parts = self.values(sources)?;
+    pub(super) fn composite_construct(&mut self, inst: InstRef<'m>, type_id: Id) -> Result<Id> {
+        let mut parts = self.values(continued_operands(inst))?;
         if self.out.ty(type_id).is_vector() {
             parts = parts.into_iter().flat_map(|part| self.lanes_of(part)).collect();
         }
+        self.check_part_count(inst, type_id, parts.len())?;
         Ok(self.construct(type_id, &parts))
+    }
+
+    /// A specialisation constant may give an array another length than its parts were listed for.
+    pub(super) fn check_part_count(&self, inst: InstRef<'_>, type_id: Id, parts: usize) -> Result {
+        match self.out.ty(type_id).length().filter(|&length| length != parts as u64) {
+            Some(length) => Err(Failure::invalid(inst, format!("{parts} parts are given for a composite of {length}"))),
+            None => Ok(()),
+        }
     }
 
     fn lanes_of(&mut self, part: Id) -> Vec<Id> {
@@ -66,6 +76,10 @@ impl<'m> Lifter<'m> {
 
     fn part(&mut self, whole: Id, index: u32) -> Id {
         let ty = self.out.type_view(whole);
+        // An array whose length was a specialisation constant may have become too short.
+        if let Some(element) = ty.element().filter(|_| ty.length() <= Some(index.into())).map(|it| it.result()) {
+            return self.out.undef(element);
+        }
         if ty.op() != ir::TypeNative {
             return self.out.extract(whole, index);
         }
@@ -80,8 +94,8 @@ impl<'m> Lifter<'m> {
         }
         wholes.into_iter().zip(path).rev().fold(part, |part, (whole, &index)| {
             let type_id = self.out.type_of(whole);
-            if !self.is_native(type_id) {
-                return self.out.insert(whole, part, index);
+            if let Some(length) = self.out.ty(type_id).length() {
+                return if u64::from(index) < length { self.out.insert(whole, part, index) } else { whole };
             }
             let index = self.out.literal(index);
             self.out.native(op::CompositeInsert, type_id, &[part, whole, index])

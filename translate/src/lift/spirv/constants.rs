@@ -105,7 +105,11 @@ impl<'m> Lifter<'m> {
     /// The parts of a composite constant.
     pub(super) fn constant_parts(&mut self, inst: InstRef<'m>, type_id: Id) -> Result<Option<Vec<InstRef<'m>>>> {
         Ok(match inst.op() {
-            op::ConstantComposite | op::SpecConstantComposite => Some(continued_operands(inst)),
+            op::ConstantComposite | op::SpecConstantComposite => {
+                let parts = continued_operands(inst);
+                self.check_part_count(inst, type_id, parts.len())?;
+                Some(parts)
+            }
             op::ConstantCompositeReplicateEXT | op::SpecConstantCompositeReplicateEXT => {
                 Some(vec![inst.arg(0); self.copies_in(inst, type_id)?])
             }

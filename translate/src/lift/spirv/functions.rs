@@ -1,6 +1,6 @@
 //! Functions and their control flow.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::analysis::{Block, Function, Functions, Graph};
 use spvdx_model::llvm::{self, at, followed_by, linkage, op as ir};
 use spvdx_model::spirv::{Decoration, Type, op};
@@ -31,6 +31,9 @@ impl<'m> Lifter<'m> {
         let head = self.module.inst(function.insts.start);
         (self.out.offset, self.out.marks) = (head.offset() as u32, Marks::NONE);
         self.function_head(head, function)?;
+        if function.parameters(self.module).count() + 1 != head.arg(1).operand_count() {
+            return Err(Failure::invalid(head, "the function lacks some parameters of its type"));
+        }
         for parameter in function.parameters(self.module) {
             self.parameter(parameter, *self.ids.get(function.id))?;
         }
@@ -183,6 +186,10 @@ impl<'m> Lifter<'m> {
                 let (type_id, words) = (self.type_id(selector)?, selector.width().div_ceil(u32::BITS) as usize);
                 for case in inst.operands_from(2).chunks_exact(words + 1) {
                     operands.extend([self.number(type_id, &case[..words]), *self.ids.get(Id(case[words]))]);
+                }
+                let mut cases = FxHashSet::default();
+                if !operands[2..].iter().step_by(2).all(|&case| cases.insert(case)) {
+                    return Err(Failure::invalid(inst, "two cases of the switch have one value"));
                 }
                 (ir::Switch, operands)
             }

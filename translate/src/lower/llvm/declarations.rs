@@ -51,7 +51,10 @@ pub struct Declarations {
 impl Lowering<'_> {
     /// The type of a function that takes these values of the output. `result` may be none.
     pub(super) fn signature(&mut self, result: Id, arguments: &[Id]) -> Id {
-        let parameters: Vec<_> = arguments.iter().map(|&argument| self.out.type_of(argument)).collect();
+        // Only a function may be named before it is defined.
+        let pointer = self.out.pointer_in(crate::hub::space::FUNCTION);
+        let type_of = |&argument: &Id| Some(self.out.type_of(argument)).filter(|ty| ty.is_some()).unwrap_or(pointer);
+        let parameters: Vec<_> = arguments.iter().map(type_of).collect();
         let result = if result.is_some() { result } else { self.out.simple_type(op::TypeVoid) };
         self.out.function_type(result, &parameters, false)
     }

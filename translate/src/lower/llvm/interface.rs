@@ -114,7 +114,9 @@ impl<'h> Lowering<'h> {
         let mut nodes = Vec::new();
         for function in symbols(self.hub).filter(|it| it.op() == op::Function && !linkage::is_local(it.linkage())) {
             for (position, parameter) in (0..).zip(function.parameters()) {
-                let Some(&pointee) = self.description.pointees.get(&parameter.result()) else { continue };
+                // There is no value of a function type to stand for it.
+                let pointee = self.description.pointees.get(&parameter.result());
+                let Some(&pointee) = pointee.filter(|&&it| !Type(self.hub.def(it)).is_function()) else { continue };
                 let (id, ty) = (self.value(function.value())?, self.ty(Type(self.hub.def(pointee)))?);
                 nodes.push(records::write_pointee(&mut self.out, id, position, ty));
             }
