@@ -5,6 +5,7 @@ mod flow;
 mod memory;
 mod pipeline;
 mod program;
+mod routes;
 mod spelling;
 mod stages;
 mod textures;

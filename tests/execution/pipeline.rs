@@ -6,6 +6,7 @@ use ash::vk::ShaderStageFlags;
 use spvdx::interface::Stage as Kind;
 use spvdx::{Binding, Descriptor, Register, Shader, Target, TranslateError, TranslateOptions, Translation};
 
+use crate::routes;
 use crate::values::{Value, compare};
 use crate::vulkan::{self, Draw, Resource, Stage, UNWRITTEN, Work};
 
@@ -35,6 +36,7 @@ pub fn explain(error: TranslateError) -> String {
 #[derive(Default)]
 pub struct Pipeline {
     name: String,
+    options: TranslateOptions,
     stages: Vec<Stage>,
     bindings: Vec<Binding>,
     resources: Vec<(Descriptor, Vec<Resource>)>,
@@ -48,10 +50,12 @@ impl Pipeline {
     }
 
     pub fn with_options(names: &[&str], options: &TranslateOptions) -> Self {
-        names.iter().fold(Self::default(), |pipeline, name| pipeline.stage(name, translate(name, options)))
+        let empty = Self { options: options.clone(), ..Self::default() };
+        names.iter().fold(empty, |pipeline, name| pipeline.stage(name, translate(name, options)))
     }
 
     pub fn stage(mut self, name: &str, Translation { bytes, bindings, .. }: Translation) -> Self {
+        let bytes = routes::follow(bytes, &self.options);
         let interface = Shader::from_bytes(&bytes).unwrap().interface().unwrap();
         let [entry] = &interface.entry_points[..] else { panic!("{name} should have one entry point") };
         self.stages.push(Stage { kind: stage_flag(entry.stage), entry: entry.name.clone(), spirv: bytes });
@@ -81,7 +85,9 @@ impl Pipeline {
     }
 
     fn run(&mut self, work: Work) -> Vec<Vec<u32>> {
-        let descriptors: Vec<_> = self.resources.iter().map(|(place, array)| (*place, &array[..])).collect();
+        let supplied = (routes::SUPPLIED, vec![routes::supplied(&work)]);
+        let all = self.resources.iter().chain([&supplied]);
+        let descriptors: Vec<_> = all.map(|(place, array)| (*place, &array[..])).collect();
         let outcome = vulkan::run(&self.stages, &descriptors, &work);
         self.contents = outcome.contents;
         outcome.targets

@@ -1,0 +1,53 @@
+//! Runs every test again, with each shader taken from SPIR-V to another format and back before it runs.
+
+use spvdx::{Binding, Descriptor, Target, TranslateOptions, Translation};
+
+use crate::pipeline::explain;
+use crate::vulkan::{Resource, Work};
+
+/// Names the route in the process that runs the tests again.
+const ROUTE: &str = "SPVDX_TEST_ROUTE";
+
+/// Where the constant buffer goes that holds what Direct3D lacks.
+pub const SUPPLIED: Descriptor = Descriptor { set: 0, binding: 999 };
+
+fn translate(bytes: &[u8], target: Target, options: &TranslateOptions) -> Translation {
+    spvdx::translate(bytes, target, options).unwrap_or_else(|error| panic!("to {target:?}: {}", explain(error)))
+}
+
+/// SPIR-V with the same interface that should compute the same. `options` are those that it was made with.
+pub fn follow(spirv: Vec<u8>, options: &TranslateOptions) -> Vec<u8> {
+    match std::env::var(ROUTE).as_deref() {
+        Ok("dxil") => through_dxil(&spirv, options),
+        _ => spirv,
+    }
+}
+
+fn through_dxil(spirv: &[u8], first: &TranslateOptions) -> Vec<u8> {
+    let dxil = translate(spirv, Target::Dxil, &TranslateOptions::default());
+    let mut options = TranslateOptions::default();
+    (options.env, options.no_maximal_reconvergence) = (first.env, first.no_maximal_reconvergence);
+    let place = |it: Binding| if it.name == "spvdx_supplied" { Binding::new(it.register, SUPPLIED, false) } else { it };
+    options.bindings = dxil.bindings.into_iter().map(place).collect();
+    translate(&dxil.bytes, Target::Spirv, &options).bytes
+}
+
+/// The contents of that constant buffer.
+pub fn supplied(work: &Work) -> Resource {
+    Resource::Uniform(match work {
+        &Work::Dispatch([x, y, z]) => vec![x, y, z, 0, 0, 0, 0, 0],
+        Work::Draw(draw) => vec![0, 0, 0, 0, draw.first_vertex, draw.instances.start, 0, 0],
+    })
+}
+
+fn run_all(route: &str) {
+    let mut tests = std::process::Command::new(std::env::current_exe().unwrap());
+    let output = tests.env(ROUTE, route).args(["--skip", "routes::", "--skip", "spelling::"]).output().unwrap();
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && !report.contains(" 0 passed"), "{report}");
+}
+
+#[test]
+fn every_test_holds_through_dxil() {
+    run_all("dxil");
+}
