@@ -34,7 +34,7 @@ fn through_dxil(spirv: &[u8], first: &TranslateOptions) -> Vec<u8> {
 
 /// The contents of that constant buffer.
 pub fn supplied(work: &Work) -> Resource {
-    Resource::Uniform(match work {
+    Resource::Constants(match work {
         &Work::Dispatch([x, y, z]) => vec![x, y, z, 0, 0, 0, 0, 0],
         Work::Draw(draw) => vec![0, 0, 0, 0, draw.first_vertex, draw.instances.start, 0, 0],
     })
