@@ -9,6 +9,7 @@ mod routes;
 mod spelling;
 mod stages;
 mod textures;
+mod to_dxil;
 mod values;
 mod vulkan;
 mod waves;

@@ -1,0 +1,159 @@
+//! What only SPIR-V has, run after a translation to DXIL and back. The shaders have the buffers of `run.hlsli`.
+
+use spvdx::{Binding, Descriptor, Shader, Target, TranslateOptions};
+
+use crate::pipeline::{Pipeline, RESULTS, THREADS, explain};
+use crate::values::{Value, numbered};
+use crate::vulkan::Resource;
+
+/// `code` has the thread's number in `%thread` and the first word of its case in `%x`, and defines `%r0`, `%r1`, … for
+/// so many results.
+fn pipeline(head: &str, notes: &str, declarations: &str, code: &str, results: usize) -> Pipeline {
+    let variables = declarations.lines().filter(|line| line.contains("= OpVariable"));
+    let variables = variables.filter_map(|line| line.split_whitespace().next()).collect::<Vec<_>>().join(" ");
+    let numbers: String = (0..=RESULTS).map(|number| format!("%u{number} = OpConstant %uint {number}\n")).collect();
+    let put = |n| format!("%i{n} = OpIAdd %uint %first %u{n}\n%p{n} = OpAccessChain %Word %results %u0 %i{n}\nOpStore %p{n} %r{n}\n");
+    let text = format!(
+        r#"OpCapability Shader
+        {head}
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main" %id %cases %results {variables}
+        OpExecutionMode %main LocalSize {THREADS} 1 1
+        {notes}
+        OpDecorate %id BuiltIn LocalInvocationIndex
+        OpDecorate %Words ArrayStride 4
+        OpDecorate %Buffer Block
+        OpMemberDecorate %Buffer 0 Offset 0
+        OpDecorate %cases NonWritable
+        OpDecorate %cases DescriptorSet 0
+        OpDecorate %cases Binding 0
+        OpDecorate %results DescriptorSet 0
+        OpDecorate %results Binding 1
+        %void = OpTypeVoid
+        %fn = OpTypeFunction %void
+        %uint = OpTypeInt 32 0
+        %float = OpTypeFloat 32
+        {numbers}
+        %Words = OpTypeRuntimeArray %uint
+        %Buffer = OpTypeStruct %Words
+        %BufferPointer = OpTypePointer StorageBuffer %Buffer
+        %Word = OpTypePointer StorageBuffer %uint
+        %Input = OpTypePointer Input %uint
+        %id = OpVariable %Input Input
+        %cases = OpVariable %BufferPointer StorageBuffer
+        %results = OpVariable %BufferPointer StorageBuffer
+        {declarations}
+        %main = OpFunction %void None %fn
+        %entry = OpLabel
+        %thread = OpLoad %uint %id
+        %first = OpIMul %uint %thread %u{RESULTS}
+        %case = OpIMul %uint %thread %u4
+        %casePointer = OpAccessChain %Word %cases %u0 %case
+        %x = OpLoad %uint %casePointer
+        {code}
+        {}
+        OpReturn
+        OpFunctionEnd"#,
+        (0..results).map(put).collect::<String>()
+    );
+    let spirv = Shader::from_text(&text).and_then(|it| it.to_bytes()).unwrap_or_else(|error| panic!("{error}\n{text}"));
+    let translate = |bytes: &[u8], target, options| spvdx::translate(bytes, target, &options).unwrap_or_else(|error| panic!("{}", explain(error)));
+    let (dxil, mut options) = (translate(&spirv, Target::Dxil, TranslateOptions::default()), TranslateOptions::default());
+    options.bindings = vec![Binding::new("b0:1000".parse().unwrap(), Descriptor { set: 0, binding: 5 }, false)];
+    Pipeline::default().stage("text", translate(&dxil.bytes, Target::Spirv, options))
+}
+
+fn words<const N: usize>(words: [u32; N]) -> Vec<Value> {
+    words.map(Value::from).to_vec()
+}
+
+#[test]
+fn push_constants_are_read_at_their_own_stride() {
+    let notes = "OpDecorate %Packed ArrayStride 4\nOpDecorate %Push Block\nOpMemberDecorate %Push 0 Offset 8";
+    let declarations = "%Packed = OpTypeArray %uint %u9
+        %Push = OpTypeStruct %Packed
+        %PushPointer = OpTypePointer PushConstant %Push
+        %PushWord = OpTypePointer PushConstant %uint
+        %push = OpVariable %PushPointer PushConstant";
+    let code = "%index = OpUMod %uint %x %u9
+        %chosen = OpAccessChain %PushWord %push %u0 %index
+        %r0 = OpLoad %uint %chosen
+        %fixed = OpAccessChain %PushWord %push %u0 %u3
+        %r1 = OpLoad %uint %fixed";
+    (pipeline("", notes, declarations, code, 2).bind("b0:1000", Resource::Constants((100..112).collect())))
+        .check(&numbered(THREADS), |[x, ..]| words([102 + x % 9, 105]));
+}
+
+#[test]
+fn bytes_wrap_keep_their_sign_and_are_stored_alone() {
+    let notes = "OpDecorate %Bytes ArrayStride 1
+        OpDecorate %ByteBuffer Block
+        OpMemberDecorate %ByteBuffer 0 Offset 0
+        OpDecorate %bytes DescriptorSet 0
+        OpDecorate %bytes Binding 2";
+    let declarations = "%byte = OpTypeInt 8 0
+        %b3 = OpConstant %byte 3
+        %b37 = OpConstant %byte 37
+        %Bytes = OpTypeRuntimeArray %byte
+        %ByteBuffer = OpTypeStruct %Bytes
+        %ByteBufferPointer = OpTypePointer StorageBuffer %ByteBuffer
+        %Byte = OpTypePointer StorageBuffer %byte
+        %bytes = OpVariable %ByteBufferPointer StorageBuffer";
+    let code = "%place = OpAccessChain %Byte %bytes %u0 %thread
+        %old = OpLoad %byte %place
+        %new = OpIMul %byte %old %b37
+        OpStore %place %new
+        %r0 = OpUConvert %uint %new
+        %r1 = OpSConvert %uint %new
+        %shifted = OpShiftRightArithmetic %byte %new %b3
+        %r2 = OpUConvert %uint %shifted";
+    let new = |thread: u32| (thread as u8).wrapping_mul(37);
+    let packed = |byte: &dyn Fn(u32) -> u8| (0..8).map(|word| u32::from_le_bytes([0, 1, 2, 3].map(|at| byte(4 * word + at)))).collect::<Vec<_>>();
+    let done = pipeline("OpCapability Int8\nOpCapability StorageBuffer8BitAccess", notes, declarations, code, 3)
+        .bind("u2", Resource::Storage(packed(&|thread| thread as u8)))
+        .check(&numbered(THREADS), |[x, ..]| words([new(x).into(), new(x) as i8 as u32, (new(x) as i8 >> 3) as u8 as u32]));
+    assert_eq!(done.words("u2"), packed(&new));
+}
+
+#[test]
+fn zeroed_workgroup_memory_takes_floating_point_atomics() {
+    let head = "OpCapability AtomicFloat32AddEXT\nOpExtension \"SPV_EXT_shader_atomic_float_add\"";
+    let declarations = "%Sums = OpTypeArray %float %u70
+        %SumsPointer = OpTypePointer Workgroup %Sums
+        %Sum = OpTypePointer Workgroup %float
+        %zeros = OpConstantNull %Sums
+        %order = OpConstant %uint 264
+        %sums = OpVariable %SumsPointer Workgroup %zeros";
+    let code = "%last = OpAccessChain %Sum %sums %u69
+        %amount = OpConvertUToF %float %x
+        %old = OpAtomicFAddEXT %float %last %u2 %u0 %amount
+        OpControlBarrier %u2 %u2 %order
+        %sum = OpLoad %float %last
+        %r0 = OpConvertFToU %uint %sum";
+    pipeline(head, "", declarations, code, 1).check(&numbered(THREADS), |_| words([(0..THREADS as u32).sum()]));
+}
+
+#[test]
+fn a_variable_of_mixed_widths_is_indexed_at_run_time() {
+    let declarations = "%ulong = OpTypeInt 64 0
+        %Pair = OpTypeStruct %uint %ulong
+        %Pairs = OpTypeArray %Pair %u2
+        %PairsPointer = OpTypePointer Private %Pairs
+        %PairPointer = OpTypePointer Private %Pair
+        %near = OpConstant %ulong 21474836487
+        %far = OpConstant %ulong 38654705675
+        %pair0 = OpConstantComposite %Pair %u1 %near
+        %pair1 = OpConstantComposite %Pair %u2 %far
+        %table = OpConstantComposite %Pairs %pair0 %pair1
+        %pairs = OpVariable %PairsPointer Private %table";
+    let code = "%index = OpBitwiseAnd %uint %x %u1
+        %place = OpAccessChain %PairPointer %pairs %index
+        %pair = OpLoad %Pair %place
+        %r0 = OpCompositeExtract %uint %pair 0
+        %wide = OpCompositeExtract %ulong %pair 1
+        %r1 = OpUConvert %uint %wide
+        %high = OpShiftRightLogical %ulong %wide %u32
+        %r2 = OpUConvert %uint %high";
+    pipeline("OpCapability Int64", "", declarations, code, 3)
+        .check(&numbered(THREADS), |[x, ..]| words([[1, 7, 5], [2, 11, 9]][x as usize % 2]));
+}
