@@ -1,8 +1,8 @@
 //! The output of a translation: lowers the hub, encodes it, and holds it to the target's validator.
 
 use spvdx_model::Malformed;
-use spvdx_model::dxil::Program;
 use spvdx_model::dxil::derive::{self, Contents};
+use spvdx_model::dxil::{PartName, Program};
 use spvdx_model::llvm::Version;
 use spvdx_model::spirv::{Capability, op};
 use spvdx_translate::hub::Hub;
@@ -80,18 +80,29 @@ pub(super) fn inherited_fault(input: &[u8], output: &Report, options: &Translate
 
 /// Only what validates is signed.
 fn encode_dxil(lowered: Lowered, options: &TranslateOptions) -> Result<Translation, TranslateError> {
-    let Lowered { module, bindings, warnings } = lowered;
-    let [module, reflection] = spvdx_translate::lower::dxil::split_reflection(module);
+    let Lowered { module, bindings, mut warnings } = lowered;
+    let program = Program::read(&module);
+    let module = derive::without_part_metadata(&module).unwrap_or(module);
+    let [module, reflection] = spvdx_translate::lower::dxil::split_reflection(module, &program);
     let [bitcode, reflection] =
         [&module, &reflection].map(|it| writers::llvm::bitcode::to_bytes(it).map_err(unencodable));
-    let contents = Contents { bitcode: bitcode?, reflection_bitcode: Some(reflection?), ..Contents::default() };
-    let container = derive::container(&module, &Program::read(&module), contents);
+    let root_signature = Some(&program.root_signature).filter(|bytes| !bytes.is_empty());
+    let root_signature = root_signature.map(|bytes| spvdx_readers::dxil::read_part(PartName::RTS0, bytes, 0));
+    let contents =
+        Contents { bitcode: bitcode?, reflection_bitcode: Some(reflection?), root_signature, debug_bitcode: None };
+    let mut container = derive::container(&module, &Program::read(&module), contents);
     let write =
         if options.skip_validation { writers::dxil::container_bytes } else { writers::dxil::signed_container_bytes };
-    let bytes = write(&container);
-    match rejection(&bytes, options, |_| {}) {
-        Some(report) => Err(invalid_output(report, writers::dxil::container_bytes(&container))),
-        None => Ok(Translation { bytes, bindings, warnings }),
+    loop {
+        let bytes = write(&container);
+        let Some(report) = rejection(&bytes, options, |_| {}) else {
+            return Ok(Translation { bytes, bindings, warnings });
+        };
+        if container.part(PartName::RTS0).is_none() {
+            return Err(invalid_output(report, writers::dxil::container_bytes(&container)));
+        }
+        container.parts_mut().retain(|part| part.name != PartName::RTS0);
+        warnings.push("the root signature is left out, since it does not cover the registers of the output".to_owned());
     }
 }
 

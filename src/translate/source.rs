@@ -18,6 +18,8 @@ pub(super) struct Source {
     module: Module,
     /// A DXIL container's module with names and layouts.
     reflection: Option<Module>,
+    /// A DXIL container's `RTS0` part.
+    root_signature: Option<Vec<u8>>,
     /// The input, where that is LLVM IR as text.
     text: Option<String>,
     /// What the user should know about the input.
@@ -40,13 +42,14 @@ impl Source {
             return Err(TranslateError::Invalid(report));
         }
         Ok(match shader.0 {
-            Body::Module(module) => Self { module, reflection: None, text, warnings: Vec::new() },
+            Body::Module(module) => Self { module, reflection: None, root_signature: None, text, warnings: Vec::new() },
             Body::Container(container) => {
                 let module = crate::shader::module_in(&container, PartName::DXIL)?.ok_or_else(|| {
                     let feature = "a container without a program".to_owned();
                     TranslateError::Unsupported { feature, location: Box::default() }
                 })?;
-                Self { module, reflection: reflection_in(&container)?, text, warnings: Vec::new() }
+                let root_signature = container.content(PartName::RTS0).map(spvdx_writers::dxil::part_bytes);
+                Self { module, reflection: reflection_in(&container)?, root_signature, text, warnings: Vec::new() }
             }
         })
     }
@@ -65,7 +68,7 @@ impl Source {
             warnings.push(format!("the debug information is left out, since it is not valid: {}", fault.message));
             remove_debug_info(&mut module);
         }
-        Ok(Self { module, reflection: None, text, warnings })
+        Ok(Self { module, reflection: None, root_signature: None, text, warnings })
     }
 
     pub fn lift(&self, target: Target, options: &Options) -> Result<Hub, Failure> {
@@ -79,7 +82,10 @@ impl Source {
             (Err(Failure::Unsupported { feature, .. }), Target::Llvm | Target::LlvmBitcode) => {
                 Ok(lift::dxil::keep(&self.module, &feature))
             }
-            (lifted, _) => lifted,
+            (lifted, _) => lifted.map(|mut hub| {
+                self.root_signature.iter().for_each(|it| hub.description.program_notes.root_signature.clone_from(it));
+                hub
+            }),
         }
     }
 

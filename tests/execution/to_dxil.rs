@@ -12,7 +12,11 @@ fn pipeline(head: &str, notes: &str, declarations: &str, code: &str, results: us
     let variables = declarations.lines().filter(|line| line.contains("= OpVariable"));
     let variables = variables.filter_map(|line| line.split_whitespace().next()).collect::<Vec<_>>().join(" ");
     let numbers: String = (0..=RESULTS).map(|number| format!("%u{number} = OpConstant %uint {number}\n")).collect();
-    let put = |n| format!("%i{n} = OpIAdd %uint %first %u{n}\n%p{n} = OpAccessChain %Word %results %u0 %i{n}\nOpStore %p{n} %r{n}\n");
+    let put = |n| {
+        format!(
+            "%i{n} = OpIAdd %uint %first %u{n}\n%p{n} = OpAccessChain %Word %results %u0 %i{n}\nOpStore %p{n} %r{n}\n"
+        )
+    };
     let text = format!(
         r#"OpCapability Shader
         {head}
@@ -57,8 +61,11 @@ fn pipeline(head: &str, notes: &str, declarations: &str, code: &str, results: us
         (0..results).map(put).collect::<String>()
     );
     let spirv = Shader::from_text(&text).and_then(|it| it.to_bytes()).unwrap_or_else(|error| panic!("{error}\n{text}"));
-    let translate = |bytes: &[u8], target, options| spvdx::translate(bytes, target, &options).unwrap_or_else(|error| panic!("{}", explain(error)));
-    let (dxil, mut options) = (translate(&spirv, Target::Dxil, TranslateOptions::default()), TranslateOptions::default());
+    let translate = |bytes: &[u8], target, options| {
+        spvdx::translate(bytes, target, &options).unwrap_or_else(|error| panic!("{}", explain(error)))
+    };
+    let (dxil, mut options) =
+        (translate(&spirv, Target::Dxil, TranslateOptions::default()), TranslateOptions::default());
     options.bindings = vec![Binding::new("b0:1000".parse().unwrap(), Descriptor { set: 0, binding: 5 }, false)];
     Pipeline::default().stage("text", translate(&dxil.bytes, Target::Spirv, options))
 }
@@ -108,10 +115,14 @@ fn bytes_wrap_keep_their_sign_and_are_stored_alone() {
         %shifted = OpShiftRightArithmetic %byte %new %b3
         %r2 = OpUConvert %uint %shifted";
     let new = |thread: u32| (thread as u8).wrapping_mul(37);
-    let packed = |byte: &dyn Fn(u32) -> u8| (0..8).map(|word| u32::from_le_bytes([0, 1, 2, 3].map(|at| byte(4 * word + at)))).collect::<Vec<_>>();
+    let packed = |byte: &dyn Fn(u32) -> u8| {
+        (0..8).map(|word| u32::from_le_bytes([0, 1, 2, 3].map(|at| byte(4 * word + at)))).collect::<Vec<_>>()
+    };
     let done = pipeline("OpCapability Int8\nOpCapability StorageBuffer8BitAccess", notes, declarations, code, 3)
         .bind("u2", Resource::Storage(packed(&|thread| thread as u8)))
-        .check(&numbered(THREADS), |[x, ..]| words([new(x).into(), new(x) as i8 as u32, (new(x) as i8 >> 3) as u8 as u32]));
+        .check(&numbered(THREADS), |[x, ..]| {
+            words([new(x).into(), new(x) as i8 as u32, (new(x) as i8 >> 3) as u8 as u32])
+        });
     assert_eq!(done.words("u2"), packed(&new));
 }
 

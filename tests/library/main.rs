@@ -9,3 +9,4 @@ mod dxil;
 mod llvm;
 mod spirv;
 mod support;
+mod translate;

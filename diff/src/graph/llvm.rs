@@ -52,9 +52,14 @@ fn is_debug_call(inst: InstRef<'_>) -> bool {
 }
 
 fn unordered_operands(inst: InstRef<'_>) -> Option<(usize, u32)> {
+    let is_function = |node: Metadata<'_>| node.value().is_some_and(|value| value.op() == op::Function);
     match inst.op() {
         op::Phi => Some((0, 2)),
         op::AttributeGroup | op::AttributeList => Some((0, 1)),
+        // The annotations of functions: a tag, then pairs.
+        op::MetadataTuple if is_function(Metadata(inst).element(1)) && Metadata(inst).element(0).int() == Some(1) => {
+            Some((llvm::at::MetadataTuple::elements + 1, 2))
+        }
         op::NamedMetadata if Metadata(inst).name() == metadata_name::ENTRY_POINTS.as_bytes() => Some((0, 1)),
         _ => None,
     }

@@ -179,10 +179,12 @@ fn push_constants_are_a_constant_buffer_with_their_offsets() {
         %PushPointer = OpTypePointer PushConstant %Push
         %CountPointer = OpTypePointer PushConstant %uint
         %push = OpVariable %PushPointer PushConstant";
-    let spirv = shader("", notes, declarations, "%count = OpAccessChain %CountPointer %push %u1\n%value = OpLoad %uint %count");
+    let spirv =
+        shader("", notes, declarations, "%count = OpAccessChain %CountPointer %push %u1\n%value = OpLoad %uint %count");
     let output = translate(&spirv, |_| {});
     assert_eq!(bindings(&output), ["b0:1000=4294967295:0", "u9:0=0:9"]);
-    let members: Vec<_> = resource(&output, "push").members.into_iter().map(|it| (it.name, it.type_name, it.offset)).collect();
+    let members: Vec<_> =
+        resource(&output, "push").members.into_iter().map(|it| (it.name, it.type_name, it.offset)).collect();
     assert_eq!(members, [("tint".into(), "float4".into(), Some(16)), ("count".into(), "uint".into(), Some(36))]);
     let moved = Binding::new("b7:0".parse().unwrap(), Descriptor { set: u32::MAX, binding: 0 }, false);
     assert_eq!(resource(&translate(&spirv, |options| options.bindings = vec![moved]), "push").binding, Some(7));
@@ -221,7 +223,8 @@ fn a_counter_that_only_steps_one_way_belongs_to_its_buffer() {
 
 #[test]
 fn the_shader_model_is_the_lowest_that_serves_within_the_limit() {
-    let code = "%narrow = OpConvertUToF %half %u4\n%twice = OpFAdd %half %narrow %narrow\n%value = OpConvertFToU %uint %twice";
+    let code =
+        "%narrow = OpConvertUToF %half %u4\n%twice = OpFAdd %half %narrow %narrow\n%value = OpConvertFToU %uint %twice";
     let spirv = shader("OpCapability Float16", "", "%half = OpTypeFloat 16", code);
     let model = |output: Translation| interface(&output).shader_model.unwrap();
     assert_eq!(model(translate(&spirv, |options| options.max_shader_model = Some((6, 5)))), "cs_6_2");
@@ -230,7 +233,10 @@ fn the_shader_model_is_the_lowest_that_serves_within_the_limit() {
     assert_eq!(model(newer), "cs_6_6");
     let feature = refusal(&spirv, |options| options.max_shader_model = Some((6, 1)));
     assert_eq!(feature, "Shader Model 6.2: a 16-bit type needs it, and the limit is 6.1");
-    assert!(matches!(try_translate(&spirv, |options| options.shader_model = Some((5, 1))), Err(TranslateError::Usage(_))));
+    assert!(matches!(
+        try_translate(&spirv, |options| options.shader_model = Some((5, 1))),
+        Err(TranslateError::Usage(_))
+    ));
 }
 
 #[test]
@@ -276,7 +282,9 @@ fn what_direct3d_lacks_is_refused_by_name() {
         %shared = OpVariable %Shared Workgroup",
         "%word = OpAccessChain %SharedWord %shared %u1\n%value = OpLoad %uint %word",
     );
-    for (spirv, name) in [(address, "buffer device addresses"), (endless, "endless loops"), (large, "large workgroup memory")] {
+    for (spirv, name) in
+        [(address, "buffer device addresses"), (endless, "endless loops"), (large, "large workgroup memory")]
+    {
         assert_eq!(refusal(&spirv, |_| {}).split(':').next(), Some(name));
     }
 }

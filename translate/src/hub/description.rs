@@ -10,7 +10,7 @@ use spvdx_model::spirv::{
     BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, FunctionParameterAttribute, SourceLanguage,
 };
 
-use super::{DataLayout, Direct3d, HlslType, Layout, Scalar};
+use super::{DataLayout, Direct3d, HlslType, Layout, ProgramNotes, Scalar};
 use crate::{Descriptor, Register, Warning};
 
 /// The names of globals, functions and values are in the module's tables.
@@ -50,6 +50,7 @@ pub struct Description {
     pub extensions: Vec<String>,
     /// The specialisation constants that the input declares, by their id, each with its name or an empty one.
     pub spec_names: BTreeMap<u32, String>,
+    pub program_notes: ProgramNotes,
     pub warnings: Vec<Warning>,
     marks: Vec<Marks>,
 }

@@ -44,6 +44,7 @@ impl EntryPoint {
             ("patch", patch_symbol.clone()),
             ("maxtessfactor", max_factor.map(|factor| factor.to_string())),
             ("partitioning", rounds_factors.then(|| "pow2".to_owned())),
+            ("helpers", self.waves_exclude_helpers.then(|| "excluded".to_owned())),
             ("wavesize", (self.wave_size[0] != 0).then(|| joined(&self.wave_size))),
         ];
         let distances =
@@ -66,6 +67,7 @@ impl EntryPoint {
             ("symbol", name) => known.symbol = Some(name.to_owned()),
             ("patch", name) => known.patch_symbol = Some(name.to_owned()),
             ("maxtessfactor", factor) => known.max_factor = factor.parse().ok().filter(|it| (1.0..=64.0).contains(it)),
+            ("helpers", "excluded") => self.waves_exclude_helpers = true,
             ("partitioning", "pow2") => known.rounds_factors = true,
             ("wavesize", sizes) => {
                 let is_ordered = |&[least, most, best]: &[u32; 3]| {

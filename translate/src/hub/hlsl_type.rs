@@ -2,10 +2,12 @@
 
 use std::fmt;
 
+use spvdx_model::Module;
 use spvdx_model::dxil::{self, ComponentType, ResourceKind};
+use spvdx_model::llvm::{Type, Value};
 
-/// Written as `2: globallycoherent Texture2D<UNormF32, 4, 0>`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Written as fields between semicolons: `spvdx.dxil 2;Texture2D;UNormF32;4;0;0;coherent;;4x2;;class.RWTexture2D<…>`.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HlslType {
     /// Its position among the resources of its class.
     pub id: u32,
@@ -13,27 +15,39 @@ pub struct HlslType {
     pub component_type: ComponentType,
     pub components: u32,
     pub sample_count: u32,
+    /// The bytes of a constant buffer.
+    pub size: u32,
     /// The hub's resource may be either of these only because a barrier or another resource needs it.
     pub is_globally_coherent: bool,
     pub is_rasterizer_ordered: bool,
+    /// Of its arrays, outermost first.
+    pub lengths: Vec<u64>,
+    /// The name of its global in a library.
+    pub symbol: String,
+    pub type_name: String,
 }
 
-const COHERENT: &str = "globallycoherent ";
-const ORDERED: &str = "RasterizerOrdered";
+const PREFIX: &str = "spvdx.dxil ";
+const COHERENT: &str = "coherent";
+const ORDERED: &str = "ordered";
 
 impl HlslType {
-    pub fn of(resource: &dxil::Resource) -> Self {
-        let &dxil::Resource {
-            id,
-            kind,
-            component_type,
-            components,
-            sample_count,
-            is_globally_coherent,
-            is_rasterizer_ordered,
-            ..
-        } = resource;
-        Self { id, kind, component_type, components, sample_count, is_globally_coherent, is_rasterizer_ordered }
+    pub fn of(module: &Module, resource: &dxil::Resource) -> Self {
+        let arrays = std::iter::successors(Some(Type(module.def(resource.type_id))), |ty| ty.element());
+        let text = |name| String::from_utf8_lossy(name).replace([';', '\0'], "_");
+        Self {
+            id: resource.id,
+            kind: resource.kind,
+            component_type: resource.component_type,
+            components: resource.components,
+            sample_count: resource.sample_count,
+            size: resource.size,
+            is_globally_coherent: resource.is_globally_coherent,
+            is_rasterizer_ordered: resource.is_rasterizer_ordered,
+            lengths: arrays.take_while(|ty| ty.is_array()).filter_map(Type::length).collect(),
+            symbol: text(Value(module.def(resource.symbol)).name()),
+            type_name: text(resource.single_type(module).name()),
+        }
     }
 
     /// None for any other text.
@@ -41,31 +55,31 @@ impl HlslType {
         fn named<T: Copy>(table: &[(T, &str)], name: &str) -> Option<T> {
             table.iter().find(|row| row.1 == name).map(|row| row.0)
         }
-        let (id, whole) = text.split_once(": ")?;
-        let ordered = whole.strip_prefix(COHERENT).unwrap_or(whole);
-        let plain = ordered.strip_prefix(ORDERED).unwrap_or(ordered);
-        let (kind, texel) = plain.split_once('<').unwrap_or((plain, "Invalid, 0, 0>"));
-        let mut texel = texel.strip_suffix('>')?.split(", ");
+        let mut fields = text.strip_prefix(PREFIX)?.split(';');
         Some(Self {
-            id: id.parse().ok()?,
-            kind: named(ResourceKind::NAMED, kind)?,
-            component_type: named(ComponentType::NAMED, texel.next()?)?,
-            components: texel.next()?.parse().ok()?,
-            sample_count: texel.next()?.parse().ok()?,
-            is_globally_coherent: ordered != whole,
-            is_rasterizer_ordered: plain != ordered,
+            id: fields.next()?.parse().ok()?,
+            kind: named(ResourceKind::NAMED, fields.next()?)?,
+            component_type: named(ComponentType::NAMED, fields.next()?)?,
+            components: fields.next()?.parse().ok()?,
+            sample_count: fields.next()?.parse().ok()?,
+            size: fields.next()?.parse().ok()?,
+            is_globally_coherent: fields.next()? == COHERENT,
+            is_rasterizer_ordered: fields.next()? == ORDERED,
+            lengths: fields.next()?.split_terminator('x').map(|length| length.parse().ok()).collect::<Option<_>>()?,
+            symbol: fields.next()?.to_owned(),
+            type_name: fields.next()?.to_owned(),
         })
     }
 }
 
 impl fmt::Display for HlslType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { id, kind, component_type, components, sample_count, size, symbol, type_name, .. } = self;
         let coherent = if self.is_globally_coherent { COHERENT } else { "" };
-        write!(f, "{}: {coherent}{}{}", self.id, if self.is_rasterizer_ordered { ORDERED } else { "" }, self.kind)?;
-        if self.kind.is_typed() {
-            write!(f, "<{}, {}, {}>", self.component_type, self.components, self.sample_count)?;
-        }
-        Ok(())
+        let ordered = if self.is_rasterizer_ordered { ORDERED } else { "" };
+        let lengths = self.lengths.iter().map(u64::to_string).collect::<Vec<_>>().join("x");
+        write!(f, "{PREFIX}{id};{kind};{component_type};{components};{sample_count};{size};")?;
+        write!(f, "{coherent};{ordered};{lengths};{symbol};{type_name}")
     }
 }
 
@@ -75,10 +89,13 @@ mod tests {
 
     #[test]
     fn the_text_is_read_back_and_other_semantics_are_not() {
-        for text in ["0: RawBuffer", "3: globallycoherent RasterizerOrderedTexture2D<UNormF32, 4, 0>"] {
+        for text in [
+            "spvdx.dxil 0;RawBuffer;Invalid;0;0;0;;;;;struct.ByteAddressBuffer",
+            "spvdx.dxil 3;Texture2D;UNormF32;4;0;0;coherent;ordered;4x2;image;class.RWTexture2D<vector<float, 4> >",
+        ] {
             assert_eq!(HlslType::parse(text).unwrap().to_string(), text);
         }
-        for text in ["", "TEXCOORD0", "0: Thing", "0: Texture2D<F32>", "x: RawBuffer"] {
+        for text in ["", "TEXCOORD0", "spvdx.dxil 0;RawBuffer", "spvdx.dxil 0;Thing;Invalid;0;0;0;;;;;"] {
             assert_eq!(HlslType::parse(text), None, "{text}");
         }
     }

@@ -125,6 +125,11 @@ pub struct Member {
     pub layout: Rc<Layout>,
 }
 
+/// What SPIR-V declares as integers or as arrays of vectors, and says as a member's `UserSemantic`.
+const BOOL_NOTE: &str = "spvdx.dxil bool";
+const ROWS_NOTE: &str = "spvdx.dxil row_major";
+const COLUMNS_NOTE: &str = "spvdx.dxil column_major";
+
 impl Layout {
     /// That which a type has in plain memory.
     pub fn of(ty: Type<'_>, rule: DataLayout) -> Self {
@@ -160,6 +165,38 @@ impl Layout {
                 *row_major && stride == plain_stride
             }
             _ => true,
+        }
+    }
+
+    /// What a SPIR-V type cannot say of a scalar, a vector or a matrix.
+    pub fn note(&self) -> Option<&'static str> {
+        match *self {
+            Self::Scalar(Scalar::Bool) | Self::Vector(Scalar::Bool, _) => Some(BOOL_NOTE),
+            Self::Matrix {
+                scalar: Scalar::Signed(_) | Scalar::Unsigned(_),
+                rows: 2..,
+                columns: 2..,
+                row_major,
+                ..
+            } => Some(if row_major { ROWS_NOTE } else { COLUMNS_NOTE }),
+            _ => None,
+        }
+    }
+
+    /// The layout with the same bytes that it stands for, given the [`Self::note`] of what its arrays hold.
+    pub fn as_noted(&self, note: &[u8]) -> Option<Self> {
+        let (is_bool, row_major) = (note == BOOL_NOTE.as_bytes(), note == ROWS_NOTE.as_bytes());
+        match *self {
+            Self::Scalar(Scalar::Unsigned(32)) if is_bool => Some(Self::Scalar(Scalar::Bool)),
+            Self::Vector(Scalar::Unsigned(32), lanes) if is_bool => Some(Self::Vector(Scalar::Bool, lanes)),
+            Self::Array { ref element, length, stride } => match (&**element, length) {
+                (&Self::Vector(scalar, lanes), Some(count @ 2..=4)) if row_major || note == COLUMNS_NOTE.as_bytes() => {
+                    let (rows, columns) = if row_major { (count, lanes) } else { (lanes, count) };
+                    Some(Self::Matrix { scalar, rows, columns, row_major, stride })
+                }
+                _ => Some(Self::Array { element: Rc::new(element.as_noted(note)?), length, stride }),
+            },
+            _ => None,
         }
     }
 

@@ -79,6 +79,7 @@ pub mod fast_math;
 mod hlsl_type;
 mod layout;
 mod native;
+mod program_notes;
 pub mod space;
 
 use spvdx_model::{Id, InstRef, Module};
@@ -90,6 +91,7 @@ pub use emitter::{Emitter, Step};
 pub use hlsl_type::HlslType;
 pub use layout::{DataLayout, Layout, Member, Scalar};
 pub use native::{ImageType, Operation};
+pub use program_notes::ProgramNotes;
 
 use crate::Result;
 

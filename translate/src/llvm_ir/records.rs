@@ -308,7 +308,7 @@ pub fn write_resource(
         let register = out.metadata_string(register.to_string().as_bytes());
         add(out, "register", &[register]);
     }
-    if let Some(ty) = resource.hlsl_type {
+    if let Some(ty) = resource.hlsl_type.take() {
         let ty = out.metadata_string(ty.to_string().as_bytes());
         add(out, "hlsl_type", &[ty]);
     }

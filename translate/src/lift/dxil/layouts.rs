@@ -88,7 +88,12 @@ fn of_struct(name: &str, members: &[BufferMember], is_relaxed: bool) -> Option<L
 
 /// The member without its `skipped` outermost arrays.
 fn of_member(member: &BufferMember, skipped: usize, is_relaxed: bool) -> Option<Layout> {
-    let (scalar, columns, row_major) = (scalar_of(member.component_type, is_relaxed), member.columns, member.row_major);
+    let scalar = if member.component_type == ComponentType::I1 {
+        Scalar::Bool
+    } else {
+        scalar_of(member.component_type, is_relaxed)
+    };
+    let (columns, row_major) = (member.columns, member.row_major);
     let mut layout = match member.rows {
         _ if member.is_struct() => {
             let prefixes = ["hostlayout.", "dx.alignment.legacy.", "struct.", "class."];

@@ -25,7 +25,7 @@ use spvdx_model::{Id, IdMap, Module};
 
 pub use operations::{Outcome, outcome};
 
-use crate::hub::{Description, Emitter, Hub};
+use crate::hub::{Description, Emitter, Hub, ProgramNotes};
 use crate::{Failure, Options, Result, passes};
 
 /// `reflection` is the module of the `STAT` or `ILDB` part, which has the names and layouts that the program lacks.
@@ -52,6 +52,7 @@ pub fn lift(module: &Module, reflection: Option<&Module>, options: &Options) -> 
         shared: FxHashMap::default(),
         ray_queries: FxHashMap::default(),
     };
+    lifter.out.description.program_notes = ProgramNotes::new(program.flags, program.root_signature.clone());
     lifter.declare_resources(reflection)?;
     lifter.lift_entry_points(options.entry.as_deref())?;
     if options.entry.is_none() {

@@ -99,7 +99,7 @@ impl Lifter<'_> {
                 count: (!range.is_unbounded()).then_some(range.range_size),
                 is_array: range.range_size != 1 || self.module.def(range.type_id) != *range.single_type(self.module),
                 register: register_of(range),
-                hlsl_type: Some(HlslType::of(range)),
+                hlsl_type: Some(HlslType::of(self.module, range)),
                 ..resource
             };
             self.out.description.resources.insert(global, resource);

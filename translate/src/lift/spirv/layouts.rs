@@ -148,6 +148,9 @@ impl<'m> Lifter<'m> {
                 for (index, member) in (0..).zip(ty.members()) {
                     let (offset, strides) = self.member_place(ty, index)?;
                     let (offset, layout) = (self.known_bytes(offset)?, self.layout(member, strides)?);
+                    let note = self.decorations.find_member(ty.id(), index, Decoration::UserSemantic);
+                    let note = note.map(|it| spvdx_model::unpack_string(it.parameters()).collect::<Vec<_>>());
+                    let layout = note.and_then(|note| layout.as_noted(&note)).map_or(layout, Rc::new);
                     members.push(Member { name: self.member_name(ty.id(), index), offset, layout });
                 }
                 Layout::Struct { name: self.name_text(ty.id()), members }

@@ -42,6 +42,7 @@ impl<'m> Lifter<'m> {
         for inst in head {
             match inst.op() {
                 op::Name => self.notes.entry(inst.id(0)).name = inst.handle(),
+                op::SourceExtension => self.out.description.program_notes.read(&inst.string(0)),
                 op::MemberName => {
                     let names = self.notes.entry(inst.id(0)).member_names.get_or_insert_default();
                     names.insert(inst.word(1), inst.handle());

@@ -60,7 +60,22 @@ impl<'m> Lifter<'m> {
                 counter.counter_of = buffer;
             }
         }
+        self.pair_counters_by_name();
         Ok(())
+    }
+
+    /// Before SPIR-V 1.4, only its name says whose counter a variable of DXC's is.
+    fn pair_counters_by_name(&mut self) {
+        const PREFIX: &[u8] = b"counter.var.";
+        let named = || self.out.description.resources.keys().map(|&global| (self.out.value(global).name(), global));
+        if !named().any(|(name, _)| name.starts_with(PREFIX)) {
+            return;
+        }
+        let by_name: rustc_hash::FxHashMap<_, _> = named().collect();
+        let pairs = named().filter_map(|(name, counter)| Some((counter, *by_name.get(name.strip_prefix(PREFIX)?)?)));
+        for (counter, buffer) in pairs.collect::<Vec<_>>() {
+            self.out.description.resources.entry(counter).and_modify(|it| _ = it.counter_of.get_or_insert(buffer));
+        }
     }
 
     fn is_workgroup_block(&self, variable: &Variable<'_>) -> bool {

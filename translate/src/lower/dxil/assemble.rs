@@ -1,5 +1,6 @@
 //! Drops dead code, marks arithmetic, and adds the metadata that describes the program.
 
+use rustc_hash::FxHashMap;
 use spvdx_model::analysis::{CallGraph, Functions};
 use spvdx_model::dxil::{
     self, Opcode, Program, Requirements, ShaderFlags, ShaderKind, derive, entry_tag, metadata_name,
@@ -18,17 +19,14 @@ const VALIDATOR_MINOR: u32 = 8;
 const LAYOUT: &str = "e-m:e-p:32:32-i1:32-i8:32-i16:32-i32:32-i64:64-f16:32-f32:32-f64:64-n8:16:32:64";
 const NATIVE_LAYOUT: &str = "e-m:e-p:32:32-i1:32-i8:8-i16:16-i32:32-i64:64-f16:16-f32:32-f64:64-n8:16:32:64";
 
-/// In a resource's record. Only a library's symbols are defined.
-const SYMBOL_FIELD: usize = 1;
-const NAME_FIELD: usize = 2;
-
 /// The finished module, or the later shader model that it turned out to need.
 pub fn assemble(mut l: Lowering<'_>, entries: &[Entry]) -> Result<std::result::Result<Lowered, u32>> {
     if l.needed_minor > l.minor {
         return Ok(Err(l.needed_minor));
     }
     let (resources, bindings) = l.describe_resources()?;
-    let Lowering { out, options, is_library, minor, has_native_16_bit, warnings, .. } = l;
+    let structs = l.describe_structs();
+    let Lowering { out, description: input, options, is_library, minor, has_native_16_bit, warnings, .. } = l;
     let Hub { mut module, description } = out.finish();
     remove_dead_code(&mut module);
     let mut out = mark_arithmetic(module, |id| description.marks(id).has(Marks::PRECISE));
@@ -36,6 +34,9 @@ pub fn assemble(mut l: Lowering<'_>, entries: &[Entry]) -> Result<std::result::R
     out.intern_bytes(op::DataLayout, if has_native_16_bit { NATIVE_LAYOUT } else { LAYOUT }.as_bytes());
     let kind = if is_library { ShaderKind::Library } else { entries[0].kind };
     describe_versions(&mut out, kind, minor);
+    let stages: FxHashMap<_, _> =
+        entries.iter().flat_map(|it| it.functions().map(|function| (function, it.kind.is_ray_tracing()))).collect();
+    super::annotations::annotate(&mut out, structs, |function| stages.get(&function).copied());
     let root = describe_entries(&mut out, entries, is_library, minor, resources);
     let module = out.finish();
 
@@ -44,6 +45,7 @@ pub fn assemble(mut l: Lowering<'_>, entries: &[Entry]) -> Result<std::result::R
         return Err(Failure::Internal(format!("the output's metadata is wrong: {}", error.message)));
     }
     let mut chosen = entries.iter().filter(|_| !is_library).fold(ShaderFlags::default(), |all, it| all | it.flags);
+    chosen = chosen | input.program_notes.flags;
     chosen.add(ShaderFlags::NATIVE_LOW_PRECISION, has_native_16_bit);
     // Two descriptors may be views of one buffer, but as in DXC that is not assumed.
     program.flags = chosen | ShaderFlags::RESOURCES_MAY_NOT_ALIAS;
@@ -62,7 +64,17 @@ pub fn assemble(mut l: Lowering<'_>, entries: &[Entry]) -> Result<std::result::R
     let view_id_state = derive::view_id_state(&module, &program);
     let mut out = Builder::extending(module);
     add_flags(&mut out, root, program.flags);
-    add_view_id_state(&mut out, &view_id_state);
+    if view_id_state.iter().any(|&word| word != 0) {
+        add_data(&mut out, metadata_name::VIEW_ID_STATE, 32, view_id_state.into_iter());
+    }
+    if !is_library && !input.program_notes.root_signature.is_empty() {
+        add_data(
+            &mut out,
+            metadata_name::ROOT_SIGNATURE,
+            8,
+            input.program_notes.root_signature.iter().map(|&byte| byte.into()),
+        );
+    }
     let mut module = out.finish();
     llvm::prune(&mut module, |inst| {
         inst.op() == op::Global || inst.op() == op::Function && Symbol(inst).is_declaration()
@@ -157,6 +169,7 @@ fn describe_entries(out: &mut Builder, entries: &[Entry], is_library: bool, mino
             properties.insert(0, (entry_tag::SHADER_KIND, out.metadata_int(32, entry.kind.0.into())));
             let early = entry.flags.has(ShaderFlags::EARLY_DEPTH_STENCIL).then_some(entry.flags);
             properties.extend(early.map(|flags| (entry_tag::FLAGS, out.metadata_int(64, flags.0))));
+            properties.push((entry_tag::AUTO_BINDING_SPACE, numbers(out, &[0])));
         }
         let (function, name) = (out.metadata_value(entry.function), out.metadata_string(&entry.name));
         records.push([function, name, signatures, Id::NONE, tagged(out, &properties)]);
@@ -179,40 +192,12 @@ fn add_flags(out: &mut Builder, root: Id, flags: ShaderFlags) {
     out.operands_mut(root)[at::MetadataTuple::elements + dxil::EntryPoint::PROPERTIES_FIELD] = properties.0;
 }
 
-fn add_view_id_state(out: &mut Builder, words: &[u32]) {
-    if words.iter().all(|&word| word == 0) {
-        return;
-    }
-    let int = out.int_type(32);
-    let (ty, data) = (out.array_type(int, words.len() as u64), words.iter().flat_map(|&word| [word, 0]));
+/// Named metadata that holds an array of integers of so many bits.
+fn add_data(out: &mut Builder, name: &str, bits: u32, numbers: impl ExactSizeIterator<Item = u32>) {
+    let int = out.int_type(bits);
+    let (ty, data) = (out.array_type(int, numbers.len() as u64), numbers.flat_map(|number| [number, 0]));
     let array = out.intern(op::ConstantData, ty, &data.collect::<Vec<_>>());
     let value = out.metadata_value(array);
     let node = out.tuple(&[value]);
-    out.named_metadata(metadata_name::VIEW_ID_STATE.as_bytes(), &[node]);
-}
-
-/// The module of the `DXIL` part, which has no annotations and, unless it is a library, no names of resources; and that
-/// of the `STAT` part, which has no code.
-pub fn split_reflection(mut module: Module) -> [Module; 2] {
-    let mut reflection = module.clone();
-    reflection.retain(|inst| !inst.role().is_executed() && inst.op() != op::Label);
-    llvm::prune(&mut reflection, |inst| matches!(inst.op(), op::Global | op::Function));
-    let is_annotation = |inst: InstRef<'_>| {
-        inst.op() == op::NamedMetadata && Metadata(inst).name() == metadata_name::TYPE_ANNOTATIONS.as_bytes()
-    };
-    let lists =
-        llvm::named_metadata(&module, metadata_name::RESOURCES).into_iter().flat_map(|it| it.element(0).elements());
-    let records =
-        lists.flat_map(Metadata::elements).filter(|it| it.element(SYMBOL_FIELD).value().is_some_and(Value::is_undef));
-    let records: Vec<_> = records.map(|record| record.result()).collect();
-    if !records.is_empty() {
-        let mut out = Builder::extending(module);
-        let blank = out.metadata_string(b"");
-        records
-            .into_iter()
-            .for_each(|record| out.operands_mut(record)[at::MetadataTuple::elements + NAME_FIELD] = blank.0);
-        module = out.finish();
-    }
-    llvm::prune(&mut module, is_annotation);
-    [module, reflection]
+    out.named_metadata(name.as_bytes(), &[node]);
 }

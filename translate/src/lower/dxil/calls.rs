@@ -35,12 +35,6 @@ fn overload_of(ty: Type<'_>) -> (Overloads, String) {
 }
 
 impl Lowering<'_> {
-    /// Whether an operation has an overload for one of the output's scalar types.
-    pub(super) fn has_overload(&self, opcode: Opcode, ty: Id) -> bool {
-        let allowed = opcode.operation().and_then(|operation| operation.overloads.first());
-        allowed.is_some_and(|allowed| allowed.allows(overload_of(self.out.ty(ty)).0))
-    }
-
     /// Calls an operation. `overload` is the type `T0`, or none for an operation that has at most one. The opcode is
     /// not among `arguments`; one that is [`Id::NONE`] or left off the end is `undef`, and an integer constant is given
     /// its parameter's width. A struct that it gives is taken apart with `out.extract`.

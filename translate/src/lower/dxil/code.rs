@@ -7,7 +7,7 @@ use spvdx_model::{Id, Op};
 use super::values::{count, held_bits};
 use super::{Lowering, operations};
 use crate::Result;
-use crate::hub::Operation;
+use crate::hub::{Marks, Operation};
 
 /// Where the scalars that some indices select start among those of a type, and how many they are.
 fn span(mut ty: Type<'_>, indices: &[u32]) -> (usize, usize) {
@@ -136,10 +136,33 @@ impl<'h> Lowering<'h> {
             }
             // The result is undefined, and DXIL may not divide by a constant zero.
             op::UDiv | op::SDiv | op::URem | op::SRem if self.out.value(right).is_zero() => return Ok(right),
+            op::FAdd | op::FSub | op::FMul | op::FDiv if self.is_relaxed(ty) => {
+                return Ok(self.relaxed(operation, [left, right]));
+            }
             _ => self.out.binary(operation, left, right),
         };
         let may_overflow = matches!(operation, op::Add | op::Sub | op::Mul | op::Shl | op::SDiv | op::SRem | op::AShr);
         Ok(if may_overflow { self.wrap(result, ty) } else { result })
+    }
+
+    /// Whether the instruction is done in minimum precision, which a program with native 16-bit types does not have.
+    fn is_relaxed(&self, ty: Type<'_>) -> bool {
+        let marks = self.out.marks;
+        marks.has(Marks::RELAXED)
+            && !marks.has(Marks::PRECISE)
+            && !self.has_native_16_bit
+            && ty.scalar().op() == op::TypeFloat
+    }
+
+    /// The result is widened again, and the next such instruction takes it from before that.
+    fn relaxed(&mut self, operation: Op, operands: [Id; 2]) -> Id {
+        let (half, float) = (self.out.float_type(16), self.out.float_type(32));
+        let [left, right] = operands.map(|operand| match self.out.value(operand) {
+            widened if widened.op() == op::FPExt => widened.id(at::FPExt::value),
+            _ => self.out.cast(op::FPTrunc, operand, half),
+        });
+        let result = self.out.binary(operation, left, right);
+        self.out.cast(op::FPExt, result, float)
     }
 
     fn convert(&mut self, inst: Value<'h>, mut value: Id) -> Result<Id> {

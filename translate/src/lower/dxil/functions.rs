@@ -116,8 +116,10 @@ impl<'h> Lowering<'h> {
             _ => self.passed_type(symbol, parameter.ty()),
         };
         let parameters = symbol.parameters().map(type_of).collect::<Result<Vec<_>>>()?;
-        let name = self.unique_name(symbol.name());
-        if name != symbol.name() {
+        // LLVM keeps a name as it is if it starts so, and DXC's mangled names all do.
+        let wanted = [if symbol.name().starts_with(b"?") { &b"\x01"[..] } else { b"" }, symbol.name()].concat();
+        let name = self.unique_name(&wanted);
+        if name != wanted {
             return Err(self.refuse(format!("linked name: DXIL cannot have a function {}", symbol.value().name_text())));
         }
         Ok(self.open_function(&name, result, &parameters, &[]))

@@ -13,6 +13,7 @@
 //! | Inputs and outputs | [`signatures`] |
 //! | Every other `Native` instruction | [`operations`] |
 
+mod annotations;
 mod assemble;
 mod calls;
 mod code;
@@ -31,7 +32,7 @@ use spvdx_model::dxil::{ShaderKind, Version};
 use spvdx_model::llvm::Value;
 use spvdx_model::{Id, IdMap, Module};
 
-pub use assemble::split_reflection;
+pub use annotations::split_reflection;
 pub use operations::outcomes;
 
 use super::Lowered;

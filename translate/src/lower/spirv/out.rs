@@ -179,6 +179,12 @@ impl Out {
         }
     }
 
+    /// A text that means nothing to a driver.
+    pub fn comment(&mut self, text: &str) {
+        let inst = self.push(op::SourceExtension, Id::NONE, Id::NONE, &with_string(&[], text.as_bytes()));
+        self.preamble.push(inst);
+    }
+
     pub fn annotate(&mut self, op: Op, operands: &[u32]) {
         let inst = self.push(op, Id::NONE, Id::NONE, operands);
         self.decorations.push(inst);

@@ -311,6 +311,10 @@ impl Lowering<'_> {
         while let Layout::Array { element, .. } = inner {
             inner = element;
         }
+        if let Some(note) = inner.note().filter(|_| self.version >= spvdx_model::spirv::Version::V1_4) {
+            let head = [id.0, index, Decoration::UserSemantic.0];
+            self.out.annotate(op::MemberDecorateString, &super::out::with_string(&head, note.as_bytes()));
+        }
         if let (&Layout::Matrix { row_major, stride, .. }, true) = (inner, is_native_matrix(inner)) {
             let order = if row_major { Decoration::ColMajor } else { Decoration::RowMajor };
             self.out.annotate(op::MemberDecorate, &[id.0, index, Decoration::MatrixStride.0, stride]);

@@ -165,11 +165,6 @@ impl Memory {
     pub fn leave_function(&mut self) {
         self.locals.clear();
     }
-
-    /// The bytes of groupshared memory that have been declared so far.
-    pub fn group_shared_bytes(&self) -> u64 {
-        self.group_shared_bytes
-    }
 }
 
 impl Usage {

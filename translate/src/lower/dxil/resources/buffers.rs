@@ -111,7 +111,7 @@ impl<'h> Lowering<'h> {
 
     fn load_constant(&mut self, buffer: Handle, pointer: &Pointer<'h>, ty: Id, bits: u32) -> Result<Id> {
         let (resource, mut within) = (&self.resources.ranges[buffer.range].resource, pointer.clone());
-        let (size, is_typed) = (resource.size, resource.kind == Kind::TBuffer);
+        let (size, is_typed) = (resource.size.next_multiple_of(ROW_BYTES), resource.kind == Kind::TBuffer);
         if is_typed && bits != 32 {
             return Err(self.refuse("texture buffers that are read other than in words"));
         }

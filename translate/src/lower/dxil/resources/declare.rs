@@ -10,7 +10,8 @@ use spvdx_model::spirv::{Dim, ImageFormat as F, StorageClass, op};
 
 use super::survey::{Usage, survey};
 use super::{Lowering, Range, Supplied, View, registers};
-use crate::hub::{HlslType, ImageType, Layout, Member, Resource, ResourceKind, Scalar, space};
+use crate::hub::{HlslType, ImageType, Layout, Marks, Member, Resource, ResourceKind, Scalar, space};
+use crate::lower::dxil::calls::ROW_BYTES;
 use crate::{RegisterClass, Result};
 
 const MOST_CONSTANT_BYTES: u64 = 1 << 16;
@@ -118,7 +119,7 @@ impl<'h> Lowering<'h> {
         }
         let mut buffers = FxHashMap::default();
         let mut ordered: Vec<_> = all.iter().collect();
-        ordered.sort_by_key(|(_, resource)| resource.hlsl_type.map_or(u32::MAX, |it| it.id));
+        ordered.sort_by_key(|(_, resource)| resource.hlsl_type.as_ref().map_or(u32::MAX, |it| it.id));
         for (&global, resource) in ordered {
             let (symbol, counter) = (Symbol(self.hub.def(global)), counters.get(&global).copied());
             let is_counter = resource.counter_of.is_some_and(|owner| counters.get(&owner) == Some(&global));
@@ -151,7 +152,9 @@ impl<'h> Lowering<'h> {
         let tells_more =
             new.has_counter || !known.resource.has_counter && known.layout.as_deref().is_some_and(is_plain);
         let other = if tells_more { std::mem::replace(known, range).resource } else { range.resource };
-        known.resource.size = known.resource.size.max(other.size);
+        if other.size.div_ceil(ROW_BYTES) > known.resource.size.div_ceil(ROW_BYTES) {
+            known.resource.size = other.size;
+        }
         known.resource.is_globally_coherent |= other.is_globally_coherent;
         known.resource.is_rasterizer_ordered |= other.is_rasterizer_ordered;
         known.resource.has_atomic64_use |= other.has_atomic64_use;
@@ -196,11 +199,12 @@ impl<'h> Lowering<'h> {
             global: global.result(),
             is_array: resource.is_array,
             is_heap: resource.is_heap || resource.count.is_none() && HEAP_NAMES.contains(&global.name()),
+            declared: resource.hlsl_type.clone(),
             descriptor: resource.descriptor,
             counter_descriptor: counter.and_then(|counter| self.description.resources[&counter].descriptor),
             ..Range::default()
         };
-        if let Some(declared) = resource.hlsl_type.filter(|_| is_uav) {
+        if let Some(declared) = resource.hlsl_type.as_ref().filter(|_| is_uav) {
             range.resource.is_globally_coherent &= declared.is_globally_coherent;
             range.resource.is_rasterizer_ordered &= declared.is_rasterizer_ordered;
         }
@@ -214,7 +218,7 @@ impl<'h> Lowering<'h> {
                 (range.resource.kind, range.resource.component_type) = (Kind::RTAccelerationStructure, C::I32);
             }
             (_, opcode) => match ImageType::of(global.value_type()) {
-                Some(image) => self.describe_image(&mut range, image, resource.hlsl_type)?,
+                Some(image) => self.describe_image(&mut range, image, resource.hlsl_type.as_ref())?,
                 None => return Err(self.refuse(format!("resource: {}", opcode.unwrap_or(global.value_type().op())))),
             },
         }
@@ -227,7 +231,7 @@ impl<'h> Lowering<'h> {
         let ResourceKind::Buffer(layout) = &resource.kind else { return None };
         let (element, stride) = only_array(layout)?;
         let is_words = (&**element, stride) == (&Layout::Scalar(Scalar::Unsigned(32)), 4) || is_plain(layout);
-        let is_raw = match resource.hlsl_type {
+        let is_raw = match &resource.hlsl_type {
             _ if has_counter => false,
             Some(declared) => declared.kind != Kind::StructuredBuffer,
             None => is_words && !name_of(layout).contains("StructuredBuffer"),
@@ -252,7 +256,7 @@ impl<'h> Lowering<'h> {
         range.layout = Some(layout.clone());
         let is_not_word = |part: &Layout| matches!(part, Layout::Scalar(it) | Layout::Vector(it, _) | Layout::Matrix { scalar: it, .. } if it.bits() != 32);
         let was_in_rows =
-            resource.hlsl_type.is_some_and(|it| it.kind == Kind::TBuffer) && described.class == Class::Srv;
+            resource.hlsl_type.as_ref().is_some_and(|it| it.kind == Kind::TBuffer) && described.class == Class::Srv;
         if was_in_rows && !any_part(layout, &is_not_word) {
             (described.kind, described.component_type) = (Kind::TBuffer, C::U32);
             return Ok(());
@@ -263,7 +267,8 @@ impl<'h> Lowering<'h> {
             return Ok(());
         }
         let is_unbounded = any_part(layout, &|part| matches!(part, Layout::Array { length: None, .. }));
-        let bytes = if is_unbounded { MOST_CONSTANT_BYTES } else { layout.extent() };
+        let declared = resource.hlsl_type.as_ref().map_or(0, |it| it.size.into());
+        let bytes = if is_unbounded { MOST_CONSTANT_BYTES } else { layout.extent().max(declared) };
         if bytes > MOST_CONSTANT_BYTES {
             let name = &described.name;
             return Err(self.refuse(format!(
@@ -281,7 +286,7 @@ impl<'h> Lowering<'h> {
         Ok(())
     }
 
-    fn describe_image(&mut self, range: &mut Range, image: ImageType, declared: Option<HlslType>) -> Result {
+    fn describe_image(&mut self, range: &mut Range, image: ImageType, declared: Option<&HlslType>) -> Result {
         let is_uav = range.resource.class == Class::Uav;
         range.resource.kind = match (image.dim, image.is_array, image.is_multisampled) {
             (Dim::_1D, false, false) => Kind::Texture1D,
@@ -319,12 +324,17 @@ impl<'h> Lowering<'h> {
             _ => 4,
         };
         range.component = range.resource.component_type;
-        let fits = |it: &HlslType| {
+        if self.description.marks(range.global).has(Marks::RELAXED) && !self.has_native_16_bit && !range.is_wide {
+            let narrowed =
+                [(C::F32, C::F16), (C::I32, C::I16), (C::U32, C::U16)].into_iter().find(|row| row.0 == range.component);
+            range.resource.component_type = narrowed.map_or(range.component, |row| row.1);
+        }
+        let fits = |it: &&HlslType| {
             (it.kind, it.component_type.is_float()) == (range.resource.kind, texel.is_float())
                 && (1..=4).contains(&it.components)
                 && matches!(it.component_type.bits(), 16 | 32)
         };
-        if let Some(HlslType { component_type, components, sample_count, .. }) = declared.filter(fits) {
+        if let Some(&HlslType { component_type, components, sample_count, .. }) = declared.filter(fits) {
             range.resource = dxil::Resource { component_type, components, sample_count, ..range.resource.clone() };
         }
         Ok(())

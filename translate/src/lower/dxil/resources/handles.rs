@@ -100,7 +100,7 @@ impl<'h> Lowering<'h> {
     /// In a library each range is a global, and a handle is made from what that holds.
     fn load_symbol(&mut self, range: usize, index: Id, is_non_uniform: bool) -> Result<Id> {
         let mut pointer = self.symbol(range)?;
-        let mut ty = self.resources.ranges[range].resource.type_id;
+        let mut ty = self.out.value(pointer).id(at::Global::value_type);
         if let Some(element) = self.out.ty(ty).element().map(|element| element.result()) {
             let (result, zero) = (self.out.pointer_type(element, 0), self.out.u32(0));
             pointer = self.emit_once(ir::GetElementPtr, result, &[pointer.0, ty.0, flag::IN_BOUNDS, zero.0, index.0]);
@@ -113,25 +113,39 @@ impl<'h> Lowering<'h> {
     }
 
     /// What the metadata knows a range by: in a library its global, and elsewhere an undefined pointer to its type.
+    /// From Shader Model 6.6 on, the global holds handles.
     pub(super) fn symbol(&mut self, range: usize) -> Result<Id> {
-        if self.resources.ranges[range].resource.symbol.is_none() {
-            let described = self.resources.ranges[range].clone();
-            let (mut ty, resource) = (self.resource_type(&described), &described.resource);
-            if described.is_array {
-                ty = self.out.array_type(ty, if resource.is_unbounded() { 0 } else { resource.range_size.into() });
-            }
-            let symbol = if self.is_library {
-                let name = self.unique_name(resource.name.as_bytes());
-                let global = self.out.global(&name, ty, 0);
-                self.out.operands_mut(global)[at::Global::flags] = flag::CONSTANT;
-                global
-            } else {
-                let pointer = self.out.pointer_type(ty, 0);
-                self.out.undef(pointer)
-            };
-            let resource = &mut self.resources.ranges[range].resource;
-            (resource.symbol, resource.type_id) = (symbol, ty);
+        if self.resources.ranges[range].resource.symbol.is_some() {
+            return Ok(self.resources.ranges[range].resource.symbol);
         }
-        Ok(self.resources.ranges[range].resource.symbol)
+        let described = self.resources.ranges[range].clone();
+        let (resource, declared) = (&described.resource, described.declared.as_ref());
+        let count = if resource.is_unbounded() { 0 } else { resource.range_size.into() };
+        let is_whole = |it: &&[u64]| {
+            !self.is_library && it.iter().try_fold(1u64, |all, &length| all.checked_mul(length)) == Some(count)
+        };
+        let lengths = declared
+            .map(|it| &it.lengths[..])
+            .filter(is_whole)
+            .map_or(vec![count; described.is_array.into()], <[_]>::to_vec);
+        let arrays =
+            |l: &mut Self, ty| lengths.iter().rev().fold(ty, |element, &length| l.out.array_type(element, length));
+        let single = self.resource_type(&described);
+        let ty = arrays(self, single);
+        let symbol = if self.is_library {
+            let name = declared.map(|it| &it.symbol).filter(|symbol| !symbol.is_empty()).unwrap_or(&resource.name);
+            let held = if self.minor < ANNOTATION_MINOR { single } else { self.dx_type(T::Handle, Id::NONE)? };
+            let (name, held) = (self.unique_name(name.as_bytes()), arrays(self, held));
+            let global = self.out.global(&name, held, 0);
+            let operands = self.out.operands_mut(global);
+            (operands[at::Global::flags], operands[at::Global::alignment]) = (flag::CONSTANT, 4);
+            global
+        } else {
+            let pointer = self.out.pointer_type(ty, 0);
+            self.out.undef(pointer)
+        };
+        let resource = &mut self.resources.ranges[range].resource;
+        (resource.symbol, resource.type_id) = (symbol, ty);
+        Ok(symbol)
     }
 }

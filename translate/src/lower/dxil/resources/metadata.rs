@@ -2,7 +2,7 @@
 
 use spvdx_model::Id;
 use spvdx_model::dxil::{self, ResourceClass as Class, ResourceKind as Kind, metadata_name, resource_tag as tag};
-use spvdx_model::llvm::Builder;
+use spvdx_model::llvm::{Builder, op};
 
 use super::Lowering;
 use crate::lower::dxil::assemble::tagged;
@@ -10,7 +10,10 @@ use crate::{Binding, Result};
 
 fn record(out: &mut Builder, it: &dxil::Resource) -> Id {
     let number = |out: &mut Builder, value: u32| out.metadata_int(32, value.into());
-    let mut fields = vec![number(out, it.id), out.metadata_value(it.symbol), out.metadata_string(it.name.as_bytes())];
+    let pointer = out.pointer_type(it.type_id, 0);
+    let is_handle = out.value(it.symbol).type_id() != pointer;
+    let symbol = if is_handle { out.expression(op::BitCast, pointer, &[it.symbol.0, 0]) } else { it.symbol };
+    let mut fields = vec![number(out, it.id), out.metadata_value(symbol), out.metadata_string(it.name.as_bytes())];
     let own: &[u32] = match it.class {
         Class::Srv => &[it.kind.0, it.sample_count],
         Class::Uav => &[it.kind.0],
@@ -44,7 +47,6 @@ impl Lowering<'_> {
                 lists[resource.class.0 as usize].push(record(&mut self.out, resource));
             }
         }
-        self.resources.reflection.describe(&mut self.out);
         if lists.iter().all(Vec::is_empty) {
             return Ok((Id::NONE, Vec::new()));
         }

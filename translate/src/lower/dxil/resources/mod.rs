@@ -24,7 +24,7 @@ use spvdx_model::{Id, Op, dxil};
 pub use attachments::prepare;
 
 use super::Lowering;
-use crate::hub::{Layout, Operation};
+use crate::hub::{HlslType, Layout, Operation};
 use crate::{Descriptor, Result};
 
 /// Which of Direct3D's resources a resource of the hub is used as. A combined image sampler is several.
@@ -51,6 +51,7 @@ struct Range {
     /// What the operations on its texels move, which may be more precise than it is declared.
     component: dxil::ComponentType,
     layout: Option<Rc<Layout>>,
+    declared: Option<HlslType>,
     descriptor: Option<Descriptor>,
     counter_descriptor: Option<Descriptor>,
 }

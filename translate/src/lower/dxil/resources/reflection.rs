@@ -9,9 +9,8 @@ use rustc_hash::FxHashMap;
 use spvdx_model::Id;
 use spvdx_model::dxil::{
     ComponentType as C, MatrixOrientation, ResourceClass as Class, ResourceKind as Kind, SamplerKind,
-    annotation_tag as tag, metadata_name,
+    annotation_tag as tag,
 };
-use spvdx_model::llvm::Builder;
 
 use super::declare::only_array;
 use super::{Lowering, Range};
@@ -27,21 +26,6 @@ pub struct Reflection {
     classes: FxHashMap<(String, Vec<Id>), Id>,
     /// By the layout's address, whether it is in rows, and the size that it is padded to.
     structs: FxHashMap<(*const Layout, bool, u32), Option<Field>>,
-}
-
-impl Reflection {
-    pub fn describe(&self, out: &mut Builder) {
-        if self.annotations.is_empty() {
-            return;
-        }
-        let mut elements = vec![out.metadata_int(32, tag::STRUCTS.into())];
-        for &(ty, annotation) in &self.annotations {
-            let subject = out.undef(ty);
-            elements.extend([out.metadata_value(subject), annotation]);
-        }
-        let list = out.tuple(&elements);
-        out.named_metadata(metadata_name::TYPE_ANNOTATIONS.as_bytes(), &[list]);
-    }
 }
 
 /// A member's type.
@@ -84,6 +68,16 @@ fn spelling(component: C, lanes: u32) -> String {
 }
 
 impl Lowering<'_> {
+    /// The list of the annotations of structs, or none.
+    pub(in super::super) fn describe_structs(&mut self) -> Id {
+        let mut elements = vec![self.out.metadata_int(32, tag::STRUCTS.into())];
+        for &(ty, annotation) in &self.resources.reflection.annotations {
+            let subject = self.out.undef(ty);
+            elements.extend([self.out.metadata_value(subject), annotation]);
+        }
+        if elements.len() == 1 { Id::NONE } else { self.out.tuple(&elements) }
+    }
+
     /// The type of one resource of a range.
     pub(super) fn resource_type(&mut self, range: &Range) -> Id {
         let (it, int) = (&range.resource, self.out.int_type(32));
@@ -92,16 +86,19 @@ impl Lowering<'_> {
             Class::Uav => "RW",
             _ => "",
         };
+        let given = range.declared.as_ref().filter(|declared| declared.kind == it.kind).map(|it| it.type_name.as_str());
         let name = match (it.kind, &range.layout) {
-            (Kind::CBuffer | Kind::TBuffer, Some(layout)) => return self.constant_buffer_type(&it.name, layout),
-            (Kind::StructuredBuffer, Some(layout)) => return self.structured_buffer_type(prefix, layout),
+            (Kind::CBuffer | Kind::TBuffer, Some(layout)) => {
+                return self.constant_buffer_type(given.unwrap_or(&it.name), layout);
+            }
+            (Kind::StructuredBuffer, Some(layout)) => return self.structured_buffer_type(prefix, given, layout),
             (Kind::RawBuffer, _) => format!("struct.{prefix}ByteAddressBuffer"),
             (Kind::RTAccelerationStructure, _) => "struct.RaytracingAccelerationStructure".to_owned(),
             (Kind::Sampler, _) if it.sampler_kind == SamplerKind::Comparison => {
                 "struct.SamplerComparisonState".to_owned()
             }
             (Kind::Sampler, _) => "struct.SamplerState".to_owned(),
-            _ => return self.texture_type(prefix, range),
+            _ => return self.texture_type(prefix, given, range),
         };
         self.class(name, vec![int])
     }
@@ -116,7 +113,7 @@ impl Lowering<'_> {
         self.resources.reflection.classes[&key]
     }
 
-    fn texture_type(&mut self, prefix: &str, range: &Range) -> Id {
+    fn texture_type(&mut self, prefix: &str, given: Option<&str>, range: &Range) -> Id {
         let (it, int) = (&range.resource, self.out.int_type(32));
         let component = if range.is_wide { C::U64 } else { it.component_type };
         let (texel, argument) = (self.numbers_field(component, it.components).ty, spelling(component, it.components));
@@ -125,6 +122,7 @@ impl Lowering<'_> {
             kind if kind.is_multisampled() => format!("class.{prefix}{kind}<{}, 0>", argument.trim_end()),
             kind => format!("class.{prefix}{kind}<{argument}>"),
         };
+        let name = given.map_or(name, str::to_owned);
         let inner = match it.kind {
             kind if kind.is_multisampled() => Some("sample_type"),
             kind if it.class == Class::Srv && kind.is_texture() && !kind.is_cube() => Some("mips_type"),
@@ -141,7 +139,7 @@ impl Lowering<'_> {
         self.annotated_struct(&name, &placed, layout.extent() as u32, true).ty
     }
 
-    fn structured_buffer_type(&mut self, prefix: &str, layout: &Layout) -> Id {
+    fn structured_buffer_type(&mut self, prefix: &str, given: Option<&str>, layout: &Layout) -> Id {
         let (element, stride) = only_array(layout).expect("a structured buffer is one array");
         let field = self.padded_field(element, stride).unwrap_or_else(|| self.padding(stride));
         let ty = self.out.ty(field.ty);
@@ -150,7 +148,8 @@ impl Lowering<'_> {
             None => spelling(field.component, ty.lanes().unwrap_or(1) as u32),
         };
         let count = self.resources.reflection.classes.len();
-        let class = self.class(format!("class.{prefix}StructuredBuffer<{argument}>"), vec![field.ty]);
+        let name = given.map_or_else(|| format!("class.{prefix}StructuredBuffer<{argument}>"), str::to_owned);
+        let class = self.class(name, vec![field.ty]);
         if self.resources.reflection.classes.len() > count {
             self.annotate(class, &[("h", 0, field)], stride, false);
         }

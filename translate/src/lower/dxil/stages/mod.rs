@@ -73,6 +73,13 @@ pub struct Entry {
     stage: Stage,
 }
 
+impl Entry {
+    /// Its own function, and a hull shader's patch constant function or none.
+    pub fn functions(&self) -> [Id; 2] {
+        [self.function, self.stage.tessellation.patch_function]
+    }
+}
+
 /// Whether only a library can hold such an entry point.
 pub fn needs_library(entry: &EntryPoint) -> bool {
     stages::kind_of(entry.model).is_some_and(ShaderKind::is_ray_tracing)

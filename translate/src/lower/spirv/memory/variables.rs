@@ -88,7 +88,7 @@ impl<'h> Lowering<'h> {
             self.out.decorate(id, Decoration::DescriptorSet, &[descriptor.set]);
             self.out.decorate(id, Decoration::Binding, &[descriptor.binding]);
         }
-        if let Some(hlsl_type) = resource.hlsl_type.filter(|_| self.version >= Version::V1_4) {
+        if let Some(hlsl_type) = resource.hlsl_type.as_ref().filter(|_| self.version >= Version::V1_4) {
             self.out.decorate(id, Decoration::UserSemantic, &with_string(&[], hlsl_type.to_string().as_bytes()));
         }
         let image = self.def(object.root).as_symbol().and_then(|global| ImageType::of(global.value_type()));

@@ -1,0 +1,104 @@
+//! The interface of DXIL output, against DXC's own for the corpus.
+
+use std::path::Path;
+
+use spvdx::diff::{Area, compare};
+use spvdx::interface::{Interface, Resource};
+use spvdx::{Shader, Target, TranslateError, TranslateOptions, Translation};
+
+use crate::support::{corpus_path, files_under};
+
+/// The files whose interface changes on the way through SPIR-V, by the start of their name, and why.
+const CHANGED: &[(&str, &str)] = &[
+    ("entry-points", "DXC leaves the masks of used components out of a library"),
+    ("group-barrier.library", "a module with exports is SPIR-V 1.0, which has no UserSemantic"),
+    ("noise-library", "SPIR-V does not say whether a parameter is in or out"),
+    ("path-tracer.validator-1.3", "an old validator derives other flags"),
+    ("pbr-forward.validator-1.4", "an old validator has no masks of used components"),
+    ("procedural-spheres", "SPIR-V has no subobjects"),
+    ("reordered-rays", "SPIR-V has no payload access qualifiers"),
+    ("run-arithmetic.bits", "SPIR-V has no msad, so its flag goes"),
+    ("skinned-mesh.validator-1.0", "an old validator has no masks of used components"),
+    ("stereo-view.validator-1.1", "an old validator has no masks of used components"),
+    ("tonemap.validator-1.2", "an old validator has no masks of used components"),
+    ("wireframe", "DXC does not count AttributeAtVertex as a use"),
+];
+
+/// The shaders for which `dxc -spirv` gives other resources or flags than it gives in DXIL, and why.
+const DIFFERENT: &[(&str, &str)] = &[
+    ("grass-instances", "the SPIR-V is compiled without the draw's base"),
+    ("mandelbrot-double", "DXC's SPIR-V converts through 64-bit integers, and does not say unorm"),
+    ("pbr-forward.debug", "SPIR-V does not say that optimisation is off"),
+    ("pbr-forward.unoptimised", "SPIR-V does not say that optimisation is off"),
+    ("push-constants", "push constants have no register in SPIR-V"),
+];
+
+fn interface(bytes: &[u8]) -> Interface {
+    Shader::from_bytes(bytes).unwrap().interface().unwrap()
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_stem().unwrap().to_string_lossy().into_owned()
+}
+
+/// With the shader model of `like`, on which the flags depend. None if it is refused.
+fn translate(
+    name: &str,
+    bytes: &[u8],
+    target: Target,
+    like: &Interface,
+    mut options: TranslateOptions,
+) -> Option<Translation> {
+    options.shader_model =
+        like.shader_model.as_ref().and_then(|profile| Some((6, profile.rsplit('_').next()?.parse().ok()?)));
+    match spvdx::translate(bytes, target, &options) {
+        Ok(translation) => Some(translation),
+        Err(TranslateError::Unsupported { .. }) => None,
+        Err(error) => panic!("{name}: {error:?}"),
+    }
+}
+
+/// Each of `outcomes` is a name and what differs there. Just those that are listed have a difference.
+#[track_caller]
+fn check(outcomes: Vec<(String, Option<String>)>, listed: &[(&str, &str)], least: usize) {
+    assert!(outcomes.len() >= least, "only {} were compared", outcomes.len());
+    let is_listed = |name: &str| listed.iter().any(|row| name.starts_with(row.0));
+    let wrong: Vec<_> = outcomes.iter().filter(|(name, difference)| difference.is_some() != is_listed(name)).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn a_round_trip_through_spirv_keeps_the_interface() {
+    let round_trip = |(path, dxil): (std::path::PathBuf, Vec<u8>)| {
+        let (name, before, mut options) = (name_of(&path), interface(&dxil), TranslateOptions::default());
+        before.shader_model.as_ref()?;
+        let spirv = translate(&name, &dxil, Target::Spirv, &before, options.clone())?;
+        options.bindings = spirv.bindings;
+        let again = translate(&name, &spirv.bytes, Target::Dxil, &before, options).expect(&name);
+        let changes = compare(&dxil, &again.bytes, &Default::default()).unwrap().changes;
+        let first = changes.into_iter().find(|change| change.area == Area::Interface);
+        Some((name, first.map(|change| format!("{:?} became {:?}", change.old, change.new))))
+    };
+    check(files_under(&corpus_path("valid"), "dxil").into_iter().filter_map(round_trip).collect(), CHANGED, 130);
+}
+
+/// Members are left out, since `dxc -spirv` gives them Vulkan's offsets.
+fn resources_and_flags(interface: &Interface) -> Vec<String> {
+    let describe =
+        |it: &Resource| format!("{}: {} at {:?}, counter {}", it.name, it.description(), it.place(), it.has_counter);
+    let mut lines: Vec<_> = interface.resources.iter().map(describe).chain(interface.capabilities.clone()).collect();
+    lines.sort();
+    lines
+}
+
+#[test]
+fn resources_and_flags_are_those_of_dxc() {
+    let both = |(path, spirv): (std::path::PathBuf, Vec<u8>)| {
+        let (name, theirs) = (name_of(&path), interface(&std::fs::read(path.with_extension("dxil")).ok()?));
+        interface(&spirv).producer.filter(|producer| producer.contains("spiregg"))?;
+        let ours = interface(&translate(&name, &spirv, Target::Dxil, &theirs, TranslateOptions::default())?.bytes);
+        let [theirs, ours] = [theirs, ours].map(|interface| resources_and_flags(&interface));
+        Some((name, (theirs != ours).then(|| format!("{theirs:?} became {ours:?}"))))
+    };
+    check(files_under(&corpus_path("valid"), "spv").into_iter().filter_map(both).collect(), DIFFERENT, 50);
+}

@@ -1,0 +1,4 @@
+//! Translations that need no driver.
+
+mod dxil_interface;
+mod dxil_resources;
