@@ -2,6 +2,7 @@
 //!
 //! Address spaces are the hub's own. `docs/llvm.md` shows the conventions.
 
+pub mod amdgcn;
 pub mod calls;
 pub mod intrinsics;
 pub mod kernel;

@@ -21,10 +21,10 @@ pub use demangle::{demangle, plain_name};
 pub use expansions::{EXPANSIONS, Expansion};
 pub use mangle::{Parameter, Qualifiers, mangle};
 pub use pointees::note_pointees;
-pub use read::read;
+pub use read::{compare_with_zero, read};
 pub use row::Row;
 pub use table::rows;
-pub use types::{access, number_type, size_type, source_name};
+pub use types::{access, named_number, number_type, size_type, source_name};
 pub use work_item::WORK_ITEM_FUNCTIONS;
 pub use write::write;
 

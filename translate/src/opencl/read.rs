@@ -262,7 +262,7 @@ fn argument(out: &mut Emitter, kind: Kind, value: Id, generic: Type<'_>) -> Id {
     }
 }
 
-pub(super) fn compare_with_zero(out: &mut Emitter, predicate: u32, value: Id) -> Id {
+pub fn compare_with_zero(out: &mut Emitter, predicate: u32, value: Id) -> Id {
     let zero = out.splat_bits(out.type_of(value), 0);
     out.compare(predicate, value, zero)
 }

@@ -18,6 +18,7 @@ const OPAQUE_TYPES: [(spvdx_model::Op, &str, &str); 6] = [
     (op::TypePipe, "pipe", "ocl_pipe"),
 ];
 
+const FLOATS: [(u32, &str); 3] = [(16, "half"), (32, "float"), (64, "double")];
 const INTEGERS: [(u32, &str); 4] = [(8, "char"), (16, "short"), (32, "int"), (64, "long")];
 
 /// Whether it is one of OpenCL C's numbers, or a vector of them.
@@ -26,12 +27,8 @@ pub fn is_number(ty: Type<'_>) -> bool {
 }
 
 fn scalar_name(ty: Type<'_>) -> Option<&'static str> {
-    match ty.op() {
-        ir::TypeHalf => Some("half"),
-        ir::TypeFloat => Some("float"),
-        ir::TypeDouble => Some("double"),
-        _ => INTEGERS.iter().find(|row| ty.int_bits() == Some(row.0)).map(|row| row.1),
-    }
+    let names = if ty.is_int() { &INTEGERS[..] } else { &FLOATS };
+    names.iter().find(|row| ty.bits() == Some(row.0) && ty.op() != ir::TypeBFloat).map(|row| row.1)
 }
 
 /// Such as `uchar4`.
@@ -39,6 +36,22 @@ pub fn number_name(ty: Type<'_>, is_signed: bool) -> Option<String> {
     let sign = if ty.scalar().is_int() && !is_signed { "u" } else { "" };
     let lanes = ty.lanes().map(|lanes| lanes.to_string()).unwrap_or_default();
     scalar_name(ty.scalar()).filter(|_| is_number(ty)).map(|scalar| format!("{sign}{scalar}{lanes}"))
+}
+
+/// The number or vector that a kernel's metadata names, as `uint4` or by clang's attribute for vectors.
+pub fn named_number(name: &str) -> Option<Parameter> {
+    let (scalar, rest) = name.split_at(name.find(|it: char| !it.is_ascii_lowercase()).unwrap_or(name.len()));
+    let integer = INTEGERS.iter().find(|row| scalar.strip_prefix('u').unwrap_or(scalar) == row.1);
+    let scalar = match FLOATS.iter().find(|row| scalar == row.1) {
+        Some(row) => Parameter::Float(row.0),
+        None => Parameter::Int { bits: integer?.0, is_signed: !scalar.starts_with('u') },
+    };
+    let lanes = rest.strip_prefix(" __attribute__((ext_vector_type(").map_or(rest, |it| it.trim_end_matches(')'));
+    if rest.is_empty() {
+        Some(scalar)
+    } else {
+        Some(Parameter::Vector(scalar.into(), LANES.iter().find(|row| row.0 == lanes)?.1))
+    }
 }
 
 /// Such as `image2d_array_depth`.

@@ -2,7 +2,7 @@
 
 use std::ops::Index;
 
-use spvdx_model::llvm::{Call, Symbol, Value, followed_by, op};
+use spvdx_model::llvm::{Call, Symbol, Value, flag, followed_by, op};
 use spvdx_model::{Id, Role};
 
 use super::values::shown;
@@ -106,6 +106,7 @@ impl<'m> Lifter<'m> {
         let feature = match known {
             Some(callee) => return Ok(callee),
             None if function.name().starts_with(b"dx.op.") => "DXIL operations in current LLVM IR",
+            None if self.is_target_intrinsic(function) => return Ok(Callee::Function),
             None if is_intrinsic && !self.options.unknown_intrinsics.iter().any(is_allowed) => "unknown intrinsic",
             None => return Ok(Callee::Function),
         };
@@ -113,12 +114,13 @@ impl<'m> Lifter<'m> {
     }
 
     pub(super) fn call_function(&mut self, call: Call<'m>) -> Result<Id> {
-        if call.function().is_some_and(|callee| callee.value_type() != call.function_type()) {
+        if !self.is_kernel() && call.function().is_some_and(|callee| callee.value_type() != call.function_type()) {
             return Err(self.unsupported(format!("calls by another type: {}", shown(call.callee()))));
         }
         let (callee, signature) = (self.value(call.callee())?, self.ty(call.function_type())?);
         let arguments = call.arguments().map(|argument| self.value(argument)).collect::<Result<Vec<_>>>()?;
         let ty = self.ty(Value(*call).ty())?;
-        Ok(self.out.emit(op::Call, ty, &followed_by(&[callee.0, signature.0, 0, 0, 0], &arguments)))
+        let flags = if self.is_kernel() { Value(*call).flags() & flag::FAST_MATH } else { 0 };
+        Ok(self.out.emit(op::Call, ty, &followed_by(&[callee.0, signature.0, 0, 0, flags], &arguments)))
     }
 }

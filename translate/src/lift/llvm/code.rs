@@ -28,6 +28,9 @@ impl<'m> Lifter<'m> {
         self.out.marks = if !self.is_kernel() && is_precise(inst) { Marks::PRECISE } else { Marks::NONE };
         let lifted = self.compute(inst)?;
         self.out.marks = Marks::NONE;
+        if self.is_kernel() && lifted.0 >= first_new.0 && self.out.value(lifted).op() == op::Native {
+            crate::hub::fast_math::decorate(&mut self.out, lifted, inst.flags());
+        }
         self.define(inst, lifted, first_new)
     }
 

@@ -48,14 +48,19 @@ impl<'m> Lifter<'m> {
         {
             self.out.description.controls.insert(id, vec![control.0]);
         }
+        let mut parameters = Vec::new();
         for parameter in function.parameters() {
             let ty = self.ty(parameter.ty())?;
             let lifted = self.out.push(op::Parameter, ty, &[]);
             self.out.tables().set_name(lifted, parameter.name());
             *self.ids.entry(parameter.result()) = lifted;
+            parameters.push(lifted);
             if let Some(&pointee) = self.pointees.get(&parameter.result()) {
                 self.out.description.pointees.insert(lifted, pointee);
             }
+        }
+        if self.is_kernel() {
+            self.describe_signature(function, id, &parameters)?;
         }
         if let Some(body) = self.functions.opened_by(*function).filter(|body| !body.is_declaration()) {
             self.lift_body(Body { module: self.module, functions: self.functions, function: body })?;

@@ -11,6 +11,7 @@ mod copies;
 mod flow;
 mod generic;
 mod interface;
+mod kernel;
 mod spirv;
 mod tokens;
 mod values;
@@ -34,6 +35,10 @@ pub fn lift(module: &Module, options: &Options) -> Result<Hub> {
     let mut lifter = Lifter::new(module, &functions, options);
     lifter.out.description.is_kernel = !is_shader(module);
     lifter.out.description.data_layout = layout.nearest();
+    if lifter.is_kernel() {
+        lifter.read_kernel_conventions();
+        lifter.read_kernels()?;
+    }
     lifter.read_description()?;
     lifter.find_constructors()?;
     lifter.request_exports()?;
@@ -64,7 +69,8 @@ fn target_layout(module: &Module) -> Result<TargetLayout> {
         (text, _) => String::from_utf8_lossy(text),
     };
     let offset = module.insts().find(|inst| inst.op() == op::DataLayout).map_or(0, |inst| inst.offset());
-    match TargetLayout::parse(&text) {
+    let pointers = if kernel::has_amdgcn_spaces(module) { crate::llvm_ir::amdgcn::HUB_POINTERS } else { "" };
+    match TargetLayout::parse(&format!("{text}{pointers}")) {
         Some(layout) if layout.is_big_endian => {
             Err(Failure::Unsupported { feature: "big-endian targets".into(), offset })
         }
@@ -98,6 +104,7 @@ struct Lifter<'m> {
     built_ins: FxHashMap<BuiltIn, Id>,
     constructors: flow::Constructors,
     tokens: tokens::Tokens,
+    kernel: kernel::Conventions,
     /// Whether an instruction that ends the invocation has left blocks unreachable.
     has_dead_blocks: bool,
     /// Whether there is work for [`copies::expand`].
@@ -122,6 +129,7 @@ impl<'m> Lifter<'m> {
             built_ins: FxHashMap::default(),
             constructors: flow::Constructors::default(),
             tokens: tokens::Tokens::default(),
+            kernel: kernel::Conventions::default(),
             has_dead_blocks: false,
             has_copies: false,
         }
@@ -155,6 +163,9 @@ impl<'m> Lifter<'m> {
         }
         let own = hub.description.data_layout;
         hub = relayout(hub, &|ty| layout.size_and_alignment(ty), &|ty| own.size_and_alignment(ty))?;
+        if hub.description.is_kernel {
+            hub = crate::opencl::read(hub)?;
+        }
         if self.has_copies { copies::expand(hub) } else { Ok(hub) }
     }
 }

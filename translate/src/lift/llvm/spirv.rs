@@ -109,7 +109,8 @@ fn start_of_buffer<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
 impl<'m> Lifter<'m> {
     /// A call whose arguments are those of a SPIR-V instruction, in the grammar's order.
     pub(super) fn spirv_call(&mut self, call: Call<'m>, operation: Operation, decorations: Decorations) -> Result<Id> {
-        let given: Vec<_> = call.arguments().collect();
+        let skipped = self.is_kernel() && super::kernel::result_in_memory(call).is_some();
+        let given: Vec<_> = call.arguments().skip(skipped.into()).collect();
         let kinds = calls::classify(operation, &given).ok_or_else(|| wrong_arguments(call))?;
         let mut arguments = Vec::with_capacity(given.len());
         for (argument, kind) in given.into_iter().zip(kinds) {
@@ -121,11 +122,14 @@ impl<'m> Lifter<'m> {
             });
         }
         let ty = self.ty(Value(*call).ty())?;
-        let id = self.native(operation, ty, &arguments)?;
+        let (id, value) = match self.is_kernel() {
+            true => self.kernel_call(call, operation, arguments)?,
+            false => self.native(operation, ty, &arguments).map(|id| (id, id))?,
+        };
         if !decorations.is_empty() {
             self.out.description.decorations.insert(id, decorations);
         }
-        Ok(id)
+        Ok(value)
     }
 
     /// Emits a `Native`, once it is known to be one that the module's kind has and that a block may hold.

@@ -6,7 +6,7 @@ use spvdx_model::{Id, InstRef, Role, limits, printable};
 
 use super::Lifter;
 use crate::hub::space;
-use crate::llvm_ir::{blank_symbol, types};
+use crate::llvm_ir::{amdgcn, blank_symbol, types};
 use crate::{Failure, Result};
 
 /// A symbol's name, for a message.
@@ -17,6 +17,9 @@ pub fn shown(symbol: Value<'_>) -> String {
 impl<'m> Lifter<'m> {
     /// The hub's address space for one of the input.
     pub(super) fn space(&self, space: u32) -> u32 {
+        if self.kernel.has_amdgcn_spaces {
+            return amdgcn::hub_space(space).unwrap_or(space);
+        }
         if space == space::GLOBAL && !self.is_kernel() { space::PRIVATE } else { space }
     }
 
@@ -43,6 +46,11 @@ impl<'m> Lifter<'m> {
     fn new_type(&mut self, ty: Type<'_>) -> Result<Id> {
         match ty.op() {
             op::TypeToken => Ok(Id::NONE),
+            op::TypePointer
+                if self.kernel.has_amdgcn_spaces && ty.address_space().and_then(amdgcn::hub_space).is_none() =>
+            {
+                Err(self.unsupported(format!("amdgcn's own address spaces: {ty}")))
+            }
             op::TypePointer => {
                 let space = self.space(ty.address_space().unwrap_or(0));
                 Ok(self.out.pointer_in(space))
@@ -122,6 +130,9 @@ impl<'m> Lifter<'m> {
             let first = self.out.u32(0);
             return Ok(self.out.resource(resource, first));
         }
+        if let Some(null) = self.as_null(value)? {
+            return Ok(null);
+        }
         match value.op() {
             op::ConstantExpr => self.nested(*value, |lifter| lifter.compute(lifter.def(value.result()))),
             op::Alias => self.nested(*value, |lifter| lifter.value(value.operand(at::Alias::aliasee))),
@@ -130,6 +141,7 @@ impl<'m> Lifter<'m> {
                 lifter.ty(value.ty()).map(|ty| lifter.out.compose(ty, &parts))
             }),
             _ if value.is_constant() => self.constant(value),
+            op::InlineAsm if self.is_kernel() => self.constant(value),
             op::InlineAsm => Err(self.unsupported("inline assembly")),
             _ => Some(*self.ids.get(value.result())).filter(|id| id.is_some()).ok_or_else(|| Failure::Invalid {
                 message: "an operand is no value, or does not dominate its use".into(),
@@ -154,6 +166,9 @@ impl<'m> Lifter<'m> {
     }
 
     fn new_constant(&mut self, value: Value<'_>) -> Result<Id> {
+        if let Some(null) = self.as_null(value)? {
+            return Ok(null);
+        }
         let ty = self.ty(value.ty())?;
         match value.op() {
             op::Alias => self.constant(value.operand(at::Alias::aliasee)),

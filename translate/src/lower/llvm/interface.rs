@@ -5,6 +5,7 @@ use spvdx_model::llvm::{Symbol, Type, Value, at, linkage, op, symbols};
 use spvdx_model::spirv::Decoration;
 
 use super::Lowering;
+use super::kernel::attributes::is_sized;
 use crate::Result;
 use crate::hub::{EntryPoint, Marks, space};
 use crate::llvm_ir::calls::{self, Decorations};
@@ -114,9 +115,8 @@ impl<'h> Lowering<'h> {
         let mut nodes = Vec::new();
         for function in symbols(self.hub).filter(|it| it.op() == op::Function && !linkage::is_local(it.linkage())) {
             for (position, parameter) in (0..).zip(function.parameters()) {
-                // There is no value of a function type to stand for it.
                 let pointee = self.description.pointees.get(&parameter.result());
-                let Some(&pointee) = pointee.filter(|&&it| !Type(self.hub.def(it)).is_function()) else { continue };
+                let Some(&pointee) = pointee.filter(|&&it| is_sized(Type(self.hub.def(it)))) else { continue };
                 let (id, ty) = (self.value(function.value())?, self.ty(Type(self.hub.def(pointee)))?);
                 nodes.push(records::write_pointee(&mut self.out, id, position, ty));
             }

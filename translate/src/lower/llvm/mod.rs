@@ -24,10 +24,9 @@ use super::Lowered;
 use super::spirv::Bindings;
 use crate::hub::{Description, Emitter, EntryPoint, Hub};
 use crate::llvm_ir::layout::{self, TargetLayout};
-use crate::llvm_ir::{STAGES, relayout};
+use crate::llvm_ir::{STAGES, amdgcn, relayout};
 use crate::passes::{self, Body};
 use crate::{Failure, Options, Result};
-use kernel::amdgcn;
 
 pub fn lower(mut hub: Hub, options: &Options) -> Result<Lowered> {
     let version = Version(options.llvm_version);
@@ -57,7 +56,7 @@ struct Target {
 fn target(description: &Description, options: &Options) -> Target {
     /// The first LLVM that knows SPIR-V with logical addressing.
     const LOGICAL_SPIRV: Version = Version(18);
-    if amdgcn::is_target(description, options) {
+    if kernel::amdgcn::is_target(description, options) {
         return Target { triple: amdgcn::TRIPLE.to_owned(), layout: amdgcn::LAYOUT.to_owned() };
     }
     let stage = match &description.entry_points[..] {
@@ -80,7 +79,7 @@ fn prepare(mut hub: Hub, target: &Target, options: &Options) -> Result<Hub> {
     if hub.description.is_kernel {
         hub = kernel::prepare(hub, options)?;
     }
-    let pointers = if amdgcn::is_target(&hub.description, options) { amdgcn::HUB_POINTERS } else { "" };
+    let pointers = if kernel::amdgcn::is_target(&hub.description, options) { amdgcn::HUB_POINTERS } else { "" };
     let (old, new) = (hub.description.data_layout, TargetLayout::parse(&(target.layout.clone() + pointers)));
     let new = new.ok_or_else(|| Failure::Internal(format!("the data layout {} is wrong", target.layout)))?;
     relayout(hub, &|ty| old.size_and_alignment(ty), &|ty| new.size_and_alignment(ty))
@@ -124,7 +123,7 @@ impl<'h> Lowering<'h> {
             convergence: convergence::Convergence::default(),
             resources: FxHashMap::default(),
             kept: Vec::new(),
-            is_amdgcn: amdgcn::is_target(&hub.description, options),
+            is_amdgcn: kernel::amdgcn::is_target(&hub.description, options),
             has_demotion: natives::has_demotion(&hub.module),
         }
     }

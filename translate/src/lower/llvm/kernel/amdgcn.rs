@@ -1,24 +1,14 @@
-//! What differs for `amdgcn-amd-amdhsa`: its address spaces, scopes, intrinsics and kernel arguments.
+//! What differs for `amdgcn-amd-amdhsa`: its null pointers, scopes, intrinsics and kernel arguments.
 
 use spvdx_model::Id;
 use spvdx_model::llvm::{Call, Symbol, Value, at, followed_by, op, scope, symbols};
 use spvdx_model::spirv::FunctionParameterAttribute;
 
 use crate::hub::{Description, Hub, Step, space};
+use crate::llvm_ir::amdgcn::{self, CONSTANT};
 use crate::llvm_ir::kernel::EMBEDDED_MODULE;
 use crate::lower::llvm::Lowering;
 use crate::{Failure, Options, Result};
-
-pub const TRIPLE: &str = "amdgcn-amd-amdhsa";
-pub const LAYOUT: &str = "e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-i64:64-v16:16-v24:32-v32:32-\
-                          v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-v2048:2048-n32:64-S32-A5-G1";
-/// What follows that to give it for the hub's address spaces.
-pub const HUB_POINTERS: &str = "-p:32:32-p2:64:64-p5:64:64-p6:64:64-p7:64:64-p9:64:64";
-
-const FLAT: u32 = 0;
-const GLOBAL: u32 = 1;
-const CONSTANT: u32 = 4;
-const PRIVATE: u32 = 5;
 
 const SCOPES: [(u32, &str); 2] = [(scope::DEVICE, "agent"), (scope::SUBGROUP, "wavefront")];
 
@@ -28,17 +18,6 @@ const INTRINSIC: &[u8] = b"spirv.";
 pub fn is_target(description: &Description, options: &Options) -> bool {
     description.is_kernel
         && options.triple.as_ref().map_or(description.is_amdgcn, |triple| triple.starts_with("amdgcn"))
-}
-
-/// amdgcn's address space for one of the hub's.
-pub fn space(hub: u32) -> u32 {
-    match hub {
-        space::FUNCTION | space::PRIVATE => PRIVATE,
-        space::CONSTANT | space::INPUT => CONSTANT,
-        space::GENERIC | space::CODE => FLAT,
-        space::WORKGROUP => hub,
-        _ => GLOBAL,
-    }
 }
 
 /// Whether a kernel's parameter is an argument by value in private memory, where amdgcn cannot pass one.
@@ -52,7 +31,7 @@ pub fn is_private_copy(hub: &Hub, parameter: Value<'_>) -> bool {
 fn intrinsic_name(function: Symbol<'_>) -> Option<Vec<u8>> {
     let name =
         function.name().strip_prefix(INTRINSIC).filter(|it| it.starts_with(b"llvm_") && function.is_declaration())?;
-    let moves = |space: u32| self::space(space) != space;
+    let moves = |space: u32| amdgcn::space(space) != space;
     let takes_pointer = function.value_type().parameters().any(|ty| ty.address_space().is_some_and(moves));
     (!takes_pointer || has_pointer_suffix(name))
         .then(|| name.iter().map(|&it| if it == b'_' { b'.' } else { it }).collect())
@@ -69,6 +48,12 @@ fn gives_constant_pointer(function: Symbol<'_>) -> bool {
 }
 
 pub fn prepare(mut hub: Hub) -> Result<Hub> {
+    if hub.description.data_layout.pointer_bytes != 8 {
+        return Err(Failure::Unsupported {
+            feature: "32-bit kernels: amdgcn's pointers have 64 bits".to_owned(),
+            offset: 0,
+        });
+    }
     let renamed: Vec<_> = symbols(&hub.module).filter_map(|it| Some((it.result(), intrinsic_name(it)?))).collect();
     if let Some(tables) = hub.module.llvm_mut() {
         renamed.iter().for_each(|(function, name)| tables.set_name(*function, name));

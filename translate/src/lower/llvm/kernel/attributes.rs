@@ -11,7 +11,8 @@ use crate::lower::llvm::Lowering;
 /// The attributes at one index.
 pub type Group = (u32, Vec<Attribute<'static>>);
 
-fn is_sized(ty: Type<'_>) -> bool {
+/// Whether a value can have the type.
+pub fn is_sized(ty: Type<'_>) -> bool {
     !ty.is_void() && !matches!(ty.op(), op::TypeOpaque | op::TypeFunction)
 }
 

@@ -1,7 +1,7 @@
 //! The conventions of Khronos' translator and LLVM's SPIR-V back end for kernels, and those of amdgcn.
 
 pub(super) mod amdgcn;
-mod attributes;
+pub(super) mod attributes;
 pub(super) mod metadata;
 mod natives;
 
@@ -40,7 +40,7 @@ pub fn prepare(mut hub: Hub, options: &Options) -> Result<Hub> {
     if is_amdgcn {
         hub = amdgcn::prepare(hub)?;
     }
-    opencl::write(hub, options.built_ins, if is_amdgcn { amdgcn::space } else { |space| space })
+    opencl::write(hub, options.built_ins, if is_amdgcn { crate::llvm_ir::amdgcn::space } else { |space| space })
 }
 
 /// Khronos' translator exports each kernel's code under the name of its entry point, which only calls that. LLVM has
