@@ -113,6 +113,7 @@ fn classify(inst: InstRef<'_>) -> (Class, Area) {
             list_area(Metadata(inst)).map_or((Class::Dropped, Area::Debug), |area| (Class::Global, area))
         }
         (op::TypeNamedStruct | op::TypeOpaque, _) => (Class::Global, Area::Declaration),
+        _ if llvm::Class::of(inst.op()) == llvm::Class::DebugNode => (Class::Global, Area::Debug),
         _ if Metadata(inst).is_node() => (Class::Global, Area::Declaration),
         (op::Section | op::Collector, _) | (_, Role::Type | Role::Constant | Role::Metadata | Role::Annotation) => {
             (Class::Inline, Area::Declaration)

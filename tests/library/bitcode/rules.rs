@@ -2,16 +2,18 @@
 
 use spvdx_model::llvm::{Builder, op};
 use spvdx_readers::llvm::bitcode::read;
+use spvdx_readers::llvm::text::is_current;
 use spvdx_writers::llvm::bitcode::to_bytes;
 
 use super::{
     EVERYTHING, PartName, broken_rules, container_of, dxc_tool, ensure, for_each_container, parse, read_container,
 };
 
-/// Each rule that text can break, with its example.
+/// Each rule that the text of LLVM 3.7 can break, with its example.
 fn examples() -> Vec<(&'static str, String)> {
     let group = spvdx_validate::groups().into_iter().find(|group| group.name == "llvm").unwrap();
-    group.rules.iter().filter_map(|rule| Some((rule.id, (group.example)(rule)?.text))).collect()
+    let all = group.rules.iter().filter_map(|rule| Some((rule.id, (group.example)(rule)?.text)));
+    all.filter(|(_, text)| !is_current(text)).collect()
 }
 
 /// The rules that text breaks once it has been through bitcode.

@@ -1,7 +1,6 @@
 ; One of everything that LLVM 17 can read, or that can be respelled for it.
 source_filename = "everything.cl"
 target datalayout = "e-p:64:64-p3:32:32-i64:64-v96:128-n8:16:32:64-P4-A5-G1"
-target triple = "spirv64-amd-amdhsa"
 
 %Pair = type { i32, <2 x half> }
 %Hidden = type opaque

@@ -107,6 +107,7 @@ fn what_is_written_reads_back_the_same() {
 fn older_spellings_are_read() {
     let module = parse(
         r#"%T = type { i32 addrspace(1)*, %T* }
+        @t = external global %T
         define void @f(%T* nocapture %p, i32 %x) readonly {
           call void @llvm.dbg.value(metadata i32 %x, i64 0, metadata !0, metadata !DIExpression()), !dbg !1
           %y = call i32 @llvm.ctpop.i32(i32 %x)

@@ -45,7 +45,7 @@ const CASES: &[(&str, &str)] = &[
     ("llvm-convergence", "br label %h; h:; %e = ENTRY"),
     ("llvm-convergence", "%a = ANCHOR; %e = ENTRY"),
     ("llvm-convergence", "WAVE(none)"),
-    ("llvm-convergence", "%e = ENTRY; call void @g() [ \"convergencectrl\"(token %e) ] | declare void @g()"),
+    (VALID, "%e = ENTRY; call void @g() [ \"convergencectrl\"(token %e) ] | declare void @g()"),
     ("llvm-convergence", "%e = ENTRY; br label %h; h:; WAVE(%e); br i1 %c, label %h, label %x; x:"),
     ("llvm-convergence", "%e = ENTRY; br label %h; h:; br label %t; t:; %l = LOOP(%e); br i1 %c, label %h, label %x; x:"),
     ("llvm-convergence", "%e = ENTRY; br label %h; h:; br label %n; n:; %m = LOOP(%e); br i1 %c, label %n, label %t; \

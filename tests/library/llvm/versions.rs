@@ -23,7 +23,7 @@ fn each_spelling_starts_with_its_version() {
         ("#dbg_value", 19),
         ("nusw", 19),
         ("trunc nuw", 19),
-        ("range(", 19),
+        (" range(", 19),
         ("initializes", 19),
         ("samesign", 20),
         ("fptrunc nnan", 20),

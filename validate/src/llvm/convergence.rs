@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::analysis::{Block, Graph};
-use spvdx_model::llvm::{Bundle, Call, FUNCTION_INDEX, Symbol, Value, attribute, op};
+use spvdx_model::llvm::{Bundle, Call, FUNCTION_INDEX, Symbol, Value, Version, attribute, op};
 use spvdx_model::{Id, InstRef, limits};
 
 use super::control_flow::Flow;
@@ -24,6 +24,9 @@ rules! {
         ",
     }
 }
+
+/// LLVM 22 lets any call have a token.
+const LAST_TO_NEED_CONVERGENT: Version = Version(19);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Maker {
@@ -80,7 +83,9 @@ fn check_calls(flow: &Flow<'_>, block: &Block) -> Check {
                 "a \"convergencectrl\" bundle holds one token of a convergence intrinsic"
             );
             // LLVM knows the attributes of an intrinsic whether or not they are declared.
-            let may_be = is_convergent || call.callee_name().starts_with(b"llvm.");
+            let may_be = is_convergent
+                || Version::of(inst.module()) > LAST_TO_NEED_CONVERGENT
+                || call.callee_name().starts_with(b"llvm.");
             require!(may_be, CONVERGENCE, inst, "only a convergent call can have a convergence token");
         }
         let needs_token = is_convergent && maker_here.is_none_or(|maker| maker == Maker::Loop);

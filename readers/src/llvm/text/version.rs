@@ -54,7 +54,6 @@ pub fn version_of(text: &str) -> Option<Version> {
             Token::Word("triple") => is_in_triple = true,
             Token::String(triple) if std::mem::take(&mut is_in_triple) => match triple.0 {
                 DXIL_TRIPLE => return Some(Version::DXIL),
-                triple if triple.starts_with("spir") || triple.contains("shadermodel") => return Some(Version::LATEST),
                 _ => found = found.or(Some(Version::LATEST)),
             },
             Token::MetadataName(name) if name.0.starts_with("dx.") => found = Some(Version::DXIL),
