@@ -82,6 +82,10 @@ fn read_operands(
             Quantity::Many => operands.extend(std::iter::from_fn(next).map(|id| id.0)),
         }
     }
+    // An array of payloads goes on with its decorations.
+    if operands[at::TypeNative::opcode] == spirv::op::TypeNodePayloadArrayAMDX.0 {
+        operands.extend(integers.by_ref().map(|word| out.literal(word).0));
+    }
     (types.next().is_none() && integers.next().is_none()).then_some(())
 }
 

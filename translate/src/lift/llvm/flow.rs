@@ -6,6 +6,7 @@ use spvdx_model::{Id, InstRef, Role};
 
 use super::Lifter;
 use crate::hub::{Marks, space};
+use crate::llvm_ir::loops;
 use crate::passes::{Body, is_reference, reverse_post_order};
 use crate::{Failure, Result};
 
@@ -95,6 +96,7 @@ impl<'m> Lifter<'m> {
             }
             self.leave_block();
             self.lift_inst(Value(body.terminator(block)))?;
+            self.read_loop_hint(Value(body.terminator(block)));
         }
         for (phi, pair, value, from) in incoming {
             self.out.operands_mut(phi)[2 * pair..][..2].copy_from_slice(&[value.0, from.0]);
@@ -126,6 +128,15 @@ impl<'m> Lifter<'m> {
             self.run_constructors(Symbol(body.head()))?;
         }
         body.code(block).skip_while(|inst| inst.op() == op::Phi).try_for_each(|inst| self.lift_inst(Value(inst)))
+    }
+
+    /// It stands on a back edge, whose target is the only one that has been lifted.
+    fn read_loop_hint(&mut self, branch: Value<'_>) {
+        let Some(control) = branch.attachment(loops::KIND).and_then(loops::read) else { return };
+        let mut targets = branch.ids_from(0).map(|id| *self.ids.get(id));
+        if let Some(header) = targets.find(|&target| self.out.value(target).op() == op::Label) {
+            self.out.description.controls.insert(header, vec![control.0]);
+        }
     }
 
     /// Lanes that came different ways have different resources, though the index of each was uniform.

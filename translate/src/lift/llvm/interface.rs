@@ -2,12 +2,13 @@
 
 use rustc_hash::FxHashMap;
 use spvdx_model::llvm::{Metadata, Symbol, Type, Value, at, linkage, named_metadata, op, symbols};
-use spvdx_model::spirv::{Capability, Decoration};
+use spvdx_model::spirv::{Capability, Decoration, SourceLanguage};
 use spvdx_model::{Id, InstRef, Module};
 
 use super::Lifter;
 use crate::hub::{Marks, ResourceKind, Scalar, space};
 use crate::llvm_ir::calls::Decorations;
+use crate::llvm_ir::kernel::SOURCE;
 use crate::llvm_ir::records::{self, Layouts};
 use crate::{Failure, Result};
 
@@ -42,6 +43,8 @@ impl<'m> Lifter<'m> {
         let first_word = |node: Metadata<'_>| records::word(node.element(0));
         description.capabilities = list(module, records::CAPABILITIES, |node| first_word(node).map(Capability))?;
         description.extensions = list(module, records::EXTENSIONS, |node| node.element(0).text().map(str::to_owned))?;
+        let source = |node: Metadata<'_>| first_word(node).map(SourceLanguage).zip(records::word(node.element(1)));
+        description.source = description.source.or(list(module, SOURCE, source)?.pop());
         description.spec_names.extend(list(module, records::SPEC_CONSTANTS, records::read_spec_constant)?);
         // `opt` leaves `null` for an imported function that is no longer called.
         for (parameter, ty) in

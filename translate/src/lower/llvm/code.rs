@@ -1,15 +1,16 @@
 //! Functions, blocks, and LLVM's own instructions.
 
+use rustc_hash::FxHashMap;
 use spvdx_model::llvm::{
     Attribute, Call, Class, FUNCTION_INDEX, Symbol, Type, Value, Version, at, attribute, flag, linkage, op,
 };
-use spvdx_model::spirv::FunctionControl;
+use spvdx_model::spirv::{FunctionControl, LoopControl};
 use spvdx_model::{Id, InstRef};
 
 use super::Lowering;
 use super::names::Scope;
 use crate::hub::{Marks, space};
-use crate::llvm_ir::STAGES;
+use crate::llvm_ir::{STAGES, loops};
 use crate::passes::Body;
 use crate::{Failure, Result};
 
@@ -29,6 +30,7 @@ impl<'h> Lowering<'h> {
         }
         self.function_head(function)?;
         self.plan_tokens(body)?;
+        let mut hints = FxHashMap::default();
         for block in 0..body.blocks().len() as u32 {
             let label = self.value(Value(body.label(block)))?;
             self.out.label(label);
@@ -40,7 +42,14 @@ impl<'h> Lowering<'h> {
             if block == 0 {
                 self.instructions(body.insts().filter(|&inst| is_hoisted(inst)))?;
             }
+            let control = self.description.controls.get(&body.label(block).result()).and_then(|words| words.first());
+            let hint = control.and_then(|&mask| loops::write(&mut self.out, LoopControl(mask)));
+            hints.extend(hint.map(|node| (body.label(block).result(), node)));
             self.instructions(rest.filter(|&inst| !is_hoisted(inst)))?;
+            // A header comes before its loop, so that this is a back edge.
+            if let Some(&node) = body.terminator(block).ids_from(0).find_map(|target| hints.get(&target)) {
+                self.out.attach(*self.ids.get(body.terminator(block).result()), loops::KIND, node);
+            }
         }
         self.out.end_function();
         Ok(())

@@ -9,7 +9,7 @@ use super::kernel::attributes::is_sized;
 use crate::Result;
 use crate::hub::{EntryPoint, Marks, space};
 use crate::llvm_ir::calls::{self, Decorations};
-use crate::llvm_ir::kernel::EMBEDDED_MODULE;
+use crate::llvm_ir::kernel::{EMBEDDED_MODULE, SOURCE};
 use crate::llvm_ir::records;
 
 impl<'h> Lowering<'h> {
@@ -101,6 +101,8 @@ impl<'h> Lowering<'h> {
         lists.push((records::POINTEES, self.pointees()?));
         if self.is_shader() {
             self.out.named_metadata(records::ENTRY_POINTS.as_bytes(), &entries);
+            let source = description.source.map(|(language, version)| records::words(&mut self.out, [language.0, version]));
+            lists.push((SOURCE, source.iter().map(|words| self.out.tuple(words)).collect()));
         } else {
             self.describe_kernel_module();
         }
