@@ -3,3 +3,5 @@
 pub mod dxil;
 pub mod llvm;
 pub mod spirv;
+
+mod direct3d;

@@ -5,7 +5,7 @@ use spvdx_model::spirv;
 use spvdx_model::{Id, Op};
 
 use super::Emitter;
-use crate::hub::{ImageType, Operation};
+use crate::hub::{ImageType, Operation, Scalar};
 
 /// Types and constants, beyond those of the builder.
 impl Emitter {
@@ -20,6 +20,14 @@ impl Emitter {
             64 => op::TypeDouble,
             _ => op::TypeFloat,
         })
+    }
+
+    pub fn scalar_type(&mut self, scalar: Scalar) -> Id {
+        match scalar {
+            Scalar::Bool => self.bool_type(),
+            Scalar::Signed(bits) | Scalar::Unsigned(bits) => self.int_type(bits),
+            Scalar::Float(bits) => self.float_type(bits),
+        }
     }
 
     pub fn pointer_in(&mut self, space: u32) -> Id {

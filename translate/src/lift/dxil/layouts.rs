@@ -11,7 +11,7 @@ use crate::hub::{Layout, Member, Scalar};
 pub const ROW_BYTES: u32 = 16;
 /// The size of a constant buffer that does not give its own.
 const MOST_ROWS: u32 = 4096;
-const WORD: Layout = Layout::Scalar(Scalar::Unsigned(32));
+pub const WORD: Layout = Layout::Scalar(Scalar::Unsigned(32));
 
 /// How a component is kept in memory and in a signature. A `bool` is an integer there.
 pub fn scalar_of(component: ComponentType, uses_min_precision: bool) -> Scalar {
@@ -23,12 +23,12 @@ pub fn scalar_of(component: ComponentType, uses_min_precision: bool) -> Scalar {
     }
 }
 
-fn holding(name: &str, member: &str, layout: Layout) -> Layout {
+pub fn holding(name: &str, member: &str, layout: Layout) -> Layout {
     let members = vec![Member { name: member.to_owned(), offset: 0, layout: Rc::new(layout) }];
     Layout::Struct { name: name.to_owned(), members }
 }
 
-fn array(element: Layout, length: Option<u32>, stride: u32) -> Layout {
+pub fn array(element: Layout, length: Option<u32>, stride: u32) -> Layout {
     Layout::Array { element: Rc::new(element), length, stride }
 }
 

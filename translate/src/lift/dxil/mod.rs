@@ -8,11 +8,11 @@
 mod code;
 mod flow;
 mod handles;
-mod layouts;
+pub(super) mod layouts;
 mod operations;
-mod resources;
-mod signatures;
-mod stages;
+pub(super) mod resources;
+pub(super) mod signatures;
+pub(super) mod stages;
 mod survey;
 mod values;
 

@@ -9,7 +9,7 @@ use spvdx_model::spirv::{Dim, ImageFormat as Format, op};
 use spvdx_model::{Id, Inst, InstRef, Module};
 
 use super::{Lifter, layouts};
-use crate::hub::{HlslType, ImageType, Resource, ResourceKind, Scalar, space};
+use crate::hub::{Emitter, HlslType, ImageType, Resource, ResourceKind, Scalar, space};
 use crate::{Failure, Register, RegisterClass, Result};
 
 /// In `OpTypeImage`: it may or may not hold depths.
@@ -188,23 +188,34 @@ impl Lifter<'_> {
             _ if texel == Texel::Pairs || declared.bits() == 64 => (ComponentType::U32, properties.components() * 2),
             _ => (declared, properties.components()),
         };
-        let is_native_16 = component.bits() == 16 && !self.program.uses_min_precision();
-        let has_format = (properties.is_uav() || kind == Kind::TypedBuffer) && !is_native_16;
-        let formats = FORMATS.iter().find(|row| row.0 == component && has_format).map(|row| row.1);
-        let format = formats.zip([1, 2, 4].iter().position(|&known| known == count)).map(|(formats, at)| formats[at]);
-        // Vulkan's texels have no 16-bit types.
-        let scalar = layouts::scalar_of(component, true);
-        let sampled_type = self.scalar_type(scalar);
-        self.out.image_type(ImageType {
-            sampled_type,
-            is_signed: matches!(scalar, Scalar::Signed(_)),
-            dim: dimension(kind).0,
-            depth: ANY_DEPTH,
-            is_array: kind.is_array(),
-            is_multisampled: kind.is_multisampled(),
-            sampled: if properties.is_uav() { 2 } else { 1 },
-            format: format.unwrap_or(Format::Unknown),
-            access: None,
-        })
+        image_type(&mut self.out, kind, (component, count), properties.is_uav(), self.program.uses_min_precision())
     }
+}
+
+/// For texels of so many components of a type.
+pub fn image_type(
+    out: &mut Emitter,
+    kind: Kind,
+    (component, count): (ComponentType, u32),
+    is_uav: bool,
+    is_relaxed: bool,
+) -> Id {
+    let is_native_16 = component.bits() == 16 && !is_relaxed;
+    let has_format = (is_uav || kind == Kind::TypedBuffer) && !is_native_16;
+    let formats = FORMATS.iter().find(|row| row.0 == component && has_format).map(|row| row.1);
+    let format = formats.zip([1, 2, 4].iter().position(|&known| known == count)).map(|(formats, at)| formats[at]);
+    // Vulkan's texels have no 16-bit types.
+    let scalar = layouts::scalar_of(component, true);
+    let sampled_type = out.scalar_type(scalar);
+    out.image_type(ImageType {
+        sampled_type,
+        is_signed: matches!(scalar, Scalar::Signed(_)),
+        dim: dimension(kind).0,
+        depth: ANY_DEPTH,
+        is_array: kind.is_array(),
+        is_multisampled: kind.is_multisampled(),
+        sampled: if is_uav { 2 } else { 1 },
+        format: format.unwrap_or(Format::Unknown),
+        access: None,
+    })
 }

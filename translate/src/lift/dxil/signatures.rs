@@ -60,7 +60,7 @@ pub struct Slot {
 }
 
 /// The built-in that an element is, where Vulkan has one at that point of the pipeline.
-fn built_in_of(element: &SignatureElement) -> Option<BuiltIn> {
+pub fn built_in_of(element: &SignatureElement) -> Option<BuiltIn> {
     use SigPoint::{DomainOut, GeometryOut, MeshPrimitiveOut, PixelIn, VertexOut};
     Some(match (element.kind, element.point?) {
         (Kind::VertexID, _) => BuiltIn::VertexIndex,
@@ -105,7 +105,7 @@ fn vertices_of(entry: &EntryPoint, point: SigPoint) -> Option<u32> {
     Some(count.max(1))
 }
 
-fn decorations_of(element: &SignatureElement, point: SigPoint, built_in: Option<BuiltIn>) -> Vec<Decoration> {
+pub fn decorations_of(element: &SignatureElement, point: SigPoint, built_in: Option<BuiltIn>) -> Vec<Decoration> {
     let mode = element.interpolation;
     let is_varying = built_in.is_none() && !matches!(point, SigPoint::VertexIn | SigPoint::PixelOut);
     let is_placed = is_varying || point == SigPoint::PixelIn;
@@ -272,7 +272,7 @@ impl Lifter<'_> {
     }
 
     pub(super) fn load_built_in(&mut self, built_in: BuiltIn) -> Id {
-        let (global, ty) = (self.built_in(built_in), self.scalar_type(Shape::of(built_in).0));
+        let (global, ty) = (self.built_in(built_in), self.out.scalar_type(Shape::of(built_in).0));
         self.out.load(ty, global)
     }
 

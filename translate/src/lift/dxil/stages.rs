@@ -13,10 +13,11 @@ use super::Lifter;
 use super::signatures::Slot;
 use super::values::unmangled;
 use crate::hub::{self, Direct3d, Distances, Scalar};
+use crate::lift::direct3d;
 use crate::stages::{DOMAINS, INPUT_PRIMITIVES, MODELS, SPACINGS, TESSELLATED};
 use crate::{Failure, Result};
 
-const OUTPUT_MODES: [(SemanticKind, &[Mode]); 4] = [
+pub const OUTPUT_MODES: [(SemanticKind, &[Mode]); 4] = [
     (SemanticKind::Depth, &[Mode::DepthReplacing]),
     (SemanticKind::DepthLessEqual, &[Mode::DepthReplacing, Mode::DepthLess]),
     (SemanticKind::DepthGreaterEqual, &[Mode::DepthReplacing, Mode::DepthGreater]),
@@ -183,7 +184,7 @@ impl Lifter<'_> {
         self.out.label(start);
         self.out.call(main, &[]);
         if let Some(patch) = patch {
-            self.barrier(true, Scope::Invocation, 0);
+            direct3d::barrier(&mut self.out, true, Scope::Invocation, 0);
             let point = self.load_built_in(BuiltIn::InvocationId);
             let is_first = self.compare_with(int_predicate::EQ, point, 0);
             self.out.when(is_first, |out| out.call(patch, &[]));
@@ -267,7 +268,6 @@ impl Lifter<'_> {
         Ok(mode)
     }
 
-    /// Which threads of a group form a quad: from Shader Model 6.6 a square, if the group is made of squares.
     fn quad_mode(&self, entry: &EntryPoint, calls: &CallGraph) -> Option<Mode> {
         let survey = &self.survey;
         let has_quads = !(survey.with_derivatives.is_empty() && survey.with_quads.is_empty());
@@ -277,12 +277,12 @@ impl Lifter<'_> {
         let reaches = |set: &rustc_hash::FxHashSet<Id>| {
             reached.iter().any(|&index| set.contains(&self.functions.all()[index as usize].id))
         };
-        let [width, height, _] = entry.num_threads;
-        let is_square = width % 2 == 0 && height % 2 == 0 && self.program.shader_model.at_least(6, 6);
-        if reaches(&survey.with_derivatives) {
-            return Some(if is_square { Mode::DerivativeGroupQuadsKHR } else { Mode::DerivativeGroupLinearKHR });
-        }
-        // In a group two threads wide, four threads in a row are a square already.
-        (is_square && width > 2 && reaches(&survey.with_quads)).then_some(Mode::DerivativeGroupQuadsKHR)
+        let has_squares = self.program.shader_model.at_least(6, 6);
+        direct3d::quad_mode(
+            entry.num_threads,
+            has_squares,
+            reaches(&survey.with_derivatives),
+            reaches(&survey.with_quads),
+        )
     }
 }

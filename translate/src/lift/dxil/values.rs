@@ -70,14 +70,6 @@ impl Lifter<'_> {
         })
     }
 
-    pub(super) fn scalar_type(&mut self, scalar: Scalar) -> Id {
-        match scalar {
-            Scalar::Bool => self.out.bool_type(),
-            Scalar::Signed(bits) | Scalar::Unsigned(bits) => self.out.int_type(bits),
-            Scalar::Float(bits) => self.out.float_type(bits),
-        }
-    }
-
     /// A constant expression is emitted in the open block.
     pub(super) fn value(&mut self, value: Value<'_>) -> Result<Id> {
         let known = *self.ids.get(value.result());
@@ -250,7 +242,7 @@ impl Lifter<'_> {
 
     /// The type of `lanes` scalars.
     pub(super) fn lanes_type(&mut self, scalar: Scalar, lanes: u32) -> Id {
-        let scalar = self.scalar_type(scalar);
+        let scalar = self.out.scalar_type(scalar);
         self.out.lanes_of(scalar, lanes)
     }
 }

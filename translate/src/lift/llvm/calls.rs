@@ -63,6 +63,9 @@ fn stem_of(function: Value<'_>) -> &str {
 impl<'m> Lifter<'m> {
     pub(super) fn call(&mut self, call: Call<'m>) -> Result<Id> {
         self.follow_token(call);
+        if let Some(result) = self.hlsl_call(call)? {
+            return Ok(result);
+        }
         let callee = match call.function().filter(|function| function.is_declaration()) {
             Some(function) => self.callee(function)?,
             None => Callee::Function,

@@ -10,7 +10,7 @@ use spvdx_model::{Id, InstRef};
 
 use super::Lifter;
 use super::calls::Site;
-use crate::hub::{Address, DataLayout, Emitter, Hub, Operation, Step};
+use crate::hub::{Address, DataLayout, Emitter, Hub, Layout, Operation, ResourceKind, Step};
 use crate::{Failure, Result, passes};
 
 /// Among the flags, beside `flag::VOLATILE`.
@@ -43,18 +43,18 @@ pub fn note<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
     Ok(l.out.native(spirv::op::CopyMemorySized, Id::NONE, &[&site.arguments[..3], &literals].concat()))
 }
 
-struct Copy<'m> {
-    target: Value<'m>,
+pub struct Copy<'m> {
+    pub target: Value<'m>,
     /// A pointer, or the byte to fill with.
-    source: Value<'m>,
-    size: Value<'m>,
+    pub source: Value<'m>,
+    pub size: Value<'m>,
     alignment: u64,
     flags: u32,
 }
 
 impl<'m> Copy<'m> {
     /// A true `OpCopyMemorySized` has no literals after an empty mask, but for a second mask.
-    fn of(inst: InstRef<'m>) -> Option<Self> {
+    pub fn of(inst: InstRef<'m>) -> Option<Self> {
         let argument = |index| Operation::argument(inst, index);
         let literal = |index| Operation::literal(argument(index));
         let is_noted = Operation::of(inst)? == spirv::op::CopyMemorySized.into() && literal(3)? == 0;
@@ -149,6 +149,10 @@ fn leaves(ty: Type<'_>, offset: i64, end: i64, layout: DataLayout, found: &mut V
     if offset >= end || offset.saturating_add(extent) <= 0 || extent == 0 {
         return Some(());
     }
+    if ty.is_array() && ty.element()?.int_bits() == Some(8) {
+        // `opt` gives this type to what is left of a struct that it has taken apart.
+        return None;
+    }
     let is_inside = offset >= 0 && offset.saturating_add(extent) <= end;
     if let Some(element) = ty.element().filter(|_| ty.is_array() || !is_inside) {
         let indices = (-offset).max(0) / stride..(ty.length()? as i64).min((end - offset - 1) / stride + 1);
@@ -163,6 +167,17 @@ fn leaves(ty: Type<'_>, offset: i64, end: i64, layout: DataLayout, found: &mut V
     (is_inside && found.len() <= MOST_PIECES).then_some(())
 }
 
+/// The bytes of the narrowest scalar.
+fn narrowest(layout: &Layout) -> u64 {
+    match layout {
+        Layout::Scalar(scalar) | Layout::Vector(scalar, _) | Layout::Matrix { scalar, .. } => {
+            (scalar.bits() / 8).into()
+        }
+        Layout::Array { element, .. } => narrowest(element),
+        Layout::Struct { members, .. } => members.iter().map(|member| narrowest(&member.layout)).min().unwrap_or(1),
+    }
+}
+
 impl Copy<'_> {
     /// The bytes of the widest integer, up to a word, that the size and the addresses are known to be multiples of.
     fn unit(&self, out: &Emitter) -> u64 {
@@ -173,7 +188,17 @@ impl Copy<'_> {
             let bits = address.terms.iter().fold(address.constant, |bits, term| bits | term.stride);
             // A shader's objects start at a word.
             let known = if is_object && !out.description.is_kernel { bits.trailing_zeros() } else { 0 };
-            known.max(self.alignment.trailing_zeros())
+            let root = self.size.module().def(address.root);
+            let buffer =
+                out.description.resources.get(&root.id(at::Resource::variable)).filter(|_| root.op() == op::Resource);
+            // A choice between pointers hides their offsets, which are still those of the buffer's scalars.
+            let declared = match buffer.map(|buffer| &buffer.kind) {
+                Some(ResourceKind::Buffer(layout)) if address.terms.iter().any(|term| term.stride == 1) => {
+                    narrowest(layout)
+                }
+                _ => 1,
+            };
+            known.max(self.alignment.max(declared).trailing_zeros())
         };
         let zeros = self.pointers().map(of_address).chain([crate::hub::zero_bits(self.size)]).min();
         1 << zeros.unwrap_or(0).min(WORD_BYTES.ilog2())

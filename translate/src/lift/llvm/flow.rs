@@ -88,6 +88,7 @@ impl<'m> Lifter<'m> {
             }
         }
         self.find_loops(body)?;
+        self.enter_hlsl_function(Symbol(body.head()))?;
         let mut incoming = Vec::new();
         for block in order {
             self.lift_block(body, block)?;

@@ -10,6 +10,7 @@ mod code;
 mod copies;
 mod flow;
 mod generic;
+mod hlsl;
 mod interface;
 mod kernel;
 mod spirv;
@@ -39,7 +40,10 @@ pub fn lift(module: &Module, options: &Options) -> Result<Hub> {
         lifter.read_kernel_conventions();
         lifter.read_kernels()?;
     }
+    let is_from_hlsl = is_shader(module) && named_metadata(module, records::ENTRY_POINTS).is_none();
+    lifter.hlsl = is_from_hlsl.then(|| hlsl::Hlsl::new(module, &layout));
     lifter.read_description()?;
+    lifter.read_hlsl_interface()?;
     lifter.find_constructors()?;
     lifter.request_exports()?;
     while let Some(function) = lifter.pending.pop_front() {
@@ -109,6 +113,8 @@ struct Lifter<'m> {
     has_dead_blocks: bool,
     /// Whether there is work for [`copies::expand`].
     has_copies: bool,
+    /// Where the IR is clang's for HLSL, and not our own.
+    hlsl: Option<hlsl::Hlsl<'m>>,
 }
 
 impl<'m> Lifter<'m> {
@@ -132,6 +138,7 @@ impl<'m> Lifter<'m> {
             kernel: kernel::Conventions::default(),
             has_dead_blocks: false,
             has_copies: false,
+            hlsl: None,
         }
     }
 
@@ -166,6 +173,10 @@ impl<'m> Lifter<'m> {
         if hub.description.is_kernel {
             hub = crate::opencl::read(hub)?;
         }
-        if self.has_copies { copies::expand(hub) } else { Ok(hub) }
+        match self.hlsl {
+            Some(hlsl) => hlsl.finish(hub, self.ids, self.has_copies),
+            None if self.has_copies => copies::expand(hub),
+            None => Ok(hub),
+        }
     }
 }

@@ -20,6 +20,7 @@ impl<'m> Lifter<'m> {
         if self.kernel.has_amdgcn_spaces {
             return amdgcn::hub_space(space).unwrap_or(space);
         }
+        let space = self.hlsl.as_ref().map_or(space, |hlsl| hlsl.space(space));
         if space == space::GLOBAL && !self.is_kernel() { space::PRIVATE } else { space }
     }
 
@@ -55,7 +56,7 @@ impl<'m> Lifter<'m> {
                 let space = self.space(ty.address_space().unwrap_or(0));
                 Ok(self.out.pointer_in(space))
             }
-            op::TypeTarget => self.target_type(ty),
+            op::TypeTarget => self.hlsl_type(ty)?.map_or_else(|| self.target_type(ty), Ok),
             op::TypeNamedStruct | op::TypeOpaque => {
                 let operands = self.operands(*ty, Self::constant)?;
                 let id = self.out.push(ty.op(), Id::NONE, &operands);
@@ -184,7 +185,8 @@ impl<'m> Lifter<'m> {
 
     /// In a shader, what is hidden or need not be emitted is the module's own.
     pub(super) fn linkage(&self, symbol: Symbol<'_>) -> u32 {
-        let is_hidden = symbol.word(at::Global::visibility) == visibility::HIDDEN && !self.is_kernel();
+        let is_hidden = symbol.word(at::Global::visibility) == visibility::HIDDEN && !self.is_kernel()
+            || self.exports_nothing() && symbol.attributes().text("hlsl.shader").is_none();
         let is_defined = symbol.op() == op::Global || !symbol.is_declaration();
         match symbol.linkage() {
             linkage::AVAILABLE_EXTERNALLY | linkage::PRIVATE => linkage::INTERNAL,
@@ -221,6 +223,7 @@ impl<'m> Lifter<'m> {
             self.out.operands_mut(id)[at::Global::initializer] = initializer.0;
         }
         self.describe_global(global, id)?;
+        self.hlsl_global(global, id);
         self.out.offset = user;
         Ok(id)
     }

@@ -2,13 +2,14 @@
 
 use spvdx_model::Id;
 use spvdx_model::dxil::Opcode as D;
-use spvdx_model::llvm::{float_predicate, int_predicate, op};
+use spvdx_model::llvm::{int_predicate, op};
 use spvdx_model::spirv::ext::Glsl;
-use spvdx_model::spirv::{self, Class, PackedVectorFormat};
+use spvdx_model::spirv::{self, Class};
 
 use super::{Lifter, Site};
 use crate::Result;
-use crate::hub::{Marks, Operation, Scalar};
+use crate::hub::Operation;
+use crate::lift::direct3d;
 
 pub fn direct(l: &mut Lifter<'_>, site: &Site<'_>, operation: Operation) -> Id {
     if operation.class() == Some(Class::Derivative) {
@@ -97,9 +98,7 @@ pub fn dot_add_half(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
 
 pub fn dot_add_packed(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
     let operation = if site.opcode == D::Dot4AddI8Packed { spirv::op::SDot } else { spirv::op::UDot };
-    let format = l.out.literal(PackedVectorFormat::PackedVectorFormat4x8Bit.0);
-    let product = l.out.native(operation, site.ty, &[site[2], site[3], format]);
-    Ok(l.out.binary(op::Add, site[1], product))
+    Ok(direct3d::dot_add_packed(&mut l.out, operation, [site[1], site[2], site[3]]))
 }
 
 pub fn reduce(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
@@ -112,27 +111,12 @@ pub fn reduce(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
     Ok(lanes.reduce(|so_far, lane| l.out.binary(operation, so_far, lane)).unwrap_or(vector))
 }
 
-fn unpack_half(l: &mut Lifter<'_>, bits: Id) -> Id {
-    let pair = l.lanes_type(Scalar::Float(32), 2);
-    let both = l.out.native(Operation::glsl(Glsl::UnpackHalf2x16), pair, &[bits]);
-    l.out.extract(both, 0)
-}
-
 pub fn from_half_bits(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
-    Ok(unpack_half(l, site[1]))
+    Ok(direct3d::from_half_bits(&mut l.out, site[1]))
 }
 
-/// However the packing rounds, one step back is enough where it went away from zero.
 pub fn to_half_bits(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
-    l.out.marks = Marks::PRECISE;
-    let float = l.out.type_of(site[1]);
-    let zero = l.out.zero(float);
-    let pair = l.out.vector(&[site[1], zero]);
-    let bits = l.out.native(Operation::glsl(Glsl::PackHalf2x16), site.ty, &[pair]);
-    let [rounded, exact] = [unpack_half(l, bits), site[1]].map(|value| l.out.glsl(Glsl::FAbs, &[value]));
-    let has_grown = l.out.compare(float_predicate::OGT, rounded, exact);
-    let step = l.out.resize(has_grown, site.ty, false);
-    Ok(l.out.binary(op::Sub, bits, step))
+    Ok(direct3d::to_half_bits(&mut l.out, site[1]))
 }
 
 pub fn from_double(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {

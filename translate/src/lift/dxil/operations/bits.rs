@@ -8,8 +8,7 @@ use spvdx_model::spirv::{self, ext::Glsl};
 use super::{Lifter, Site};
 use crate::Result;
 use crate::hub::Operation;
-
-const NOT_FOUND: u64 = u64::MAX;
+use crate::lift::direct3d::from_top;
 
 /// The bits of the first argument's scalars in DXIL.
 fn width(site: &Site<'_>) -> u64 {
@@ -39,10 +38,8 @@ pub fn lowest(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
 pub fn highest(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
     let is_signed = site.opcode == D::FirstbitSHi;
     let operation = Operation::glsl(if is_signed { Glsl::FindSMsb } else { Glsl::FindUMsb });
-    let (position, top) = (measure(l, site, operation, is_signed), l.out.int(32, width(site) - 1));
-    let from_top = l.out.binary(op::Sub, top, position);
-    let is_missing = l.compare_with(int_predicate::EQ, position, NOT_FOUND);
-    Ok(l.out.select(is_missing, position, from_top))
+    let position = measure(l, site, operation, is_signed);
+    Ok(from_top(&mut l.out, position, width(site) as u32))
 }
 
 /// The offset and the count of a field, which Direct3D cuts short at the top of the word.

@@ -7,6 +7,7 @@ use spvdx_model::llvm::{Value, op, rmw, scope};
 use super::{Lifter, Site, textures};
 use crate::Result;
 use crate::hub::{Address, ResourceKind, Scalar};
+use crate::lift::direct3d;
 use crate::lift::dxil::handles::Bound;
 use crate::lift::dxil::layouts::{ROW_BYTES, scalar_at};
 
@@ -109,10 +110,9 @@ pub fn store(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
 /// An increment gives the old count, and a decrement the new one.
 pub fn update_counter(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
     let (buffer, step) = (l.bind(site, 1)?, i32::from(site.constant(2)? as i8));
-    let (global, amount) = (l.counter_of(buffer.global), l.out.u32(step as u32));
+    let global = l.counter_of(buffer.global);
     let counter = l.open(Bound { global, ..buffer });
-    let old = l.out.atomic(rmw::ADD, counter, amount, scope::DEVICE);
-    Ok(if step < 0 { l.out.binary(op::Add, old, amount) } else { old })
+    Ok(direct3d::update_counter(&mut l.out, counter, step))
 }
 
 /// What an atomic operation points to, and the type that is there.

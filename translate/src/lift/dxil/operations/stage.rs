@@ -8,6 +8,7 @@ use spvdx_model::{Id, Op};
 
 use super::{Lifter, Site};
 use crate::hub::{Operation, Scalar};
+use crate::lift::direct3d;
 use crate::lift::dxil::signatures::{Shape, Slot};
 use crate::{Failure, Result};
 
@@ -38,16 +39,14 @@ pub fn load(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
     };
     let vertex = (site.opcode != D::LoadPatchConstant).then(|| l.or_zero(site, 4));
     let (slot, pointer) = locate(l, site, signature, vertex)?;
-    let ty = l.scalar_type(slot.scalar);
+    let ty = l.out.scalar_type(slot.scalar);
     let value = l.out.load(ty, pointer);
     let value = match slot.built_in {
-        Some(BuiltIn::VertexIndex) => without_base(l, value, BuiltIn::BaseVertex),
-        Some(BuiltIn::InstanceIndex) => without_base(l, value, BuiltIn::BaseInstance),
         Some(BuiltIn::FragCoord) if site.constant(3)? == 3 => {
             let one = l.out.float(ty, 1.0);
             l.out.binary(op::FDiv, one, value)
         }
-        _ => value,
+        other => other.and_then(direct3d::base_of).map_or(value, |base| without_base(l, value, base)),
     };
     Ok(l.convert(value, site.ty, is_signed(slot)))
 }
@@ -67,7 +66,7 @@ pub fn store(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
         }
     };
     let (slot, pointer) = locate(l, site, signature, vertex)?;
-    let (value, ty) = (l.argument(site, 4, is_signed(slot)), l.scalar_type(slot.scalar));
+    let (value, ty) = (l.argument(site, 4, is_signed(slot)), l.out.scalar_type(slot.scalar));
     let value = l.convert(value, ty, is_signed(slot));
     l.out.store(pointer, value);
     Ok(Id::NONE)
@@ -172,7 +171,7 @@ pub fn dispatch_mesh(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
     let payload = outgoing(l, site, "payload", StorageClass::TaskPayloadWorkgroupEXT, ty)?;
     let (counts, (variable, _)) = (l.out.vector(site.span(1, 3)), l.mesh_group_counts());
     l.out.store(variable, counts);
-    l.barrier(true, Scope::Workgroup, MemorySemantics::WorkgroupMemory.0);
+    direct3d::barrier(&mut l.out, true, Scope::Workgroup, MemorySemantics::WorkgroupMemory.0);
     let thread = l.load_built_in(BuiltIn::LocalInvocationIndex);
     let is_first = l.compare_with(int_predicate::EQ, thread, 0);
     l.out.when(is_first, |out| {

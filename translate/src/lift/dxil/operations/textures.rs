@@ -8,6 +8,7 @@ use spvdx_model::{Id, Op};
 use super::{Lifter, Site};
 use crate::Result;
 use crate::hub::{ImageType, Scalar, space};
+use crate::lift::direct3d::{Operands, with_operands};
 use crate::lift::dxil::handles::Bound;
 use crate::lift::dxil::resources::dimension;
 
@@ -58,24 +59,15 @@ pub struct Access {
     /// Without and with the residency.
     pub opcodes: (Op, Op),
     pub arguments: Vec<Id>,
-    /// In the order of their bits.
-    pub operands: Vec<(ImageOperands, Vec<Id>)>,
+    pub operands: Operands,
     pub lanes: u32,
-}
-
-fn with_operands(l: &mut Lifter<'_>, mut arguments: Vec<Id>, operands: Vec<(ImageOperands, Vec<Id>)>) -> Vec<Id> {
-    if !operands.is_empty() {
-        arguments.push(l.out.literal(operands.iter().fold(0, |mask, (bit, _)| mask | bit.0)));
-        arguments.extend(operands.into_iter().flat_map(|(_, values)| values));
-    }
-    arguments
 }
 
 impl Access {
     /// Gives the texel, and its residency if the shader asks for that.
     pub fn emit(self, l: &mut Lifter<'_>, site: &Site<'_>, image: Image) -> (Id, Id) {
         let (ty, int) = (l.out.lanes_of(image.ty.sampled_type, self.lanes), l.int());
-        let arguments = with_operands(l, self.arguments, self.operands);
+        let arguments = with_operands(&mut l.out, self.arguments, self.operands);
         if !l.uses(site, STATUS) {
             return (l.out.native(self.opcodes.0, ty, &arguments), Id::NONE);
         }
@@ -137,7 +129,7 @@ pub fn write(
     let sample =
         image.ty.is_multisampled.then(|| (ImageOperands::Sample, vec![sample.unwrap_or_else(|| l.out.u32(0))]));
     let arguments = vec![image.value, coordinates, l.out.vector(&lanes)];
-    let arguments = with_operands(l, arguments, Vec::from_iter(sample));
+    let arguments = with_operands(&mut l.out, arguments, Vec::from_iter(sample));
     Ok(l.out.native(spv::ImageWrite, Id::NONE, &arguments))
 }
 

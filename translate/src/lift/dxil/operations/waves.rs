@@ -2,58 +2,37 @@
 
 use spvdx_model::dxil::{Opcode as D, QuadOp, QuadVoteOp, Signedness};
 use spvdx_model::llvm::op;
-use spvdx_model::spirv::{GroupOperation, Scope, op as spv};
+use spvdx_model::spirv::{GroupOperation, op as spv};
 use spvdx_model::{Id, Op};
 
 use super::{Lifter, Site};
 use crate::Result;
 use crate::hub::Scalar;
-
-/// An operation for signed integers, for unsigned ones, and for floats.
-type Forms = [Op; 3];
-
-const SUM: Forms = [spv::GroupNonUniformIAdd, spv::GroupNonUniformIAdd, spv::GroupNonUniformFAdd];
-const PRODUCT: Forms = [spv::GroupNonUniformIMul, spv::GroupNonUniformIMul, spv::GroupNonUniformFMul];
-const MIN: Forms = [spv::GroupNonUniformSMin, spv::GroupNonUniformUMin, spv::GroupNonUniformFMin];
-const MAX: Forms = [spv::GroupNonUniformSMax, spv::GroupNonUniformUMax, spv::GroupNonUniformFMax];
-const AND: Forms = [spv::GroupNonUniformBitwiseAnd; 3];
-const OR: Forms = [spv::GroupNonUniformBitwiseOr; 3];
-const XOR: Forms = [spv::GroupNonUniformBitwiseXor; 3];
-
-fn in_wave(l: &mut Lifter<'_>, operation: Op, ty: Id, arguments: &[Id]) -> Id {
-    let scope = l.out.u32(Scope::Subgroup.0);
-    l.out.native(operation, ty, &[&[scope], arguments].concat())
-}
+use crate::lift::direct3d::{AND, Forms, MAX, MIN, OR, PRODUCT, SUM, XOR, count_lanes, in_wave, lanes_where};
 
 /// An instruction with the operation's own arguments.
 pub fn plain(l: &mut Lifter<'_>, site: &Site<'_>, operation: Op) -> Result<Id> {
     let arguments: Vec<_> = (1..site.arguments.len()).map(|index| l.argument(site, index, false)).collect();
-    Ok(in_wave(l, operation, site.ty, &arguments))
+    Ok(in_wave(&mut l.out, operation, site.ty, &arguments))
 }
 
 fn mask_type(l: &mut Lifter<'_>) -> Id {
     l.lanes_type(Scalar::Unsigned(32), 4)
 }
 
-fn lanes_where(l: &mut Lifter<'_>, condition: Id) -> Id {
-    let ty = mask_type(l);
-    in_wave(l, spv::GroupNonUniformBallot, ty, &[condition])
-}
-
 pub fn ballot(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
-    let mask = lanes_where(l, site[1]);
+    let mask = lanes_where(&mut l.out, site[1]);
     l.give_lanes(site, mask)
 }
 
 pub fn count_bits(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
-    let mut mask = lanes_where(l, site[1]);
+    let mut mask = lanes_where(&mut l.out, site[1]);
     if site.opcode == D::WaveMultiPrefixBitCount {
         let partition = l.out.vector(site.span(2, 4));
         mask = l.out.binary(op::And, mask, partition);
     }
     let span = if site.opcode == D::WaveAllBitCount { GroupOperation::Reduce } else { GroupOperation::ExclusiveScan };
-    let span = l.out.literal(span.0);
-    Ok(in_wave(l, spv::GroupNonUniformBallotBitCount, site.ty, &[span, mask]))
+    Ok(count_lanes(&mut l.out, mask, span))
 }
 
 fn combine(
@@ -72,7 +51,7 @@ fn combine(
         value = l.out.resize(value, ty, is_signed);
     }
     let arguments: Vec<_> = [l.out.literal(span.0), value].into_iter().chain(partition).collect();
-    let result = in_wave(l, operation, ty, &arguments);
+    let result = in_wave(&mut l.out, operation, ty, &arguments);
     Ok(l.out.cast(op::Trunc, result, site.ty))
 }
 
@@ -103,7 +82,7 @@ pub fn partition(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
 pub fn read_quad_lane(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
     let read = |l: &mut Lifter<'_>, lane| {
         let lane = l.out.u32(lane);
-        in_wave(l, spv::GroupNonUniformQuadBroadcast, site.ty, &[site[1], lane])
+        in_wave(&mut l.out, spv::GroupNonUniformQuadBroadcast, site.ty, &[site[1], lane])
     };
     if let Some(lane) = site.argument(2).int() {
         return Ok(read(l, lane as u32));
@@ -116,7 +95,7 @@ pub fn quad_vote(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
     let join = if QuadVoteOp(site.constant(2)?) == QuadVoteOp::All { op::And } else { op::Or };
     Ok([QuadOp::ReadAcrossX, QuadOp::ReadAcrossY].into_iter().fold(site[1], |vote, direction| {
         let direction = l.out.u32(direction.0);
-        let across = in_wave(l, spv::GroupNonUniformQuadSwap, site.ty, &[vote, direction]);
+        let across = in_wave(&mut l.out, spv::GroupNonUniformQuadSwap, site.ty, &[vote, direction]);
         l.out.binary(join, vote, across)
     }))
 }

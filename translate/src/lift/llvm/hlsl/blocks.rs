@@ -1,0 +1,138 @@
+//! The globals that stand for the members of constant buffers, and for push constants.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use spvdx_model::llvm::{Symbol, Value, named_metadata, op, symbols};
+use spvdx_model::{Id, InstRef};
+
+use super::Hlsl;
+use super::flow::Node;
+use super::handles::Handles;
+use super::kinds::{Contents, Reader};
+use super::layouts::{Part, struct_of};
+use crate::hub::{Address, Emitter, ResourceKind, Step, space};
+use crate::lift::llvm::copies;
+use crate::passes::Body;
+use crate::{Failure, Result};
+
+/// Each node is a constant buffer's handle, then its members, or `null` for one that was dropped.
+pub const CONSTANT_BUFFERS: &str = "hlsl.cbs";
+
+#[derive(Clone, Copy)]
+enum Buffer {
+    Declared(usize),
+    PushConstants,
+}
+
+struct Member {
+    buffer: Buffer,
+    offset: u32,
+    part: Rc<Part>,
+}
+
+/// By global.
+#[derive(Default)]
+pub struct Blocks(FxHashMap<Id, Member>);
+
+impl Hlsl<'_> {
+    pub(super) fn find_blocks(&mut self, out: &mut Emitter, handles: &mut Handles) -> Result<Blocks> {
+        let mut blocks = Blocks::default();
+        for node in named_metadata(self.module, CONSTANT_BUFFERS).into_iter().flat_map(|list| list.elements()) {
+            let globals: Vec<_> = node.elements().map(|element| element.value().and_then(Value::as_symbol)).collect();
+            let Some((Some(handle), members)) = globals.split_first() else { continue };
+            let stored = self.lifted(*handle).map(|global| handles.candidates(Node::Everything(global)));
+            // The members of one without a binding stay globals, which nothing may then use.
+            let Some(&[index]) = stored.as_deref() else { continue };
+            let kind = &mut handles.declarations[index].kind;
+            let Contents::Block(block) = &kind.contents else { continue };
+            if members.len() > block.fields().len() {
+                return Err(Failure::invalid(*node, "the constant buffer has more members than its type"));
+            }
+            for (field, member) in block.fields().iter().zip(members) {
+                let placed =
+                    Member { buffer: Buffer::Declared(index), offset: field.offset as u32, part: field.part.clone() };
+                blocks.0.extend(member.and_then(|member| self.lifted(member)).map(|global| (global, placed)));
+            }
+            let names = members.iter().map(|member| member.map(|it| it.value().name_text().into_owned()));
+            let named = block.fields().iter().zip(names.chain(std::iter::repeat(None)).map(Option::unwrap_or_default));
+            if let Some(layout) = struct_of(handle.value().name_text().trim_end_matches(".cb"), named) {
+                kind.resource.kind = ResourceKind::Buffer(layout);
+            }
+        }
+        let is_pushed = |symbol: &Symbol| symbol.op() == op::Global && symbol.address_space() == space::PUSH_CONSTANT;
+        for symbol in symbols(self.module).filter(is_pushed) {
+            let Some(global) = self.lifted(symbol) else { continue };
+            let mut reader = Reader { out, layouts: &mut self.layouts, place: *symbol };
+            let kind = reader.block(symbol.value_type(), space::PUSH_CONSTANT, false)?;
+            if let Contents::Block(part) = kind.contents {
+                blocks.0.insert(global, Member { buffer: Buffer::PushConstants, offset: 0, part });
+                out.description.resources.insert(global, kind.resource);
+            }
+        }
+        Ok(blocks)
+    }
+}
+
+/// The pointer that stands for each such global in one function.
+pub type Pointers = FxHashMap<Id, Id>;
+
+impl Blocks {
+    /// Emits the pointers that a function needs.
+    pub fn open(&self, out: &mut Emitter, handles: &mut Handles, body: Body<'_>) -> Pointers {
+        let mut used = BTreeSet::new();
+        if !self.0.is_empty() {
+            body.insts().for_each(|inst| inst.for_each_id(|_, id| used.extend(self.0.contains_key(&id).then_some(id))));
+        }
+        let open = |global| {
+            let Member { buffer, offset, .. } = self.0[&global];
+            let buffer = match buffer {
+                Buffer::Declared(index) => handles.declarations[index].global(out),
+                Buffer::PushConstants => global,
+            };
+            let zero = out.u32(0);
+            let start = out.resource(buffer, zero);
+            (global, out.offset_by_bytes(start, offset))
+        };
+        used.into_iter().map(open).collect()
+    }
+
+    /// The address of a pointer into a member whose bytes are not where the code counts them.
+    fn shifted(&self, out: &Emitter, pointer: Value<'_>) -> Option<(Address, &Part)> {
+        let address = Address::of(pointer, out.description.data_layout);
+        self.0.get(&address.root).filter(|member| !member.part.is_same).map(|member| (address, &*member.part))
+    }
+
+    /// Makes an instruction use those pointers.
+    pub fn change(&self, out: &mut Emitter, inst: InstRef<'_>, pointers: &Pointers) -> Result<Step> {
+        let value = Value(inst);
+        let refusal = || Failure::unsupported(inst, "accesses that do not follow the layout of a constant buffer");
+        let is_whole = |ty: spvdx_model::llvm::Type| ty.is_array() || ty.is_struct();
+        let moved = copies::Copy::of(inst).map(|copy| copy.source);
+        let moved = moved.or((inst.op() == op::Load && is_whole(value.ty())).then(|| value.operand(0)));
+        let is_merged =
+            |it: Value| matches!(it.op(), op::Phi | op::Select) && it.ty().address_space() == Some(space::UNIFORM);
+        let is_lost =
+            inst.op() == op::GetElementPtr && is_merged(value.operand(0)) && self.0.values().any(|it| !it.part.is_same);
+        if is_lost || moved.is_some_and(|pointer| self.shifted(out, pointer).is_some()) {
+            return Err(refusal());
+        }
+        if let Some((mut address, part)) = (inst.op() == op::GetElementPtr).then(|| self.shifted(out, value)).flatten()
+        {
+            let constant = part.locate(address.constant, &mut address.terms).ok_or_else(refusal)?;
+            let start = pointers[&address.root];
+            return Ok(Step::Replace(super::accesses::moved(out, start, &Address { constant, ..address })));
+        }
+        let mut operands = None;
+        inst.for_each_id(|position, id| {
+            if let Some(pointer) = pointers.get(&id) {
+                operands.get_or_insert_with(|| inst.operands().to_vec())[position] = pointer.0;
+            }
+        });
+        Ok(operands.map_or(Step::Keep, |operands| {
+            out.copy_with(inst, &operands);
+            Step::Remove
+        }))
+    }
+}

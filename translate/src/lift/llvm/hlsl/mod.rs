@@ -1,0 +1,172 @@
+//! The IR that clang lowers HLSL to, for the DXIL triple or for the SPIR-V one.
+//!
+//! While the code is lifted, a handle is a number and the [`intrinsics`] on resources stay calls. Then everything is
+//! inlined, [`handles`] finds the resources behind each of those calls, and [`accesses`] gives each load and store its
+//! form.
+
+mod accesses;
+mod bindings;
+mod blocks;
+mod entry_points;
+mod flow;
+mod handles;
+mod inline_types;
+mod intrinsics;
+mod kinds;
+mod layouts;
+mod stages;
+
+use spvdx_model::llvm::{Call, Symbol, Type, Value, at, linkage, op};
+use spvdx_model::{Id, IdMap, Module};
+
+use super::{Lifter, architecture, copies};
+use crate::Result;
+use crate::hub::{Emitter, Hub, Step, space};
+use crate::llvm_ir::layout::TargetLayout;
+use crate::passes::{self, Body};
+use blocks::Blocks;
+use handles::Handles;
+use intrinsics::{Deferred, How};
+use kinds::Contents;
+use layouts::Layouts;
+use stages::Stages;
+
+/// Where the DXIL triple has the members of constant buffers.
+const DXIL_CONSTANTS: u32 = 2;
+const WORD_BYTES: u64 = 4;
+
+pub struct Hlsl<'m> {
+    module: &'m Module,
+    is_dxil: bool,
+    /// Whether the triple names a stage, and not a library.
+    has_one_stage: bool,
+    layouts: Layouts,
+    deferred: Deferred<'m>,
+    stages: Stages,
+    /// The input's function for each of the hub's entry points.
+    entries: Vec<Id>,
+    /// What each of the input's symbols has become, once all are lifted.
+    ids: IdMap<Id>,
+}
+
+impl<'m> Hlsl<'m> {
+    pub fn new(module: &'m Module, layout: &TargetLayout) -> Self {
+        Self {
+            module,
+            is_dxil: architecture(module) == b"dxil",
+            has_one_stage: entry_points::has_one_stage(module),
+            layouts: Layouts::new(layout.clone()),
+            deferred: Deferred::default(),
+            stages: Stages::default(),
+            entries: Vec::new(),
+            ids: IdMap::default(),
+        }
+    }
+
+    pub fn space(&self, space: u32) -> u32 {
+        if self.is_dxil && space == DXIL_CONSTANTS { space::UNIFORM } else { space }
+    }
+
+    fn lifted(&self, symbol: Symbol<'_>) -> Option<Id> {
+        Some(*self.ids.get(symbol.result())).filter(|id| id.is_some())
+    }
+
+    /// Takes the hub once it has the input's layout.
+    pub fn finish(mut self, hub: Hub, ids: IdMap<Id>, has_copies: bool) -> Result<Hub> {
+        self.ids = ids;
+        let hub = passes::remove_dead_code(passes::promote(passes::inline(hub, |_| true)?)?)?;
+        let mut found = None;
+        let mut hub = hub.rewrite_bodies(|body, out| {
+            let (handles, blocks) = match &mut found {
+                Some(found) => found,
+                None => {
+                    let mut handles = Handles::find(body.module, out, &self.deferred, &mut self.layouts)?;
+                    let blocks = self.find_blocks(out, &mut handles)?;
+                    found.insert((handles, blocks))
+                }
+            };
+            self.resolve(body, out, handles, blocks)
+        })?;
+        let declarations = found.map(|(handles, _)| handles.declarations).unwrap_or_default();
+        bindings::assign(&mut hub.description, &declarations, self.is_dxil)?;
+        hub = passes::remove_dead_code(passes::branch_on_choices(passes::merge_indices(hub)?)?)?;
+        if has_copies {
+            hub = copies::expand(hub)?;
+        }
+        let texels = declarations.iter().filter_map(|declaration| match declaration.kind.contents {
+            Contents::Texels(texels) => Some((declaration.global?, texels)),
+            _ => None,
+        });
+        hub = passes::remove_dead_code(accesses::settle(hub, &texels.collect())?)?;
+        self.complete_entry_points(&mut hub);
+        Ok(hub)
+    }
+
+    /// Emits a body without the calls that waited, and without the globals that stand for parts of buffers.
+    fn resolve(&self, body: Body<'_>, out: &mut Emitter, handles: &mut Handles, blocks: &Blocks) -> Result {
+        out.copy(body.label(0));
+        out.stand_in_for(body.head());
+        let pointers = blocks.open(out, handles, body);
+        body.insts().skip(1).try_for_each(|inst| {
+            out.map(inst, |out, inst| {
+                let Some(known) = self.deferred.of(inst) else { return blocks.change(out, inst, &pointers) };
+                let site = known.site(inst, Call(inst).arguments().map(|it| it.result()).collect(), inst.type_id());
+                let result = match known.how {
+                    How::Uses(expand) => expand(handles, out, &site)?,
+                    _ => handles.make(out, &site, known.how),
+                };
+                site.checked(out, result)
+                    .map(|result| if result.is_some() { Step::Replace(result) } else { Step::Remove })
+            })
+        })
+    }
+}
+
+/// What the lift of plain code asks. Each gives none for what is no concern of HLSL.
+impl<'m> Lifter<'m> {
+    pub(super) fn hlsl_type(&mut self, ty: Type<'_>) -> Result<Option<Id>> {
+        if self.hlsl.is_none() {
+            return Ok(None);
+        }
+        if kinds::is_handle(ty) {
+            // It has the size of a pointer.
+            let (word, bytes) = (self.out.int_type(32), self.out.description.data_layout.pointer_bytes);
+            return Ok(Some(self.out.lanes_of(word, (bytes / WORD_BYTES).clamp(1, 4) as u32)));
+        }
+        if let Some(bytes) = layouts::padding(ty) {
+            let byte = self.out.int_type(8);
+            return Ok(Some(self.out.array_type(byte, bytes.into())));
+        }
+        match layouts::explicit(ty) {
+            Some((inner, _)) => self.ty(inner).map(Some),
+            None => self.inline_type(ty),
+        }
+    }
+
+    pub(super) fn hlsl_call(&mut self, call: Call<'m>) -> Result<Option<Id>> {
+        let Some(index) = self.hlsl.as_mut().map(|hlsl| hlsl.deferred.learn(call)).transpose()?.flatten() else {
+            return Ok(None);
+        };
+        let site = self.site(call)?;
+        let lift = |hlsl: &mut Hlsl<'m>| hlsl.deferred.lift(index, &mut hlsl.stages, &mut self.out, site);
+        self.hlsl.as_mut().map(lift).transpose()
+    }
+
+    /// A shader links with no other's variables, and its group's memory has no first value, whatever clang writes.
+    pub(super) fn hlsl_global(&mut self, global: Symbol<'_>, id: Id) {
+        let space = self.space(global.address_space());
+        if self.hlsl.is_none() || ![space::FUNCTION, space::CONSTANT, space::PRIVATE, space::WORKGROUP].contains(&space)
+        {
+            return;
+        }
+        let ty = self.out.pointer_in(if space == space::WORKGROUP { space } else { space::PRIVATE });
+        self.out.set_type(id, ty);
+        let operands = self.out.operands_mut(id);
+        if space == space::WORKGROUP && global.initializer().is_some_and(Value::is_zero) {
+            operands[at::Global::initializer] = Id::NONE.0;
+        }
+        // What is stored to the handle of a constant buffer must stay until its members are found.
+        let is_block = global.value_type().op() == op::TypeTarget && !linkage::is_local(global.linkage());
+        operands[at::Global::linkage] = if is_block { linkage::EXTERNAL } else { linkage::INTERNAL };
+    }
+}
