@@ -42,12 +42,17 @@ pub fn supplied(work: &Work) -> Resource {
 
 fn run_all(route: &str) {
     let mut tests = std::process::Command::new(std::env::current_exe().unwrap());
-    let output = tests.env(ROUTE, route).args(["--skip", "routes::", "--skip", "spelling::"]).output().unwrap();
+    let output = tests
+        .env(ROUTE, route)
+        .args(["--include-ignored", "--skip", "routes::", "--skip", "spelling::"])
+        .output()
+        .unwrap();
     let report = String::from_utf8_lossy(&output.stdout);
     assert!(output.status.success() && !report.contains(" 0 passed"), "{report}");
 }
 
 #[test]
-fn every_test_holds_through_dxil() {
+#[ignore = "needs a Vulkan driver"]
+fn reference_every_test_holds_through_dxil() {
     run_all("dxil");
 }

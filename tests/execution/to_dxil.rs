@@ -75,7 +75,8 @@ fn words<const N: usize>(words: [u32; N]) -> Vec<Value> {
 }
 
 #[test]
-fn push_constants_are_read_at_their_own_stride() {
+#[ignore = "needs a Vulkan driver"]
+fn reference_push_constants_are_read_at_their_own_stride() {
     let notes = "OpDecorate %Packed ArrayStride 4\nOpDecorate %Push Block\nOpMemberDecorate %Push 0 Offset 8";
     let declarations = "%Packed = OpTypeArray %uint %u9
         %Push = OpTypeStruct %Packed
@@ -92,7 +93,8 @@ fn push_constants_are_read_at_their_own_stride() {
 }
 
 #[test]
-fn bytes_wrap_keep_their_sign_and_are_stored_alone() {
+#[ignore = "needs a Vulkan driver"]
+fn reference_bytes_wrap_keep_their_sign_and_are_stored_alone() {
     let notes = "OpDecorate %Bytes ArrayStride 1
         OpDecorate %ByteBuffer Block
         OpMemberDecorate %ByteBuffer 0 Offset 0
@@ -106,7 +108,7 @@ fn bytes_wrap_keep_their_sign_and_are_stored_alone() {
         %ByteBufferPointer = OpTypePointer StorageBuffer %ByteBuffer
         %Byte = OpTypePointer StorageBuffer %byte
         %bytes = OpVariable %ByteBufferPointer StorageBuffer";
-    let code = "%place = OpAccessChain %Byte %bytes %u0 %thread
+    let code = "%place = OpAccessChain %Byte %bytes %u0 %x
         %old = OpLoad %byte %place
         %new = OpIMul %byte %old %b37
         OpStore %place %new
@@ -127,7 +129,8 @@ fn bytes_wrap_keep_their_sign_and_are_stored_alone() {
 }
 
 #[test]
-fn zeroed_workgroup_memory_takes_floating_point_atomics() {
+#[ignore = "needs a Vulkan driver"]
+fn reference_zeroed_workgroup_memory_takes_floating_point_atomics() {
     let head = "OpCapability AtomicFloat32AddEXT\nOpExtension \"SPV_EXT_shader_atomic_float_add\"";
     let declarations = "%Sums = OpTypeArray %float %u70
         %SumsPointer = OpTypePointer Workgroup %Sums
@@ -145,7 +148,8 @@ fn zeroed_workgroup_memory_takes_floating_point_atomics() {
 }
 
 #[test]
-fn a_variable_of_mixed_widths_is_indexed_at_run_time() {
+#[ignore = "needs a Vulkan driver"]
+fn reference_a_variable_of_mixed_widths_is_indexed_at_run_time() {
     let declarations = "%ulong = OpTypeInt 64 0
         %Pair = OpTypeStruct %uint %ulong
         %Pairs = OpTypeArray %Pair %u2

@@ -204,8 +204,8 @@ fn a_counter_that_only_steps_one_way_belongs_to_its_buffer() {
     let declarations = "%Items = OpTypeRuntimeArray %uint
         %List = OpTypeStruct %Items
         %ListPointer = OpTypePointer StorageBuffer %List
-        %list = OpVariable %ListPointer StorageBuffer
-        %counter = OpVariable %OutPointer StorageBuffer";
+        %counter = OpVariable %OutPointer StorageBuffer
+        %list = OpVariable %ListPointer StorageBuffer";
     let adding = |amount| {
         let code = format!(
             "%count = OpAccessChain %WordPointer %counter %u0

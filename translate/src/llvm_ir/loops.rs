@@ -1,8 +1,8 @@
 //! A loop's `LoopControl` as the `!llvm.loop` on its back edges. Both are hints, so what has no row is left out.
 
+use spvdx_model::Id;
 use spvdx_model::llvm::{Builder, Metadata, followed_by, op};
 use spvdx_model::spirv::LoopControl;
-use spvdx_model::Id;
 
 pub const KIND: &str = "llvm.loop";
 

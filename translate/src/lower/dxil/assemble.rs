@@ -6,11 +6,12 @@ use spvdx_model::dxil::{
     self, Opcode, Program, Requirements, ShaderFlags, ShaderKind, derive, entry_tag, metadata_name,
 };
 use spvdx_model::llvm::{self, Attachment, Builder, Class, Metadata, Symbol, Value, at, flag, followed_by, op};
+use spvdx_model::spirv::ExecutionMode;
 use spvdx_model::{Id, InstRef, Module, Role};
 
 use super::stages::Entry;
 use super::{Lowering, check_allowed};
-use crate::hub::{Hub, Marks};
+use crate::hub::{Description, Hub, Marks};
 use crate::lower::Lowered;
 use crate::{Failure, Result};
 
@@ -29,7 +30,8 @@ pub fn assemble(mut l: Lowering<'_>, entries: &[Entry]) -> Result<std::result::R
     let Lowering { out, description: input, options, is_library, minor, has_native_16_bit, warnings, .. } = l;
     let Hub { mut module, description } = out.finish();
     remove_dead_code(&mut module);
-    let mut out = mark_arithmetic(module, |id| description.marks(id).has(Marks::PRECISE));
+    let is_exact = keeps_special_numbers(input);
+    let mut out = mark_arithmetic(module, is_exact, |id| description.marks(id).has(Marks::PRECISE));
     out.intern_bytes(op::Triple, b"dxil-ms-dx");
     out.intern_bytes(op::DataLayout, if has_native_16_bit { NATIVE_LAYOUT } else { LAYOUT }.as_bytes());
     let kind = if is_library { ShaderKind::Library } else { entries[0].kind };
@@ -103,8 +105,15 @@ fn remove_dead_code(module: &mut Module) {
     module.retain(|inst| !inst.role().is_executed() || *is_needed.get(inst.result()));
 }
 
-/// Floating-point arithmetic is `fast` unless it is precise, and an operation that is precise says so.
-fn mark_arithmetic(mut module: Module, is_precise: impl Fn(Id) -> bool) -> Builder {
+/// Whether the input asks that signed zeros, infinities and NaN be kept. What came from DXIL asks so only for the
+/// operations that keep them there anyway.
+fn keeps_special_numbers(input: &Description) -> bool {
+    input.entry_points.iter().any(|entry| entry.mode(ExecutionMode::SignedZeroInfNanPreserve).is_some())
+        && input.resources.values().all(|resource| resource.hlsl_type.is_none())
+}
+
+/// Floating-point arithmetic is `fast` unless it is precise or the module is exact, and an operation that is precise says so.
+fn mark_arithmetic(mut module: Module, is_exact: bool, is_precise: impl Fn(Id) -> bool) -> Builder {
     let (mut fast, mut precise) = (Vec::new(), Vec::new());
     for inst in module.insts() {
         // `fast` would let a compiler assume that there is no NaN for these to find.
@@ -113,7 +122,7 @@ fn mark_arithmetic(mut module: Module, is_precise: impl Fn(Id) -> bool) -> Build
                 || inst.id(at::FCmp::left) == inst.id(at::FCmp::right));
         let is_arithmetic = Class::of(inst.op()) == Class::FloatBinary || inst.op() == op::FCmp;
         match is_precise(inst.result()) {
-            false if is_arithmetic && !looks_for_nan => fast.push(inst.handle()),
+            false if is_arithmetic && !looks_for_nan && !is_exact => fast.push(inst.handle()),
             true if inst.op() == op::Call && Value(inst).ty().is_float() => precise.push(inst.result()),
             _ => {}
         }

@@ -101,7 +101,8 @@ impl<'h> Lowering<'h> {
         lists.push((records::POINTEES, self.pointees()?));
         if self.is_shader() {
             self.out.named_metadata(records::ENTRY_POINTS.as_bytes(), &entries);
-            let source = description.source.map(|(language, version)| records::words(&mut self.out, [language.0, version]));
+            let source =
+                description.source.map(|(language, version)| records::words(&mut self.out, [language.0, version]));
             lists.push((SOURCE, source.iter().map(|words| self.out.tuple(words)).collect()));
         } else {
             self.describe_kernel_module();

@@ -28,6 +28,8 @@ pub struct Bindings {
     /// By global.
     pub descriptors: BTreeMap<Id, Descriptor>,
     pub reported: Vec<Binding>,
+    /// The global of each buffer's counter.
+    pub counters: BTreeMap<Id, Id>,
     /// The register of each global that has one, and whether the global is its counter.
     registers: BTreeMap<Id, (Register, bool)>,
     heaps: BTreeMap<Heap, Descriptor>,
@@ -45,6 +47,8 @@ impl Bindings {
         let (mut unbound, mut heap_views) = (Vec::new(), Vec::new());
         for (&global, resource) in resources.iter().filter(|(global, _)| has_descriptor(**global)) {
             let owner = resource.counter_of.and_then(|owner| resources.get(&owner));
+            let counts = owner.is_some_and(|owner| owner.counter_of.is_none());
+            bindings.counters.extend(resource.counter_of.filter(|_| counts).map(|owner| (owner, global)));
             let register = owner.unwrap_or(resource).register.filter(|_| !owner.unwrap_or(resource).is_heap);
             bindings.registers.extend(register.map(|register| (global, (register, owner.is_some()))));
             match chosen(resource, register, options)? {

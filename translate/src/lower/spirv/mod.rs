@@ -180,7 +180,6 @@ impl<'h> Lowering<'h> {
         imported.into_iter().chain(defined).try_for_each(|body| self.function(body))?;
         let entries = self.description.entry_points.iter().map(|entry| self.entry_point(entry, &functions));
         let entries = entries.collect::<Result<Vec<_>>>()?;
-        self.link_counters();
         self.warnings.extend(self.bindings.warnings(self.hub, |global| self.variables.contains_key(&global)));
         if self.has_vulkan_model {
             self.out.memory_model = MemoryModel::Vulkan;

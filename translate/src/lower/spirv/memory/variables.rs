@@ -48,6 +48,9 @@ impl<'h> Lowering<'h> {
             return Ok(known);
         }
         let (root, resource) = (self.def(object.root), self.description.resources.get(&object.root));
+        // A decoration's parameter is defined before its target.
+        let counter = self.bindings.counters.get(&object.root).filter(|_| self.version >= Version::V1_4);
+        let counter = counter.map(|&counter| self.declared_variable(self.def(counter))).transpose()?;
         let array = resource.filter(|resource| resource.is_array);
         let pointee =
             array.map_or(shape.id, |array| self.out.array_type(shape.id, array.count.filter(|&count| count > 0)));
@@ -55,6 +58,10 @@ impl<'h> Lowering<'h> {
         let id = self.out.variable(pointee, object.class, initializer);
         self.variables.entry(object.root).or_default().push((shape.id, id));
         self.describe(root, id);
+        if let Some(counter) = counter {
+            self.out.annotate(op::DecorateId, &[id.0, Decoration::CounterBuffer.0, counter.0]);
+            self.out.kept.push(counter);
+        }
         if let Some(resource) = resource {
             self.decorate_resource(object, resource, id);
         }
@@ -113,17 +120,6 @@ impl<'h> Lowering<'h> {
                 });
             }
             views.iter().for_each(|view| self.out.decorate(view.1, Decoration::Aliased, &[]));
-        }
-    }
-
-    /// Says which buffer each counter belongs to, where both are used.
-    pub(in crate::lower::spirv) fn link_counters(&mut self) {
-        let variable = |global: Id| Some(self.variables.get(&global)?.first()?.1);
-        for (&counter, resource) in self.description.resources.iter().filter(|_| self.version >= Version::V1_4) {
-            if let Some((buffer, counter)) = resource.counter_of.and_then(variable).zip(variable(counter)) {
-                self.out.annotate(op::DecorateId, &[buffer.0, Decoration::CounterBuffer.0, counter.0]);
-                self.out.kept.push(counter);
-            }
         }
     }
 
