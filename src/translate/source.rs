@@ -8,7 +8,7 @@ use spvdx_translate::hub::Hub;
 use spvdx_translate::{Failure, Options, lift};
 
 use super::{Target, TranslateError, TranslateOptions, llvm_verdict, rejection};
-use crate::format::{Encoding, decode_text};
+use crate::format::{Encoding, decode_text, parse_llvm};
 use crate::info::reflection_in;
 use crate::shader::Body;
 use crate::validate::TextLines;
@@ -28,12 +28,14 @@ pub(super) struct Source {
 
 impl Source {
     pub fn read(bytes: &[u8], options: &TranslateOptions) -> Result<Self, TranslateError> {
-        let text =
-            (Encoding::of(bytes)? == Encoding::LlvmText).then(|| decode_text(bytes)).transpose()?.map(String::from);
-        let shader = Shader::from_bytes(bytes).map_err(|error| unreadable(error, text.as_deref()))?;
-        let shader = match shader {
+        if Encoding::of(bytes)? == Encoding::LlvmText {
+            let text = decode_text(bytes)?;
+            let module = parse_llvm(&text).map_err(|error| unreadable(error, Some(&text)))?;
+            return Self::of_llvm(module, Some(text.into_owned()), options);
+        }
+        let shader = match Shader::from_bytes(bytes).map_err(|error| unreadable(error, None))? {
             Shader(Body::Module(module)) if Version::of(&module).is_current() => {
-                return Self::of_llvm(module, text, options);
+                return Self::of_llvm(module, None, options);
             }
             other => other,
         };
@@ -42,14 +44,22 @@ impl Source {
             return Err(TranslateError::Invalid(report));
         }
         Ok(match shader.0 {
-            Body::Module(module) => Self { module, reflection: None, root_signature: None, text, warnings: Vec::new() },
+            Body::Module(module) => {
+                Self { module, reflection: None, root_signature: None, text: None, warnings: Vec::new() }
+            }
             Body::Container(container) => {
                 let module = crate::shader::module_in(&container, PartName::DXIL)?.ok_or_else(|| {
                     let feature = "a container without a program".to_owned();
                     TranslateError::Unsupported { feature, location: Box::default() }
                 })?;
                 let root_signature = container.content(PartName::RTS0).map(spvdx_writers::dxil::part_bytes);
-                Self { module, reflection: reflection_in(&container)?, root_signature, text, warnings: Vec::new() }
+                Self {
+                    module,
+                    reflection: reflection_in(&container)?,
+                    root_signature,
+                    text: None,
+                    warnings: Vec::new(),
+                }
             }
         })
     }

@@ -1,12 +1,13 @@
 //! Validates files as the stages of one pipeline.
 
+use spvdx_model::Malformed;
 use spvdx_model::diagnostic::Place;
 use spvdx_validate::common::FILE_MALFORMED;
 use spvdx_validate::common::link::{self, Linked};
 use spvdx_validate::{Findings, error};
 
 use super::locate::describe;
-use crate::{Report, Severity, Shader, Validator};
+use crate::{Format, Report, Severity, Shader, Validator};
 
 impl Validator {
     /// Validates each binary, and then that they fit together. Each comes with the name that messages call it by.
@@ -20,7 +21,11 @@ impl Validator {
         let findings: Vec<_> = stages.iter().map(|_| Findings::new(&self.options)).collect();
         let mut linked = Vec::new();
         for (((name, bytes), report), findings) in stages.iter().zip(&reports).zip(&findings) {
-            match Shader::from_bytes(bytes.as_ref()).and_then(|shader| shader.interface()) {
+            let interface = |shader: Shader| match shader.format() {
+                Format::Llvm => Err(Malformed::unsupported(0, "linking LLVM IR: translate it first").into()),
+                _ => shader.interface(),
+            };
+            match Shader::from_bytes(bytes.as_ref()).and_then(interface) {
                 Ok(interface) => linked.push(Linked { name: name.as_ref(), interface, findings }),
                 Err(failure) if report.valid => {
                     findings.report(error(&FILE_MALFORMED, Place::Offset(failure.offset), failure.message));

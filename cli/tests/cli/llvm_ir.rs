@@ -51,6 +51,7 @@ fn with_edit(old: &str, new: &str) -> Scratch {
 fn validate_names_the_line_of_text() {
     let scratch = with_edit("mul i32 %old", "mul i32 %new");
     assert!(scratch.run(&["validate", "k.ll", "k.bc"]).stdout.contains("2 valid (2 LLVM IR)"));
+    assert!(scratch.run(&["validate", "--link", "k.ll", "k.bc"]).stdout.contains("unsupported: linking LLVM IR"));
     let run = scratch.run(&["validate", "edit.ll"]);
     assert!(run.status == 1 && run.stdout.contains("edit.ll, line 11, in scale"), "{}", run.stdout);
     let report = &scratch.run(&["validate", "edit.ll", "--format=json"]).json_lines()[0];

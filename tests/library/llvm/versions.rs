@@ -56,6 +56,8 @@ fn each_spelling_starts_with_its_version() {
 fn what_cannot_be_left_out_is_refused() {
     for (body, since, word) in [
         ("%r = atomicrmw usub_sat ptr %p, i32 1 monotonic", 20, "usub_sat"),
+        ("%r = atomicrmw fadd ptr %p, <2 x half> undef monotonic", 19, "atomicrmw"),
+        ("%r = load atomic <2 x i32>, ptr %p monotonic, align 8", 22, "atomic"),
         ("%r = ptrtoaddr ptr %p to i64", 22, "ptrtoaddr"),
         ("call void @f(ptr %p) sanitize_type", 20, "sanitize_type"),
     ] {

@@ -6,7 +6,7 @@ use spvdx_model::llvm::{Bundle, Call, FUNCTION_INDEX, Symbol, Value, Version, at
 use spvdx_model::{Id, InstRef, limits};
 
 use super::control_flow::Flow;
-use crate::{Check, require};
+use crate::{Check, error, require};
 
 rules! {
     /// Convergence tokens must be made and used in their places.
@@ -89,12 +89,12 @@ fn check_calls(flow: &Flow<'_>, block: &Block) -> Check {
             require!(may_be, CONVERGENCE, inst, "only a convergent call can have a convergence token");
         }
         let needs_token = is_convergent && maker_here.is_none_or(|maker| maker == Maker::Loop);
-        require!(
-            bundle.is_some() || !needs_token,
-            CONVERGENCE,
-            inst,
-            "this convergent call needs a token, as its function uses them"
-        );
+        if bundle.is_none() && needs_token {
+            // LLVM goes by its own table of intrinsics, which may differ from what is declared.
+            let is_uncertain = maker_here.is_none() && call.callee_name().starts_with(b"llvm.");
+            return Err(error(&CONVERGENCE, inst, "this convergent call needs a token, as its function uses them")
+                .tolerated(is_uncertain));
+        }
         require!(
             bundle.is_none() || !is_convergent || needs_token,
             CONVERGENCE,

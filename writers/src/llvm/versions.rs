@@ -1,7 +1,7 @@
 //! What an older version of LLVM lacks: it is spelled another way, left out where that is safe, or refused.
 
 use spvdx_model::llvm::attribute_values::{captures, memory};
-use spvdx_model::llvm::{Attribute, Class, Value, Version, at, attribute, op, rmw};
+use spvdx_model::llvm::{Attribute, Class, Value, Version, at, attribute, op, ordering, rmw};
 use spvdx_model::{Malformed, Module, Op};
 
 /// Fails on the first thing in a module that its version, one after LLVM 3.7, cannot do without.
@@ -14,6 +14,10 @@ pub fn check_version(module: &Module) -> Result<(), Malformed> {
             op::AtomicRmw if rmw::since(inst.word(at::AtomicRmw::operation)) > version => {
                 format!("`atomicrmw {}`", rmw::name(inst.word(at::AtomicRmw::operation)).unwrap_or("?"))
             }
+            op::AtomicRmw if version.0 < 19 && Value(inst).ty().is_vector() => "`atomicrmw` on a vector".to_owned(),
+            op::Load | op::Store if version.0 < 22 && is_atomic_vector(Value(inst)) => {
+                format!("atomic `{opcode}` of a vector")
+            }
             op::Attribute => match respelled(Attribute::of(inst), version).and_then(Attribute::kind) {
                 Some(kind) if attribute::since(kind) > version => {
                     format!("attribute `{}`", attribute::name(kind).unwrap_or("?"))
@@ -25,6 +29,14 @@ pub fn check_version(module: &Module) -> Result<(), Malformed> {
         return Err(Malformed::unsupported(inst.offset(), format!("{version}: it has no {missing}")));
     }
     Ok(())
+}
+
+fn is_atomic_vector(access: Value<'_>) -> bool {
+    let (moved, order) = match access.op() {
+        op::Load => (access, at::Load::ordering),
+        _ => (access.operand(at::Store::value), at::Store::ordering),
+    };
+    access.word(order) != ordering::NOT_ATOMIC && moved.ty().is_vector()
 }
 
 /// Whether text can have that constant expression. Bitcode can have any, which LLVM reads as instructions.

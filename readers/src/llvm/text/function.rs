@@ -88,7 +88,8 @@ impl<'t> Parser<'t> {
         }
         let version = self.builder.version();
         let named = |word: &str| {
-            convention::ALL.iter().map(|row| row.0).find(|&it| convention::name_in(it, version) == Some(word))
+            let number = convention::from_name(word).unwrap_or(convention::X86_64_WIN64);
+            (convention::name_in(number, version) == Some(word)).then_some(number)
         };
         let number = |word: &str| named(word).or_else(|| word.strip_prefix("cc")?.parse().ok());
         Ok(self.optional_keyword(number).unwrap_or(convention::C))

@@ -56,8 +56,8 @@ struct Parser<'t> {
     /// The types that are one word, by that word.
     simple_types: FxHashMap<&'t str, Id>,
     assembly: Vec<u8>,
-    /// The data layout, which says what address space a function has.
-    layout: Cow<'t, [u8]>,
+    /// The address spaces that the data layout gives to the stack, to globals and to functions, each with its letter.
+    spaces: [(&'static str, u32); 3],
     /// The intrinsics that were called before any declaration, which they do not need, each with its type.
     intrinsics: Vec<(Name<'t>, Id)>,
 }
@@ -87,7 +87,7 @@ pub fn parse_version(text: &str, version: Version) -> Result<Module, Malformed> 
         metadata: Default::default(),
         simple_types: FxHashMap::default(),
         assembly: Vec::new(),
-        layout: Cow::default(),
+        spaces: [("A", 0), ("G", 0), ("P", 0)],
         intrinsics: Vec::new(),
     };
     while parser.token != Token::End {
@@ -145,7 +145,7 @@ impl<'t> Parser<'t> {
         let text = self.string()?;
         self.builder.intern_bytes(setting, &text);
         if setting == op::DataLayout {
-            self.layout = text;
+            self.spaces = self.spaces.map(|(letter, _)| (letter, llvm::space_in_layout(&text, letter.as_bytes()[0])));
         }
         Ok(())
     }

@@ -58,19 +58,18 @@ impl<'t> Parser<'t> {
         if !self.is_current() {
             return Ok(0);
         }
-        Ok(self.stated_space()?.unwrap_or_else(|| llvm::space_in_layout(&self.layout, b'P')))
+        let [.., (_, of_functions)] = self.spaces;
+        Ok(self.stated_space()?.unwrap_or(of_functions))
     }
 
     fn stated_space(&mut self) -> Parsed<Option<u32>> {
         if !self.eat("addrspace") {
             return Ok(None);
         }
-        self.parenthesised(|parser| match parser.token {
-            Token::String(Escaped(letter @ ("A" | "G" | "P"))) => {
-                parser.advance();
-                Ok(Some(llvm::space_in_layout(&parser.layout, letter.as_bytes()[0])))
-            }
-            _ => parser.unsigned().map(Some),
+        let spaces = self.spaces;
+        self.parenthesised(|parser| {
+            let by_letter = parser.take(|token| spaces.into_iter().find(|row| token == Token::String(Escaped(row.0))));
+            by_letter.map_or_else(|| parser.unsigned(), |row| Ok(row.1)).map(Some)
         })
     }
 
