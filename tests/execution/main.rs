@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod flow;
+mod glsl;
 mod memory;
 mod pipeline;
 mod program;

@@ -13,7 +13,7 @@ const FLOATS: Format = Format::R32G32B32A32_SFLOAT;
 const INTEGERS: Format = Format::R32G32B32A32_UINT;
 /// A triangle over the whole target, and the same with a different `w` at each corner.
 pub const COVER: [[f32; 4]; 3] = [[-0.25, -0.25, 0.5, 1.0], [0.75, -0.25, 0.5, 1.0], [-0.25, 0.75, 0.5, 1.0]];
-const RECEDING: [[f32; 4]; 3] = [[-0.25, -0.25, 0.5, 1.0], [1.5, -0.5, 1.0, 2.0], [-1.0, 3.0, 2.0, 4.0]];
+pub const RECEDING: [[f32; 4]; 3] = [[-0.25, -0.25, 0.5, 1.0], [1.5, -0.5, 1.0, 2.0], [-1.0, 3.0, 2.0, 4.0]];
 
 pub fn triangle(corners: [[f32; 4]; 3], targets: usize) -> Draw {
     let vertices = corners.map(|corner| vec![corner]).to_vec();
@@ -29,12 +29,12 @@ pub fn check_pixels(target: &[u32], expected: impl Fn(u32, u32) -> Option<Vec<Va
     }));
 }
 
-fn centre(pixel: u32) -> f32 {
+pub fn centre(pixel: u32) -> f32 {
     pixel as f32 + 0.5
 }
 
 /// A value given at the corners of the covering triangle, interpolated in screen space.
-fn across([first, second, third]: [f32; 3], x: u32, y: u32) -> f32 {
+pub fn across([first, second, third]: [f32; 3], x: u32, y: u32) -> f32 {
     first + ((second - first) * centre(x) + (third - first) * centre(y)) / (2 * TARGET_SIZE) as f32
 }
 

@@ -1,0 +1,208 @@
+//! Vulkan's built-ins and interfaces in the graphics stages.
+
+use spvdx::{Tessellation, TranslateError, TranslateOptions};
+
+use super::{pipeline, to_dxil};
+use crate::stages::{COVER, RECEDING, across, centre, check_pixels, triangle};
+use crate::values::Value::Near;
+use crate::values::values;
+use crate::vulkan::Resource::Storage;
+use crate::vulkan::{Draw, TARGET_SIZE};
+
+const CORNER: &str = "layout(location = 0) in vec4 corner;";
+const COLOUR: &str = "layout(location = 0) out vec4 colour;";
+
+fn vertex(declarations: &str, code: &str) -> String {
+    format!("{declarations}\n{CORNER} void main() {{ gl_Position = corner; {code} }}")
+}
+
+fn fragment(declarations: &str, code: &str) -> String {
+    format!("{declarations}\n{COLOUR} void main() {{ {code} }}")
+}
+
+#[track_caller]
+fn draw(stages: &[(&str, &str)], draw: Draw) -> Vec<u32> {
+    pipeline(stages, &TranslateOptions::default()).draw(draw).remove(0)
+}
+
+#[test]
+#[ignore = "needs glslang and a Vulkan driver"]
+fn reference_frag_coord_w_is_a_reciprocal() {
+    let target = draw(&[("vert", &vertex("", "")), ("frag", &fragment("", "colour = gl_FragCoord;"))], triangle(RECEDING, 1));
+    check_pixels(&target, |x, y| Some(values![centre(x), centre(y), Near(0.5), Near(across([1.0, 0.5, 0.25], x, y))]));
+}
+
+#[test]
+#[ignore = "needs glslang and a Vulkan driver"]
+fn reference_indices_count_the_base_of_the_draw() {
+    let first = vertex("layout(location = 0) flat out ivec4 ids;", "ids = ivec4(gl_VertexIndex, gl_InstanceIndex, gl_BaseVertex, gl_BaseInstance);");
+    let last = fragment("layout(location = 0) flat in ivec4 ids;", "colour = vec4(ids);");
+    let mut work = triangle(COVER, 1);
+    work.vertices.splice(..0, vec![vec![[0.0; 4]]; 2]);
+    (work.first_vertex, work.instances) = (2, 5..7);
+    for shader_model in [None, Some((6, 8))] {
+        let mut options = TranslateOptions::default();
+        options.shader_model = shader_model;
+        assert_eq!(to_dxil("vert", &first, &options).unwrap().bindings.is_empty(), shader_model.is_some());
+        let targets = pipeline(&[("vert", &first), ("frag", &last)], &options).draw(work.clone());
+        check_pixels(&targets[0], |_, _| Some(values![[2.0_f32, 6.0, 2.0, 5.0]]));
+    }
+}
+
+#[test]
+#[ignore = "needs glslang and a Vulkan driver"]
+fn reference_invert_y_of_a_position_that_is_read_back() {
+    let upper_half = [[-1.0, 0.0, 0.5, 1.0], [1.0, 0.0, 0.5, 1.0], [0.0, -0.5, 0.5, 1.0]];
+    let (first, last) = (vertex("", "gl_Position.y *= 2; gl_PointSize = 3;"), fragment("", "colour = vec4(1);"));
+    for invert_y in [false, true] {
+        let mut options = TranslateOptions::default();
+        options.invert_y = invert_y;
+        let targets = pipeline(&[("vert", &first), ("frag", &last)], &options).draw(triangle(upper_half, 1));
+        check_pixels(&targets[0], |_, y| ((y >= TARGET_SIZE / 2) == invert_y).then(|| values![[1.0_f32; 4]]));
+    }
+}
+
+#[test]
+#[ignore = "needs glslang and a Vulkan driver"]
+fn reference_semantics_of_locations_of_which_the_pixel_shader_reads_some() {
+    let declare = |direction| {
+        format!(
+            "struct Pair {{ vec2 a; int b[2]; }};
+            layout(location = 2, component = 1) flat {direction} vec2 middle;
+            layout(location = 3) flat {direction} mat2 turn;
+            layout(location = 5) flat {direction} dvec3 wide;
+            layout(location = 7) {direction} Block {{ flat Pair pair; flat vec3 rows[3]; }} block;"
+        )
+    };
+    let extra = "layout(location = 0) out vec3 unread; layout(location = 2) flat out float beside;";
+    let code = "int one = int(corner.w);
+        unread = corner.xyz; beside = 9; middle = vec2(1, 2); middle[one] += middle.x; turn = mat2(4, 5, 6, 7);
+        wide = dvec3(8, 9, 1e10lf + 0.25); block.pair = Pair(vec2(10, 11), int[](12, 13));
+        for (int i = 0; i < 3 * one; i++) block.rows[i] = vec3(i, 20 + i, 30 + i);
+        block.rows[one][one + 1] = 40;
+        gl_ClipDistance[0] = 1; gl_ClipDistance[one] = -corner.x;";
+    let first = vertex(&format!("{extra}{} out float gl_ClipDistance[2];", declare("out")), code);
+    let code = "ivec2 at = ivec2(gl_FragCoord.xy);
+        colour = vec4(middle[at.x] + turn[at.x][at.y % 2] * 10, wide.z - 1e10lf + wide[at.x], block.pair.b[at.x], block.rows[at.y % 3][at.x + 1]);";
+    let target = draw(&[("vert", &first), ("frag", &fragment(&declare("in"), code))], triangle(COVER, 1));
+    check_pixels(&target, |x, y| {
+        let row = if (x, y % 3) == (1, 1) { 40 } else { 20 + 10 * x + y % 3 };
+        let first = [1, 3, 0, 0][x as usize] + 10 * (4 + 2 * x + y % 2);
+        (x < TARGET_SIZE / 2).then(|| values![first as f32, 8.25 + x as f32, 12.0 + x as f32, row as f32])
+    });
+}
+
+#[test]
+#[ignore = "needs glslang and a Vulkan driver"]
+fn reference_derivatives_and_interpolation_functions() {
+    let first = vertex("layout(location = 0) out vec2 at;", "at = corner.xy * 8 + 2;");
+    let code = "vec2 moved = interpolateAtOffset(at, vec2(0.25, -0.5) * gl_FragCoord.w);
+        colour = vec4(moved, interpolateAtCentroid(at.y), fwidth(at.x - 3 * at.y) + 10 * dFdx(at.x) + 100 * dFdy(at.y));";
+    let target = draw(&[("vert", &first), ("frag", &fragment("layout(location = 0) in vec2 at;", code))], triangle(COVER, 1));
+    check_pixels(&target, |x, y| Some([centre(x) + 0.25, centre(y) - 0.5, centre(y), 114.0].map(Near).into()));
+}
+
+#[test]
+#[ignore = "needs glslang and a Vulkan driver"]
+fn reference_demoted_lanes_are_helpers_and_killed_ones_stop() {
+    let head = "#extension GL_EXT_demote_to_helper_invocation : require
+        layout(binding = 0) buffer Counts { uint count; };";
+    let code = "if (int(gl_FragCoord.x) == 1) demote;
+        float change = dFdxFine(float(helperInvocationEXT()));
+        if (gl_FragCoord.y > 3) discard;
+        atomicAdd(count, 1);
+        colour = vec4(change, helperInvocationEXT(), 0, 0);";
+    for shader_model in [None, Some((6, 6))] {
+        let mut options = TranslateOptions::default();
+        options.shader_model = shader_model;
+        let mut run = pipeline(&[("vert", &vertex("", "")), ("frag", &fragment(head, code))], &options).bind("u0", Storage(vec![0]));
+        check_pixels(&run.draw(triangle(COVER, 1))[0], |x, y| (x != 1 && y < 3).then(|| values![f32::from(x == 0), [0.0_f32; 3]]));
+        assert_eq!(run.words("u0"), [9]);
+    }
+}
+
+#[test]
+#[ignore = "needs glslang and a Vulkan driver"]
+fn reference_geometry_shader_reads_its_vertices_and_its_outputs() {
+    let first = vertex("layout(location = 1) out float tag;", "tag = corner.x * 4 + corner.y * 40;");
+    let geometry = "layout(triangles) in; layout(triangle_strip, max_vertices = 3) out;
+        layout(location = 1) in float tag[]; layout(location = 3) flat out vec3 tags;
+        void main() {
+            for (int i = 0; i < 3; i++) {
+                gl_Position = gl_in[i].gl_Position;
+                for (int j = 0; j < 3; j++) tags[j] = tag[j];
+                tags.z += tags.x;
+                gl_PrimitiveID = gl_PrimitiveIDIn + 7;
+                EmitVertex();
+            }
+        }";
+    let last = fragment("layout(location = 3) flat in vec3 tags;", "colour = vec4(tags, gl_PrimitiveID);");
+    let target = draw(&[("vert", &first), ("geom", geometry), ("frag", &last)], triangle(COVER, 1));
+    check_pixels(&target, |_, _| Some(values![[-11.0_f32, -7.0, 18.0, 7.0]]));
+}
+
+fn hull(code: &str) -> String {
+    format!(
+        "layout(vertices = 3) out;
+        layout(location = 0) out float own[]; layout(location = 1) patch out vec4 whole;
+        layout(binding = 0) buffer Counts {{ uint points, patches; }};
+        #define id gl_InvocationID
+        void main() {{ gl_out[id].gl_Position = gl_in[id].gl_Position; {code} }}"
+    )
+}
+
+/// Gives the patch's `whole`, and the counts.
+#[track_caller]
+fn check_hull(code: &str, whole: [f32; 4], counts: [u32; 2]) {
+    let domain = "layout(triangles) in;
+        layout(location = 0) in float own[]; layout(location = 1) patch in vec4 whole;
+        layout(location = 0) flat out vec4 shown;
+        void main() {
+            gl_Position = mat3x4(gl_in[0].gl_Position, gl_in[1].gl_Position, gl_in[2].gl_Position) * gl_TessCoord;
+            shown = whole + vec4(0, 0, 0, own[2] * 100);
+        }";
+    let last = fragment("layout(location = 0) flat in vec4 shown;", "colour = shown;");
+    let stages = [("vert", &*vertex("", "")), ("tesc", &hull(code)), ("tese", domain), ("frag", &last)];
+    let mut options = TranslateOptions::default();
+    options.tessellation = vec![Tessellation::Triangles, Tessellation::InputPoints(3)];
+    let mut run = pipeline(&stages, &options).bind("u0", Storage(vec![0; 2]));
+    check_pixels(&run.draw(triangle(COVER, 1))[0], |_, _| Some(values![whole]));
+    assert_eq!(run.words("u0"), counts);
+}
+
+#[test]
+#[ignore = "needs glslang and a Vulkan driver"]
+fn reference_hull_shader_whose_first_invocation_makes_the_patch() {
+    let code = "own[id] = id + 1; own[id] *= 2; atomicAdd(points, 1);
+        barrier();
+        if (id != 0) return;
+        whole = vec4(own[0], own[1], gl_PatchVerticesIn, 0); whole.w = whole.y + 1; atomicAdd(patches, 1);
+        for (int i = 0; i < 4; i++) gl_TessLevelOuter[i] = 1;
+        gl_TessLevelInner[0] = gl_TessLevelInner[1] = 1;";
+    check_hull(code, [2.0, 4.0, 3.0, 605.0], [3, 1]);
+}
+
+#[test]
+#[ignore = "needs glslang and a Vulkan driver"]
+fn reference_hull_shader_whose_invocations_share_the_patch() {
+    let code = "own[id] = id + 1; atomicAdd(points, 2);
+        barrier();
+        whole[id] = own[(id + 1) % 3] * 10 + id; gl_TessLevelOuter[id] = 1;
+        if (id == 2) { whole.w = 5; gl_TessLevelInner[0] = 1; }";
+    check_hull(code, [20.0, 31.0, 12.0, 305.0], [6, 0]);
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn reference_hull_shaders_that_direct3d_cannot_run_are_refused() {
+    for code in [
+        "own[id] = id; barrier(); float next = own[(id + 1) % 3]; barrier(); own[id] = next;",
+        "if (id == 0) whole.x = 1; barrier(); own[id] = whole.x;",
+        "whole[id] = id; barrier(); if (id == 0) whole.w = whole.z;",
+        "whole[id] = atomicAdd(points, 1);",
+        "float before = points; barrier(); points = 4; if (id == 0) whole.x = before;",
+    ] {
+        let error = to_dxil("tesc", &hull(code), &TranslateOptions::default()).unwrap_err();
+        assert!(matches!(error, TranslateError::Unsupported { .. }) && error.to_string().contains("phases"), "{code}: {error}");
+    }
+}
