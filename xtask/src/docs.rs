@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use spvdx::{Rule, Severity};
 use spvdx_model::dxil::OPERATIONS;
 use spvdx_translate::lift::dxil::{Outcome, outcome};
+use spvdx_translate::lower;
 
 use crate::generated::Generated;
 
@@ -35,7 +36,7 @@ pub fn generate() -> Result<Vec<Generated>> {
 
 fn operations_page() -> Result<String> {
     let mut page = format!(
-        "{MARK}\n\n# DXIL operations\n\nWhat `spvdx translate` makes of each DXIL operation. A shader with a refused one exits \
+        "{MARK}\n\n# Operations\n\n## From DXIL\n\nWhat `spvdx translate` makes of each DXIL operation. A shader with a refused one exits \
          with status 3,\nand the message names the feature.\n\n| Opcode | Operation | In SPIR-V |\n|---|---|---|\n"
     );
     for operation in OPERATIONS {
@@ -45,6 +46,13 @@ fn operations_page() -> Result<String> {
             Outcome::Becomes(text) => writeln!(page, "| {number} | `{name}` | {text} |")?,
             Outcome::Refused(feature) => writeln!(page, "| {number} | `{name}` | **Refused:** {feature} |")?,
         }
+    }
+    page.push_str(
+        "\n## To DXIL\n\nWhat it makes of each SPIR-V instruction that LLVM has no instruction for. One that is not listed \
+         is refused.\n\n| Instruction | In DXIL |\n|---|---|\n",
+    );
+    for (operation, text) in lower::dxil::outcomes() {
+        writeln!(page, "| `{operation}` | {text} |")?;
     }
     Ok(page)
 }

@@ -171,7 +171,9 @@ impl<'a> Outputs<'a> {
             let missing = || error(&LINK_INPUT_MISSING, at, format!("{producer} has no output for {named} at {here}"));
             let &(output, output_row) = self.by_key.get(&key).ok_or_else(missing)?;
             let there = place(output, output_row);
-            require!(here == there, LINK_INPUT_MISMATCH, at, "{named} is at {here}, but {producer} has it at {there}");
+            // Direct3D links a mesh shader by semantic alone.
+            let is_placed = here == there || self.stage == Stage::Mesh && self.file.is_dxil();
+            require!(is_placed, LINK_INPUT_MISMATCH, at, "{named} is at {here}, but {producer} has it at {there}");
             let is_long_enough = self.file.is_dxil() || input.locations == output.locations;
             require!(
                 input.scalar_type == output.scalar_type && input.components <= output.components && is_long_enough,

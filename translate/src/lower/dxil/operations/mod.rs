@@ -52,11 +52,12 @@ fn how(operation: Operation) -> Option<How> {
     direct().or_else(|| table::TABLE.iter().find(|row| row.0.contains(&operation)).map(|row| row.2)).or_else(asked)
 }
 
-/// Each operation that is lowered here, and what it becomes, as Markdown.
+/// Each operation that is lowered, and what it becomes, as Markdown.
 pub fn outcomes() -> impl Iterator<Item = (Operation, String)> {
     let direct = OPERATIONS.iter().filter_map(|row| Some((row.hub, format!("`{}`", row.dxil?))));
     let expanded = table::TABLE.iter().flat_map(|row| row.0.iter().map(|&operation| (operation, row.1.to_owned())));
-    direct.chain(expanded).chain(rays::questions())
+    let on_resources = super::resources::TABLE.iter().flat_map(|row| row.0.iter().map(|&op| (op.into(), row.1.to_owned())));
+    direct.chain(expanded).chain(rays::questions()).chain(on_resources)
 }
 
 /// One instruction. Indexing gives the scalars of an argument, or none past the last. A scope does not count as one.

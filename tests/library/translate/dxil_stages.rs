@@ -1,0 +1,307 @@
+//! SPIR-V to DXIL: signatures, stages, and the operations of the feature table.
+
+use spvdx::interface::{Element, EntryPoint};
+use spvdx::{Shader, SignaturePacking, Target, Tessellation, TranslateError, TranslateOptions, Translation, Validator};
+
+use crate::support::{bytes_of, corpus_path, files_under};
+
+#[track_caller]
+fn translate(spirv: &[u8], adjust: impl FnOnce(&mut TranslateOptions)) -> Translation {
+    let mut options = TranslateOptions::default();
+    adjust(&mut options);
+    spvdx::translate(spirv, Target::Dxil, &options).unwrap_or_else(|error| panic!("{error:?}"))
+}
+
+fn of_corpus(name: &str) -> Translation {
+    translate(&bytes_of(&format!("valid/{name}.spv")), |_| {})
+}
+
+fn entry_points(dxil: &[u8]) -> Vec<EntryPoint> {
+    Shader::from_bytes(dxil).unwrap().interface().unwrap().entry_points
+}
+
+fn modes(translation: &Translation) -> Vec<String> {
+    entry_points(&translation.bytes)[0].modes.iter().map(|mode| format!("{} {}", mode.name, mode.value)).collect()
+}
+
+fn describe(elements: &[Element]) -> Vec<String> {
+    let one = |it: &Element| {
+        let place = it.location.map_or(String::new(), |row| format!("{row}.{}", it.component));
+        let line = format!("{}{} {} {place} {}", it.semantic.as_ref().unwrap(), it.semantic_index, it.type_name, it.qualifiers.join(" "));
+        line.trim_end().to_owned()
+    };
+    elements.iter().map(one).collect()
+}
+
+/// The arguments of each call of the operations of a class, from the opcode on.
+fn calls(translation: &Translation, class: &str) -> Vec<Vec<String>> {
+    let text = spvdx::disassemble(&translation.bytes, &Default::default()).unwrap();
+    let lines = text.lines().filter(|line| line.contains("call ") && line.contains(&format!("@dx.op.{class}")));
+    let arguments = |line: &str| {
+        let list = line.split(['(', ')']).nth(1).unwrap().split(", ");
+        list.map(|argument| argument.rsplit(' ').next().unwrap().to_owned()).collect()
+    };
+    lines.map(arguments).collect()
+}
+
+fn argument_of_each(translation: &Translation, class: &str, index: usize) -> Vec<String> {
+    calls(translation, class).into_iter().map(|mut arguments| arguments.swap_remove(index)).collect()
+}
+
+/// Each variable is a name, `Input` or `Output`, a type, and its decorations with semicolons between them.
+fn shader(model: &str, head: &str, variables: &[(&str, &str, &str, &str)], code: &str) -> Vec<u8> {
+    let each = |line: &dyn Fn(usize, &(&str, &str, &str, &str)) -> String| {
+        variables.iter().enumerate().map(|(index, variable)| line(index, variable)).collect::<String>()
+    };
+    let is_mesh = model.ends_with("EXT");
+    let text = format!(
+        r#"OpCapability Shader
+        OpCapability ClipDistance
+        OpCapability CullDistance
+        OpCapability Float64
+        OpCapability Geometry
+        OpCapability ShaderLayer
+        OpCapability DerivativeControl
+        OpCapability SampleRateShading
+        {}
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint {model} %main "main" {}
+        {}
+        {head}
+        {}
+        {}
+        %void = OpTypeVoid
+        %fn = OpTypeFunction %void
+        %bool = OpTypeBool
+        %uint = OpTypeInt 32 0
+        %float = OpTypeFloat 32
+        %double = OpTypeFloat 64
+        %float2 = OpTypeVector %float 2
+        %float4 = OpTypeVector %float 4
+        %double3 = OpTypeVector %double 3
+        %u0 = OpConstant %uint 0
+        %u1 = OpConstant %uint 1
+        %u2 = OpConstant %uint 2
+        %u5 = OpConstant %uint 5
+        %u40 = OpConstant %uint 40
+        %floats5 = OpTypeArray %float %u5
+        %floats2 = OpTypeArray %float %u2
+        %rows2 = OpTypeArray %float4 %u2
+        %rows40 = OpTypeArray %float4 %u40
+        {}
+        %main = OpFunction %void None %fn
+        %entry = OpLabel
+        {}
+        {code}
+        OpFunctionEnd"#,
+        if is_mesh { "OpCapability MeshShadingEXT\nOpExtension \"SPV_EXT_mesh_shader\"" } else { "" },
+        each(&|index, _| format!("%v{index} ")),
+        if model == "Fragment" { "OpExecutionMode %main OriginUpperLeft" } else { "" },
+        each(&|index, it| format!("OpName %v{index} \"{}\"\n", it.0)),
+        each(&|index, it| it.3.split(';').map(|decoration| format!("OpDecorate %v{index} {decoration}\n")).collect()),
+        each(&|n, it| format!("%p{n} = OpTypePointer {1} %{0}\n%v{n} = OpVariable %p{n} {1}\n%z{n} = OpConstantNull %{0}\n", it.2, it.1)),
+        each(&|n, it| match it.1 {
+            "Output" => format!("OpStore %v{n} %z{n}\n"),
+            _ => format!("%x{n} = OpLoad %{} %v{n}\n%c{n} = OpCopyObject %{0} %x{n}\n", it.2),
+        }),
+    );
+    Shader::from_text(&text).and_then(|shader| shader.to_bytes()).unwrap_or_else(|error| panic!("{error}\n{text}"))
+}
+
+fn stage(model: &str, variables: &[(&str, &str, &str, &str)]) -> Vec<u8> {
+    shader(model, "", variables, "OpReturn")
+}
+
+fn link_errors(stages: &[&Translation]) -> Vec<String> {
+    let named: Vec<_> = stages.iter().map(|stage| ("stage", &stage.bytes)).collect();
+    let reports = Validator::default().validate_pipeline(&named);
+    reports.into_iter().flat_map(|report| report.diagnostics).map(|diagnostic| diagnostic.message).collect()
+}
+
+#[track_caller]
+fn refusal(spirv: &[u8]) -> String {
+    match spvdx::translate(spirv, Target::Dxil, &TranslateOptions::default()) {
+        Err(error @ TranslateError::Unsupported { .. }) => error.to_string(),
+        other => panic!("{:?}", other.map(|translation| translation.warnings)),
+    }
+}
+
+#[test]
+fn semantics_and_registers_are_those_of_dxc() {
+    let mut compared = 0;
+    for (path, spirv) in files_under(&corpus_path("valid"), "spv") {
+        let Ok(dxil) = std::fs::read(path.with_extension("dxil")) else { continue };
+        let [theirs] = &entry_points(&dxil)[..] else { continue };
+        if theirs.inputs.len() + theirs.outputs.len() > 0 {
+            let ours = &entry_points(&translate(&spirv, |it| it.packing = SignaturePacking::Declared).bytes)[0];
+            let sorted = |entry: &EntryPoint| {
+                [&entry.inputs, &entry.outputs].map(|elements| describe(elements).into_iter().collect::<std::collections::BTreeSet<_>>())
+            };
+            assert_eq!(sorted(ours), sorted(theirs), "{}", path.display());
+            compared += 1;
+        }
+    }
+    assert!(compared >= 20, "only {compared} were compared");
+}
+
+#[test]
+fn semantics_of_hlsl_link() {
+    assert_eq!(link_errors(&[&of_corpus("semantics.vertex"), &of_corpus("semantics.pixel")]), [""; 0]);
+    assert_eq!(link_errors(&[&of_corpus("terrain-hull"), &of_corpus("terrain-domain")]), [""; 0]);
+    assert_eq!(link_errors(&[&of_corpus("hair.tesc"), &of_corpus("hair.tese")]), [""; 0]);
+}
+
+#[test]
+fn stages_link_though_dxc_has_left_out_unused_inputs() {
+    let vertex = stage("Vertex", &[
+        ("out.var.COLOR0", "Output", "float4", "Location 0"),
+        ("out.var.UV", "Output", "float2", "Location 1"),
+        ("out.var.LIGHT3", "Output", "float2", "Location 2"),
+        ("", "Output", "float4", "BuiltIn Position"),
+    ]);
+    let pixel = stage("Fragment", &[("in.var.UV", "Input", "float2", "Location 1"), ("in.var.LIGHT3", "Input", "float2", "Location 2")]);
+    for (packing, links, inputs) in [
+        (SignaturePacking::Linked, true, ["UV0 float2 2.0", "LIGHT3 float2 2.2"]),
+        (SignaturePacking::Declared, false, ["UV0 float2 0.0", "LIGHT3 float2 0.2"]),
+        (SignaturePacking::Locations, true, ["TEXCOORD1 float2 2.0", "TEXCOORD2 float2 3.0"]),
+    ] {
+        let [vertex, pixel] = [&vertex, &pixel].map(|spirv| translate(spirv, |it| it.packing = packing));
+        assert_eq!(describe(&entry_points(&pixel.bytes)[0].inputs), inputs);
+        assert_eq!(link_errors(&[&vertex, &pixel]).is_empty(), links, "{packing:?}");
+        assert_eq!(pixel.warnings.is_empty(), packing != SignaturePacking::Linked);
+    }
+}
+
+#[test]
+fn any_of_the_outputs_of_glsl_link_as_inputs() {
+    let passed = [
+        ("float2", "Location 0"),
+        ("float", "Location 0;Component 3"),
+        ("rows2", "Location 4;NoPerspective"),
+        ("double3", "Location 7;Flat"),
+        ("floats5", "BuiltIn ClipDistance"),
+        ("floats2", "BuiltIn CullDistance"),
+        ("uint", "BuiltIn Layer;Flat"),
+    ];
+    let mut outputs: Vec<_> = passed.iter().map(|&(ty, decorations)| ("", "Output", ty, decorations)).collect();
+    outputs.push(("", "Output", "float4", "BuiltIn Position"));
+    let vertex = translate(&stage("Vertex", &outputs), |_| {});
+    assert_eq!(describe(&entry_points(&vertex.bytes)[0].outputs), [
+        "TEXCOORD0 float2 1.0",
+        "TEXCOORD_W0 float 1.3",
+        "TEXCOORD4 float4[2] 5.0",
+        "TEXCOORD7 uint4[2] 8.0 flat",
+        "SV_ClipDistance0 float4 30.0",
+        "SV_ClipDistance1 float 31.0",
+        "SV_CullDistance0 float2 31.2",
+        "SV_RenderTargetArrayIndex0 uint 29.0 flat",
+        "SV_Position0 float4 0.0 noperspective",
+    ]);
+    for subset in 0..1_u32 << passed.len() {
+        let chosen = passed.iter().enumerate().filter(|(index, _)| subset >> index & 1 != 0);
+        let mut inputs: Vec<_> = chosen.map(|(_, &(ty, decorations))| ("", "Input", ty, decorations)).collect();
+        inputs.push(if subset % 3 == 0 { ("", "Input", "float4", "BuiltIn FragCoord") } else { ("", "Input", "bool", "BuiltIn FrontFacing") });
+        assert_eq!(link_errors(&[&vertex, &translate(&stage("Fragment", &inputs), |_| {})]), [""; 0], "{inputs:?}");
+    }
+}
+
+#[test]
+fn attributes_and_targets_keep_their_locations() {
+    let vertex = stage("Vertex", &[
+        ("", "Input", "uint", "BuiltIn VertexIndex"),
+        ("", "Input", "float", "Location 2;Component 2"),
+        ("", "Input", "float2", "Location 2"),
+        ("", "Input", "rows2", "Location 0"),
+    ]);
+    assert_eq!(
+        describe(&entry_points(&translate(&vertex, |_| {}).bytes)[0].inputs),
+        ["SV_VertexID0 uint 3.0", "TEXCOORD2 float3 2.0", "TEXCOORD0 float4 0.0", "TEXCOORD1 float4 1.0"]
+    );
+    let modes = "OpExecutionMode %main DepthReplacing\nOpExecutionMode %main DepthGreater";
+    let variables = [
+        ("", "Input", "float4", "BuiltIn FragCoord"),
+        ("", "Output", "float4", "Location 0;Index 1"),
+        ("", "Output", "rows2", "Location 2"),
+        ("", "Output", "float", "BuiltIn FragDepth"),
+    ];
+    let pixel = &entry_points(&translate(&shader("Fragment", modes, &variables, "OpReturn"), |_| {}).bytes)[0];
+    assert_eq!(describe(&pixel.inputs), ["SV_Position0 float4 0.0 noperspective centroid"]);
+    assert_eq!(describe(&pixel.outputs), ["SV_Target1 float4 1.0", "SV_Target2 float4 2.0", "SV_Target3 float4 3.0", "SV_DepthGreaterEqual0 float"]);
+}
+
+#[test]
+fn tessellation_comes_from_the_options_where_the_shader_leaves_it_open() {
+    let guessed = of_corpus("hair.tesc");
+    assert!(guessed.warnings[0].contains("--tessellation"), "{:?}", guessed.warnings);
+    assert_eq!(modes(&guessed)[..3], ["Domain IsoLine", "InputControlPoints 4", "OutputControlPoints 4"]);
+    let chosen = translate(&bytes_of("valid/hair.tesc.spv"), |options| {
+        use Tessellation::*;
+        options.tessellation = vec![Quads, FractionalOddSpacing, Clockwise, InputPoints(6)];
+    });
+    assert_eq!(chosen.warnings, [""; 0]);
+    assert_eq!(
+        modes(&chosen)[..5],
+        ["Domain Quad", "InputControlPoints 6", "OutputControlPoints 4", "Partitioning FractionalOdd", "OutputPrimitive TriangleCw"]
+    );
+}
+
+#[test]
+fn entry_points_of_ray_tracing_and_mesh_stages_have_their_payloads() {
+    assert_eq!(modes(&of_corpus("probes.rmiss")), ["PayloadBytes 16"]);
+    assert_eq!(modes(&of_corpus("probes.rchit"))[0], "PayloadBytes 16");
+    let (task, mesh) = (of_corpus("ocean.task"), of_corpus("ocean.mesh"));
+    assert_eq!([&modes(&task)[0], &modes(&mesh)[0]], ["PayloadBytes 12"; 2]);
+    assert_eq!([calls(&task, "dispatchMesh").len(), calls(&mesh, "getMeshPayload").len()], [1, 1]);
+}
+
+#[test]
+fn a_task_shader_dispatches_in_one_place() {
+    let code = "%test = OpIEqual %bool %x0 %u0\nOpSelectionMerge %late None\nOpBranchConditional %test %early %late
+        %early = OpLabel\nOpEmitMeshTasksEXT %u5 %u1 %u1\n%late = OpLabel\nOpEmitMeshTasksEXT %u2 %u1 %u1";
+    let index = [("", "Input", "uint", "BuiltIn LocalInvocationIndex")];
+    let task = translate(&shader("TaskEXT", "OpExecutionMode %main LocalSize 1 1 1", &index, code), |_| {});
+    let [arguments] = &calls(&task, "dispatchMesh")[..] else { panic!() };
+    assert!(arguments[1].starts_with('%') && arguments[2..4] == ["1", "1"], "{arguments:?}");
+}
+
+#[test]
+fn what_a_stage_lacks_is_refused_by_name() {
+    let wide = stage("Vertex", &[("", "Output", "rows40", "Location 0")]);
+    assert!(refusal(&wide).contains("signature's size"));
+    let group = |model, modes: &str| shader(model, &modes.replace('!', "\nOpExecutionMode %main "), &[], "OpReturn");
+    assert!(refusal(&group("GLCompute", "!LocalSize 64 64 1")).contains("4096 threads in a group"));
+    assert!(refusal(&group("MeshEXT", "!LocalSize 1 1 1!OutputPoints!OutputVertices 1!OutputPrimitivesEXT 1")).contains("points"));
+    assert_eq!(entry_points(&translate(&group("GLCompute", "!LocalSize 2 1 128"), |_| {}).bytes)[0].workgroup_size, Some([256, 1, 1]));
+}
+
+#[test]
+fn group_barrier_to_dxil() {
+    assert_eq!(argument_of_each(&of_corpus("group-barrier"), "barrier", 1), ["8", "9", "2", "3", "10", "11"]);
+}
+
+#[test]
+fn wave_reduce_to_dxil() {
+    let operations = |dxil: &Translation| {
+        let kinds = calls(dxil, "waveActiveOp").into_iter().map(|arguments| arguments[2..].to_vec());
+        // A sum and a product are the same for either sign.
+        kinds.map(|kind| if kind[0].as_str() < "2" { kind[..1].to_vec() } else { kind }).collect::<std::collections::BTreeSet<_>>()
+    };
+    let (ours, mut theirs) = (of_corpus("wave-reduce"), of_corpus("wave-reduce"));
+    theirs.bytes = bytes_of("valid/wave-reduce.dxil");
+    assert_eq!(operations(&ours), operations(&theirs));
+    assert!(operations(&ours).len() >= 4);
+}
+
+#[test]
+fn derivatives_to_dxil() {
+    let each = ["DPdx", "DPdy", "DPdxFine", "DPdyFine", "Fwidth"].map(|name| format!("%{name} = Op{name} %float %x0\nOpStore %v1 %{name}\n"));
+    let variables = [("", "Input", "float", "Location 0"), ("", "Output", "float", "Location 0")];
+    let pixel = translate(&shader("Fragment", "", &variables, &format!("{}OpReturn", each.concat())), |_| {});
+    assert_eq!(argument_of_each(&pixel, "unary", 0), ["83", "84", "85", "86", "83", "6", "84", "6"]);
+}
+
+#[test]
+fn half_unpack_to_dxil() {
+    let dxil = of_corpus("half-unpack");
+    assert!(!calls(&dxil, "legacyF16ToF32").is_empty() && !calls(&dxil, "legacyF32ToF16").is_empty());
+}
