@@ -13,8 +13,10 @@ pub struct Direct3d {
     pub max_factor: Option<f32>,
     /// Whether the partitioning is `pow2`.
     pub rounds_factors: bool,
-    /// The elements that make up each array of distances that is not one element of one row.
+    /// The elements that make up each array of distances.
     pub distances: Vec<Distances>,
+    /// The elements of type `bool`, which SPIR-V has as integers: whether an output, the location and the component.
+    pub booleans: Vec<[u32; 3]>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +27,8 @@ pub struct Distances {
     pub index: u32,
     pub rows: u32,
     pub columns: u32,
+    /// Its first row and column.
+    pub place: [u32; 2],
 }
 
 fn joined(numbers: &[u32]) -> String {
@@ -38,7 +42,7 @@ fn numbers<const N: usize>(text: &str) -> Option<[u32; N]> {
 impl EntryPoint {
     /// Its [`Direct3d`] and its wave size, as texts.
     pub fn notes(&self) -> Vec<String> {
-        let Direct3d { symbol, patch_symbol, max_factor, rounds_factors, distances } = &self.direct3d;
+        let Direct3d { symbol, patch_symbol, max_factor, rounds_factors, distances, booleans } = &self.direct3d;
         let single = [
             ("symbol", symbol.clone()),
             ("patch", patch_symbol.clone()),
@@ -48,10 +52,10 @@ impl EntryPoint {
             ("wavesize", (self.wave_size[0] != 0).then(|| joined(&self.wave_size))),
         ];
         let distances =
-            distances.iter().map(|it| joined(&[it.is_output.into(), it.is_cull.into(), it.index, it.rows, it.columns]));
+            distances.iter().map(|it| joined(&[it.is_output.into(), it.is_cull.into(), it.index, it.rows, it.columns, it.place[0], it.place[1]]));
         let given = single.into_iter().filter_map(|(key, value)| Some((key, value?)));
         let pairs =
-            given.chain(distances.map(|value| ("distances", value))).filter(|pair| !pair.1.contains([' ', '\0']));
+            given.chain(distances.map(|value| ("distances", value))).chain(booleans.iter().map(|it| ("boolean", joined(it)))).filter(|pair| !pair.1.contains([' ', '\0']));
         pairs.map(|(key, value)| format!("{PREFIX}{key} {value} {}", self.name)).collect()
     }
 
@@ -76,16 +80,12 @@ impl EntryPoint {
                 self.wave_size = numbers(sizes).filter(is_ordered).unwrap_or_default();
             }
             ("distances", shape) => {
-                if let Some([output, cull, index, rows @ 1..=2, columns @ 1..=4]) = numbers(shape) {
-                    known.distances.push(Distances {
-                        is_output: output != 0,
-                        is_cull: cull != 0,
-                        index,
-                        rows,
-                        columns,
-                    });
-                }
-            }
+                if let Some([output, cull, index, rows @ 1..=2, columns @ 1..=4, row, column @ ..4]) = numbers(shape) {
+                    let (is_output, is_cull, place) = (output != 0, cull != 0, [row, column]);
+known.distances.push(Distances { is_output, is_cull, index, rows, columns, place });
+}
+}
+("boolean", place) => known.booleans.extend(numbers(place)),
             _ => {}
         }
     }

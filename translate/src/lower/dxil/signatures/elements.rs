@@ -54,7 +54,7 @@ pub fn is_from_hlsl(l: &Lowering<'_>, entry: &EntryPoint) -> bool {
         variable.semantic.as_ref().is_some_and(|(name, _)| (1..LONGEST_SEMANTIC).contains(&name.len()))
     };
     let says_so = l.description.source.is_some_and(|source| source.0 == SourceLanguage::HLSL);
-    variables().all(|it| it.built_in.is_some() || is_named(it)) && (says_so || variables().any(is_named))
+    variables().all(|it| it.built_in.is_some() || is_named(it)) && (says_so || !entry.direct3d.distances.is_empty() || variables().any(is_named))
 }
 
 fn point_of(stage: ShaderKind, is_output: bool, variable: &StageVariable) -> Option<SigPoint> {
@@ -94,8 +94,7 @@ struct Declared<'h> {
 struct Declarer<'l, 'h> {
     l: &'l mut Lowering<'h>,
     entry: &'h EntryPoint,
-    /// Whether elements get the variables' semantics, and not one for each location.
-    is_named: bool,
+    rule: Rule,
     signatures: Signatures,
     /// Beside each element.
     origins: [Vec<Origin>; 3],
@@ -105,25 +104,31 @@ pub fn declare<'h>(l: &mut Lowering<'h>, entry: &'h EntryPoint, uses: &Uses) -> 
     let (description, start) = (l.description, l.out.offset);
     let variables =
         entry.signature.iter().filter_map(|&global| Some((global, description.stage_variables.get(&global)?)));
-    let is_named = l.stage.is_from_hlsl && l.options.packing != SignaturePacking::Locations;
-    let mut declarer = Declarer { l, entry, is_named, signatures: Signatures::default(), origins: Default::default() };
-    for (global, variable) in variables.clone() {
+    let has_registers = variables.clone().any(|(_, it)| it.is_at_register) || !entry.direct3d.distances.is_empty();
+    let rule = match l.options.packing {
+        _ if !l.stage.is_from_hlsl => Rule::Locations,
+        SignaturePacking::Locations => Rule::Locations,
+        _ if has_registers => Rule::Registers,
+        SignaturePacking::Declared => Rule::Declared,
+        SignaturePacking::Linked => Rule::Linked,
+    };
+    let mut declarer = Declarer { l, entry, rule, signatures: Signatures::default(), origins: Default::default() };
+    for (global, variable) in variables {
         declarer.l.out.offset = declarer.l.def(global).offset() as u32;
         declarer.variable(global, variable, uses)?;
     }
     declarer.l.out.offset = start;
     declarer.complete()?;
-    let rule = match is_named {
-        true if variables.clone().any(|(_, variable)| variable.is_at_register) => Rule::Registers,
-        true if declarer.l.options.packing == SignaturePacking::Declared => Rule::Declared,
-        true => Rule::Linked,
-        false => Rule::Locations,
-    };
     packing::pack(declarer.l, &mut declarer.signatures, &declarer.origins, rule)?;
     Ok(declarer.signatures)
 }
 
 impl<'h> Declarer<'_, 'h> {
+    /// Whether elements get the variables' semantics, and not one for each location.
+    fn is_named(&self) -> bool {
+        self.rule != Rule::Locations
+    }
+
     fn variable(&mut self, global: Id, variable: &'h StageVariable, uses: &Uses) -> Result {
         let (value, usage) = (self.l.def(global), uses.of(global));
         let is_output = value.ty().address_space() == Some(space::OUTPUT);
@@ -184,7 +189,7 @@ impl<'h> Declarer<'_, 'h> {
 
     fn interpolation(&self, Declared { variable, point, .. }: Declared<'_>, component_type: Component) -> Mode {
         // Only the pixel shader's modes count. Elsewhere they matter only to DXC's packing.
-        let has = |decoration| variable.has(decoration) && (self.is_named || point == SigPoint::PixelIn);
+        let has = |decoration| variable.has(decoration) && (self.is_named() || point == SigPoint::PixelIn);
         let has_perspective = !has(Decoration::NoPerspective)
             && !matches!(variable.built_in, Some(B::Position | B::FragCoord | B::BaryCoordNoPerspKHR));
         match point {
@@ -279,14 +284,14 @@ impl<'h> Declarer<'_, 'h> {
         let (is_output, is_cull) = (declared.point.is_output(), kind == Kind::CullDistance);
         let known =
             self.entry.direct3d.distances.iter().filter(|it| (it.is_output, it.is_cull) == (is_output, is_cull));
-        let mut parts: Vec<_> = known.map(|it| (it.index, it.rows, it.columns)).take(DISTANCES as usize + 1).collect();
-        if parts.iter().map(|(_, rows, columns)| rows * columns).sum::<u32>() != count {
-            parts =
-                (0..count.div_ceil(COLUMNS)).map(|index| (index, 1, (count - index * COLUMNS).min(COLUMNS))).collect();
+        let origin = |[row, component]: [u32; 2]| Origin { location: Some(row), component };
+        let known = known.map(|it| (it.index, it.rows, it.columns, origin(it.place)));
+        let mut parts: Vec<_> = known.take(DISTANCES as usize + 1).filter(|_| self.rule == Rule::Registers).collect();
+        if parts.iter().map(|part| part.1 * part.2).sum::<u32>() != count {
+            let row = |index: u32| (index, 1, (count - index * COLUMNS).min(COLUMNS), Origin::default());
+            parts = (0..count.div_ceil(COLUMNS)).map(row).collect();
         }
-        let add = |(index, rows, columns)| {
-            self.add(SignatureElement { rows, columns, ..element.clone() }, index, Origin::default())
-        };
+        let add = |(index, rows, columns, origin)| self.add(SignatureElement { rows, columns, ..element.clone() }, index, origin);
         Ok(parts.into_iter().flat_map(add).collect())
     }
 
@@ -295,8 +300,11 @@ impl<'h> Declarer<'_, 'h> {
         let Declared { variable, point, shape } = declared;
         // GLSL's stages need not agree on precision, and a module has either minimum precision or 16-bit types.
         let is_relaxed =
-            self.is_named && !self.l.has_native_16_bit && self.l.description.marks(global).has(Marks::RELAXED);
+            self.is_named() && !self.l.has_native_16_bit && self.l.description.marks(global).has(Marks::RELAXED);
+        let place = variable.location.map(|location| [point.is_output().into(), location, variable.component]);
+        let is_boolean = place.is_some_and(|place| self.entry.direct3d.booleans.contains(&place));
         let component_type = match variable.scalar {
+            Scalar::Bool | Scalar::Unsigned(32) if is_boolean => Component::I1,
             Scalar::Float(32) if is_relaxed => Component::F16,
             Scalar::Signed(32) if is_relaxed => Component::I16,
             Scalar::Unsigned(32) if is_relaxed => Component::U16,
@@ -315,11 +323,11 @@ impl<'h> Declarer<'_, 'h> {
         let rows =
             rows.ok_or_else(|| self.l.refuse(format!("signature's size: a variable of no rows, or over {ROWS}")))?;
         let element = SignatureElement { rows, columns, ..self.blank(declared, component_type) };
-        let has_location = variable.location.is_some() || self.is_named && point != SigPoint::PixelOut;
+        let has_location = variable.location.is_some() || self.is_named() && point != SigPoint::PixelOut;
         if !has_location || variable.component.saturating_add(columns) > COLUMNS {
             return Err(self.l.refuse("inputs and outputs without a location"));
         }
-        let is_by_row = point == SigPoint::PixelOut || point == SigPoint::VertexIn && !self.is_named;
+        let is_by_row = point == SigPoint::PixelOut || point == SigPoint::VertexIn && !self.is_named();
         let places = if is_by_row { self.whole_rows(declared, &element)? } else { self.one_element(declared, element) };
         let per_vector = places.chunks((rows_each * columns) as usize);
         Ok((per_vector.flat_map(|places| &places[..words as usize]).copied().collect(), !is_by_row && rows_each == 1))
@@ -331,7 +339,7 @@ impl<'h> Declarer<'_, 'h> {
         mut element: SignatureElement,
     ) -> Vec<Place> {
         let located = (LOCATED_SEMANTICS[variable.component as usize], variable.location.unwrap_or(0));
-        let named = variable.semantic.as_ref().filter(|_| self.is_named);
+        let named = variable.semantic.as_ref().filter(|_| self.is_named());
         let (name, index) = named.map_or(located, |(name, index)| (name.as_str(), *index));
         // What Vulkan has no built-in for at this point may still be a system value.
         let kind = Kind::from_semantic(name);

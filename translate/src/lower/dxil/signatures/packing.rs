@@ -96,7 +96,7 @@ impl Rows {
     fn format(&self, element: &Element) -> Format {
         (
             element.interpolation,
-            if self.has_native_16_bit { element.component_type.bits() } else { 32 },
+            if self.has_native_16_bit && element.component_type.bits() == 16 { 16 } else { 32 },
             self.keeps_floats_apart && element.component_type.is_float(),
         )
     }
@@ -239,7 +239,12 @@ impl Packer<'_> {
             };
             is_placed.then_some(())?;
         }
-        Some(has_guessed)
+        let fits = |stream| {
+            let distances = elements.iter().filter(|it| is_distance(it) && it.stream == stream);
+            let rows = distances.fold(0_u32, |rows, it| rows | (u32::MAX >> (u32::BITS - it.rows)) << it.start_row);
+            rows.count_ones() <= DISTANCE_ROWS
+        };
+        (0..GeometryState::STREAM_COUNT).all(fits).then_some(has_guessed)
     }
 
     /// Each attribute has the row of its location, but DXC gives a system value a row where it is declared.
@@ -278,7 +283,7 @@ pub fn pack(l: &mut Lowering<'_>, signatures: &mut Signatures, origins: &[Vec<Or
     if fits {
         Ok(())
     } else {
-        Err(l.refuse(format!("signature's size: its elements overlap, or need more than {ROWS} rows")))
+        Err(l.refuse(format!("signature's size: its elements overlap, or need more rows than Direct3D has")))
     }
 }
 
