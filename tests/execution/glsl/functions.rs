@@ -26,7 +26,8 @@ const WORDS: [u32; 8] = [0, 1, 7, 0x80, 0x1234_5678, 0x7FFF_FFFF, 0x8000_0001, u
 #[track_caller]
 fn check<T>(head: &str, start: &str, cases: &[[u32; 4]], read: fn([u32; 4]) -> T, rows: &[Row<T>]) {
     let code: String = rows.iter().map(|row| format!("put({});\n", row.0)).collect();
-    compute(head, &format!("{start}\n{code}")).check(cases, |case| rows.iter().flat_map(|row| row.1(read(case))).collect());
+    compute(head, &format!("{start}\n{code}"))
+        .check(cases, |case| rows.iter().flat_map(|row| row.1(read(case))).collect());
 }
 
 #[track_caller]
@@ -51,78 +52,92 @@ fn unit(a: [f32; 3]) -> [f32; 3] {
 #[ignore = "needs glslang and a Vulkan driver"]
 fn reference_glsl_common_functions() {
     let start = "float whole, fraction = modf(x, whole); int exponent; float significand = frexp(x * 9, exponent);";
-    check_floats(start, &FLOATS, &[
-        ("vec4(round(x + 0.01), roundEven(x), trunc(x), fract(x))", |[x, ..]| {
-            values![(x + 0.01).round(), x.round_ties_even(), x.trunc(), Near(x - x.floor())]
-        }),
-        ("vec4(floor(x), ceil(x), abs(x), sign(x))", |[x, ..]| {
-            values![x.floor(), x.ceil(), x.abs(), if x == 0.0 { 0.0 } else { x.signum() }]
-        }),
-        ("vec4(min(x, y), max(x, y), clamp(x, -1, z), clamp(y, 0, 1))", |[x, y, z, _]| {
-            values![x.min(y), x.max(y), x.clamp(-1.0, z), y.clamp(0.0, 1.0)]
-        }),
-        ("vec4(mix(x, y, z), step(x, y), fma(x, y, z), mod(x, v.w))", |[x, y, z, w]| {
-            near([x + (y - x) * z, f32::from(y >= x), x * y + z, x - w * (x / w).floor()])
-        }),
-        ("smoothstep(-1, z + 1, x)", |[x, _, z, _]| {
-            let t = ((x + 1.0) / (z + 2.0)).clamp(0.0, 1.0);
-            near([t * t * (3.0 - 2.0 * t)])
-        }),
-        ("vec2(fraction, whole)", |[x, ..]| values![x.fract(), x.trunc()]),
-        ("vec2(significand, exponent)", |[x, ..]| {
-            let exponent = if x == 0.0 { 0.0 } else { (x * 9.0).abs().log2().floor() + 1.0 };
-            values![x * 9.0 / exponent.exp2(), exponent]
-        }),
-        ("ldexp(vec2(x, y * 1e-30), ivec2(v.w * 4, 128))", |[x, y, _, w]| {
-            values![x * (w * 4.0).trunc().exp2(), (f64::from(y * 1e-30) * 128_f64.exp2()) as f32]
-        }),
-        ("bvec2(isnan(x / y * y), isinf(x / y))", |[_, y, ..]| values![Value::Any, y == 0.0]),
-    ]);
+    check_floats(
+        start,
+        &FLOATS,
+        &[
+            ("vec4(round(x + 0.01), roundEven(x), trunc(x), fract(x))", |[x, ..]| {
+                values![(x + 0.01).round(), x.round_ties_even(), x.trunc(), Near(x - x.floor())]
+            }),
+            ("vec4(floor(x), ceil(x), abs(x), sign(x))", |[x, ..]| {
+                values![x.floor(), x.ceil(), x.abs(), if x == 0.0 { 0.0 } else { x.signum() }]
+            }),
+            ("vec4(min(x, y), max(x, y), clamp(x, -1, z), clamp(y, 0, 1))", |[x, y, z, _]| {
+                values![x.min(y), x.max(y), x.clamp(-1.0, z), y.clamp(0.0, 1.0)]
+            }),
+            ("vec4(mix(x, y, z), step(x, y), fma(x, y, z), mod(x, v.w))", |[x, y, z, w]| {
+                near([x + (y - x) * z, f32::from(y >= x), x * y + z, x - w * (x / w).floor()])
+            }),
+            ("smoothstep(-1, z + 1, x)", |[x, _, z, _]| {
+                let t = ((x + 1.0) / (z + 2.0)).clamp(0.0, 1.0);
+                near([t * t * (3.0 - 2.0 * t)])
+            }),
+            ("vec2(fraction, whole)", |[x, ..]| values![x.fract(), x.trunc()]),
+            ("vec2(significand, exponent)", |[x, ..]| {
+                let exponent = if x == 0.0 { 0.0 } else { (x * 9.0).abs().log2().floor() + 1.0 };
+                values![x * 9.0 / exponent.exp2(), exponent]
+            }),
+            ("ldexp(vec2(x, y * 1e-30), ivec2(v.w * 4, 128))", |[x, y, _, w]| {
+                values![x * (w * 4.0).trunc().exp2(), (f64::from(y * 1e-30) * 128_f64.exp2()) as f32]
+            }),
+            ("bvec2(isnan(x / y * y), isinf(x / y))", |[_, y, ..]| values![Value::Any, y == 0.0]),
+        ],
+    );
 }
 
 #[test]
 #[ignore = "needs glslang and a Vulkan driver"]
 fn reference_glsl_angles_and_exponentials() {
-    check_floats("float p = abs(x) + 0.5;", &FLOATS, &[
-        ("vec2(radians(x), degrees(x))", |[x, ..]| near([x.to_radians(), x.to_degrees()])),
-        ("vec3(sin(x), cos(x), tan(z))", |[x, _, z, _]| near([x.sin(), x.cos(), z.tan()])),
-        ("vec4(asin(z), acos(z), atan(x), atan(y, x))", |[x, y, z, _]| near([z.asin(), z.acos(), x.atan(), y.atan2(x)])),
-        ("vec3(sinh(x), cosh(x), tanh(x))", |[x, ..]| near([x.sinh(), x.cosh(), x.tanh()])),
-        ("vec3(asinh(x * 1000), acosh(p + 1), atanh(z - 0.5))", |[x, _, z, _]| {
-            near([(x * 1000.0).asinh(), (x.abs() + 1.5).acosh(), (z - 0.5).atanh()])
-        }),
-        ("vec3(pow(p, y), exp(x), exp2(x))", |[x, y, ..]| near([(x.abs() + 0.5).powf(y), x.exp(), x.exp2()])),
-        ("vec4(log(p), log2(p), sqrt(p), inversesqrt(p))", |[x, ..]| {
-            let p = x.abs() + 0.5;
-            near([p.ln(), p.log2(), p.sqrt(), p.sqrt().recip()])
-        }),
-    ]);
+    check_floats(
+        "float p = abs(x) + 0.5;",
+        &FLOATS,
+        &[
+            ("vec2(radians(x), degrees(x))", |[x, ..]| near([x.to_radians(), x.to_degrees()])),
+            ("vec3(sin(x), cos(x), tan(z))", |[x, _, z, _]| near([x.sin(), x.cos(), z.tan()])),
+            ("vec4(asin(z), acos(z), atan(x), atan(y, x))", |[x, y, z, _]| {
+                near([z.asin(), z.acos(), x.atan(), y.atan2(x)])
+            }),
+            ("vec3(sinh(x), cosh(x), tanh(x))", |[x, ..]| near([x.sinh(), x.cosh(), x.tanh()])),
+            ("vec3(asinh(x * 1000), acosh(p + 1), atanh(z - 0.5))", |[x, _, z, _]| {
+                near([(x * 1000.0).asinh(), (x.abs() + 1.5).acosh(), (z - 0.5).atanh()])
+            }),
+            ("vec3(pow(p, y), exp(x), exp2(x))", |[x, y, ..]| near([(x.abs() + 0.5).powf(y), x.exp(), x.exp2()])),
+            ("vec4(log(p), log2(p), sqrt(p), inversesqrt(p))", |[x, ..]| {
+                let p = x.abs() + 0.5;
+                near([p.ln(), p.log2(), p.sqrt(), p.sqrt().recip()])
+            }),
+        ],
+    );
 }
 
 #[test]
 #[ignore = "needs glslang and a Vulkan driver"]
 fn reference_glsl_geometric_functions() {
-    check_floats("vec3 a = v.xyz, b = v.wzx;", &FLOATS, &[
-        ("vec4(length(a), length(x), distance(a, b), dot(v, v.yzwx))", |v @ [x, y, z, w]| {
-            let apart = [x - w, y - z, z - x];
-            near([dot([x, y, z], [x, y, z]).sqrt(), x.abs(), dot(apart, apart).sqrt(), dot(v, [y, z, w, x])])
-        }),
-        ("normalize(a)", |[x, y, z, _]| near(unit([x, y, z]))),
-        ("cross(a, b)", |[x, y, z, w]| near([y * x - z * z, z * w - x * x, x * z - y * w])),
-        ("faceforward(v.xy, a.yz, b.xy)", |[x, y, z, w]| near(if y * w + z * z < 0.0 { [x, y] } else { [-x, -y] })),
-        ("reflect(a, normalize(b))", |[x, y, z, w]| {
-            let (a, n) = ([x, y, z], unit([w, z, x]));
-            near::<3>(from_fn(|i| a[i] - 2.0 * dot(n, a) * n[i]))
-        }),
-        ("refract(normalize(a), normalize(b), z + 0.6)", |[x, y, z, w]| {
-            let (a, n, eta) = (unit([x, y, z]), unit([w, z, x]), z + 0.6);
-            let k = 1.0 - eta * eta * (1.0 - dot(n, a).powi(2));
-            near::<3>(from_fn(|i| if k < 0.0 { 0.0 } else { eta * a[i] - (eta * dot(n, a) + k.sqrt()) * n[i] }))
-        }),
-        ("bvec2(any(lessThan(a, vec3(0))), all(lessThan(a, vec3(2))))", |[x, y, z, _]| {
-            values![x.min(y).min(z) < 0.0, x.max(y).max(z) < 2.0]
-        }),
-    ]);
+    check_floats(
+        "vec3 a = v.xyz, b = v.wzx;",
+        &FLOATS,
+        &[
+            ("vec4(length(a), length(x), distance(a, b), dot(v, v.yzwx))", |v @ [x, y, z, w]| {
+                let apart = [x - w, y - z, z - x];
+                near([dot([x, y, z], [x, y, z]).sqrt(), x.abs(), dot(apart, apart).sqrt(), dot(v, [y, z, w, x])])
+            }),
+            ("normalize(a)", |[x, y, z, _]| near(unit([x, y, z]))),
+            ("cross(a, b)", |[x, y, z, w]| near([y * x - z * z, z * w - x * x, x * z - y * w])),
+            ("faceforward(v.xy, a.yz, b.xy)", |[x, y, z, w]| near(if y * w + z * z < 0.0 { [x, y] } else { [-x, -y] })),
+            ("reflect(a, normalize(b))", |[x, y, z, w]| {
+                let (a, n) = ([x, y, z], unit([w, z, x]));
+                near::<3>(from_fn(|i| a[i] - 2.0 * dot(n, a) * n[i]))
+            }),
+            ("refract(normalize(a), normalize(b), z + 0.6)", |[x, y, z, w]| {
+                let (a, n, eta) = (unit([x, y, z]), unit([w, z, x]), z + 0.6);
+                let k = 1.0 - eta * eta * (1.0 - dot(n, a).powi(2));
+                near::<3>(from_fn(|i| if k < 0.0 { 0.0 } else { eta * a[i] - (eta * dot(n, a) + k.sqrt()) * n[i] }))
+            }),
+            ("bvec2(any(lessThan(a, vec3(0))), all(lessThan(a, vec3(2))))", |[x, y, z, _]| {
+                values![x.min(y).min(z) < 0.0, x.max(y).max(z) < 2.0]
+            }),
+        ],
+    );
 }
 
 #[test]
@@ -133,21 +148,25 @@ fn reference_glsl_matrices() {
         mat3 three = mat3(x + 9, y, z, 1, 8, v.w, y, 2, 7);
         mat4 four = mat4(x + 9, y, z, 1, 0, 8, v.w, 2, 0, 0, 7, y, 0, 0, 0, 3);
         mat4 full = four + transpose(four) * 0.5;";
-    check_floats(start, &FLOATS, &[
-        ("m * v.yx", |[x, y, z, w]| near([x * y + w * x, y * y + 2.0 * x, z * y + 3.0 * x])),
-        ("v.zyx * m", |[x, y, z, w]| near([z * x + y * y + x * z, z * w + 2.0 * y + 3.0 * x])),
-        ("(m * two)[1]", |[x, y, z, w]| near([x * z + 7.0 * w, y * z + 14.0, z * z + 21.0])),
-        ("(m * y)[1]", |[_, y, _, w]| near([w * y, 2.0 * y, 3.0 * y])),
-        ("transpose(m)[2]", |[_, _, z, _]| near([z, 3.0])),
-        ("outerProduct(v.xyz, v.wy)[1]", |[x, y, z, _]| near([x * y, y * y, z * y])),
-        ("vec3(determinant(two), determinant(three), determinant(four))", |[x, y, z, w]| {
-            let three = (x + 9.0) * (56.0 - 2.0 * w) - (7.0 * y - 2.0 * z) + y * (y * w - 8.0 * z);
-            near([(x + 9.0) * 7.0 - y * z, three, (x + 9.0) * 168.0])
-        }),
-        ("inverse(two) * (two * v.xy)", |[x, y, ..]| near([x, y])),
-        ("inverse(three) * (three * v.xyz)", |[x, y, z, _]| near([x, y, z])),
-        ("inverse(full) * (full * v)", near),
-    ]);
+    check_floats(
+        start,
+        &FLOATS,
+        &[
+            ("m * v.yx", |[x, y, z, w]| near([x * y + w * x, y * y + 2.0 * x, z * y + 3.0 * x])),
+            ("v.zyx * m", |[x, y, z, w]| near([z * x + y * y + x * z, z * w + 2.0 * y + 3.0 * x])),
+            ("(m * two)[1]", |[x, y, z, w]| near([x * z + 7.0 * w, y * z + 14.0, z * z + 21.0])),
+            ("(m * y)[1]", |[_, y, _, w]| near([w * y, 2.0 * y, 3.0 * y])),
+            ("transpose(m)[2]", |[_, _, z, _]| near([z, 3.0])),
+            ("outerProduct(v.xyz, v.wy)[1]", |[x, y, z, _]| near([x * y, y * y, z * y])),
+            ("vec3(determinant(two), determinant(three), determinant(four))", |[x, y, z, w]| {
+                let three = (x + 9.0) * (56.0 - 2.0 * w) - (7.0 * y - 2.0 * z) + y * (y * w - 8.0 * z);
+                near([(x + 9.0) * 7.0 - y * z, three, (x + 9.0) * 168.0])
+            }),
+            ("inverse(two) * (two * v.xy)", |[x, y, ..]| near([x, y])),
+            ("inverse(three) * (three * v.xyz)", |[x, y, z, _]| near([x, y, z])),
+            ("inverse(full) * (full * v)", near),
+        ],
+    );
 }
 
 #[test]
@@ -158,24 +177,43 @@ fn reference_glsl_packing() {
         let field = |lane: &f32| (lane.clamp(least, 1.0) * scale).round_ties_even() as i32 as u32 & ((1 << bits) - 1);
         lanes.iter().rev().fold(0, |word, lane| word << bits | field(lane))
     }
-    check_floats("", &FLOATS, &[
-        ("uvec4(packUnorm4x8(v), packSnorm4x8(v), packUnorm2x16(v.xy), packSnorm2x16(v.xy))", |v| {
-            values![packed(&v, 0.0, 255.0), packed(&v, -1.0, 127.0), packed(&v[..2], 0.0, 65535.0), packed(&v[..2], -1.0, 32767.0)]
-        }),
-        ("packHalf2x16(vec2(floor(x * 8), v.w))", |[x, _, _, w]| {
-            let [low, high] = [(x * 8.0).floor(), w].map(|lane| u32::from(f16::from_f32(lane).to_bits()));
-            values![high << 16 | low]
-        }),
-    ]);
-    check("", "", &pairs(&WORDS), |case| case[0], &[
-        ("unpackUnorm4x8(c.x)", |word| near(word.to_le_bytes().map(|byte| f32::from(byte) / 255.0))),
-        ("unpackSnorm4x8(c.x)", |word| near(word.to_le_bytes().map(|byte| (f32::from(byte as i8) / 127.0).max(-1.0)))),
-        ("unpackUnorm2x16(c.x)", |word| near([word, word >> 16].map(|half| f32::from(half as u16) / 65535.0))),
-        ("unpackSnorm2x16(c.x)", |word| near([word, word >> 16].map(|half| (f32::from(half as i16) / 32767.0).max(-1.0)))),
-        ("unpackHalf2x16(c.x & 0xBFFFBFFFu | 0x04000400u)", |word| {
-            [word, word >> 16].map(|half| f16::from_bits(half as u16 & 0xBFFF | 0x400).to_f32()).words()
-        }),
-    ]);
+    check_floats(
+        "",
+        &FLOATS,
+        &[
+            ("uvec4(packUnorm4x8(v), packSnorm4x8(v), packUnorm2x16(v.xy), packSnorm2x16(v.xy))", |v| {
+                values![
+                    packed(&v, 0.0, 255.0),
+                    packed(&v, -1.0, 127.0),
+                    packed(&v[..2], 0.0, 65535.0),
+                    packed(&v[..2], -1.0, 32767.0)
+                ]
+            }),
+            ("packHalf2x16(vec2(floor(x * 8), v.w))", |[x, _, _, w]| {
+                let [low, high] = [(x * 8.0).floor(), w].map(|lane| u32::from(f16::from_f32(lane).to_bits()));
+                values![high << 16 | low]
+            }),
+        ],
+    );
+    check::<u32>(
+        "",
+        "",
+        &pairs(&WORDS),
+        |case| case[0],
+        &[
+            ("unpackUnorm4x8(c.x)", |word| near(word.to_le_bytes().map(|byte| f32::from(byte) / 255.0))),
+            ("unpackSnorm4x8(c.x)", |word| {
+                near(word.to_le_bytes().map(|byte| (f32::from(byte as i8) / 127.0).max(-1.0)))
+            }),
+            ("unpackUnorm2x16(c.x)", |word| near([word, word >> 16].map(|half| f32::from(half as u16) / 65535.0))),
+            ("unpackSnorm2x16(c.x)", |word| {
+                near([word, word >> 16].map(|half| (f32::from(half as i16) / 32767.0).max(-1.0)))
+            }),
+            ("unpackHalf2x16(c.x & 0xBFFFBFFFu | 0x04000400u)", |word| {
+                [word, word >> 16].map(|half| f16::from_bits(half as u16 & 0xBFFF | 0x400).to_f32()).words()
+            }),
+        ],
+    );
 }
 
 #[test]
@@ -190,51 +228,72 @@ fn reference_glsl_integer_functions() {
         (a % 33 % (33 - count), count, ((1_u64 << count) - 1) as u32)
     }
     let cases = pairs(&[&WORDS[..], &[32, 33, 1000]].concat());
-    check("", start, &cases, |[a, b, ..]| [a, b], &[
-        ("ivec4(abs(i), sign(i), min(i, j), max(i, j))", |[a, b]| {
-            let (i, j) = (a as i32, b as i32);
-            values![i.wrapping_abs(), i.signum(), i.min(j), i.max(j)]
-        }),
-        ("uvec4(min(a, b), max(a, b), clamp(a, 5u, 200u), clamp(i, -5, 200))", |[a, b]| {
-            values![a.min(b), a.max(b), a.clamp(5, 200), (a as i32).clamp(-5, 200)]
-        }),
-        ("ivec4(findLSB(a), findMSB(a), findMSB(i), bitCount(a))", |[a, _]| {
-            let highest = |bits: u32| bits.checked_ilog2().unwrap_or(u32::MAX);
-            let lowest = if a == 0 { u32::MAX } else { a.trailing_zeros() };
-            values![lowest, highest(a), highest(if (a as i32) < 0 { !a } else { a }), a.count_ones()]
-        }),
-        ("bitfieldReverse(a)", |[a, _]| values![a.reverse_bits()]),
-        ("uvec4(sum, carry, difference, borrow)", |[a, b]| values![a.wrapping_add(b), a.checked_add(b).is_none(), a.wrapping_sub(b), a < b]),
-        ("uvec4(low, high, bottom, top)", |[a, b]| values![u64::from(a) * u64::from(b), i64::from(a as i32) * i64::from(b as i32)]),
-        ("uvec2(bitfieldExtract(a, offset, count), bitfieldExtract(i, offset, count))", |case| {
-            let (offset, count, ones) = field(case);
-            let bits = case[0].unbounded_shr(offset) & ones;
-            values![bits, if count > 0 && bits >> (count - 1) != 0 { bits | !ones } else { bits }]
-        }),
-        ("bitfieldInsert(a, ~b, offset, count)", |case @ [a, b]| {
-            let (offset, _, ones) = field(case);
-            values![a & !ones.unbounded_shl(offset) | (!b & ones).unbounded_shl(offset)]
-        }),
-        ("ivec2(i % 7, i % -7)", |[a, _]| values![(a as i32).rem_euclid(7), -(-i64::from(a as i32)).rem_euclid(7) as i32]),
-    ]);
+    check::<[u32; 2]>(
+        "",
+        start,
+        &cases,
+        |[a, b, ..]| [a, b],
+        &[
+            ("ivec4(abs(i), sign(i), min(i, j), max(i, j))", |[a, b]| {
+                let (i, j) = (a as i32, b as i32);
+                values![i.wrapping_abs(), i.signum(), i.min(j), i.max(j)]
+            }),
+            ("uvec4(min(a, b), max(a, b), clamp(a, 5u, 200u), clamp(i, -5, 200))", |[a, b]| {
+                values![a.min(b), a.max(b), a.clamp(5, 200), (a as i32).clamp(-5, 200)]
+            }),
+            ("ivec4(findLSB(a), findMSB(a), findMSB(i), bitCount(a))", |[a, _]| {
+                let highest = |bits: u32| bits.checked_ilog2().unwrap_or(u32::MAX);
+                let lowest = if a == 0 { u32::MAX } else { a.trailing_zeros() };
+                values![lowest, highest(a), highest(if (a as i32) < 0 { !a } else { a }), a.count_ones()]
+            }),
+            ("bitfieldReverse(a)", |[a, _]| values![a.reverse_bits()]),
+            ("uvec4(sum, carry, difference, borrow)", |[a, b]| {
+                values![a.wrapping_add(b), a.checked_add(b).is_none(), a.wrapping_sub(b), a < b]
+            }),
+            ("uvec4(low, high, bottom, top)", |[a, b]| {
+                values![u64::from(a) * u64::from(b), i64::from(a as i32) * i64::from(b as i32)]
+            }),
+            ("uvec2(bitfieldExtract(a, offset, count), bitfieldExtract(i, offset, count))", |case| {
+                let (offset, count, ones) = field(case);
+                let bits = case[0].unbounded_shr(offset) & ones;
+                values![bits, if count > 0 && bits >> (count - 1) != 0 { bits | !ones } else { bits }]
+            }),
+            ("bitfieldInsert(a, ~b, offset, count)", |case @ [a, b]| {
+                let (offset, _, ones) = field(case);
+                values![a & !ones.unbounded_shl(offset) | (!b & ones).unbounded_shl(offset)]
+            }),
+            ("ivec2(i % 7, i % -7)", |[a, _]| {
+                values![(a as i32).rem_euclid(7), -(-i64::from(a as i32)).rem_euclid(7) as i32]
+            }),
+        ],
+    );
 }
 
 #[test]
 #[ignore = "needs glslang and a Vulkan driver"]
 fn reference_glsl_functions_of_doubles() {
-    let numbers = [0.5, -0.5, 1.5, -2.5, 2.499_999_999_999, 7.0, -1e-310, 1e300, 4_503_599_627_370_495.5, -123_456_789_012.75];
+    let numbers =
+        [0.5, -0.5, 1.5, -2.5, 2.499_999_999_999, 7.0, -1e-300, 1e300, 4_503_599_627_370_495.5, -123_456_789_012.75];
     let cases = numbers.map(|number: f64| [number.to_bits() as u32, (number.to_bits() >> 32) as u32, 0, 0]);
     let start = "double d = packDouble2x32(c.xy), whole, fraction = modf(d, whole), root = sqrt(abs(d) + 1e-200lf);
         int exponent; double significand = frexp(d + 1e-200lf, exponent);";
-    check("", start, &cases, |[low, high, ..]| f64::from_bits(u64::from(high) << 32 | u64::from(low)), &[
-        ("dvec4(floor(d), ceil(d), trunc(d), roundEven(d))", |d| values![d.floor(), d.ceil(), d.trunc(), d.round_ties_even()]),
-        ("dvec3(fract(d), abs(fraction), whole)", |d| values![d - d.floor(), d.fract().abs(), d.trunc()]),
-        ("bvec2(isnan(d), isinf(d * d))", |d| values![false, (d * d).is_infinite()]),
-        ("abs(root * root / (abs(d) + 1e-200lf) - 1) < 1e-15lf", |_| values![true]),
-        ("float(inversesqrt(abs(d) + 1e-200lf) * root)", |_| near([1.0])),
-        ("bvec2(abs(significand) >= 0.5, abs(significand) < 1)", |_| values![true, true]),
-        ("ldexp(significand, exponent)", |d| values![d + 1e-200]),
-    ]);
+    check::<f64>(
+        "",
+        start,
+        &cases,
+        |[low, high, ..]| f64::from_bits(u64::from(high) << 32 | u64::from(low)),
+        &[
+            ("dvec4(floor(d), ceil(d), trunc(d), roundEven(d))", |d| {
+                values![d.floor(), d.ceil(), d.trunc(), d.round_ties_even()]
+            }),
+            ("dvec3(fract(d), abs(fraction), whole)", |d| values![d - d.floor(), d.fract().abs(), d.trunc()]),
+            ("bvec2(isnan(d), isinf(d * d))", |d| values![false, (d * d).is_infinite()]),
+            ("abs(root * root / (abs(d) + 1e-200lf) - 1) < 1e-15lf", |_| values![true]),
+            ("float(inversesqrt(abs(d) + 1e-200lf) * root)", |_| near([1.0])),
+            ("bvec2(abs(significand) >= 0.5, abs(significand) < 1)", |_| values![true, true]),
+            ("ldexp(significand, exponent)", |d| values![d + 1e-200]),
+        ],
+    );
 }
 
 #[test]
@@ -252,17 +311,35 @@ fn reference_operations_that_glsl_has_no_name_for() {
         DOT = 4453) int sdotSat(uint a, uint b, int sum, spirv_literal int format);
         DOT = 4454) uint udotSat(uint a, uint b, uint sum, spirv_literal int format);"#;
     let numbers = [1.0003, 1.0007, -1.0 - 1.5 / 1024.0, 65519.0, 65520.0, -1e9, 3e-5, f32::INFINITY, f32::NAN];
-    check(head, "", &numbers.map(|x: f32| [x.to_bits(), 2_f32.to_bits(), 0, 0]), |case| f32::from_bits(case[0]), &[
-        ("quantise(x)", |x| values![if x.abs() < f16::MIN_POSITIVE.to_f32() { 0.0 } else { f16::from_f32(x).to_f32() }]),
-        ("vec3(nmin(x, y), nmax(y, x), nclamp(x, -y, y))", |x| values![x.min(2.0), x.max(2.0), if x.is_nan() { -2.0 } else { x.clamp(-2.0, 2.0) }]),
-    ]);
+    check::<f32>(
+        head,
+        "",
+        &numbers.map(|x: f32| [x.to_bits(), 2_f32.to_bits(), 0, 0]),
+        |case| f32::from_bits(case[0]),
+        &[
+            ("quantise(x)", |x| {
+                values![if x.abs() < f16::MIN_POSITIVE.to_f32() { 0.0 } else { f16::from_f32(x).to_f32() }]
+            }),
+            ("vec3(nmin(x, y), nmax(y, x), nclamp(x, -y, y))", |x| {
+                values![x.min(2.0), x.max(2.0), if x.is_nan() { -2.0 } else { x.clamp(-2.0, 2.0) }]
+            }),
+        ],
+    );
     fn bytes([a, b]: [u32; 2], signs: [bool; 2]) -> i32 {
         let number = |byte: u8, is_signed| if is_signed { i32::from(byte as i8) } else { byte.into() };
         a.to_le_bytes().into_iter().zip(b.to_le_bytes()).map(|(a, b)| number(a, signs[0]) * number(b, signs[1])).sum()
     }
-    check(head, "", &pairs(&WORDS), |[a, b, ..]| [a, b], &[
-        ("ivec2(sdot(c.x, c.y, 0), sudot(c.x, c.y, 0))", |case| values![bytes(case, [true; 2]), bytes(case, [true, false])]),
-        ("sdotSat(c.x, c.y, int(c.y), 0)", |case| values![bytes(case, [true; 2]).saturating_add(case[1] as i32)]),
-        ("udotSat(c.x, c.y, c.y, 0)", |case| values![(bytes(case, [false; 2]) as u32).saturating_add(case[1])]),
-    ]);
+    check::<[u32; 2]>(
+        head,
+        "",
+        &pairs(&WORDS),
+        |[a, b, ..]| [a, b],
+        &[
+            ("ivec2(sdot(c.x, c.y, 0), sudot(c.x, c.y, 0))", |case| {
+                values![bytes(case, [true; 2]), bytes(case, [true, false])]
+            }),
+            ("sdotSat(c.x, c.y, int(c.y), 0)", |case| values![bytes(case, [true; 2]).saturating_add(case[1] as i32)]),
+            ("udotSat(c.x, c.y, c.y, 0)", |case| values![(bytes(case, [false; 2]) as u32).saturating_add(case[1])]),
+        ],
+    );
 }

@@ -50,7 +50,9 @@ fn compute(head: &str, code: &str) -> Pipeline {
 
 #[track_caller]
 fn compute_in(layout: &str, head: &str, code: &str) -> Pipeline {
-    let each_lane = |kind| (2..=4).map(move |n| format!("void put({kind}vec{n} v) {{ for (int i = 0; i < {n}; i++) put(v[i]); }}\n"));
+    let each_lane = |kind| {
+        (2..=4).map(move |n| format!("void put({kind}vec{n} v) {{ for (int i = 0; i < {n}; i++) put(v[i]); }}\n"))
+    };
     let vectors: String = ["", "i", "u", "b", "d"].into_iter().flat_map(each_lane).collect();
     let source = format!(
         "{head}

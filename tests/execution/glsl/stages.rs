@@ -28,14 +28,18 @@ fn draw(stages: &[(&str, &str)], draw: Draw) -> Vec<u32> {
 #[test]
 #[ignore = "needs glslang and a Vulkan driver"]
 fn reference_frag_coord_w_is_a_reciprocal() {
-    let target = draw(&[("vert", &vertex("", "")), ("frag", &fragment("", "colour = gl_FragCoord;"))], triangle(RECEDING, 1));
+    let target =
+        draw(&[("vert", &vertex("", "")), ("frag", &fragment("", "colour = gl_FragCoord;"))], triangle(RECEDING, 1));
     check_pixels(&target, |x, y| Some(values![centre(x), centre(y), Near(0.5), Near(across([1.0, 0.5, 0.25], x, y))]));
 }
 
 #[test]
 #[ignore = "needs glslang and a Vulkan driver"]
 fn reference_indices_count_the_base_of_the_draw() {
-    let first = vertex("layout(location = 0) flat out ivec4 ids;", "ids = ivec4(gl_VertexIndex, gl_InstanceIndex, gl_BaseVertex, gl_BaseInstance);");
+    let first = vertex(
+        "layout(location = 0) flat out ivec4 ids;",
+        "ids = ivec4(gl_VertexIndex, gl_InstanceIndex, gl_BaseVertex, gl_BaseInstance);",
+    );
     let last = fragment("layout(location = 0) flat in ivec4 ids;", "colour = vec4(ids);");
     let mut work = triangle(COVER, 1);
     work.vertices.splice(..0, vec![vec![[0.0; 4]]; 2]);
@@ -98,7 +102,8 @@ fn reference_derivatives_and_interpolation_functions() {
     let first = vertex("layout(location = 0) out vec2 at;", "at = corner.xy * 8 + 2;");
     let code = "vec2 moved = interpolateAtOffset(at, vec2(0.25, -0.5) * gl_FragCoord.w);
         colour = vec4(moved, interpolateAtCentroid(at.y), fwidth(at.x - 3 * at.y) + 10 * dFdx(at.x) + 100 * dFdy(at.y));";
-    let target = draw(&[("vert", &first), ("frag", &fragment("layout(location = 0) in vec2 at;", code))], triangle(COVER, 1));
+    let target =
+        draw(&[("vert", &first), ("frag", &fragment("layout(location = 0) in vec2 at;", code))], triangle(COVER, 1));
     check_pixels(&target, |x, y| Some([centre(x) + 0.25, centre(y) - 0.5, centre(y), 114.0].map(Near).into()));
 }
 
@@ -115,8 +120,11 @@ fn reference_demoted_lanes_are_helpers_and_killed_ones_stop() {
     for shader_model in [None, Some((6, 6))] {
         let mut options = TranslateOptions::default();
         options.shader_model = shader_model;
-        let mut run = pipeline(&[("vert", &vertex("", "")), ("frag", &fragment(head, code))], &options).bind("u0", Storage(vec![0]));
-        check_pixels(&run.draw(triangle(COVER, 1))[0], |x, y| (x != 1 && y < 3).then(|| values![f32::from(x == 0), [0.0_f32; 3]]));
+        let mut run = pipeline(&[("vert", &vertex("", "")), ("frag", &fragment(head, code))], &options)
+            .bind("u0", Storage(vec![0]));
+        check_pixels(&run.draw(triangle(COVER, 1))[0], |x, y| {
+            (x != 1 && y < 3).then(|| values![f32::from(x == 0), [0.0_f32; 3]])
+        });
         assert_eq!(run.words("u0"), [9]);
     }
 }
@@ -203,6 +211,9 @@ fn reference_hull_shaders_that_direct3d_cannot_run_are_refused() {
         "float before = points; barrier(); points = 4; if (id == 0) whole.x = before;",
     ] {
         let error = to_dxil("tesc", &hull(code), &TranslateOptions::default()).unwrap_err();
-        assert!(matches!(error, TranslateError::Unsupported { .. }) && error.to_string().contains("phases"), "{code}: {error}");
+        assert!(
+            matches!(error, TranslateError::Unsupported { .. }) && error.to_string().contains("phases"),
+            "{code}: {error}"
+        );
     }
 }

@@ -5,7 +5,8 @@ use crate::pipeline::{RESULTS, THREADS};
 use crate::values::{Value, numbered, values};
 use crate::vulkan::wave_size;
 
-const EXTENSIONS: [&str; 8] = ["basic", "vote", "ballot", "arithmetic", "shuffle", "shuffle_relative", "clustered", "quad"];
+const EXTENSIONS: [&str; 8] =
+    ["basic", "vote", "ballot", "arithmetic", "shuffle", "shuffle_relative", "clustered", "quad"];
 
 fn head() -> String {
     let names = EXTENSIONS.into_iter().chain(["rotate"]);
@@ -22,9 +23,10 @@ fn number(thread: usize) -> i32 {
 fn check(code: &str, expected: impl Fn(usize, &[i32]) -> Vec<Value>) {
     let numbers: Vec<_> = (0..THREADS).map(number).collect();
     let cases: Vec<_> = numbers.iter().map(|&number| [number as u32, 0, 0, 0]).collect();
-    compute(&head(), &format!("int n = int(c.x); uint lane = gl_SubgroupInvocationID;\n{code}")).check_threads(&cases, |thread| {
-        expected(thread % wave_size(), numbers.chunks(wave_size()).nth(thread / wave_size()).unwrap())
-    });
+    compute(&head(), &format!("int n = int(c.x); uint lane = gl_SubgroupInvocationID;\n{code}"))
+        .check_threads(&cases, |thread| {
+            expected(thread % wave_size(), numbers.chunks(wave_size()).nth(thread / wave_size()).unwrap())
+        });
 }
 
 fn mask(has: impl Fn(usize) -> bool) -> [u32; 4] {
@@ -35,8 +37,19 @@ fn mask(has: impl Fn(usize) -> bool) -> [u32; 4] {
 #[ignore = "needs glslang and a Vulkan driver"]
 fn reference_wave_reduce_and_scans_of_active_lanes() {
     const CALLS: [&str; 13] = [
-        "Add(n", "Mul(n | 1", "Min(n", "Max(n", "Min(uint(n)", "Max(uint(n)", "And(n", "Or(n", "Xor(n", "Add(float(n)",
-        "Min(float(n)", "And(n > -8", "Xor(n > 0",
+        "Add(n",
+        "Mul(n | 1",
+        "Min(n",
+        "Max(n",
+        "Min(uint(n)",
+        "Max(uint(n)",
+        "And(n",
+        "Or(n",
+        "Xor(n",
+        "Add(float(n)",
+        "Min(float(n)",
+        "And(n > -8",
+        "Xor(n > 0",
     ];
     let spans = [("", ""), ("Inclusive", ""), ("Exclusive", ""), ("Clustered", ", 4")];
     let calls = spans.map(|(span, size)| CALLS.map(|call| format!("put(subgroup{span}{call}{size}));")).concat());
@@ -47,14 +60,20 @@ fn reference_wave_reduce_and_scans_of_active_lanes() {
             let fold = |first, step: fn(i32, i32) -> i32| all.clone().fold(first, step);
             let unsigned = all.clone().map(|n| n as u32);
             values![
-                [fold(0, i32::wrapping_add), fold(1, |a, b| a.wrapping_mul(b | 1)), fold(i32::MAX, i32::min), fold(i32::MIN, i32::max)],
+                [
+                    fold(0, i32::wrapping_add),
+                    fold(1, |a, b| a.wrapping_mul(b | 1)),
+                    fold(i32::MAX, i32::min),
+                    fold(i32::MIN, i32::max)
+                ],
                 [unsigned.clone().fold(u32::MAX, u32::min), unsigned.fold(0, u32::max)],
                 [fold(-1, |a, b| a & b), fold(0, |a, b| a | b), fold(0, |a, b| a ^ b)],
                 [fold(0, i32::wrapping_add) as f32, all.clone().map(|n| n as f32).fold(f32::INFINITY, f32::min)],
                 [all.clone().all(|n| n > -8), all.clone().filter(|&n| n > 0).count() % 2 == 1],
             ]
         };
-        let spans = [over(&|_| true), over(&|lane| lane <= own), over(&|lane| lane < own), over(&|lane| lane / 4 == own / 4)];
+        let spans =
+            [over(&|_| true), over(&|lane| lane <= own), over(&|lane| lane < own), over(&|lane| lane / 4 == own / 4)];
         if own % 3 == 1 { Vec::new() } else { spans.concat() }
     });
 }
@@ -76,7 +95,13 @@ fn reference_subgroup_ballots_and_masks() {
             [is_set(own), is_set(1)],
             [wave.len(), own + 1, own].map(|end| set(end).count()),
             [set(wave.len()).min().unwrap(), set(wave.len()).max().unwrap()],
-            [mask(|it| it == own), mask(|it| it >= own), mask(|it| it > own), mask(|it| it <= own), mask(|it| it < own)],
+            [
+                mask(|it| it == own),
+                mask(|it| it >= own),
+                mask(|it| it > own),
+                mask(|it| it <= own),
+                mask(|it| it < own)
+            ],
             [own == 0, !wave.contains(&-9), wave.contains(&13), !wave.contains(&-9)],
         ]
     });
@@ -95,7 +120,8 @@ fn reference_subgroup_shuffles() {
         values![
             [3, 0, own / 2, own ^ 3].map(|lane| wave[lane]),
             [own.wrapping_sub(1), own + 2].map(or_any),
-            [(own + 3) % wave.len(), own & !3 | (own + 1) & 3, own & !3 | 2, own ^ 1, own ^ 2, own ^ 3].map(|lane| wave[lane]),
+            [(own + 3) % wave.len(), own & !3 | (own + 1) & 3, own & !3 | 2, own ^ 1, own ^ 2, own ^ 3]
+                .map(|lane| wave[lane]),
             [wave[own ^ 1] > 0, wave[own ^ 1] < 3],
         ]
     });
@@ -104,17 +130,18 @@ fn reference_subgroup_shuffles() {
 #[test]
 #[ignore = "needs glslang and a Vulkan driver"]
 fn reference_groups_and_their_waves() {
-    let code = "put(gl_SubgroupID); put(gl_NumSubgroups); put(gl_NumWorkGroups); put(gl_GlobalInvocationID);";
+    let code = "put(gl_SubgroupID); put(gl_NumSubgroups); put(gl_NumWorkGroups); put(gl_GlobalInvocationID); put(c.x);";
     compute(&head(), code).check_threads(&numbered(2 * THREADS), |thread| {
-        values![thread % THREADS / wave_size(), THREADS / wave_size(), [2, 1, 1, thread, 0, 0]]
+        values![thread % THREADS / wave_size(), THREADS / wave_size(), [2, 1, 1, thread, 0, 0, thread]]
     });
 }
 
 #[test]
 #[ignore = "needs glslang and a Vulkan driver"]
 fn reference_waves_of_a_square_group_get_each_number_once() {
-    let code = "put(gl_SubgroupID); put(subgroupAllEqual(gl_SubgroupID));";
-    let done = compute_in("local_size_x = 4, local_size_y = 8", &head(), code).check(&numbered(THREADS), |_| values![Value::Any, true]);
+    let code = "put(gl_SubgroupID); put(subgroupAllEqual(gl_SubgroupID) && c.x == thread);";
+    let done = compute_in("local_size_x = 4, local_size_y = 8", &head(), code)
+        .check(&numbered(THREADS), |_| values![Value::Any, true]);
     let mut numbers: Vec<_> = done.words("u1").iter().step_by(RESULTS).map(|&number| number as usize).collect();
     numbers.sort_unstable();
     assert_eq!(numbers, (0..THREADS).map(|thread| thread / wave_size()).collect::<Vec<_>>());
@@ -124,7 +151,7 @@ fn reference_waves_of_a_square_group_get_each_number_once() {
 #[ignore = "needs glslang and a Vulkan driver"]
 fn reference_derivatives_of_linear_quads_in_a_square_group() {
     let head = "#extension GL_NV_compute_shader_derivatives : require\nlayout(derivative_group_linearNV) in;";
-    let code = "float t = float(thread * thread); put(gl_LocalInvocationID); put(gl_GlobalInvocationID.xy); put(vec2(dFdxFine(t), dFdyFine(t)));";
+    let code = "float t = float(c.x * c.x); put(gl_LocalInvocationID); put(gl_GlobalInvocationID.xy); put(vec2(dFdxFine(t), dFdyFine(t)));";
     compute_in("local_size_x = 8, local_size_y = 4", head, code).check_threads(&numbered(2 * THREADS), |thread| {
         let (local, change) = (thread % THREADS, |bit: usize| ((thread | bit).pow(2) - (thread & !bit).pow(2)) as f32);
         values![[local % 8, local / 8, 0, thread / THREADS * 8 + local % 8, local / 8], change(1), change(2)]

@@ -27,7 +27,13 @@ fn modes(translation: &Translation) -> Vec<String> {
 fn describe(elements: &[Element]) -> Vec<String> {
     let one = |it: &Element| {
         let place = it.location.map_or(String::new(), |row| format!("{row}.{}", it.component));
-        let line = format!("{}{} {} {place} {}", it.semantic.as_ref().unwrap(), it.semantic_index, it.type_name, it.qualifiers.join(" "));
+        let line = format!(
+            "{}{} {} {place} {}",
+            it.semantic.as_ref().unwrap(),
+            it.semantic_index,
+            it.type_name,
+            it.qualifiers.join(" ")
+        );
         line.trim_end().to_owned()
     };
     elements.iter().map(one).collect()
@@ -99,7 +105,10 @@ fn shader(model: &str, head: &str, variables: &[(&str, &str, &str, &str)], code:
         if model == "Fragment" { "OpExecutionMode %main OriginUpperLeft" } else { "" },
         each(&|index, it| format!("OpName %v{index} \"{}\"\n", it.0)),
         each(&|index, it| it.3.split(';').map(|decoration| format!("OpDecorate %v{index} {decoration}\n")).collect()),
-        each(&|n, it| format!("%p{n} = OpTypePointer {1} %{0}\n%v{n} = OpVariable %p{n} {1}\n%z{n} = OpConstantNull %{0}\n", it.2, it.1)),
+        each(&|n, it| format!(
+            "%p{n} = OpTypePointer {1} %{0}\n%v{n} = OpVariable %p{n} {1}\n%z{n} = OpConstantNull %{0}\n",
+            it.2, it.1
+        )),
         each(&|n, it| match it.1 {
             "Output" => format!("OpStore %v{n} %z{n}\n"),
             _ => format!("%x{n} = OpLoad %{} %v{n}\n%c{n} = OpCopyObject %{0} %x{n}\n", it.2),
@@ -114,7 +123,7 @@ fn stage(model: &str, variables: &[(&str, &str, &str, &str)]) -> Vec<u8> {
 
 fn link_errors(stages: &[&Translation]) -> Vec<String> {
     let named: Vec<_> = stages.iter().map(|stage| ("stage", &stage.bytes)).collect();
-    let reports = Validator::default().validate_pipeline(&named);
+    let reports = Validator::new(Default::default()).validate_pipeline(&named);
     reports.into_iter().flat_map(|report| report.diagnostics).map(|diagnostic| diagnostic.message).collect()
 }
 
@@ -135,7 +144,8 @@ fn semantics_and_registers_are_those_of_dxc() {
         if theirs.inputs.len() + theirs.outputs.len() > 0 {
             let ours = &entry_points(&translate(&spirv, |it| it.packing = SignaturePacking::Declared).bytes)[0];
             let sorted = |entry: &EntryPoint| {
-                [&entry.inputs, &entry.outputs].map(|elements| describe(elements).into_iter().collect::<std::collections::BTreeSet<_>>())
+                [&entry.inputs, &entry.outputs]
+                    .map(|elements| describe(elements).into_iter().collect::<std::collections::BTreeSet<_>>())
             };
             assert_eq!(sorted(ours), sorted(theirs), "{}", path.display());
             compared += 1;
@@ -153,13 +163,19 @@ fn semantics_of_hlsl_link() {
 
 #[test]
 fn stages_link_though_dxc_has_left_out_unused_inputs() {
-    let vertex = stage("Vertex", &[
-        ("out.var.COLOR0", "Output", "float4", "Location 0"),
-        ("out.var.UV", "Output", "float2", "Location 1"),
-        ("out.var.LIGHT3", "Output", "float2", "Location 2"),
-        ("", "Output", "float4", "BuiltIn Position"),
-    ]);
-    let pixel = stage("Fragment", &[("in.var.UV", "Input", "float2", "Location 1"), ("in.var.LIGHT3", "Input", "float2", "Location 2")]);
+    let vertex = stage(
+        "Vertex",
+        &[
+            ("out.var.COLOR0", "Output", "float4", "Location 0"),
+            ("out.var.UV", "Output", "float2", "Location 1"),
+            ("out.var.LIGHT3", "Output", "float2", "Location 2"),
+            ("", "Output", "float4", "BuiltIn Position"),
+        ],
+    );
+    let pixel = stage(
+        "Fragment",
+        &[("in.var.UV", "Input", "float2", "Location 1"), ("in.var.LIGHT3", "Input", "float2", "Location 2")],
+    );
     for (packing, links, inputs) in [
         (SignaturePacking::Linked, true, ["UV0 float2 2.0", "LIGHT3 float2 2.2"]),
         (SignaturePacking::Declared, false, ["UV0 float2 0.0", "LIGHT3 float2 0.2"]),
@@ -186,33 +202,43 @@ fn any_of_the_outputs_of_glsl_link_as_inputs() {
     let mut outputs: Vec<_> = passed.iter().map(|&(ty, decorations)| ("", "Output", ty, decorations)).collect();
     outputs.push(("", "Output", "float4", "BuiltIn Position"));
     let vertex = translate(&stage("Vertex", &outputs), |_| {});
-    assert_eq!(describe(&entry_points(&vertex.bytes)[0].outputs), [
-        "TEXCOORD0 float2 1.0",
-        "TEXCOORD_W0 float 1.3",
-        "TEXCOORD4 float4[2] 5.0",
-        "TEXCOORD7 uint4[2] 8.0 flat",
-        "SV_ClipDistance0 float4 30.0",
-        "SV_ClipDistance1 float 31.0",
-        "SV_CullDistance0 float2 31.2",
-        "SV_RenderTargetArrayIndex0 uint 29.0 flat",
-        "SV_Position0 float4 0.0 noperspective",
-    ]);
+    assert_eq!(
+        describe(&entry_points(&vertex.bytes)[0].outputs),
+        [
+            "TEXCOORD0 float2 1.0",
+            "TEXCOORD_W0 float 1.3",
+            "TEXCOORD4 float4[2] 5.0",
+            "TEXCOORD7 uint4[2] 8.0 flat",
+            "SV_ClipDistance0 float4 30.0",
+            "SV_ClipDistance1 float 31.0",
+            "SV_CullDistance0 float2 31.2",
+            "SV_RenderTargetArrayIndex0 uint 29.0 flat",
+            "SV_Position0 float4 0.0 noperspective",
+        ]
+    );
     for subset in 0..1_u32 << passed.len() {
         let chosen = passed.iter().enumerate().filter(|(index, _)| subset >> index & 1 != 0);
         let mut inputs: Vec<_> = chosen.map(|(_, &(ty, decorations))| ("", "Input", ty, decorations)).collect();
-        inputs.push(if subset % 3 == 0 { ("", "Input", "float4", "BuiltIn FragCoord") } else { ("", "Input", "bool", "BuiltIn FrontFacing") });
+        inputs.push(if subset % 3 == 0 {
+            ("", "Input", "float4", "BuiltIn FragCoord")
+        } else {
+            ("", "Input", "bool", "BuiltIn FrontFacing")
+        });
         assert_eq!(link_errors(&[&vertex, &translate(&stage("Fragment", &inputs), |_| {})]), [""; 0], "{inputs:?}");
     }
 }
 
 #[test]
 fn attributes_and_targets_keep_their_locations() {
-    let vertex = stage("Vertex", &[
-        ("", "Input", "uint", "BuiltIn VertexIndex"),
-        ("", "Input", "float", "Location 2;Component 2"),
-        ("", "Input", "float2", "Location 2"),
-        ("", "Input", "rows2", "Location 0"),
-    ]);
+    let vertex = stage(
+        "Vertex",
+        &[
+            ("", "Input", "uint", "BuiltIn VertexIndex"),
+            ("", "Input", "float", "Location 2;Component 2"),
+            ("", "Input", "float2", "Location 2"),
+            ("", "Input", "rows2", "Location 0"),
+        ],
+    );
     assert_eq!(
         describe(&entry_points(&translate(&vertex, |_| {}).bytes)[0].inputs),
         ["SV_VertexID0 uint 3.0", "TEXCOORD2 float3 2.0", "TEXCOORD0 float4 0.0", "TEXCOORD1 float4 1.0"]
@@ -226,7 +252,10 @@ fn attributes_and_targets_keep_their_locations() {
     ];
     let pixel = &entry_points(&translate(&shader("Fragment", modes, &variables, "OpReturn"), |_| {}).bytes)[0];
     assert_eq!(describe(&pixel.inputs), ["SV_Position0 float4 0.0 noperspective centroid"]);
-    assert_eq!(describe(&pixel.outputs), ["SV_Target1 float4 1.0", "SV_Target2 float4 2.0", "SV_Target3 float4 3.0", "SV_DepthGreaterEqual0 float"]);
+    assert_eq!(
+        describe(&pixel.outputs),
+        ["SV_Target1 float4 1.0", "SV_Target2 float4 2.0", "SV_Target3 float4 3.0", "SV_DepthGreaterEqual0 float"]
+    );
 }
 
 #[test]
@@ -241,7 +270,13 @@ fn tessellation_comes_from_the_options_where_the_shader_leaves_it_open() {
     assert_eq!(chosen.warnings, [""; 0]);
     assert_eq!(
         modes(&chosen)[..5],
-        ["Domain Quad", "InputControlPoints 6", "OutputControlPoints 4", "Partitioning FractionalOdd", "OutputPrimitive TriangleCw"]
+        [
+            "Domain Quad",
+            "InputControlPoints 6",
+            "OutputControlPoints 4",
+            "Partitioning FractionalOdd",
+            "OutputPrimitive TriangleCw"
+        ]
     );
 }
 
@@ -270,8 +305,14 @@ fn what_a_stage_lacks_is_refused_by_name() {
     assert!(refusal(&wide).contains("signature's size"));
     let group = |model, modes: &str| shader(model, &modes.replace('!', "\nOpExecutionMode %main "), &[], "OpReturn");
     assert!(refusal(&group("GLCompute", "!LocalSize 64 64 1")).contains("4096 threads in a group"));
-    assert!(refusal(&group("MeshEXT", "!LocalSize 1 1 1!OutputPoints!OutputVertices 1!OutputPrimitivesEXT 1")).contains("points"));
-    assert_eq!(entry_points(&translate(&group("GLCompute", "!LocalSize 2 1 128"), |_| {}).bytes)[0].workgroup_size, Some([256, 1, 1]));
+    assert!(
+        refusal(&group("MeshEXT", "!LocalSize 1 1 1!OutputPoints!OutputVertices 1!OutputPrimitivesEXT 1"))
+            .contains("points")
+    );
+    assert_eq!(
+        entry_points(&translate(&group("GLCompute", "!LocalSize 2 1 128"), |_| {}).bytes)[0].workgroup_size,
+        Some([256, 1, 1])
+    );
 }
 
 #[test]
@@ -284,7 +325,9 @@ fn wave_reduce_to_dxil() {
     let operations = |dxil: &Translation| {
         let kinds = calls(dxil, "waveActiveOp").into_iter().map(|arguments| arguments[2..].to_vec());
         // A sum and a product are the same for either sign.
-        kinds.map(|kind| if kind[0].as_str() < "2" { kind[..1].to_vec() } else { kind }).collect::<std::collections::BTreeSet<_>>()
+        kinds
+            .map(|kind| if kind[0].as_str() < "2" { kind[..1].to_vec() } else { kind })
+            .collect::<std::collections::BTreeSet<_>>()
     };
     let (ours, mut theirs) = (of_corpus("wave-reduce"), of_corpus("wave-reduce"));
     theirs.bytes = bytes_of("valid/wave-reduce.dxil");
@@ -294,7 +337,8 @@ fn wave_reduce_to_dxil() {
 
 #[test]
 fn derivatives_to_dxil() {
-    let each = ["DPdx", "DPdy", "DPdxFine", "DPdyFine", "Fwidth"].map(|name| format!("%{name} = Op{name} %float %x0\nOpStore %v1 %{name}\n"));
+    let each = ["DPdx", "DPdy", "DPdxFine", "DPdyFine", "Fwidth"]
+        .map(|name| format!("%{name} = Op{name} %float %x0\nOpStore %v1 %{name}\n"));
     let variables = [("", "Input", "float", "Location 0"), ("", "Output", "float", "Location 0")];
     let pixel = translate(&shader("Fragment", "", &variables, &format!("{}OpReturn", each.concat())), |_| {});
     assert_eq!(argument_of_each(&pixel, "unary", 0), ["83", "84", "85", "86", "83", "6", "84", "6"]);

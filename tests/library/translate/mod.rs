@@ -2,3 +2,4 @@
 
 mod dxil_interface;
 mod dxil_resources;
+mod dxil_stages;

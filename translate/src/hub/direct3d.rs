@@ -51,11 +51,14 @@ impl EntryPoint {
             ("helpers", self.waves_exclude_helpers.then(|| "excluded".to_owned())),
             ("wavesize", (self.wave_size[0] != 0).then(|| joined(&self.wave_size))),
         ];
-        let distances =
-            distances.iter().map(|it| joined(&[it.is_output.into(), it.is_cull.into(), it.index, it.rows, it.columns, it.place[0], it.place[1]]));
+        let distances = distances.iter().map(|it| {
+            joined(&[it.is_output.into(), it.is_cull.into(), it.index, it.rows, it.columns, it.place[0], it.place[1]])
+        });
         let given = single.into_iter().filter_map(|(key, value)| Some((key, value?)));
-        let pairs =
-            given.chain(distances.map(|value| ("distances", value))).chain(booleans.iter().map(|it| ("boolean", joined(it)))).filter(|pair| !pair.1.contains([' ', '\0']));
+        let pairs = given
+            .chain(distances.map(|value| ("distances", value)))
+            .chain(booleans.iter().map(|it| ("boolean", joined(it))))
+            .filter(|pair| !pair.1.contains([' ', '\0']));
         pairs.map(|(key, value)| format!("{PREFIX}{key} {value} {}", self.name)).collect()
     }
 
@@ -82,10 +85,10 @@ impl EntryPoint {
             ("distances", shape) => {
                 if let Some([output, cull, index, rows @ 1..=2, columns @ 1..=4, row, column @ ..4]) = numbers(shape) {
                     let (is_output, is_cull, place) = (output != 0, cull != 0, [row, column]);
-known.distances.push(Distances { is_output, is_cull, index, rows, columns, place });
-}
-}
-("boolean", place) => known.booleans.extend(numbers(place)),
+                    known.distances.push(Distances { is_output, is_cull, index, rows, columns, place });
+                }
+            }
+            ("boolean", place) => known.booleans.extend(numbers(place)),
             _ => {}
         }
     }

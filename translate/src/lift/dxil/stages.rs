@@ -89,14 +89,14 @@ impl Lifter<'_> {
         }
         let is_whole = !matches!(entry.kind, Kind::Hull | Kind::Amplification);
         let function = if is_whole { self.lift_part(entry.function, &name)? } else { self.lift_parts(entry, &name)? };
-let direct3d = self.direct3d(entry, &name);
+        let direct3d = self.direct3d(entry, &name);
         let WaveSize { min, max, preferred } = entry.wave_size;
         self.out.description.entry_points.push(hub::EntryPoint {
             modes,
             signature: std::mem::take(&mut self.stage.signature),
             wave_size: [min, max, preferred],
             waves_exclude_helpers: self.is_pixel_shader() && attributes.text("waveops-include-helper-lanes").is_none(),
-direct3d,
+            direct3d,
             ..hub::EntryPoint::new(function, name, model)
         });
         Ok(())
@@ -116,25 +116,29 @@ direct3d,
                     index: it.first_index(),
                     rows: it.rows,
                     columns: it.columns,
-place: [it.start_row as u32, it.start_column as u32],
+                    place: [it.start_row as u32, it.start_column as u32],
                 };
                 let mut parts: Vec<_> = alike.map(shape).collect();
                 parts.sort_by_key(|part| part.index);
-distances.extend(parts);
-}
-}
-let variables = self.stage.signature.iter().filter_map(|&global| Some((global, self.out.description.stage_variables.get(&global)?)));
-let boolean = |(global, variable): (Id, &hub::StageVariable)| {
-    let is_output = self.out.type_view(global).address_space() == Some(hub::space::OUTPUT);
-    Some([is_output.into(), variable.location.filter(|_| variable.scalar == Scalar::Bool)?, variable.component])
-};
+                distances.extend(parts);
+            }
+        }
+        let variables = self
+            .stage
+            .signature
+            .iter()
+            .filter_map(|&global| Some((global, self.out.description.stage_variables.get(&global)?)));
+        let boolean = |(global, variable): (Id, &hub::StageVariable)| {
+            let is_output = self.out.type_view(global).address_space() == Some(hub::space::OUTPUT);
+            Some([is_output.into(), variable.location.filter(|_| variable.scalar == Scalar::Bool)?, variable.component])
+        };
         Direct3d {
             symbol: (entry.name != name).then(|| entry.name.clone()),
             patch_symbol: is_hull.then(|| Value(self.module.def(state.patch_function)).name_text().into_owned()),
             max_factor: is_hull.then_some(state.max_factor),
             rounds_factors: state.partitioning == TessellatorPartitioning::Pow2,
             distances,
-booleans: variables.filter_map(boolean).collect(),
+            booleans: variables.filter_map(boolean).collect(),
         }
     }
 

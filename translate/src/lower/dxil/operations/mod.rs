@@ -56,7 +56,8 @@ fn how(operation: Operation) -> Option<How> {
 pub fn outcomes() -> impl Iterator<Item = (Operation, String)> {
     let direct = OPERATIONS.iter().filter_map(|row| Some((row.hub, format!("`{}`", row.dxil?))));
     let expanded = table::TABLE.iter().flat_map(|row| row.0.iter().map(|&operation| (operation, row.1.to_owned())));
-    let on_resources = super::resources::TABLE.iter().flat_map(|row| row.0.iter().map(|&op| (op.into(), row.1.to_owned())));
+    let on_resources =
+        super::resources::TABLE.iter().flat_map(|row| row.0.iter().map(|&op| (op.into(), row.1.to_owned())));
     direct.chain(expanded).chain(rays::questions()).chain(on_resources)
 }
 

@@ -54,7 +54,8 @@ pub fn is_from_hlsl(l: &Lowering<'_>, entry: &EntryPoint) -> bool {
         variable.semantic.as_ref().is_some_and(|(name, _)| (1..LONGEST_SEMANTIC).contains(&name.len()))
     };
     let says_so = l.description.source.is_some_and(|source| source.0 == SourceLanguage::HLSL);
-    variables().all(|it| it.built_in.is_some() || is_named(it)) && (says_so || !entry.direct3d.distances.is_empty() || variables().any(is_named))
+    variables().all(|it| it.built_in.is_some() || is_named(it))
+        && (says_so || !entry.direct3d.distances.is_empty() || variables().any(is_named))
 }
 
 fn point_of(stage: ShaderKind, is_output: bool, variable: &StageVariable) -> Option<SigPoint> {
@@ -291,7 +292,9 @@ impl<'h> Declarer<'_, 'h> {
             let row = |index: u32| (index, 1, (count - index * COLUMNS).min(COLUMNS), Origin::default());
             parts = (0..count.div_ceil(COLUMNS)).map(row).collect();
         }
-        let add = |(index, rows, columns, origin)| self.add(SignatureElement { rows, columns, ..element.clone() }, index, origin);
+        let add = |(index, rows, columns, origin)| {
+            self.add(SignatureElement { rows, columns, ..element.clone() }, index, origin)
+        };
         Ok(parts.into_iter().flat_map(add).collect())
     }
 

@@ -6,6 +6,7 @@ pub mod hits;
 mod hull;
 mod modes;
 mod outputs;
+mod phases;
 mod prepare;
 mod properties;
 pub mod rays;

@@ -11,7 +11,7 @@ use spvdx_model::{Id, InstRef};
 use super::graphics::is_native;
 use super::outputs::{Copies, output_access};
 use super::{hull, rays};
-use crate::hub::{Address, Emitter, EntryPoint, Hub, Marks, Operation, Step, space};
+use crate::hub::{Address, Description, Emitter, EntryPoint, Hub, Marks, Operation, Step, space};
 use crate::passes::{self, Body};
 use crate::{Failure, Options, Result, stages};
 
@@ -31,12 +31,17 @@ pub fn prepare(mut hub: Hub, options: &Options) -> Result<Hub> {
     copy_outputs(hull::split(initialise_outputs(hub)?)?)
 }
 
+pub fn unchanged(body: Body<'_>, out: &mut Emitter) -> Result {
+    body.copy(out);
+    Ok(())
+}
+
 fn entry_of(out: &Emitter, body: Body<'_>) -> Option<EntryPoint> {
     out.description.entry_points.iter().find(|entry| entry.function == body.function.id).cloned()
 }
 
-fn loaded_built_in(hub: &crate::hub::Description, inst: InstRef<'_>) -> Option<BuiltIn> {
-    hub.stage_variables.get(&inst.id(at::Load::pointer)).filter(|_| inst.op() == op::Load)?.built_in
+fn loaded_built_in(description: &Description, inst: InstRef<'_>) -> Option<BuiltIn> {
+    description.stage_variables.get(&inst.id(at::Load::pointer)).filter(|_| inst.op() == op::Load)?.built_in
 }
 
 /// Emits a body with `start` at its beginning, whose result `change` is given with each instruction.
@@ -62,7 +67,7 @@ fn number_waves(hub: Hub) -> Result<Hub> {
     hub.rewrite_bodies(|body, out| {
         let is_read = |out: &Emitter, inst| loaded_built_in(&out.description, inst) == Some(BuiltIn::SubgroupId);
         if !entry_of(out, body).is_some_and(|entry| has_rows(&entry)) || !body.insts().any(|inst| is_read(out, inst)) {
-            return Ok(body.copy(out));
+            return unchanged(body, out);
         }
         map_body(body, out, take_wave_number, |out, inst, &number| {
             if loaded_built_in(&out.description, inst) == Some(BuiltIn::SubgroupId) {
@@ -208,7 +213,7 @@ fn declare_payloads(hub: Hub) -> Result<Hub> {
                 out.description.entry_points[index].signature.splice(..0, global);
             }
         }
-        Ok(body.copy(out))
+        unchanged(body, out)
     })
 }
 
@@ -226,7 +231,7 @@ fn dispatch_once(hub: Hub) -> Result<Hub> {
         return Ok(hub);
     }
     hub.rewrite_bodies(|body, out| {
-        let Some(entry) = entry_of(out, body).filter(is_task) else { return Ok(body.copy(out)) };
+        let Some(entry) = entry_of(out, body).filter(is_task) else { return unchanged(body, out) };
         let (exit, zero, mut ends) = (out.reserve(), out.u32(0), Vec::new());
         let mut counts = [zero; 3];
         map_body(
@@ -290,7 +295,7 @@ fn copy_outputs(hub: Hub) -> Result<Hub> {
         let is_shared =
             |entry: EntryPoint| matches!(entry.model, ExecutionModel::TessellationControl | ExecutionModel::MeshEXT);
         if entry_of(out, body).is_none_or(is_shared) {
-            return Ok(body.copy(out));
+            return unchanged(body, out);
         }
         let start = |out: &mut Emitter| Copies::allocate(out, body.insts().filter_map(read_back));
         map_body(body, out, start, |out, inst, copies| {
