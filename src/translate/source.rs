@@ -1,7 +1,7 @@
 //! The input of a translation: reads it, checks it, lifts it, and finds places in it.
 
 use spvdx_model::dxil::PartName;
-use spvdx_model::llvm::Version;
+use spvdx_model::llvm::{Version, debug_calls_to_records, named_metadata};
 use spvdx_model::strip::llvm::remove_debug_info;
 use spvdx_model::{InstRef, Malformed, Module};
 use spvdx_translate::hub::Hub;
@@ -20,6 +20,8 @@ pub(super) struct Source {
     reflection: Option<Module>,
     /// A DXIL container's `RTS0` part.
     root_signature: Option<Vec<u8>>,
+    /// The same program with debug information.
+    described: Option<Module>,
     /// The input, where that is LLVM IR as text.
     text: Option<String>,
     /// What the user should know about the input.
@@ -43,9 +45,11 @@ impl Source {
         if let Some(report) = rejection(bytes, options, |validation| validation.scalar_block_layout = true) {
             return Err(TranslateError::Invalid(report));
         }
-        Ok(match shader.0 {
+        let mut source = match shader.0 {
             Body::Module(module) => {
-                Self { module, reflection: None, root_signature: None, text: None, warnings: Vec::new() }
+                let described =
+                    module.llvm().and_then(|_| named_metadata(&module, "llvm.dbg.cu")).map(|_| module.clone());
+                Self { module, reflection: None, root_signature: None, described, text: None, warnings: Vec::new() }
             }
             Body::Container(container) => {
                 let module = crate::shader::module_in(&container, PartName::DXIL)?.ok_or_else(|| {
@@ -53,15 +57,16 @@ impl Source {
                     TranslateError::Unsupported { feature, location: Box::default() }
                 })?;
                 let root_signature = container.content(PartName::RTS0).map(spvdx_writers::dxil::part_bytes);
-                Self {
-                    module,
-                    reflection: reflection_in(&container)?,
-                    root_signature,
-                    text: None,
-                    warnings: Vec::new(),
-                }
+                let mut warnings = Vec::new();
+                let described = crate::shader::module_in(&container, PartName::ILDB).unwrap_or_else(|error| {
+                    warnings.push(format!("the debug information is left out: {}", error.message));
+                    None
+                });
+                Self { module, reflection: reflection_in(&container)?, root_signature, described, text: None, warnings }
             }
-        })
+        };
+        source.described.iter_mut().for_each(debug_calls_to_records);
+        Ok(source)
     }
 
     pub fn is_spirv(&self) -> bool {
@@ -78,7 +83,7 @@ impl Source {
             warnings.push(format!("the debug information is left out, since it is not valid: {}", fault.message));
             remove_debug_info(&mut module);
         }
-        Ok(Self { module, reflection: None, root_signature: None, text, warnings })
+        Ok(Self { module, reflection: None, root_signature: None, described: None, text, warnings })
     }
 
     pub fn lift(&self, target: Target, options: &Options) -> Result<Hub, Failure> {
@@ -88,9 +93,11 @@ impl Source {
         if Version::of(&self.module).is_current() {
             return lift::llvm::lift(&self.module, options);
         }
-        match (lift::dxil::lift(&self.module, self.reflection.as_ref(), options), target) {
+        match (lift::dxil::lift(&self.module, self.reflection.as_ref(), self.described.as_ref(), options), target) {
             (Err(Failure::Unsupported { feature, .. }), Target::Llvm | Target::LlvmBitcode) => {
-                Ok(lift::dxil::keep(&self.module, &feature))
+                let mut hub = lift::dxil::keep(&self.module, &feature);
+                self.described.iter().for_each(|_| hub.description.warn("the debug information is left out"));
+                Ok(hub)
             }
             (lifted, _) => lifted.map(|mut hub| {
                 self.root_signature.iter().for_each(|it| hub.description.program_notes.root_signature.clone_from(it));

@@ -12,6 +12,7 @@ pub mod passes;
 mod stages;
 
 mod bindings;
+mod debug;
 mod failure;
 mod options;
 

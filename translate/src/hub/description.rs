@@ -11,6 +11,7 @@ use spvdx_model::spirv::{
 };
 
 use super::{DataLayout, Direct3d, HlslType, Layout, ProgramNotes, Scalar};
+use crate::debug::DebugInfo;
 use crate::{Descriptor, Register, Warning};
 
 /// The names of globals, functions and values are in the module's tables.
@@ -51,6 +52,7 @@ pub struct Description {
     /// The specialisation constants that the input declares, by their id, each with its name or an empty one.
     pub spec_names: BTreeMap<u32, String>,
     pub program_notes: ProgramNotes,
+    pub debug: DebugInfo,
     pub warnings: Vec<Warning>,
     marks: Vec<Marks>,
 }

@@ -30,7 +30,15 @@
 //!   though it cannot reach the back edge, runs once for each iteration that leaves through it, with only that
 //!   iteration's lanes. A block has one for each such loop, outermost first. Otherwise blocks belong to their natural
 //!   loops.
-//! - `DebugVariable` is LLVM's `#dbg_declare` or `#dbg_value`. Locations are in the module's tables.
+//!
+//! # Debug information
+//!
+//! - Nodes have the shapes of current LLVM, are outside the functions, and refer to no value but integers. Locations are
+//!   in the module's tables. [`Description::debug`] lists the units, and what describes each function and global.
+//! - `DebugVariable` is LLVM's `#dbg_declare` or `#dbg_value`. It is no use of its value: a pass decides nothing by it,
+//!   and may remove or move that value. A value that is none, is gone or does not dominate it is unknown.
+//! - A location may belong to any subprogram. Each lowering ends its passes with `debug::settle`, which makes locations
+//!   and variables agree with the code.
 //!
 //! # Memory
 //!

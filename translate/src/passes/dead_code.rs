@@ -67,10 +67,7 @@ pub fn remove_dead_code(mut hub: Hub) -> Result<Hub> {
         (Some(function), _) if !is_needed.get(function.id) => false,
         (_, op::Parameter | op::FunctionEnd) => true,
         // Debug information keeps nothing alive.
-        (_, op::DebugVariable) => {
-            let value = inst.arg(at::DebugVariable::value);
-            *is_needed.get(value.result()) || functions.block_of(value).is_none() && value.role() != Role::Function
-        }
+        (_, op::DebugVariable) => true,
         _ => *is_needed.get(inst.result()),
     });
     Ok(hub)

@@ -6,6 +6,7 @@ use spvdx_model::{Id, InstRef, limits};
 
 use super::body::{Body, incoming, mapped_operands};
 use super::{order_blocks, remove_dead_code};
+use crate::debug::CallSite;
 use crate::hub::{Emitter, Hub};
 use crate::{Failure, Result};
 
@@ -54,9 +55,14 @@ impl Inliner<'_> {
             self.out.branch(new(body.label(0).result()));
         }
         let mut returns = Vec::new();
+        let call = Some(self.out.location).filter(|call| after.is_some() && call.scope.is_some());
+        let mut call_site = call.map(|call| CallSite::new(self.out, call));
         for inst in body.insts() {
             let id = new(inst.result());
             self.take_over(inst, id);
+            if let (Some(call_site), Some(location)) = (&mut call_site, Value(inst).location()) {
+                self.out.location = call_site.inline(self.out, location);
+            }
             match (inst.op(), after, continuations.get(&inst.result())) {
                 (op::Label, ..) => self.out.label(id),
                 (op::Ret, Some(after), _) => {

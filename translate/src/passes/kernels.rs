@@ -73,7 +73,10 @@ fn wrap(out: &mut Emitter, kernel: Symbol<'_>, copied: &FxHashSet<Id>) -> Id {
 /// The function to which another does nothing but pass its parameters.
 pub fn forwarded_to(function: Symbol<'_>) -> Option<Symbol<'_>> {
     let rest = function.module().range(function.handle()..Inst(function.module().len() as u32));
-    let mut code = rest.skip_while(|inst| !matches!(inst.op(), op::Label | op::FunctionEnd)).skip(1);
+    let mut code = rest
+        .skip_while(|inst| !matches!(inst.op(), op::Label | op::FunctionEnd))
+        .skip(1)
+        .filter(|inst| inst.op() != op::DebugVariable);
     let call = Value(code.next()?).as_call()?;
     let callee = call.function().filter(|it| it.value_type() == function.value_type() && !it.is_declaration())?;
     (call.arguments().eq(function.parameters()) && code.next()?.op() == op::Ret).then_some(callee)

@@ -58,7 +58,7 @@ fn flow_fault(
         }
         all_reach = incoming(inst)
             .all(|(value, label)| body.block_of(label).is_some_and(|from| reaches(value, from, body.terminator(from))));
-    } else {
+    } else if inst.op() != op::DebugVariable {
         inst.for_each_id(|_, id| all_reach &= reaches(id, block, inst));
     }
     (!all_reach).then_some("an operand is undefined, or does not dominate its use")

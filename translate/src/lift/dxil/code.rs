@@ -21,6 +21,7 @@ impl Lifter<'_> {
         let is_precise = is_precise || self.program.flags.has(ShaderFlags::DISABLE_MATH_REFACTORING);
         self.out.marks = if is_precise { Marks::PRECISE } else { Marks::NONE };
         self.out.offset = inst.offset() as u32;
+        self.locate(*inst);
         let first_new = Id(self.out.module().bound());
         let lifted = self.compute(inst)?;
         self.out.marks = Marks::NONE;
@@ -37,6 +38,8 @@ impl Lifter<'_> {
             }
             if !inst.name().is_empty() {
                 self.out.tables().set_name(lifted, inst.name());
+            } else {
+                self.restore_name(inst, lifted);
             }
         }
     }

@@ -121,6 +121,7 @@ impl<'m> Lifter<'m> {
             }
             self.out.tables().set_name(new, old.name());
         }
+        self.describe_symbol(function, lifted);
         self.lift_body(function, &parameters, is_linked)?;
         self.out.end_function();
         Ok(lifted)
@@ -158,6 +159,7 @@ impl<'m> Lifter<'m> {
             }
             self.lift_block(&mut flow, block, &expressions)?;
         }
+        self.out.location = Default::default();
         for (phi, incoming) in flow.phis {
             let ty = self.out.type_of(phi);
             for (pair, (value, from)) in incoming.into_iter().enumerate() {
@@ -202,6 +204,7 @@ impl<'m> Lifter<'m> {
         let body = flow.body;
         for phi in body.code(block).take_while(|inst| inst.op() == op::Phi).map(Value) {
             self.out.offset = phi.offset() as u32;
+            self.locate(*phi);
             let incoming = flow.incoming(phi, block);
             // A pointer's address space, and whether it stands for a resource, are those of its sources.
             let mut ty = self.ty(phi.ty())?;
@@ -221,6 +224,7 @@ impl<'m> Lifter<'m> {
         }
         body.code(block).skip_while(|inst| inst.op() == op::Phi).try_for_each(|inst| self.lift_inst(Value(inst)))?;
         (self.out.offset, self.out.marks) = (body.terminator(block).offset() as u32, Marks::NONE);
+        self.locate(body.terminator(block));
         if let Some(header) = flow.held.get(&block) {
             self.out.emit(op::InLoop, Id::NONE, &[flow.tokens[header].0]);
         }

@@ -6,6 +6,7 @@
 //! - A vector of one lane becomes a scalar.
 
 mod code;
+mod debug;
 mod flow;
 mod handles;
 pub(super) mod layouts;
@@ -29,7 +30,13 @@ use crate::hub::{Description, Emitter, Hub, ProgramNotes};
 use crate::{Failure, Options, Result, passes};
 
 /// `reflection` is the module of the `STAT` or `ILDB` part, which has the names and layouts that the program lacks.
-pub fn lift(module: &Module, reflection: Option<&Module>, options: &Options) -> Result<Hub> {
+/// `described` is the one with debug information, after [`debug_calls_to_records`](spvdx_model::llvm::debug_calls_to_records).
+pub fn lift(
+    module: &Module,
+    reflection: Option<&Module>,
+    described: Option<&Module>,
+    options: &Options,
+) -> Result<Hub> {
     let (program, functions) = (Program::read(module), Functions::new(module));
     if let Some(error) = program.errors.first() {
         return Err(Failure::invalid(module.inst(error.node), error.message.clone()));
@@ -51,8 +58,10 @@ pub fn lift(module: &Module, reflection: Option<&Module>, options: &Options) -> 
         built_ins: FxHashMap::default(),
         shared: FxHashMap::default(),
         ray_queries: FxHashMap::default(),
+        debug: None,
     };
     lifter.out.description.program_notes = ProgramNotes::new(program.flags, program.root_signature.clone());
+    lifter.debug = described.and_then(|it| debug::Twins::find(module, &functions, it, &mut lifter.out)).map(Box::new);
     lifter.declare_resources(reflection)?;
     lifter.lift_entry_points(options.entry.as_deref())?;
     if options.entry.is_none() {
@@ -95,6 +104,7 @@ struct Lifter<'m> {
     shared: FxHashMap<(StorageClass, Id), Id>,
     /// The variable of each ray query, by its handle.
     ray_queries: FxHashMap<u32, Id>,
+    debug: Option<Box<debug::Twins<'m>>>,
 }
 
 impl Lifter<'_> {

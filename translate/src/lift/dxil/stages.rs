@@ -165,6 +165,7 @@ impl Lifter<'_> {
         }
         self.out.offset = symbol.offset() as u32;
         let lifted = self.begin_part(name);
+        self.describe_symbol(function, lifted);
         self.lift_body(function, &arguments, true)?;
         self.out.end_function();
         Ok(lifted)

@@ -192,6 +192,7 @@ impl Lifter<'_> {
             operands[at::Global::initializer] = initializer.0;
             operands[at::Global::flags] = global.word(at::Global::flags) & flag::CONSTANT;
         }
+        self.describe_symbol(global.result(), lifted);
         self.globals.insert(global.result(), lifted);
         Ok(lifted)
     }

@@ -20,10 +20,14 @@ fn is_precise(inst: Value<'_>) -> bool {
 
 impl<'m> Lifter<'m> {
     pub(super) fn lift_inst(&mut self, inst: Value<'m>) -> Result {
+        if inst.is_debug_record() {
+            self.debug_record(inst);
+        }
         if inst.is_debug_record() || inst.op() == op::OperandBundle || !inst.role().is_executed() {
             return Ok(());
         }
         self.out.offset = inst.offset() as u32;
+        self.locate(inst);
         let first_new = Id(self.out.module().bound());
         self.out.marks = if !self.is_kernel() && is_precise(inst) { Marks::PRECISE } else { Marks::NONE };
         let lifted = self.compute(inst)?;

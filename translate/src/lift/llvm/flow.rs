@@ -41,6 +41,8 @@ impl<'m> Lifter<'m> {
         }
         self.out.define(id, op::Function, ty, &operands);
         self.out.tables().set_name(id, function.name());
+        self.locate(function.value());
+        self.describe_symbol(function.result(), id);
         self.read_decorations(function.value(), id)?;
         let hints =
             [(attribute::NO_INLINE, FunctionControl::DontInline), (attribute::ALWAYS_INLINE, FunctionControl::Inline)];
@@ -119,6 +121,7 @@ impl<'m> Lifter<'m> {
         self.tokens.block = block;
         for phi in body.code(block).take_while(|inst| inst.op() == op::Phi).map(Value) {
             self.out.offset = phi.offset() as u32;
+            self.locate(phi);
             let (id, ty) = (*self.ids.get(phi.result()), self.ty(phi.ty())?);
             let pairs = self.live_pairs(body, *phi).len();
             self.out.emit_as(id, op::Phi, ty, &vec![0; 2 * pairs]);

@@ -8,6 +8,7 @@ mod accesses;
 mod calls;
 mod code;
 mod copies;
+mod debug;
 mod flow;
 mod generic;
 mod hlsl;
@@ -25,6 +26,7 @@ use spvdx_model::llvm::{self, Symbol, Value, named_metadata, op, symbols};
 use spvdx_model::spirv::BuiltIn;
 use spvdx_model::{Id, IdMap, Module};
 
+use crate::debug::Copier;
 use crate::hub::{Emitter, Hub, Operation};
 use crate::llvm_ir::calls::Decorations;
 use crate::llvm_ir::layout::TargetLayout;
@@ -34,6 +36,7 @@ use crate::{Failure, Options, Result, passes};
 pub fn lift(module: &Module, options: &Options) -> Result<Hub> {
     let (functions, layout) = (Functions::new(module), target_layout(module)?);
     let mut lifter = Lifter::new(module, &functions, options);
+    lifter.debug = Copier::of_input(module, &mut lifter.out);
     lifter.out.description.is_kernel = !is_shader(module);
     lifter.out.description.data_layout = layout.nearest();
     if lifter.is_kernel() {
@@ -115,6 +118,7 @@ struct Lifter<'m> {
     has_copies: bool,
     /// Where the IR is clang's for HLSL, and not our own.
     hlsl: Option<hlsl::Hlsl<'m>>,
+    debug: Option<Copier<'m>>,
 }
 
 impl<'m> Lifter<'m> {
@@ -139,6 +143,7 @@ impl<'m> Lifter<'m> {
             has_dead_blocks: false,
             has_copies: false,
             hlsl: None,
+            debug: None,
         }
     }
 

@@ -222,6 +222,7 @@ impl<'m> Lifter<'m> {
             let initializer = self.nested(*global, |lifter| lifter.constant(value))?;
             self.out.operands_mut(id)[at::Global::initializer] = initializer.0;
         }
+        self.describe_symbol(global.result(), id);
         self.describe_global(global, id)?;
         self.hlsl_global(global, id);
         self.out.offset = user;

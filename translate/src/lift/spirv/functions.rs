@@ -102,7 +102,10 @@ impl<'m> Lifter<'m> {
             Loops::find(self.module, functions, function, &successors)
         };
         let mut flow = Flow { functions, successors, edge_counts, outgoing, incoming: FxHashMap::default(), loops };
-        reached.iter().try_for_each(|&block| self.block(&mut flow, &blocks[block as usize]))?;
+        for block in reached.iter().map(|&block| &blocks[block as usize]) {
+            self.open_debug_block(function, block);
+            self.block(&mut flow, block)?;
+        }
         for (phi, pairs) in flow.incoming {
             let operands = self.out.operands_mut(*self.ids.get(phi));
             if operands.len() != pairs.len() {
@@ -126,11 +129,14 @@ impl<'m> Lifter<'m> {
         for inst in self.module.range(Inst(block.insts.start.0 + 1)..block.insts.end) {
             (self.out.offset, self.out.marks) = (inst.offset() as u32, Marks::NONE);
             if debug::is_debug(inst) {
-                self.debug_instruction(inst)?;
+                self.debug_instruction(inst);
                 continue;
             }
             if let Some(token) = token.take_if(|_| inst.op() != op::Phi) {
                 self.out.emit_as(token, ir::LoopToken, Id::NONE, &[]);
+            }
+            if inst.op() != op::Phi {
+                self.emit_debug_records();
             }
             match inst.op() {
                 op::Phi => self.phi(inst, flow.edge_counts[block.index as usize])?,

@@ -60,6 +60,7 @@ pub fn lift(module: &Module, options: &Options) -> Result<Hub> {
         fast_math: arithmetic::FastMath::default(),
         inlined: FxHashSet::default(),
         nesting: 0,
+        debug: debug::State::default(),
     };
     lifter.read_notes(head.clone());
     lifter.read_settings(head.clone())?;
@@ -67,6 +68,7 @@ pub fn lift(module: &Module, options: &Options) -> Result<Hub> {
     functions.all().iter().for_each(|function| *lifter.ids.entry(function.id) = lifter.out.reserve());
     lifter.declare_entry_points()?;
     lifter.declare_variables(head.clone())?;
+    lifter.read_debug_info(head.clone());
     head.into_iter().try_for_each(|inst| lifter.module_scope_instruction(inst))?;
     functions.all().iter().try_for_each(|function| lifter.function(&functions, function))?;
     lifter.finish()
@@ -100,6 +102,7 @@ struct Lifter<'m> {
     inlined: FxHashSet<Id>,
     /// How many types or constants are being lifted, one for another.
     nesting: usize,
+    debug: debug::State<'m>,
 }
 
 impl<'m> Lifter<'m> {
@@ -149,7 +152,7 @@ impl<'m> Lifter<'m> {
 
     fn module_scope_instruction(&mut self, inst: InstRef<'m>) -> Result {
         match inst.op() {
-            _ if debug::is_debug(inst) => self.debug_instruction(inst),
+            _ if debug::is_debug(inst) => Ok(()),
             op::ExtInst | op::ExtInstWithForwardRefsKHR => {
                 self.leave_out_non_semantic(inst);
                 Ok(())

@@ -15,6 +15,7 @@ pub fn prepare(mut hub: Hub, options: &Options) -> Result<Hub> {
         let feature = "kernels: DXIL has neither pointers nor parameters of entry points".to_owned();
         return Err(Failure::Unsupported { feature, offset: 0 });
     }
+    hub = crate::debug::strip(hub);
     if let Some(name) = &options.entry {
         hub = passes::keep_entry(hub, name)?;
     }

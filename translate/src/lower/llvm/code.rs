@@ -57,6 +57,7 @@ impl<'h> Lowering<'h> {
 
     fn function_head(&mut self, function: Symbol<'h>) -> Result {
         self.out.offset = function.offset() as u32;
+        self.locate(function.value());
         self.names.locals = Scope::default();
         let (id, mut operands) = (self.value(function.value())?, self.symbol_operands(function)?);
         operands[at::Function::convention] = self.convention(function.value());
@@ -136,6 +137,7 @@ impl<'h> Lowering<'h> {
 
     fn instruction(&mut self, inst: Value<'h>) -> Result {
         self.out.offset = inst.offset() as u32;
+        self.locate(inst);
         let first_new = self.out.module().bound();
         let id = self.lower_instruction(inst)?;
         // A phi may have used it already.
@@ -174,7 +176,8 @@ impl<'h> Lowering<'h> {
             op::Resource => self.resource(inst),
             op::BufferSize => self.buffer_size(inst),
             op::SpecConstant => self.spec_constant(inst),
-            op::LoopToken | op::InLoop | op::DebugVariable => Ok(Id::NONE),
+            op::LoopToken | op::InLoop => Ok(Id::NONE),
+            op::DebugVariable => Ok(self.debug_variable(inst)),
             op::Call => self.lower_call(Call(*inst)),
             op::Load => self.read_built_in(inst)?.map_or_else(|| self.copy(inst), Ok),
             op::Invoke | op::Resume | op::LandingPad | op::IndirectBr => {

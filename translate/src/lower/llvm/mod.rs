@@ -6,6 +6,7 @@
 mod built_ins;
 mod code;
 mod convergence;
+mod debug;
 mod declarations;
 mod dxil;
 mod interface;
@@ -36,7 +37,7 @@ pub fn lower(mut hub: Hub, options: &Options) -> Result<Lowered> {
     }
     let target = if hub.description.is_dxil { dxil::target(&hub.module) } else { target(&hub.description, options) };
     if !hub.description.is_dxil {
-        hub = prepare(hub, &target, options)?;
+        hub = crate::debug::settle(prepare(hub, &target, options)?);
     }
     let bindings = Bindings::assign(&hub, options)?;
     let mut lowering = Lowering::new(&hub, options, &bindings);
@@ -104,6 +105,7 @@ struct Lowering<'h> {
     /// Whether a lane may become a helper, which changes what a later wave operation gives.
     has_demotion: bool,
     is_amdgcn: bool,
+    debug: Option<crate::debug::Copier<'h>>,
 }
 
 impl<'h> Lowering<'h> {
@@ -116,6 +118,7 @@ impl<'h> Lowering<'h> {
             options,
             bindings,
             entry_points: hub.description.entry_points.iter().rev().map(|entry| (entry.function, entry)).collect(),
+            debug: crate::debug::Copier::of_hub(&hub.module, &hub.description.debug.units, &mut out),
             out,
             ids: hub.module.id_map(),
             names: names::Names::default(),
@@ -138,6 +141,7 @@ impl<'h> Lowering<'h> {
         self.declare_interface()?;
         Body::all(self.hub, &functions).try_for_each(|body| self.function(body))?;
         if self.description.is_dxil { self.copy_named_metadata() } else { self.describe_module() }?;
+        self.finish_debug_info();
         self.keep_globals();
         Ok(())
     }

@@ -24,7 +24,7 @@ fn takes_ids(mode: ExecutionMode) -> bool {
 
 /// The whole module but for its capabilities and extensions.
 pub fn assemble(mut out: Out, entries: &[Entry<'_>]) -> Module {
-    out.kept.extend(entries.iter().flat_map(|entry| &entry.signature));
+    keep_interface(&mut out, entries);
     let is_live = live(&out);
     let settings = settings(&mut out, &is_live, entries);
     let mut decorations = FxHashSet::default();
@@ -39,7 +39,11 @@ pub fn assemble(mut out: Out, entries: &[Entry<'_>]) -> Module {
     renumbered(&out.module, sections.iter().flatten().filter(stays).copied())
 }
 
-fn live(out: &Out) -> IdMap<bool> {
+pub fn keep_interface(out: &mut Out, entries: &[Entry<'_>]) {
+    out.kept.extend(entries.iter().flat_map(|entry| &entry.signature));
+}
+
+pub fn live(out: &Out) -> IdMap<bool> {
     let (mut is_live, mut pending) = (out.module.id_map::<bool>(), out.kept.clone());
     for inst in out.code.iter().map(|&inst| out.module.inst(inst)) {
         if inst.result().is_none() {

@@ -40,11 +40,13 @@ fn is_reference(value: Value<'_>) -> bool {
 impl<'h> Lowering<'h> {
     pub(super) fn function(&mut self, body: Body<'_>) -> Result {
         let hub = self.hub;
+        self.note_origin(body.head());
         self.function_head(Symbol(hub.def(body.function.id)))?;
         let (first_label, is_interlocked) = (self.out.code.len(), self.needs_interlock(body));
         let mut phis = Vec::new();
         for (position, inst) in body.insts().map(|inst| Value(hub.inst(inst.handle()))).enumerate() {
             self.out.offset = inst.offset() as u32;
+            self.note_origin(*inst);
             if is_interlocked && inst.op() == ir::Ret {
                 self.out.statement(op::EndInvocationInterlockEXT, &[]);
             }

@@ -9,6 +9,7 @@ mod assemble;
 mod bindings;
 mod composites;
 mod constants;
+mod debug;
 mod entry_points;
 mod functions;
 mod kernel;
@@ -47,7 +48,7 @@ pub fn lower(hub: Hub, options: &Options) -> Result<Lowered> {
     if hub.description.is_kernel {
         return kernel::lower(hub, options);
     }
-    let mut hub = prepare::prepare(hub, options)?;
+    let mut hub = crate::debug::settle(prepare::prepare(hub, options)?);
     let bindings = Bindings::assign(&hub, options)?;
     let newest = options.spirv_version.unwrap_or(DEFAULT_VERSION);
     let stages = stages(&hub.description);
@@ -139,6 +140,7 @@ struct Lowering<'h> {
     has_fast_math_default: bool,
     warnings: Vec<String>,
     kernel: kernel::State,
+    origins: Vec<debug::Origin>,
 }
 
 impl<'h> Lowering<'h> {
@@ -166,6 +168,7 @@ impl<'h> Lowering<'h> {
                 .any(|entry| entry.mode(ExecutionMode::FPFastMathDefault).is_some()),
             warnings: Vec::new(),
             kernel: kernel::State::default(),
+            origins: Vec::new(),
         }
     }
 
@@ -184,6 +187,7 @@ impl<'h> Lowering<'h> {
         if self.has_vulkan_model {
             self.out.memory_model = MemoryModel::Vulkan;
         }
+        self.weave_debug_info(&entries);
         Ok((assemble::assemble(self.out, &entries), self.warnings))
     }
 

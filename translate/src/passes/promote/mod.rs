@@ -1,5 +1,6 @@
 //! Turns variables into values: first splits them into scalars and vectors, then puts those in SSA form.
 
+mod debug;
 mod split;
 pub(super) mod ssa;
 

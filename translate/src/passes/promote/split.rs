@@ -7,6 +7,7 @@ use spvdx_model::analysis::Functions;
 use spvdx_model::llvm::{Type, Value, at, linkage, op};
 use spvdx_model::{Id, InstRef, Module, Role};
 
+use super::debug::{Declarations, is_declaration};
 use crate::Result;
 use crate::hub::{Address, DataLayout, Emitter, Hub, Marks, Step, space};
 use crate::passes::body::plain_access;
@@ -139,14 +140,16 @@ struct Splitter<'m> {
     module: &'m Module,
     /// By variable and offset. Each is made at its first access, which need not dominate the others.
     cells: FxHashMap<(Id, u64), Id>,
+    declarations: Declarations<'m>,
 }
 
 pub fn split(hub: Hub, variables: &BTreeSet<Id>) -> Result<Hub> {
     let layout = hub.description.data_layout;
     hub.rewrite_bodies(|body, out| {
-        let mut splitter = Splitter { layout, module: body.module, cells: FxHashMap::default() };
+        let declarations = Declarations::of(body, out, |root| variables.contains(root));
+        let mut splitter = Splitter { layout, module: body.module, cells: FxHashMap::default(), declarations };
         let address = |inst: InstRef<'_>| {
-            let has_pointer = matches!(inst.op(), op::Load | op::Store | op::GetElementPtr | op::DebugVariable);
+            let has_pointer = matches!(inst.op(), op::Load | op::Store | op::GetElementPtr) || is_declaration(inst);
             has_pointer
                 .then(|| Address::of(Value(inst.arg(0)), layout))
                 .filter(|address| variables.contains(&address.root))
@@ -200,6 +203,7 @@ impl<'m> Splitter<'m> {
         *self.cells.entry((variable, cell.offset)).or_insert_with(|| {
             let pointer = out.alloca(cell.ty.result());
             out.tables().set_name(pointer, Value(self.module.def(variable)).name());
+            self.declarations.declare_cell(out, Value(self.module.def(variable)), cell.offset, pointer, self.layout);
             pointer
         })
     }

@@ -5,6 +5,7 @@ use spvdx_model::analysis::{Dominators, Graph};
 use spvdx_model::llvm::{Value, at, op};
 use spvdx_model::{Id, InstRef};
 
+use super::debug::{Declarations, is_declaration};
 use crate::Result;
 use crate::hub::{Emitter, Hub};
 use crate::passes::body::{Body, plain_access};
@@ -93,9 +94,10 @@ impl<'m> Renamer<'m> {
         accesses.iter().for_each(|(&variable, own)| self.resolve_loads(variable, own, out));
 
         let is_gone = |inst: &InstRef| {
-            let has_pointer = matches!(inst.op(), op::Load | op::Store | op::DebugVariable);
+            let has_pointer = matches!(inst.op(), op::Load | op::Store) || is_declaration(*inst);
             variables.contains(&if has_pointer { inst.id(0) } else { inst.result() })
         };
+        let declarations = Declarations::of(body, out, |root| variables.contains(root));
         for block in blocks {
             out.copy(body.label(block));
             for phi in &self.phis[block as usize] {
@@ -104,10 +106,16 @@ impl<'m> Renamer<'m> {
                 out.emit_as(phi.id, op::Phi, variable.id(at::Alloca::allocated_type), &phi.operands);
                 out.tables().set_name(phi.id, Value(variable).name());
             }
-            body.code(block)
-                .filter(|inst| !is_gone(inst))
-                .chain([body.terminator(block)])
-                .for_each(|inst| out.copy(inst));
+            let mut code = body.code(block).chain([body.terminator(block)]).peekable();
+            std::iter::from_fn(|| code.next_if(|inst| inst.op() == op::Phi)).for_each(|phi| out.copy(phi));
+            self.phis[block as usize].iter().for_each(|phi| declarations.assign(out, phi.variable, phi.id));
+            for inst in code {
+                match inst.op() {
+                    _ if !is_gone(&inst) => out.copy(inst),
+                    op::Store => declarations.assign(out, inst.id(0), inst.id(at::Store::value)),
+                    _ => {}
+                }
+            }
         }
     }
 

@@ -139,7 +139,7 @@ impl Writer<'_> {
             let mut result = inst.result();
             match inst.op() {
                 op::LoopToken | op::InLoop => {}
-                op::DebugVariable if !self.is_available(inst.id(0), place) => {}
+                op::DebugVariable => out.copy(inst),
                 op::Phi => {
                     result = out.load(inst.type_id(), self.phi_variables[&result]);
                     out.replace(inst.result(), result);

@@ -41,7 +41,7 @@ impl Lowering<'_> {
     }
 
     /// A pointer with the type that it was made with.
-    pub(super) fn own_pointer(&mut self, pointer: Value<'_>) -> Result<Id> {
+    pub(in crate::lower::spirv) fn own_pointer(&mut self, pointer: Value<'_>) -> Result<Id> {
         self.value(pointer).map(|id| self.without_cast(id))
     }
 

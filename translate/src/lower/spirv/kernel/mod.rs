@@ -56,11 +56,12 @@ pub struct State {
 
 pub fn lower(hub: Hub, options: &Options) -> Result<Lowered> {
     let (hub, dialects) = prepare::prepare(hub, options)?;
+    let hub = crate::debug::settle(hub);
     let bindings = Bindings::assign(&hub, options)?;
     at_lowest_version(&hub, options, Version::V1_0, |version| {
         let mut lowering = Lowering::new(&hub, options, &bindings, version);
         lowering.kernel.dialects = dialects;
-        Ok((lowering.run_kernel()?, Vec::new()))
+        lowering.run_kernel()
     })
 }
 
@@ -71,7 +72,7 @@ fn is_wanted(description: &Description, options: &Options, extension: Extension)
 }
 
 impl Lowering<'_> {
-    fn run_kernel(mut self) -> Result<Module> {
+    fn run_kernel(mut self) -> Result<(Module, Vec<String>)> {
         let (hub, functions) = (self.hub, Functions::new(self.hub));
         self.name_source();
         for global in symbols(hub).filter(|it| it.op() != ir::Function && !it.is_declaration()) {
@@ -92,6 +93,7 @@ impl Lowering<'_> {
         if let (true, Dialect::Spirv(header)) = (self.description.is_amdgcn, &mut self.out.module.dialect) {
             header.generator = AMDGCN_GENERATOR;
         }
-        Ok(assemble(self.out, &entries))
+        self.weave_debug_info(&entries);
+        Ok((assemble(self.out, &entries), self.warnings))
     }
 }
