@@ -10,7 +10,7 @@ use spvdx_model::{Id, InstRef, Op, Role};
 use super::Lifter;
 use super::memory::Access;
 use super::pointers::ChainForm;
-use crate::hub::Operation;
+use crate::hub::{Marks, Operation};
 use crate::{Failure, Result};
 
 const ALIAS_OPERANDS: u32 = MemoryAccess::AliasScopeINTELMask.0 | MemoryAccess::NoAliasINTELMask.0;
@@ -92,6 +92,10 @@ impl<'m> Lifter<'m> {
 
     /// Gives the instruction's value, or none.
     pub(super) fn lift_code(&mut self, code: Code<'m>, type_id: Id) -> Result<Id> {
+        if ChainForm::of(code.op).is_some() || matches!(code.op, op::ArrayLength | op::UntypedArrayLengthKHR) {
+            // Addresses and sizes need all their bits, whatever precision the result has.
+            self.out.marks = Marks::NONE;
+        }
         if let Some(form) = ChainForm::of(code.op) {
             return self.access_chain(code, form);
         }

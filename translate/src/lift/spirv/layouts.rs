@@ -132,6 +132,7 @@ impl<'m> Lifter<'m> {
         if let Some(known) = self.layouts.get(&(ty.id(), strides)) {
             return Ok(known.clone());
         }
+        self.type_id(ty)?;
         let layout = Rc::new(self.nested(ty.0, limits::TYPE_NESTING, |this| this.new_layout(ty, strides))?);
         self.layouts.insert((ty.id(), strides), layout.clone());
         Ok(layout)

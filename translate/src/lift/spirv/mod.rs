@@ -49,6 +49,7 @@ pub fn lift(module: &Module, options: &Options) -> Result<Hub> {
         notes: module.id_map(),
         out: Emitter::default(),
         ids: module.id_map(),
+        type_weights: module.id_map(),
         pointers: FxHashMap::default(),
         computed: FxHashMap::default(),
         fixed: fixed::Fixed::default(),
@@ -85,6 +86,8 @@ struct Lifter<'m> {
     out: Emitter,
     /// What each type, constant, variable, function, label and instruction has become.
     ids: IdMap<Id>,
+    /// How many types each holds, counting each use.
+    type_weights: IdMap<usize>,
     /// The pointers that are more than one value of the hub.
     pointers: FxHashMap<Id, pointers::Pointer>,
     /// The constants that take instructions, as the open block has them.

@@ -138,8 +138,10 @@ impl<'m> Lifter<'m> {
             return self.leaf(ty, context, cursor);
         }
         let refusal = |feature| Err(Failure::unsupported(context.variable.inst, feature));
-        if context.decorations.iter().any(|decorated| decorated.kind == Decoration::Offset) {
-            return refusal("offsets of structs in a stage's interface");
+        // Each element of an array of blocks is captured in a buffer of its own.
+        let is_spread = |kind| kind == Decoration::Offset || kind == Decoration::XfbBuffer && ty.is_array();
+        if context.decorations.iter().any(|decorated| is_spread(decorated.kind)) {
+            return refusal("transform feedback of structs and of arrays of blocks");
         }
         let mut parts = Vec::new();
         for index in 0..self.length(ty)? {
