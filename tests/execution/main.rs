@@ -1,7 +1,9 @@
 //! Translates the corpus's DXIL to SPIR-V, runs it, and compares the results with arithmetic on the host.
 
 mod arithmetic;
+mod assembly;
 mod flow;
+mod from_spirv;
 mod glsl;
 mod memory;
 mod pipeline;

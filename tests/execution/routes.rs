@@ -19,14 +19,20 @@ fn translate(bytes: &[u8], target: Target, options: &TranslateOptions) -> Transl
 pub fn follow(spirv: Vec<u8>, options: &TranslateOptions) -> Vec<u8> {
     match std::env::var(ROUTE).as_deref() {
         Ok("dxil") => through_dxil(&spirv, options),
+        Ok("spirv") => translate(&spirv, Target::Spirv, &for_same_device(options)).bytes,
         _ => spirv,
     }
 }
 
-fn through_dxil(spirv: &[u8], first: &TranslateOptions) -> Vec<u8> {
-    let dxil = translate(spirv, Target::Dxil, &TranslateOptions::default());
+fn for_same_device(first: &TranslateOptions) -> TranslateOptions {
     let mut options = TranslateOptions::default();
     (options.env, options.no_maximal_reconvergence) = (first.env, first.no_maximal_reconvergence);
+    options
+}
+
+fn through_dxil(spirv: &[u8], first: &TranslateOptions) -> Vec<u8> {
+    let dxil = translate(spirv, Target::Dxil, &TranslateOptions::default());
+    let mut options = for_same_device(first);
     let place = |it: Binding| if it.name == "spvdx_supplied" { Binding::new(it.register, SUPPLIED, false) } else { it };
     options.bindings = dxil.bindings.into_iter().map(place).collect();
     translate(&dxil.bytes, Target::Spirv, &options).bytes
@@ -55,4 +61,10 @@ fn run_all(route: &str) {
 #[ignore = "needs a Vulkan driver"]
 fn reference_every_test_holds_through_dxil() {
     run_all("dxil");
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn reference_every_test_holds_through_spirv() {
+    run_all("spirv");
 }

@@ -4,8 +4,8 @@ use spvdx_model::InstRef;
 use spvdx_model::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, op};
 
 use super::Lifter;
-use crate::Result;
 use crate::hub::EntryPoint;
+use crate::{Failure, Result};
 
 /// The modes that take constants, each with the one that takes the same as literals.
 const LITERAL_FORMS: [(ExecutionMode, ExecutionMode); 3] = [
@@ -91,6 +91,11 @@ impl<'m> Lifter<'m> {
     }
 
     fn set_group_size(&mut self, entry: &mut EntryPoint, size: &[InstRef<'m>]) -> Result {
+        let mut given = size.iter().filter_map(|constant| self.fixed.given.get(&constant.result()));
+        if given.any(|&value| self.out.value(value).signed_int() <= Some(0)) {
+            let message = "a specialisation constant takes a work group's size, from 1, and is given less";
+            return Err(Failure::Usage(message.to_owned()));
+        }
         let numbers = size.iter().map(|&constant| self.fixed_number(constant).map(|number| number as u32));
         entry.modes.retain(|mode| mode.0 != ExecutionMode::LocalSize);
         entry.modes.push((ExecutionMode::LocalSize, numbers.collect::<Result<_>>()?));

@@ -66,6 +66,7 @@ impl Lowering<'_> {
             } else {
                 modes.retain(|mode| mode.0 != ExecutionMode::LocalSize);
                 spelled.push((ExecutionMode::LocalSizeId, words(&sizes)));
+                self.out.kept.extend(sizes);
             }
         }
         for (mode, literals) in modes {

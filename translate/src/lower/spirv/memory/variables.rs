@@ -99,7 +99,9 @@ impl<'h> Lowering<'h> {
             self.out.decorate(id, Decoration::UserSemantic, &with_string(&[], hlsl_type.to_string().as_bytes()));
         }
         let image = self.def(object.root).as_symbol().and_then(|global| ImageType::of(global.value_type()));
-        if object.fallback != Fallback::Scalars && image.is_none_or(|image| image.sampled != STORAGE_IMAGE || image.dim == Dim::SubpassData) {
+        if object.fallback != Fallback::Scalars
+            && image.is_none_or(|image| image.sampled != STORAGE_IMAGE || image.dim == Dim::SubpassData)
+        {
             return;
         }
         if !resource.is_writable {

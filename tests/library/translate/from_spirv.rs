@@ -1,0 +1,340 @@
+//! SPIR-V to SPIR-V and to LLVM IR, through the hub.
+
+use spvdx::interface::{Element, Interface, Member, Stage};
+use spvdx::{Shader, Target, TranslateError, TranslateOptions, Translation};
+
+use crate::support::{bytes_of, corpus_path, files_under};
+
+/// A shader of one function. `notes` holds its modes, names and decorations.
+fn shader(stage: &str, head: &str, notes: &str, declarations: &str, code: &str) -> Vec<u8> {
+    let variables = declarations.lines().filter(|line| line.contains("= OpVariable"));
+    let variables = variables.filter_map(|line| line.split_whitespace().next()).collect::<Vec<_>>().join(" ");
+    let model = if head.contains("OpMemoryModel") { "" } else { "OpMemoryModel Logical GLSL450" };
+    let numbers: String = (0..10).map(|number| format!("%u{number} = OpConstant %uint {number}\n")).collect();
+    let text = format!(
+        r#"OpCapability Shader
+        {head}
+        {model}
+        OpEntryPoint {stage} %main "main" {variables}
+        {notes}
+        %void = OpTypeVoid
+        %fn = OpTypeFunction %void
+        %bool = OpTypeBool
+        %uint = OpTypeInt 32 0
+        %float = OpTypeFloat 32
+        %float4 = OpTypeVector %float 4
+        {numbers}
+        {declarations}
+        %main = OpFunction %void None %fn
+        %entry = OpLabel
+        {code}
+        OpReturn
+        OpFunctionEnd"#
+    );
+    Shader::from_text(&text).and_then(|shader| shader.to_bytes()).unwrap_or_else(|error| panic!("{error}\n{text}"))
+}
+
+/// A compute shader with a buffer of words, whose first is at `%first`.
+fn compute(head: &str, notes: &str, declarations: &str, code: &str) -> Vec<u8> {
+    let size = if notes.contains("LocalSize") { "" } else { "OpExecutionMode %main LocalSize 1 1 1" };
+    let notes = format!(
+        "{size}\n{notes}
+        OpDecorate %Words ArrayStride 4
+        OpDecorate %Buffer Block
+        OpMemberDecorate %Buffer 0 Offset 0
+        OpDecorate %buffer DescriptorSet 0
+        OpDecorate %buffer Binding 0"
+    );
+    let declarations = format!(
+        "%Words = OpTypeRuntimeArray %uint
+        %Buffer = OpTypeStruct %Words
+        %BufferPointer = OpTypePointer StorageBuffer %Buffer
+        %Word = OpTypePointer StorageBuffer %uint
+        %buffer = OpVariable %BufferPointer StorageBuffer
+        {declarations}"
+    );
+    shader("GLCompute", head, &notes, &declarations, &format!("%first = OpAccessChain %Word %buffer %u0 %u0\n{code}"))
+}
+
+fn with_values(bytes: &[u8], target: Target, values: &[(u32, &str)]) -> Result<Translation, TranslateError> {
+    let mut options = TranslateOptions::default();
+    options.spec_constants = values.iter().map(|&(id, value)| (id, value.to_owned())).collect();
+    spvdx::translate(bytes, target, &options)
+}
+
+#[track_caller]
+fn translated(bytes: &[u8], target: Target) -> Translation {
+    with_values(bytes, target, &[]).unwrap_or_else(|error| panic!("{error:?}"))
+}
+
+fn text(translation: &Translation) -> String {
+    spvdx::disassemble(&translation.bytes, &Default::default()).unwrap()
+}
+
+fn interface(bytes: &[u8]) -> Interface {
+    Shader::from_bytes(bytes).unwrap().interface().unwrap()
+}
+
+#[track_caller]
+fn assert_has(text: &str, parts: &[&str]) {
+    parts.iter().for_each(|part| assert!(text.contains(part), "{part} is not in\n{text}"));
+}
+
+/// What an application or another stage relies on.
+fn places(elements: &[Element]) -> Vec<String> {
+    let own = elements.iter().filter(|it| it.built_in.is_none());
+    let mut places: Vec<_> = own
+        .map(|it| format!("{:?} {} {} {} {}", it.location, it.component, it.index, it.scalar_type, it.components))
+        .collect();
+    places.sort();
+    places
+}
+
+fn offsets(members: &[Member]) -> String {
+    let place = |it: &Member| format!("{} {:?} {:?} [{}]", it.name, it.offset, it.array_stride, offsets(&it.members));
+    members.iter().map(place).collect()
+}
+
+#[test]
+fn every_shader_of_the_corpus_keeps_its_interface() {
+    for (path, bytes) in files_under(&corpus_path("valid"), "spv") {
+        let (before, path) = (interface(&bytes), path.display());
+        if before.entry_points.iter().all(|entry| entry.stage == Stage::Kernel) {
+            continue;
+        }
+        let after =
+            interface(&with_values(&bytes, Target::Spirv, &[]).unwrap_or_else(|it| panic!("{path}: {it:?}")).bytes);
+        assert_eq!(before.entry_points.len(), after.entry_points.len(), "{path}");
+        for (old, new) in before.entry_points.iter().zip(&after.entry_points) {
+            assert_eq!(
+                (&old.name, old.stage, old.workgroup_size),
+                (&new.name, new.stage, new.workgroup_size),
+                "{path}"
+            );
+            assert_eq!(
+                (places(&old.inputs), places(&old.outputs)),
+                (places(&new.inputs), places(&new.outputs)),
+                "{path}"
+            );
+        }
+        for new in &after.resources {
+            let same = before
+                .resources
+                .iter()
+                .filter(|old| (old.set, old.binding, old.count) == (new.set, new.binding, new.count));
+            let layouts: Vec<_> = same.map(|old| (old.writable, offsets(&old.members))).collect();
+            assert!(
+                layouts.contains(&(new.writable, offsets(&new.members))),
+                "{path}: {new:#?} is not among {layouts:#?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn members_of_blocks_and_of_arrays_of_structs_get_their_own_locations() {
+    let notes = "OpDecorate %rows Location 1
+        OpDecorate %Block Block
+        OpMemberDecorate %Block 0 Location 9
+        OpMemberDecorate %Block 1 Location 12
+        OpMemberDecorate %Block 1 Flat
+        OpDecorate %index Location 0";
+    let declarations = "%matrix = OpTypeMatrix %float4 2
+        %Row = OpTypeStruct %matrix %float
+        %Rows = OpTypeArray %Row %u2
+        %Block = OpTypeStruct %float4 %uint
+        %RowsOut = OpTypePointer Output %Rows
+        %BlockOut = OpTypePointer Output %Block
+        %FloatOut = OpTypePointer Output %float
+        %UintIn = OpTypePointer Input %uint
+        %half = OpConstant %float 0.5
+        %rows = OpVariable %RowsOut Output
+        %block = OpVariable %BlockOut Output
+        %index = OpVariable %UintIn Input";
+    let code = "%i = OpLoad %uint %index\n%p = OpAccessChain %FloatOut %rows %i %u1\nOpStore %p %half";
+    let translation = translated(&shader("Vertex", "", notes, declarations, code), Target::Spirv);
+    let outputs = interface(&translation.bytes).entry_points.remove(0).outputs;
+    let locations: Vec<_> =
+        outputs.iter().map(|it| (it.location.unwrap(), it.locations, it.qualifiers.len())).collect();
+    assert_eq!(locations, [(1, 2, 0), (3, 1, 0), (4, 2, 0), (6, 1, 0), (9, 1, 0), (12, 1, 1)]);
+    assert_eq!(text(&translation).matches("OpStore").count(), 2, "one store for each row that the index may choose");
+}
+
+fn specialised() -> Vec<u8> {
+    let notes = r#"OpExecutionModeId %main LocalSizeId %width %u1 %u1
+        OpName %count "COUNT"
+        OpDecorate %width SpecId 0
+        OpDecorate %count SpecId 1
+        OpDecorate %flag SpecId 2
+        OpDecorate %scale SpecId 3"#;
+    let declarations = "%width = OpSpecConstant %uint 8
+        %count = OpSpecConstant %uint 3
+        %flag = OpSpecConstantTrue %bool
+        %scale = OpSpecConstant %float 1.5
+        %length = OpSpecConstantOp %uint IMul %count %u7
+        %Table = OpTypeArray %uint %length
+        %TablePointer = OpTypePointer Workgroup %Table
+        %Cell = OpTypePointer Workgroup %uint
+        %table = OpVariable %TablePointer Workgroup";
+    let code = "%cell = OpAccessChain %Cell %table %width
+        %read = OpLoad %uint %cell
+        %bits = OpBitcast %uint %scale
+        %chosen = OpSelect %uint %flag %read %bits
+        OpStore %first %chosen";
+    compute("", notes, declarations, code)
+}
+
+#[test]
+fn specialisation_constants_stay_open_unless_a_type_depends_on_them() {
+    let translation = translated(&specialised(), Target::Spirv);
+    let ids: Vec<_> = interface(&translation.bytes).spec_constants.iter().map(|it| it.id).collect();
+    assert_eq!(ids.into_iter().collect::<std::collections::BTreeSet<_>>(), [0, 2, 3].into());
+    assert_has(&text(&translation), &["LocalSizeId", "OpTypeArray %uint %uint_21"]);
+    assert_has(&translation.warnings.concat(), &["specialisation constant 1 (COUNT) is fixed at its default"]);
+}
+
+#[test]
+fn given_values_fix_sizes_lengths_and_code() {
+    let values = [(0, "0x10"), (1, "5"), (2, "false"), (3, "-2")];
+    let translation = with_values(&specialised(), Target::Spirv, &values).unwrap();
+    let interface = interface(&translation.bytes);
+    assert_eq!((interface.entry_points[0].workgroup_size, interface.spec_constants.len()), (Some([16, 1, 1]), 0));
+    assert_has(&text(&translation), &[&format!("OpConstant %uint {}", (-2f32).to_bits())]);
+    assert_eq!(translation.warnings, [""; 0]);
+    assert_has(&text(&with_values(&specialised(), Target::Llvm, &values[..2]).unwrap()), &["[35 x i32]"]);
+}
+
+#[test]
+fn unknown_ids_and_bad_values_are_usage_errors() {
+    let cases = [
+        (9, "1", "there is no specialisation constant 9; the module has 0, 1, 2, 3"),
+        (1, "4294967296", "takes an integer of 32 bits"),
+        (1, "1.5", "takes an integer of 32 bits"),
+        (2, "yes", "takes true or false"),
+        (3, "wide", "takes a floating-point number"),
+        (0, "0", "takes a work group's size"),
+    ];
+    for target in [Target::Spirv, Target::Llvm, Target::Dxil] {
+        for (id, value, expected) in cases {
+            match with_values(&specialised(), target, &[(id, value)]) {
+                Err(TranslateError::Usage(message)) => assert_has(&message, &[expected]),
+                other => panic!("{id}={value} to {target:?}: {:?}", other.map(|it| it.warnings)),
+            }
+        }
+    }
+}
+
+#[test]
+fn accesses_stay_coherent_under_the_vulkan_memory_model() {
+    let head = "OpCapability VulkanMemoryModel\nOpMemoryModel Logical Vulkan";
+    let declarations = "%release = OpConstant %uint 0x2044";
+    let code = "%old = OpLoad %uint %first MakePointerVisible|NonPrivatePointer %u5
+        OpStore %first %u1 MakePointerAvailable|NonPrivatePointer %u5
+        OpAtomicStore %first %u5 %release %old";
+    let text = text(&translated(&compute(head, "", declarations, code), Target::Spirv));
+    assert_has(
+        &text,
+        &[
+            "Logical Vulkan",
+            "MakePointerVisible|NonPrivatePointer %uint_5",
+            "MakePointerAvailable|NonPrivatePointer %uint_5",
+        ],
+    );
+    assert!(!text.contains("Coherent") && !text.contains("DeviceScope"), "{text}");
+}
+
+#[test]
+fn a_device_address_reaches_a_coherent_member_of_a_row_major_matrix() {
+    let head = "OpCapability PhysicalStorageBufferAddresses\nOpMemoryModel PhysicalStorageBuffer64 GLSL450";
+    let notes = "OpDecorate %Far Block
+        OpMemberDecorate %Far 0 Offset 64
+        OpMemberDecorate %Far 0 RowMajor
+        OpMemberDecorate %Far 0 MatrixStride 8
+        OpMemberDecorate %Far 0 Coherent";
+    let declarations = "%uint2 = OpTypeVector %uint 2
+        %matrix = OpTypeMatrix %float4 2
+        %Far = OpTypeStruct %matrix
+        %FarPointer = OpTypePointer PhysicalStorageBuffer %Far
+        %FarFloat = OpTypePointer PhysicalStorageBuffer %float
+        %half = OpConstant %float 0.5";
+    let code = "%low = OpLoad %uint %first
+        %address = OpCompositeConstruct %uint2 %low %u1
+        %far = OpBitcast %FarPointer %address
+        %cell = OpAccessChain %FarFloat %far %u0 %u1 %u3
+        OpStore %cell %half Aligned 4";
+    let text = text(&translated(&compute(head, notes, declarations, code), Target::Spirv));
+    assert_has(&text, &[&format!("OpConstant %ulong {}", 64 + 3 * 8 + 4), "Volatile|Aligned 4"]);
+}
+
+#[test]
+fn marks_and_hints_survive() {
+    let head = "OpCapability ShaderNonUniform\nOpCapability RuntimeDescriptorArray\nOpCapability StorageBufferArrayNonUniformIndexing";
+    let notes = r#"OpName %counter "counter"
+        OpDecorate %many DescriptorSet 1
+        OpDecorate %many Binding 2
+        OpDecorate %cell NonUniform
+        OpDecorate %sum NoContraction
+        OpDecorate %square RelaxedPrecision"#;
+    let declarations = "%Many = OpTypeRuntimeArray %Buffer
+        %ManyPointer = OpTypePointer StorageBuffer %Many
+        %many = OpVariable %ManyPointer StorageBuffer";
+    let code = "OpBranch %header
+        %header = OpLabel
+        %counter = OpPhi %uint %u0 %entry %next %body
+        %goes = OpULessThan %bool %counter %u4
+        OpLoopMerge %after %body DontUnroll
+        OpBranchConditional %goes %body %after
+        %body = OpLabel
+        %cell = OpAccessChain %Word %many %counter %u0 %u0
+        %number = OpConvertUToF %float %counter
+        %square = OpFMul %float %number %number
+        %sum = OpFAdd %float %square %number
+        %bits = OpBitcast %uint %sum
+        OpStore %cell %bits
+        %next = OpIAdd %uint %counter %u1
+        OpBranch %header
+        %after = OpLabel";
+    let text = text(&translated(&compute(head, notes, declarations, code), Target::Spirv));
+    assert_has(&text, &[" NonUniform", "NoContraction", "RelaxedPrecision", "DontUnroll", "%counter = OpPhi"]);
+}
+
+#[test]
+fn types_that_llvm_lacks_come_back() {
+    let cases: [(&str, &[&str]); 3] = [
+        ("cooperative-matmul", &["OpCooperativeMatrixLoadKHR", "OpCooperativeMatrixMulAddKHR"]),
+        ("dequantise", &["BFloat16KHR", "Float8E4M3EXT"]),
+        ("work-graph", &["PayloadNodeNameAMDX", "PayloadDispatchIndirectAMDX", "OpEnqueueNodePayloadsAMDX"]),
+    ];
+    for (name, parts) in cases {
+        assert_has(&text(&translated(&bytes_of(&format!("valid/{name}.spv")), Target::Spirv)), parts);
+    }
+}
+
+#[test]
+fn arithmetic_becomes_llvms_own() {
+    let declarations = "%matrix = OpTypeMatrix %float4 4";
+    let code = "%word = OpLoad %uint %first
+        %x = OpConvertUToF %float %word
+        %v = OpCompositeConstruct %float4 %x %x %x %x
+        %m = OpOuterProduct %matrix %v %v
+        %t = OpTranspose %matrix %m
+        %w = OpMatrixTimesVector %float4 %t %v
+        %y = OpCompositeExtract %float %w 2
+        %z = OpFMod %float %y %x
+        %bits = OpBitcast %uint %z
+        %rest = OpSMod %uint %bits %word
+        %old = OpAtomicUMax %uint %first %u1 %u0 %rest";
+    let text = text(&translated(&compute("", "", declarations, code), Target::Llvm));
+    assert_has(&text, &["= fmul ", "= frem ", "= srem ", "atomicrmw umax"]);
+    assert!(!text.contains("__spirv_"), "{text}");
+}
+
+#[test]
+fn what_vulkan_does_not_allow_is_named_and_another_environment_takes_it() {
+    let bytes = shader("Fragment", "", "OpExecutionMode %main OriginLowerLeft", "", "");
+    let Err(TranslateError::Unsupported { feature, .. }) = with_values(&bytes, Target::Spirv, &[]) else { panic!() };
+    assert_has(&feature, &["OriginLowerLeft", "--target-env"]);
+    let mut options = TranslateOptions::default();
+    options.env = "spv1.6".parse().ok();
+    assert_has(&text(&spvdx::translate(&bytes, Target::Spirv, &options).unwrap()), &["OriginLowerLeft"]);
+}
