@@ -117,3 +117,32 @@ fn reference_a_variable_of_mixed_widths_is_indexed_at_run_time() {
     pipeline("OpCapability Int64", "", declarations, code, 3)
         .check(&numbered(THREADS), |[x, ..]| words([[1, 7, 5], [2, 11, 9]][x as usize % 2]));
 }
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn reference_fp16_vector_atomics_in_dxil() {
+    let head = "OpCapability Float16
+        OpCapability StorageBuffer16BitAccess
+        OpCapability AtomicFloat16VectorNV
+        OpExtension \"SPV_NV_shader_atomic_fp16_vector\"";
+    let notes = "OpDecorate %Sum Block
+        OpMemberDecorate %Sum 0 Offset 0
+        OpDecorate %sum DescriptorSet 0
+        OpDecorate %sum Binding 2";
+    let declarations = "%half = OpTypeFloat 16
+        %half2 = OpTypeVector %half 2
+        %one = OpConstant %half 1
+        %Sum = OpTypeStruct %half2
+        %SumPointer = OpTypePointer StorageBuffer %Sum
+        %Pair = OpTypePointer StorageBuffer %half2
+        %sum = OpVariable %SumPointer StorageBuffer";
+    let code = "%place = OpAccessChain %Pair %sum %u0
+        %own = OpConvertUToF %half %x
+        %amount = OpCompositeConstruct %half2 %one %own
+        %old = OpAtomicFAddEXT %half2 %place %u1 %u0 %amount
+        %r0 = OpCopyObject %uint %x";
+    let done = (pipeline(head, notes, declarations, code, 1).bind("u2", Resource::Storage(vec![0])))
+        .check(&numbered(THREADS), |[x, ..]| words([x]));
+    // 32 and 496, as halves.
+    assert_eq!(done.words("u2"), [0x5FC0_5000]);
+}

@@ -2,12 +2,13 @@
 
 use spvdx_model::dxil::Opcode;
 use spvdx_model::llvm::{Call, Class, Type, Value, at, float_predicate, int_predicate, op};
+use spvdx_model::spirv::{Capability, op as spv};
 use spvdx_model::{Id, Op};
 
 use super::values::{count, held_bits};
 use super::{Lowering, operations};
 use crate::Result;
-use crate::hub::{Marks, Operation};
+use crate::hub::{ImageType, Marks, Operation};
 
 /// Where the scalars that some indices select start among those of a type, and how many they are.
 fn span(mut ty: Type<'_>, indices: &[u32]) -> (usize, usize) {
@@ -27,6 +28,17 @@ impl<'h> Lowering<'h> {
     /// The scalars of the result.
     pub(super) fn instruction(&mut self, inst: Value<'h>) -> Result<Vec<Id>> {
         if let Some(operation) = Operation::of(*inst) {
+            let ty = inst.ty().scalar();
+            let opcode = ImageType::opcode_of(ty);
+            if matches!(opcode, Some(spv::TypeCooperativeMatrixKHR | spv::TypeCooperativeMatrixNV | spv::TypeFloat)) {
+                return Err(self.refuse(super::memory::refusal_of(ty)));
+            }
+            // The hub has these only for the pointers that such a matrix is loaded from or stored to.
+            if operation == spv::UntypedAccessChainKHR.into()
+                && self.description.capabilities.contains(&Capability::CooperativeMatrixKHR)
+            {
+                return Err(self.refuse(super::memory::COOPERATIVE));
+            }
             return match super::resources::expansion(operation) {
                 Some(expand) => expand(self, inst),
                 None => operations::expand(self, inst, operation),
@@ -131,8 +143,12 @@ impl<'h> Lowering<'h> {
                 return Ok(self.out.int(1, (predicate == float_predicate::TRUE).into()));
             }
             op::ICmp | op::FCmp => return Ok(self.out.compare(predicate, left, right)),
+            // DXIL has no such instruction, and this is the precision that Vulkan asks for.
             op::FRem if ty.scalar().op() == op::TypeDouble => {
-                return Err(self.refuse("operation on this type: frem of double"));
+                return self.formula(|code| {
+                    let (x, y) = (code.val(left), code.val(right));
+                    (x - y * operations::floats::unary(Opcode::Round_z, x / y)).id
+                });
             }
             // The result is undefined, and DXIL may not divide by a constant zero.
             op::UDiv | op::SDiv | op::URem | op::SRem if self.out.value(right).is_zero() => return Ok(right),
@@ -180,7 +196,8 @@ impl<'h> Lowering<'h> {
     /// The bits of some scalars of one type, as scalars of another.
     fn reinterpret(&mut self, parts: Vec<Id>, from: Type<'_>, to: Type<'_>) -> Result<Vec<Id>> {
         let (Some(given), Some(wanted)) = (from.scalar().bits(), to.scalar().bits()) else {
-            return Err(self.refuse(super::memory::ADDRESSES));
+            let other = if from.scalar().bits().is_none() { from } else { to };
+            return Err(self.refuse(super::memory::refusal_of(other.scalar())));
         };
         let ty = self.scalar_type(to)?;
         if given.is_multiple_of(wanted) {

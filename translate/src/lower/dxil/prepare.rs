@@ -22,10 +22,7 @@ pub fn prepare(mut hub: Hub, options: &Options) -> Result<Hub> {
     hub = passes::inline(passes::specialise(hub, options, true)?, |_| true)?;
     hub = passes::simplify(passes::promote(hub)?)?;
     hub = passes::promote(stages::prepare(resources::prepare(hub)?, options)?)?;
-    if passes::has_wide_integers(&hub) {
-        hub = passes::expand_wide_integers(hub, u64::BITS)?;
-    }
-    hub = widen_operations(hub)?;
+    hub = widen_operations(passes::expand_wide_integers(hub, u64::BITS)?)?;
     passes::remove_dead_code(passes::branch_on_choices(passes::merge_indices(hub)?)?)
 }
 

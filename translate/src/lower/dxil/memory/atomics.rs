@@ -14,7 +14,8 @@ impl<'h> Lowering<'h> {
     /// The width of an atomic operation.
     pub(in super::super) fn atomic_bits(&mut self, inst: Value<'h>) -> Result<u32> {
         let ty = super::accessed_type(inst);
-        match ty.bits() {
+        let is_halves = ty.scalar().op() == op::TypeHalf && inst.op() == op::AtomicRmw;
+        match ty.lanes().filter(|_| is_halves).map(|lanes| lanes as u32 * 16).or(ty.bits()) {
             Some(32) => Ok(32),
             Some(64) => self.need(ATOMIC64_MINOR, "a 64-bit atomic operation").map(|()| 64),
             _ => Err(self.refuse(format!("atomics on this type: {ty}"))),
@@ -26,8 +27,9 @@ impl<'h> Lowering<'h> {
         let (ty, bits) = (self.scalar_type(super::accessed_type(inst))?, self.atomic_bits(inst)?);
         let int = self.out.int_type(bits);
         let zero = self.out.zero(int);
-        let value = if inst.op() == op::Load { zero } else { self.scalar(inst.operand(at::AtomicRmw::value))? };
-        let as_int = self.out.cast(op::BitCast, value, int);
+        let lanes = if inst.op() == op::Load { vec![zero] } else { self.parts(inst.operand(at::AtomicRmw::value))? };
+        let (value, lane_bits) = (lanes[0], bits / lanes.len() as u32);
+        let as_int = self.join_bits(&lanes, lane_bits, int)?;
         let old = match (inst.op(), inst.word(at::AtomicRmw::operation)) {
             (op::Load, _) => emit(self, Atomic::Change(rmw::OR, zero))?,
             (op::Store, _) => return emit(self, Atomic::Change(rmw::EXCHANGE, as_int)).map(|_| Vec::new()),
@@ -40,38 +42,51 @@ impl<'h> Lowering<'h> {
                 let negated = self.out.binary(op::Sub, zero, value);
                 emit(self, Atomic::Change(rmw::ADD, negated))?
             }
-            (_, operation @ (rmw::NAND | rmw::FADD..)) => self.atomic_loop(operation, value, int, emit)?,
+            (_, operation @ (rmw::NAND | rmw::FADD..)) => self.atomic_loop(operation, &lanes, int, emit)?,
             (_, operation) => emit(self, Atomic::Change(operation, as_int))?,
         };
-        Ok(vec![self.out.cast(op::BitCast, old, ty)])
+        Ok(self
+            .split_bits(old, bits, lane_bits)?
+            .into_iter()
+            .map(|lane| self.out.cast(op::BitCast, lane, ty))
+            .collect())
     }
 
     /// Guesses the old value, and exchanges until the guess is right.
-    fn atomic_loop(&mut self, operation: u32, value: Id, int: Id, emit: &AtomicEmitter<'_, 'h>) -> Result<Id> {
+    fn atomic_loop(&mut self, operation: u32, lanes: &[Id], int: Id, emit: &AtomicEmitter<'_, 'h>) -> Result<Id> {
         let (before, again, after, zero) =
             (self.out.block(), self.out.reserve(), self.out.reserve(), self.out.zero(int));
         self.out.branch(again);
         self.out.label(again);
         let expected = self.out.phi(int, &[(zero, before), (Id::NONE, again)]);
-        let guess = self.out.cast(op::BitCast, expected, self.out.type_of(value));
-        let changed = match operation {
-            rmw::FADD => self.out.binary(op::FAdd, guess, value),
-            rmw::FSUB => self.out.binary(op::FSub, guess, value),
-            rmw::FMAX => self.call_on(Opcode::FMax, &[guess, value])?,
-            rmw::FMIN => self.call_on(Opcode::FMin, &[guess, value])?,
-            rmw::NAND => {
-                let both = self.out.binary(op::And, guess, value);
-                self.out.not(both)
-            }
-            other => return Err(self.refuse(format!("atomic operation: LLVM's number {other}"))),
-        };
-        let replacement = self.out.cast(op::BitCast, changed, int);
+        let bits = self.out.ty(int).bits().unwrap_or(32);
+        let lane_bits = bits / lanes.len() as u32;
+        let guesses = self.split_bits(expected, bits, lane_bits)?.into_iter().zip(lanes);
+        let changed =
+            guesses.map(|(guess, &value)| self.change(operation, guess, value)).collect::<Result<Vec<_>>>()?;
+        let replacement = self.join_bits(&changed, lane_bits, int)?;
         let old = emit(self, Atomic::Exchange { expected, replacement })?;
         self.out.operands_mut(expected)[2] = old.0;
         let is_done = self.out.compare(int_predicate::EQ, old, expected);
         self.out.branch_if(is_done, after, again);
         self.out.label(after);
         Ok(old)
+    }
+
+    fn change(&mut self, operation: u32, old: Id, value: Id) -> Result<Id> {
+        let ty = self.out.type_of(value);
+        let old = self.out.cast(op::BitCast, old, ty);
+        match operation {
+            rmw::FADD => Ok(self.out.binary(op::FAdd, old, value)),
+            rmw::FSUB => Ok(self.out.binary(op::FSub, old, value)),
+            rmw::FMAX => self.call_on(Opcode::FMax, &[old, value]),
+            rmw::FMIN => self.call_on(Opcode::FMin, &[old, value]),
+            rmw::NAND => {
+                let both = self.out.binary(op::And, old, value);
+                Ok(self.out.not(both))
+            }
+            other => Err(self.refuse(format!("atomic operation: LLVM's number {other}"))),
+        }
     }
 }
 

@@ -62,12 +62,7 @@ impl<'h> Lowering<'h> {
 
     /// The threads of a group clear the groupshared memory that starts as zeros between them, and wait for each other.
     pub(in super::super) fn clear_group_shared(&mut self, function: Id) -> Result {
-        let is_zeroed =
-            |it: &Symbol<'_>| it.address_space() == space::WORKGROUP && it.initializer().is_some_and(Value::is_zero);
-        let head =
-            self.hub.insts().take_while(|inst| inst.op() != op::Function).filter_map(|inst| Value(inst).as_symbol());
-        let zeroed: Vec<_> = head.filter(|it| is_zeroed(it) && self.memory.usage.contains_key(&it.result())).collect();
-        if zeroed.is_empty() {
+        if self.memory.zeroed.is_empty() {
             return Ok(());
         }
         let entry = self.description.entry_points.iter().find(|entry| entry.function == function);
@@ -76,8 +71,9 @@ impl<'h> Lowering<'h> {
         };
         let threads = size.iter().fold(1u32, |product, &count| product.saturating_mul(count)).max(1);
         let thread = self.call(Opcode::FlattenedThreadIdInGroup, Id::NONE, &[])?;
-        for global in zeroed {
-            let Storage::Flat { array, unit } = self.storage(global.value())? else { continue };
+        for global in self.memory.zeroed.clone() {
+            let global = self.def(global);
+            let Storage::Flat { array, unit } = self.storage(global)? else { continue };
             let length = self.out.ty(self.pointee(array)).length().unwrap_or(0) as u32;
             let (before, again, body, after) =
                 (self.out.block(), self.out.reserve(), self.out.reserve(), self.out.reserve());
@@ -88,7 +84,7 @@ impl<'h> Lowering<'h> {
             let is_inside = self.out.compare(int_predicate::ULT, index, length);
             self.out.branch_if(is_inside, body, after);
             self.out.label(body);
-            let pointer = Pointer { root: global.value(), constant: 0, terms: vec![(index, unit.into())] };
+            let pointer = Pointer { root: global, constant: 0, terms: vec![(index, unit.into())] };
             for element in self.elements(&pointer, unit * 8)?.0 {
                 let ty = self.pointee(element);
                 let zero = self.out.zero(ty);

@@ -5,7 +5,7 @@ mod flat;
 mod typed;
 
 use rustc_hash::FxHashMap;
-use spvdx_model::llvm::{Call, Symbol, Type, Value, at, op};
+use spvdx_model::llvm::{Call, Symbol, Type, Value, at, int_predicate, op, symbols};
 use spvdx_model::spirv::{StorageClass, op as spv};
 use spvdx_model::{Id, IdMap};
 
@@ -13,9 +13,10 @@ pub use atomics::Atomic;
 
 use super::{Lowering, stages};
 use crate::Result;
-use crate::hub::{Address, DataLayout, Hub, Operation, space};
-use crate::passes::Body;
+use crate::hub::{Address, DataLayout, Hub, ImageType, Operation, space};
+use crate::passes::{self, Body};
 
+pub const COOPERATIVE: &str = "cooperative matrices";
 pub const ADDRESSES: &str = "buffer device addresses: Direct3D's shaders have no pointers";
 
 /// An object and a byte offset: `constant + Σ index × stride`.
@@ -89,6 +90,8 @@ pub struct Memory {
     /// How often each `insertvalue` is used, up to twice.
     uses: IdMap<u8>,
     group_shared_bytes: u64,
+    /// The workgroup memory that is used and starts as zeros.
+    zeroed: Vec<Id>,
 }
 
 /// Each scalar of a type with its offset.
@@ -109,6 +112,22 @@ fn for_each_scalar<'h>(ty: Type<'h>, visit: &mut impl FnMut(Type<'h>)) {
     match ty.bits() {
         Some(_) => visit(ty),
         None => ty.element().into_iter().chain(ty.members()).for_each(|inner| for_each_scalar(inner, visit)),
+    }
+}
+
+fn part_that_is_no_number(ty: Type<'_>) -> Option<Type<'_>> {
+    let inner = || ty.element().into_iter().chain(ty.members()).find_map(part_that_is_no_number);
+    if ty.is_pointer() || ty.op() == op::TypeNative { Some(ty) } else { inner() }
+}
+
+/// The feature that it is to hold a pointer or an opaque type as a value.
+pub fn refusal_of(ty: Type<'_>) -> String {
+    match ImageType::opcode_of(ty) {
+        Some(spv::TypeCooperativeMatrixKHR | spv::TypeCooperativeMatrixNV) => COOPERATIVE.to_owned(),
+        Some(spv::TypeFloat) => "type: an 8-bit float".to_owned(),
+        Some(other) => format!("resources and other objects in variables: {other}"),
+        None if passes::is_reference(ty) => "pointers in variables".to_owned(),
+        None => ADDRESSES.to_owned(),
     }
 }
 
@@ -155,6 +174,10 @@ impl Memory {
                 _ => {}
             }
         }
+        let is_zeroed =
+            |it: &Symbol<'_>| it.address_space() == space::WORKGROUP && it.initializer().is_some_and(Value::is_zero);
+        let zeroed = symbols(&hub.module).filter(is_zeroed).map(|global| global.result());
+        memory.zeroed = zeroed.filter(|global| memory.usage.contains_key(global)).collect();
         memory
     }
 
@@ -263,9 +286,8 @@ impl<'h> Lowering<'h> {
         self.check_size(ty)?;
         let mut scalars = Vec::new();
         leaves(ty, 0, self.description.data_layout, &mut scalars);
-        if scalars.is_empty() && (ty.is_pointer() || ty.op() == op::TypeNative) {
-            let is_address = ty.address_space() == Some(space::of_class(StorageClass::PhysicalStorageBuffer));
-            return Err(self.refuse(if is_address { ADDRESSES } else { "resources or pointers in variables" }));
+        if let Some(other) = part_that_is_no_number(ty) {
+            return Err(self.refuse(refusal_of(other)));
         }
         let is_texel = Operation::of(*pointer.root) == Some(spv::ImageTexelPointer.into());
         if is_texel || pointer.root.op() == op::Resource {
@@ -313,6 +335,6 @@ impl<'h> Lowering<'h> {
         }
         let held = self.out.type_of(value);
         let zero = self.out.zero(held);
-        self.out.compare(spvdx_model::llvm::int_predicate::NE, value, zero)
+        self.out.compare(int_predicate::NE, value, zero)
     }
 }

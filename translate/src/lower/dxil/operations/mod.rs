@@ -2,7 +2,7 @@
 
 pub mod barriers;
 mod code;
-mod floats;
+pub mod floats;
 mod integers;
 mod table;
 mod vectors;

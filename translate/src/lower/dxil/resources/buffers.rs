@@ -70,6 +70,9 @@ impl<'h> Lowering<'h> {
         scalars: &[(u64, Type<'h>)],
     ) -> Result<Vec<Id>> {
         if texel_image(pointer.root).is_some() {
+            if scalars.len() != 1 {
+                return Err(self.refuse("atomics on several components of a texel"));
+            }
             let (image, coordinates) = textures::texel(self, pointer.root)?;
             return self.atomic_resource(inst, image, coordinates);
         }

@@ -82,7 +82,8 @@ pub fn survey(hub: &Module, layout: DataLayout) -> FxHashMap<Id, Usage> {
 impl Usage {
     fn note_access(&mut self, inst: Value<'_>, is_at_start: bool) {
         let is_load = inst.op() == ir::Load;
-        let bits = if is_load { inst.ty() } else { inst.operand(at::Store::value).ty() }.bits();
+        let ty = if is_load { inst.ty() } else { inst.operand(at::Store::value).ty() };
+        let bits = ty.scalar().bits().map(|bits| u64::from(bits) * ty.lanes().unwrap_or(1));
         match counter_step(inst).filter(|_| is_at_start && bits == Some(32)) {
             Some(1) => self.increments = true,
             Some(_) => self.decrements = true,
