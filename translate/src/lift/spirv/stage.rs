@@ -139,7 +139,9 @@ impl<'m> Lifter<'m> {
         }
         let refusal = |feature| Err(Failure::unsupported(context.variable.inst, feature));
         // Each element of an array of blocks is captured in a buffer of its own.
-        let is_spread = |kind| kind == Decoration::Offset || kind == Decoration::XfbBuffer && ty.is_array();
+        let is_captured_array = ty.is_array()
+            && self.decorations.with_members(ty.without_arrays().id()).any(|it| it.kind == Decoration::Offset);
+        let is_spread = |kind| kind == Decoration::Offset || kind == Decoration::XfbBuffer && is_captured_array;
         if context.decorations.iter().any(|decorated| is_spread(decorated.kind)) {
             return refusal("transform feedback of structs and of arrays of blocks");
         }
