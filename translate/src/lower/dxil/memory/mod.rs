@@ -146,6 +146,8 @@ fn is_payload(space: u32) -> bool {
                 | S::CallableDataKHR
                 | S::IncomingCallableDataKHR
                 | S::HitAttributeKHR
+                | S::HitObjectAttributeEXT
+                | S::HitObjectAttributeNV
                 | S::TaskPayloadWorkgroupEXT
         )
     )

@@ -1,23 +1,20 @@
 //! The elements that each variable becomes: their semantics, types and interpolation.
 
+use spvdx_model::Id;
 use spvdx_model::dxil::{
     ComponentType as Component, InterpolationMode as Mode, Interpretation, Packing, SemanticKind as Kind, ShaderKind,
     SigPoint, SignatureElement, SignatureKind, Version,
 };
 use spvdx_model::spirv::{BuiltIn as B, Decoration, ExecutionMode, SourceLanguage};
-use spvdx_model::{Id, printable};
 
 use super::packing::{self, Origin, Rule};
 use super::{COLUMNS, Lowering, Place, ROWS, Shape, Signatures, Slot, Uses};
-use crate::hub::{EntryPoint, Marks, Scalar, StageVariable, space};
+use crate::hub::{EntryPoint, Scalar, StageVariable, space};
 use crate::lower::dxil::stages::factor_counts;
 use crate::{Result, SignaturePacking};
 
 const LONGEST_SEMANTIC: usize = 64;
-const TARGETS: u32 = 8;
 const DISTANCES: u32 = 8;
-/// By component.
-const LOCATED_SEMANTICS: [&str; COLUMNS as usize] = ["TEXCOORD", "TEXCOORD_Y", "TEXCOORD_Z", "TEXCOORD_W"];
 
 /// The built-ins that are elements at some point, each with the first shader model that has it.
 const SYSTEM_VALUES: [(B, Kind, u32); 24] = [
@@ -72,33 +69,33 @@ fn point_of(stage: ShaderKind, is_output: bool, variable: &StageVariable) -> Opt
         .filter(|point| point.is_output() == is_output)
 }
 
-fn interpretation(kind: Kind, point: SigPoint) -> Interpretation {
+pub(super) fn interpretation(kind: Kind, point: SigPoint) -> Interpretation {
     kind.interpretation(point, Version::LATEST_SHADER_MODEL)
 }
 
-fn is_system_value_at(kind: Kind, point: SigPoint) -> bool {
+pub(super) fn is_system_value_at(kind: Kind, point: SigPoint) -> bool {
     interpretation(kind, point).is_in_signature() && interpretation(kind, point) != Interpretation::Arbitrary
 }
 
-fn literal_of(variable: &StageVariable, decoration: Decoration) -> u32 {
+pub(super) fn literal_of(variable: &StageVariable, decoration: Decoration) -> u32 {
     variable.decorations.iter().find(|it| it.0 == decoration).and_then(|it| it.1.first().copied()).unwrap_or(0)
 }
 
 /// One variable at its point.
 #[derive(Clone, Copy)]
-struct Declared<'h> {
-    variable: &'h StageVariable,
-    point: SigPoint,
-    shape: Shape,
+pub(super) struct Declared<'h> {
+    pub(super) variable: &'h StageVariable,
+    pub(super) point: SigPoint,
+    pub(super) shape: Shape,
 }
 
-struct Declarer<'l, 'h> {
-    l: &'l mut Lowering<'h>,
-    entry: &'h EntryPoint,
+pub(super) struct Declarer<'l, 'h> {
+    pub(super) l: &'l mut Lowering<'h>,
+    pub(super) entry: &'h EntryPoint,
     rule: Rule,
-    signatures: Signatures,
+    pub(super) signatures: Signatures,
     /// Beside each element.
-    origins: [Vec<Origin>; 3],
+    pub(super) origins: [Vec<Origin>; 3],
 }
 
 pub fn declare<'h>(l: &mut Lowering<'h>, entry: &'h EntryPoint, uses: &Uses) -> Result<Signatures> {
@@ -126,7 +123,7 @@ pub fn declare<'h>(l: &mut Lowering<'h>, entry: &'h EntryPoint, uses: &Uses) -> 
 
 impl<'h> Declarer<'_, 'h> {
     /// Whether elements get the variables' semantics, and not one for each location.
-    fn is_named(&self) -> bool {
+    pub(super) fn is_named(&self) -> bool {
         self.rule != Rule::Locations
     }
 
@@ -173,7 +170,7 @@ impl<'h> Declarer<'_, 'h> {
         Ok(())
     }
 
-    fn blank(&self, declared: Declared<'_>, component_type: Component) -> SignatureElement {
+    pub(super) fn blank(&self, declared: Declared<'_>, component_type: Component) -> SignatureElement {
         let Declared { variable, point, .. } = declared;
         SignatureElement {
             point: Some(point),
@@ -214,7 +211,7 @@ impl<'h> Declarer<'_, 'h> {
     }
 
     /// Adds an element from a semantic index on, or from the next that is free, and gives its places row by row.
-    fn add(&mut self, mut element: SignatureElement, index: u32, origin: Origin) -> Vec<Place> {
+    pub(super) fn add(&mut self, mut element: SignatureElement, index: u32, origin: Origin) -> Vec<Place> {
         let signature = element.point.map_or(0, |point| point.signature() as usize);
         let elements = &mut self.signatures.elements[signature];
         let alike =
@@ -296,114 +293,6 @@ impl<'h> Declarer<'_, 'h> {
             self.add(SignatureElement { rows, columns, ..element.clone() }, index, origin)
         };
         Ok(parts.into_iter().flat_map(add).collect())
-    }
-
-    /// A variable with a location. Signatures have no 64-bit types, so those are pairs of words.
-    fn data(&mut self, declared: Declared<'_>, global: Id) -> Result<(Vec<Place>, bool)> {
-        let Declared { variable, point, shape } = declared;
-        // GLSL's stages need not agree on precision, and a module has either minimum precision or 16-bit types.
-        let is_relaxed =
-            self.is_named() && !self.l.has_native_16_bit && self.l.description.marks(global).has(Marks::RELAXED);
-        let place = variable.location.map(|location| [point.is_output().into(), location, variable.component]);
-        let is_boolean = place.is_some_and(|place| self.entry.direct3d.booleans.contains(&place));
-        let component_type = match variable.scalar {
-            Scalar::Bool | Scalar::Unsigned(32) if is_boolean => Component::I1,
-            Scalar::Float(32) if is_relaxed => Component::F16,
-            Scalar::Signed(32) if is_relaxed => Component::I16,
-            Scalar::Unsigned(32) if is_relaxed => Component::U16,
-            Scalar::Float(16) => Component::F16,
-            Scalar::Signed(16) => Component::I16,
-            Scalar::Unsigned(16) => Component::U16,
-            Scalar::Float(32) => Component::F32,
-            Scalar::Signed(32) => Component::I32,
-            other if matches!(other.bits(), 32 | 64) => Component::U32,
-            other => return Err(self.l.refuse(format!("type of an input or output: it has {} bits", other.bits()))),
-        };
-        let words = shape.lanes.saturating_mul(shape.scalar_bytes.div_ceil(4));
-        let (rows_each, columns) = (words.div_ceil(COLUMNS), words.min(COLUMNS));
-        let rows =
-            u32::try_from(shape.vectors.saturating_mul(rows_each.into())).ok().filter(|rows| (1..=ROWS).contains(rows));
-        let rows =
-            rows.ok_or_else(|| self.l.refuse(format!("signature's size: a variable of no rows, or over {ROWS}")))?;
-        let element = SignatureElement { rows, columns, ..self.blank(declared, component_type) };
-        let has_location = variable.location.is_some() || self.is_named() && point != SigPoint::PixelOut;
-        if !has_location || variable.component.saturating_add(columns) > COLUMNS {
-            return Err(self.l.refuse("inputs and outputs without a location"));
-        }
-        let is_by_row = point == SigPoint::PixelOut || point == SigPoint::VertexIn && !self.is_named();
-        let places = if is_by_row { self.whole_rows(declared, &element)? } else { self.one_element(declared, element) };
-        let per_vector = places.chunks((rows_each * columns) as usize);
-        Ok((per_vector.flat_map(|places| &places[..words as usize]).copied().collect(), !is_by_row && rows_each == 1))
-    }
-
-    fn one_element(
-        &mut self,
-        Declared { variable, point, .. }: Declared<'_>,
-        mut element: SignatureElement,
-    ) -> Vec<Place> {
-        let located = (LOCATED_SEMANTICS[variable.component as usize], variable.location.unwrap_or(0));
-        let named = variable.semantic.as_ref().filter(|_| self.is_named());
-        let (name, index) = named.map_or(located, |(name, index)| (name.as_str(), *index));
-        // What Vulkan has no built-in for at this point may still be a system value.
-        let kind = Kind::from_semantic(name);
-        let fits = match (kind, element.component_type, element.rows, element.columns) {
-            (Kind::ClipDistance | Kind::CullDistance, Component::F32, ..) => true,
-            (Kind::Position, Component::F32, 1, COLUMNS) => index == 0,
-            (Kind::Position | Kind::ClipDistance | Kind::CullDistance, ..) => false,
-            (_, Component::U32, 1, 1) => index == 0 && interpretation(kind, point) != Interpretation::TessFactor,
-            _ => false,
-        };
-        let elements = &self.signatures.elements[point.signature() as usize];
-        let is_new =
-            |other: &SignatureElement| (other.kind, other.stream, other.first_index()) != (kind, element.stream, index);
-        element.name = name.to_owned();
-        if fits
-            && is_system_value_at(kind, point)
-            && interpretation(kind, point).is_packed()
-            && elements.iter().all(is_new)
-        {
-            (element.name, element.kind) = (format!("SV_{kind}"), kind);
-        } else if interpretation(kind, point) != Interpretation::Arbitrary {
-            element.name.insert(0, '_');
-            self.l.warn(format!("{} cannot be a system value as this {point}: it is named _{0}", printable(name)));
-        }
-        self.add(element, index, Origin { location: variable.location, component: variable.component })
-    }
-
-    /// A render target or a vertex attribute is one row from its first column, whichever variables share it.
-    fn whole_rows(
-        &mut self,
-        Declared { variable, point, .. }: Declared<'_>,
-        like: &SignatureElement,
-    ) -> Result<Vec<Place>> {
-        let is_target = point == SigPoint::PixelOut;
-        let first = variable.location.unwrap_or(0).saturating_add(literal_of(variable, Decoration::Index));
-        if is_target && first.saturating_add(like.rows) > TARGETS {
-            return Err(self.l.refuse(format!("signature's size: Direct3D has {TARGETS} render targets")));
-        }
-        let (name, kind) =
-            if is_target { ("SV_Target", Kind::Target) } else { (LOCATED_SEMANTICS[0], Kind::Arbitrary) };
-        let (signature, mut places) = (point.signature() as usize, Vec::new());
-        for location in first..first.saturating_add(like.rows) {
-            let origin = Origin { location: Some(location), component: 0 };
-            let known = self.origins[signature].iter().position(|other| *other == origin);
-            let element = known.unwrap_or_else(|| {
-                self.add(SignatureElement { name: name.into(), kind, rows: 1, ..like.clone() }, location, origin)[0]
-                    .element
-            });
-            let (shared, columns) = (
-                &mut self.signatures.elements[signature][element],
-                variable.component..variable.component + like.columns,
-            );
-            shared.columns = shared.columns.max(columns.end);
-            if shared.component_type.is_float() != like.component_type.is_float()
-                || shared.component_type.bits() != like.component_type.bits()
-            {
-                return Err(self.l.refuse("types that differ within a location"));
-            }
-            places.extend(columns.map(|column| Place { element, row: 0, column }));
-        }
-        Ok(places)
     }
 
     /// Adds what Direct3D needs and the input has not declared.

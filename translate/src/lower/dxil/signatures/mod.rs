@@ -2,6 +2,7 @@
 
 mod access;
 mod elements;
+mod located;
 mod packing;
 mod usage;
 

@@ -283,7 +283,7 @@ pub fn pack(l: &mut Lowering<'_>, signatures: &mut Signatures, origins: &[Vec<Or
     if fits {
         Ok(())
     } else {
-        Err(l.refuse(format!("signature's size: its elements overlap, or need more rows than Direct3D has")))
+        Err(l.refuse("signature's size: its elements overlap, or need more rows than Direct3D has"))
     }
 }
 

@@ -106,6 +106,7 @@ fn number(entry: &EntryPoint, mode: Mode) -> Option<u32> {
 
 fn group(l: &mut Lowering<'_>, entry: &EntryPoint) -> Result {
     let size = entry.mode(Mode::LocalSize).and_then(|size| <[u32; 3]>::try_from(size).ok());
+    let size = size.filter(|size| !size.contains(&0));
     let threads @ [width, height, depth] = size.ok_or_else(|| l.refuse("stage's limits: the group has no size"))?;
     // Direct3D makes quads of four threads in a row only if the group is one row.
     let is_linear = entry.mode(Mode::DerivativeGroupLinearKHR).is_some() && width != 2 && (height, depth) != (1, 1);
