@@ -22,21 +22,17 @@ const DXIL_TRIPLE: &str = "dxil-ms-dx";
 /// Whether a text starts as LLVM IR does, and nothing in it says that it is DXIL.
 pub fn is_current(text: &str) -> bool {
     let mut lexer = Lexer::new(text);
-    let is_ir =
-        match [lexer.next_token(), lexer.next_token(), lexer.next_token()] {
-            [Token::Word("define" | "declare"), ..]
-            | [Token::Word("target"), Token::Word("triple" | "datalayout"), _] => true,
-            [
-                Token::Word("source_filename") | Token::Global(_) | Token::Comdat(_) | Token::MetadataName(_),
-                Token::Word("="),
-                _,
-            ] => true,
-            [Token::Local(_), Token::Word("="), Token::Word("type")]
-            | [Token::Word("!"), Token::Integer(_), Token::Word("=")] => true,
-            [Token::Word("module"), Token::Word("asm"), _]
-            | [Token::Word("attributes"), Token::AttributeGroup(_), _] => true,
-            _ => false,
-        };
+    let is_ir = matches!(
+        [lexer.next_token(), lexer.next_token(), lexer.next_token()],
+        [Token::Word("define" | "declare"), ..]
+            | [Token::Word("target"), Token::Word("triple" | "datalayout"), _]
+            | [Token::Word("module"), Token::Word("asm"), _]
+            | [Token::Word("attributes"), Token::AttributeGroup(_), _]
+            | [Token::Word("source_filename") | Token::Global(_) | Token::Comdat(_), Token::Word("="), _]
+            | [Token::MetadataName(_), Token::Word("="), _]
+            | [Token::Local(_), Token::Word("="), Token::Word("type")]
+            | [Token::Word("!"), Token::Integer(_), Token::Word("=")]
+    );
     is_ir && version_of(text) != Some(Version::DXIL)
 }
 
