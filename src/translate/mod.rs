@@ -5,9 +5,10 @@ mod output;
 mod source;
 
 use spvdx_model::Module;
+use spvdx_model::spirv::{HEADER_WORDS, shape};
 use spvdx_translate::{Binding, Failure};
 
-use crate::{Error, Format, Location, Options, Report, Validator};
+use crate::{Error, Format, Location, Options, Report, Severity, Validator};
 pub use options::{Target, TranslateOptions};
 use source::Source;
 
@@ -69,8 +70,24 @@ pub fn translate(bytes: &[u8], target: Target, options: &TranslateOptions) -> Re
         TranslateError::Internal { output: Some(ref own), .. } if target == Target::Spirv && source.is_spirv() => {
             output::inherited_fault(bytes, &own.0, options).unwrap_or(error)
         }
+        TranslateError::Internal { output: Some(ref own), .. } if target == Target::Spirv => {
+            spelled_fault(&source, &own.0, &inner).unwrap_or(error)
+        }
         other => other,
     })
+}
+
+/// For SPIR-V output that is not valid: the refusal, if the first fault is in what LLVM IR spells out as SPIR-V.
+fn spelled_fault(source: &Source, output: &Report, options: &spvdx_translate::Options) -> Option<TranslateError> {
+    let fault = output.diagnostics.iter().find(|fault| fault.severity == Severity::Error)?;
+    let module = output::lower(source.lift(Target::Spirv, options).ok()?, Target::Spirv, options).ok()?.module;
+    let mut end = HEADER_WORDS;
+    let inst = module.insts().find(|inst| {
+        end += 1 + usize::from(shape(inst.op()).leading_ids) + inst.operand_count();
+        end * size_of::<u32>() > fault.location.offset
+    })?;
+    let feature = format!("SPIR-V that the input spells out and that is not valid: {}", fault.message);
+    source.spells_out(inst).then(|| explain(Failure::Unsupported { feature, offset: inst.offset() }, source))
 }
 
 fn explain(failure: Failure, source: &Source) -> TranslateError {

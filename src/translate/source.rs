@@ -1,7 +1,7 @@
 //! The input of a translation: reads it, checks it, lifts it, and finds places in it.
 
 use spvdx_model::dxil::PartName;
-use spvdx_model::llvm::{Version, debug_calls_to_records, named_metadata};
+use spvdx_model::llvm::{Value, Version, debug_calls_to_records, named_metadata};
 use spvdx_model::strip::llvm::remove_debug_info;
 use spvdx_model::{InstRef, Malformed, Module};
 use spvdx_translate::hub::Hub;
@@ -71,6 +71,12 @@ impl Source {
 
     pub fn is_spirv(&self) -> bool {
         self.module.spirv().is_some()
+    }
+
+    /// Whether an instruction of the output is the input's own `__spirv_*` call or decoration.
+    pub fn spells_out(&self, output: InstRef<'_>) -> bool {
+        let mut origins = self.module.insts().filter(|inst| inst.offset() == output.offset()).map(Value);
+        origins.any(|origin| spvdx_translate::lift::llvm::spells_out(origin, output.role()))
     }
 
     /// As LLVM does, it drops debug information that is wrong.

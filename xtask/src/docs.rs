@@ -1,5 +1,6 @@
 //! The pages of the manual that are generated from the code's own tables.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use anyhow::{Context, Result};
@@ -7,6 +8,7 @@ use spvdx::{Rule, Severity};
 use spvdx_model::dxil::OPERATIONS;
 use spvdx_translate::lift::dxil::{Outcome, outcome};
 use spvdx_translate::lower;
+use spvdx_translate::opencl;
 
 use crate::generated::Generated;
 
@@ -31,7 +33,39 @@ pub fn generate() -> Result<Vec<Generated>> {
     }
     pages.push(("docs/rules/README.md".to_owned(), index));
     pages.push(("docs/operations.md".to_owned(), operations_page()?));
+    pages.push(("docs/built-ins.md".to_owned(), built_ins_page()?));
     Ok(pages)
+}
+
+fn built_ins_page() -> Result<String> {
+    let mut page = format!(
+        "{MARK}\n\n# Built-in functions\n\nWhat `spvdx translate` makes of OpenCL C's functions in a [kernel](kernels.md). In a \
+         name, `*` stands for a part that\nvaries and `#` for a number of lanes. An atomic function may leave out \
+         `_explicit`.\n\n| Function | In SPIR-V |\n|---|---|\n"
+    );
+    let mut functions = BTreeMap::<_, BTreeSet<_>>::new();
+    let mut add = |name, spirv: String| functions.entry(name).or_default().insert(spirv);
+    for row in opencl::rows() {
+        add(row.name, format!("`{}`", row.operation));
+    }
+    for (name, built_in, _) in opencl::WORK_ITEM_FUNCTIONS {
+        add(name, format!("`BuiltIn {built_in}`"));
+    }
+    for (expansion, &name) in opencl::EXPANSIONS.iter().flat_map(|it| it.names.iter().map(move |name| (it, name))) {
+        let operations: Vec<_> = expansion.operations.iter().map(|operation| format!("`{operation}`")).collect();
+        add(
+            name,
+            if operations.is_empty() {
+                "plain code".to_owned()
+            } else {
+                format!("code with {}", operations.join(" or "))
+            },
+        );
+    }
+    for (name, spirv) in functions {
+        writeln!(page, "| `{name}` | {} |", Vec::from_iter(spirv).join(", "))?;
+    }
+    Ok(page)
 }
 
 fn operations_page() -> Result<String> {

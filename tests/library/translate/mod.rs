@@ -4,3 +4,4 @@ mod dxil_interface;
 mod dxil_resources;
 mod dxil_stages;
 mod from_spirv;
+mod kernels;

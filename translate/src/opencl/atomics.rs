@@ -1,7 +1,7 @@
 //! LLVM's atomic instructions against SPIR-V's, in OpenCL's memory model.
 
 use spvdx_model::llvm::{Value, at, int_predicate as int, op as ir, ordering, rmw, scope};
-use spvdx_model::spirv::{MemorySemantics as Semantics, Scope, op};
+use spvdx_model::spirv::{Class, MemorySemantics as Semantics, Scope, op};
 use spvdx_model::{Id, Op};
 
 use super::memory_order::{self as order, ORDER_BITS};
@@ -163,7 +163,8 @@ fn ordering_of(semantics: Value<'_>, can_acquire: bool, can_release: bool) -> Op
 
 /// None for an instruction that LLVM lacks, or whose scope or semantics are no constants.
 pub fn native_as_atomic(out: &mut Emitter, inst: Value<'_>) -> Option<Step> {
-    let Operation::Core(opcode) = Operation::of(inst.0)? else { return None };
+    let is_atomic = |it: &Operation| it.class() == Some(Class::Atomic) || *it == op::MemoryBarrier.into();
+    let Operation::Core(opcode) = Operation::of(inst.0).filter(is_atomic)? else { return None };
     let argument = |position| Operation::argument(inst.0, position - usize::from(opcode == op::MemoryBarrier));
     let scope = SCOPES.iter().find(|row| argument(1).int() == Some(row.1.0.into()))?.0;
     let ordering = ordering_of(argument(2), opcode != op::AtomicStore, opcode != op::AtomicLoad)?;
@@ -173,7 +174,7 @@ pub fn native_as_atomic(out: &mut Emitter, inst: Value<'_>) -> Option<Step> {
     }
     let (pointer, mut value, type_id) = (argument(0).result().0, argument(3).result(), inst.type_id());
     let moved = if opcode == op::AtomicStore { argument(3).ty() } else { inst.ty() };
-    let alignment = out.description.data_layout.size(moved) as u32;
+    let alignment = out.description.data_layout.size(Some(moved).filter(|it| it.bits() > Some(1))?) as u32;
     let access = |value: Id, last: &[u32]| [&[pointer, value.0, alignment, 0, ordering, scope], last].concat();
     let operation = match opcode {
         op::AtomicLoad => {
@@ -193,11 +194,6 @@ pub fn native_as_atomic(out: &mut Emitter, inst: Value<'_>) -> Option<Step> {
             value = out.number(type_id, 1);
             if opcode == op::AtomicIIncrement { rmw::ADD } else { rmw::SUB }
         }
-        op::AtomicFAddEXT if argument(3).op() == ir::FNeg => {
-            value = argument(3).id(at::FNeg::value);
-            rmw::FSUB
-        }
-        op::AtomicExchange if moved.is_vector() => return None,
         _ => rmw_of(opcode)?,
     };
     Some(Step::Replace(out.emit(ir::AtomicRmw, type_id, &access(value, &[operation]))))

@@ -36,6 +36,8 @@ pub fn pointee(out: &mut Emitter, inst: InstRef<'_>, position: usize) -> Option<
         },
         Operation::Core(op::AtomicFlagTestAndSet | op::AtomicFlagClear) => out.int_type(32),
         Operation::Core(op::AtomicStore) => last,
+        Operation::Core(op::Store) if position == 0 => type_of(1),
+        Operation::Core(op::Load) => result,
         _ if operation.class() == Some(Class::Atomic) => result,
         Operation::Core(op::SubgroupBlockReadINTEL) => scalar(out, result),
         Operation::Core(op::SubgroupBlockWriteINTEL) => scalar(out, last),

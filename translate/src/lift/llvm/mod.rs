@@ -55,6 +55,15 @@ pub fn lift(module: &Module, options: &Options) -> Result<Hub> {
     lifter.finish(&layout)
 }
 
+/// Whether an instruction or a symbol gives SPIR-V with that role as it is, in metadata or as a `__spirv_*` call.
+pub fn spells_out(origin: Value<'_>, role: spvdx_model::Role) -> bool {
+    if role == spvdx_model::Role::Annotation {
+        return origin.attachments().any(|(kind, _)| kind.starts_with(b"spirv."));
+    }
+    let name = origin.as_call().map(|call| crate::opencl::plain_name(call.callee_name()));
+    name.is_some_and(|name| name.starts_with(crate::llvm_ir::calls::PREFIX.as_bytes()))
+}
+
 /// The architecture of the triple, without a version of SPIR-V.
 fn architecture(module: &Module) -> &[u8] {
     let whole = llvm::triple(module).split(|&byte| byte == b'-').next().unwrap_or_default();
@@ -62,7 +71,7 @@ fn architecture(module: &Module) -> &[u8] {
 }
 
 fn is_shader(module: &Module) -> bool {
-    matches!(architecture(module), b"spirv" | b"dxil")
+    matches!(architecture(module), b"spirv" | b"dxil") && !symbols(module).any(kernel::is_entry_point)
         || named_metadata(module, records::ENTRY_POINTS).is_some()
         || symbols(module).any(|symbol| symbol.attributes().text("hlsl.shader").is_some())
 }

@@ -52,7 +52,14 @@ fn spec_constant<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
     let id = site.call.argument(0).int().filter(|_| site.call.argument(1).role() == Role::Constant);
     let id = id.ok_or_else(|| l.unsupported("specialisation constants whose id or default is not constant"))? as u32;
     l.out.description.spec_names.entry(id).or_default();
-    Ok(l.out.emit(ir::SpecConstant, site.ty, &[id, site[1].0]))
+    // C++ passes a `bool` as a byte.
+    let default = site
+        .call
+        .argument(1)
+        .int()
+        .filter(|_| l.out.ty(site.ty).is_int())
+        .map_or(site[1], |bits| l.out.number(site.ty, bits));
+    Ok(l.out.emit(ir::SpecConstant, site.ty, &[id, default.0]))
 }
 
 fn read_built_in<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {

@@ -78,6 +78,7 @@ impl<'m> Lifter<'m> {
             }
             (op::AtomicIIncrement, _) => (rmw::ADD, self.out.number(type_id, 1)),
             (op::AtomicIDecrement, _) => (rmw::SUB, self.out.number(type_id, 1)),
+            (op::AtomicFAddEXT, _) if code.arg(3).op() == op::FNegate => (rmw::FSUB, self.value(code.arg(3).arg(0))?),
             (_, Some(row)) => (row.0, self.value(code.arg(3))?),
             (_, None) => return self.native(code, type_id),
         };

@@ -74,10 +74,13 @@ impl<'h> Lowering<'h> {
     pub(super) fn describe_module(&mut self) -> Result {
         let description = self.description;
         let (mut entries, mut modes) = (Vec::new(), Vec::new());
+        let lists_modes = description.is_kernel && super::kernel::metadata::lists_modes(description);
         for entry in &description.entry_points {
             let function = self.value(self.def(entry.function))?;
             if description.is_kernel {
-                modes.extend(entry.modes.iter().filter_map(|mode| self.kernel_mode(function, mode)));
+                modes.extend(
+                    entry.modes.iter().filter(|_| lists_modes).filter_map(|mode| self.kernel_mode(function, mode)),
+                );
             } else if std::ptr::eq(self.entry_points[&entry.function], entry) {
                 modes.extend(entry.modes.iter().map(|mode| records::write_mode(&mut self.out, function, mode)));
             }

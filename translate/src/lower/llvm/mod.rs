@@ -69,7 +69,8 @@ fn target(description: &Description, options: &Options) -> Target {
     } else {
         format!("spirv1.6-unknown-vulkan1.3-{}", stage.unwrap_or("library"))
     };
-    Target { triple, layout: layout::text(description.data_layout, description.is_kernel) }
+    let program_space = if kernel::amdgcn::is_spirv_target(description, options) { "-P4" } else { "" };
+    Target { triple, layout: layout::text(description.data_layout, description.is_kernel) + program_space }
 }
 
 fn prepare(mut hub: Hub, target: &Target, options: &Options) -> Result<Hub> {

@@ -68,10 +68,16 @@ pub fn read_texel(out: &mut Emitter, request: Request<'_>) -> Option<Id> {
     }
     let float = out.float_type(32);
     let base_level = [out.zero(float)];
+    // OpenCL C has four lanes in place of three.
+    let three_lanes = |&gradient| {
+        let lanes = out.lanes(gradient);
+        if lanes.len() > 3 { out.vector(&lanes[..3]) } else { gradient }
+    };
+    let gradients: Vec<_> = extra.iter().filter(|_| extra.len() == 2).map(three_lanes).collect();
     let (mask, extra) = match extra {
         [] => (Operands::Lod, &base_level[..]),
         [_] => (Operands::Lod, extra),
-        [_, _] => (Operands::Grad, extra),
+        [_, _] => (Operands::Grad, &gradients[..]),
         _ => return None,
     };
     let sampled_type = out.native_type(op::TypeSampledImage, &[request.ty(0).result()]);
@@ -154,7 +160,7 @@ pub fn write_texel(writer: &mut Writer, out: &mut Emitter, inst: InstRef<'_>) ->
     }
     arguments.push(coordinate(out, Operation::argument(inst, 1), image)?);
     for &value in extras.values.iter().filter(|_| !is_base_level) {
-        arguments.push(signed(value)?);
+        arguments.push(if value.ty().lanes() == Some(3) { coordinate(out, value, image)? } else { signed(value)? });
     }
     let result = if is_widened { texel.scalar() } else { texel };
     let name = format!("read_image{}", extras.suffix(texel)?);

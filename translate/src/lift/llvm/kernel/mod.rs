@@ -70,7 +70,10 @@ impl<'m> Lifter<'m> {
             }
         }
         let forbids_contraction = named_metadata(self.module, kernel::CONTRACTION).is_none()
-            && self.module.insts().any(|inst| inst.op() == op::FMul && Value(inst).flags() & flag::ALLOW_CONTRACT == 0);
+            && self.module.insts().any(|inst| {
+                matches!(inst.op(), op::FMul | op::FDiv | op::FAdd | op::FSub)
+                    && Value(inst).flags() & flag::ALLOW_CONTRACT == 0
+            });
         for function in symbols(self.module).filter(|&it| is_entry_point(it) && !it.is_declaration()) {
             let (id, name) = (self.constant(function.value())?, function.value().name_text().into_owned());
             let mut entry = EntryPoint::new(id, name, ExecutionModel::Kernel);

@@ -20,6 +20,11 @@ pub fn is_target(description: &Description, options: &Options) -> bool {
         && options.triple.as_ref().map_or(description.is_amdgcn, |triple| triple.starts_with("amdgcn"))
 }
 
+/// Whether it is AMD's flavour of SPIR-V, whose code is in the generic address space.
+pub fn is_spirv_target(description: &Description, options: &Options) -> bool {
+    description.is_kernel && options.triple.as_deref() == Some("spirv64-amd-amdhsa")
+}
+
 /// Whether a kernel's parameter is an argument by value in private memory, where amdgcn cannot pass one.
 pub fn is_private_copy(hub: &Hub, parameter: Value<'_>) -> bool {
     parameter.ty().address_space() == Some(space::FUNCTION)
@@ -82,6 +87,10 @@ pub fn prepare(mut hub: Hub) -> Result<Hub> {
                 return Ok(());
             }
             out.map(inst, |out, inst| {
+                // There is no library to give OpenCL C's atomic functions.
+                if let Some(step) = crate::opencl::native_as_atomic(out, Value(inst)) {
+                    return Ok(step);
+                }
                 let Some(&(function, ty)) = retyped.get(&inst.id(0)).filter(|_| inst.op() == op::Call) else {
                     return Ok(Step::Keep);
                 };

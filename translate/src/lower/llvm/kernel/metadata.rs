@@ -6,15 +6,24 @@ use spvdx_model::spirv::{
     AddressingModel, Decoration, ExecutionMode, FunctionParameterAttribute as Attribute, MemoryModel, SourceLanguage,
 };
 
-use crate::hub::{EntryPoint, ImageType, space};
+use crate::hub::{Description, EntryPoint, ImageType, space};
 use crate::llvm_ir::kernel::{self, ATTRIBUTES, HINTED_SCALARS, MODES};
 use crate::llvm_ir::records;
 use crate::lower::llvm::Lowering;
 use crate::opencl;
 
 /// Whether a mode is an attachment of the function, and so not in the module's list.
-pub fn is_attached(mode: ExecutionMode) -> bool {
+fn is_attached(mode: ExecutionMode) -> bool {
     MODES.iter().any(|row| row.0 == mode) || matches!(mode, ExecutionMode::VecTypeHint | ExecutionMode::LocalSizeId)
+}
+
+/// A module without a list and without [`kernel::CONTRACTION`] says that no kernel contracts. Khronos' translator would
+/// repeat that mode if it were listed too.
+pub fn lists_modes(description: &Description) -> bool {
+    description.entry_points.iter().any(|entry| {
+        let mut listed = entry.modes.iter().map(|mode| mode.0).filter(|&mode| !is_attached(mode));
+        listed.next() != Some(ExecutionMode::ContractionOff) || listed.next().is_some()
+    })
 }
 
 /// Whether a decoration of a parameter or a result is an attribute.

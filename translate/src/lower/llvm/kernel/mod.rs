@@ -6,37 +6,15 @@ pub(super) mod metadata;
 mod natives;
 
 use rustc_hash::FxHashMap;
-use spvdx_model::llvm::{Symbol, Value, Version, at, linkage, op, symbols};
-use spvdx_model::spirv::Class;
+use spvdx_model::llvm::{Symbol, at, linkage, op, symbols};
 
-use crate::hub::{Hub, Operation, Step};
+use crate::hub::Hub;
 use crate::{Options, Result, opencl, passes};
-
-/// The first LLVM with an `atomicrmw` on vectors.
-const VECTOR_ATOMICS: Version = Version(19);
 
 pub fn prepare(mut hub: Hub, options: &Options) -> Result<Hub> {
     let is_amdgcn = amdgcn::is_target(&hub.description, options);
     free_kernel_names(&mut hub);
     hub = passes::wrap_kernels(hub, |hub, parameter| is_amdgcn && amdgcn::is_private_copy(hub, parameter))?;
-    // OpenCL C has no functions for these types, and amdgcn has no library.
-    let is_for_llvm = |inst: Value<'_>| {
-        let (operation, ty) = (Operation::of(inst.0), Operation::arguments(inst.0).next_back().map(Value::ty));
-        let is_rare =
-            || inst.ty().is_vector() || [Some(inst.ty()), ty].iter().flatten().any(|it| it.op() == op::TypeBFloat);
-        match operation.and_then(Operation::class) {
-            Some(Class::Atomic) if inst.ty().is_vector() => Version(options.llvm_version) >= VECTOR_ATOMICS,
-            Some(Class::Atomic) => is_amdgcn || is_rare(),
-            _ => is_amdgcn && operation == Some(spvdx_model::spirv::op::MemoryBarrier.into()),
-        }
-    };
-    if hub.module.insts().any(|inst| inst.op() == op::Native && is_for_llvm(Value(inst))) {
-        hub = hub.map(|out, inst| {
-            let step = (inst.op() == op::Native && is_for_llvm(Value(inst)))
-                .then(|| opencl::native_as_atomic(out, Value(inst)));
-            Ok(step.flatten().unwrap_or(Step::Keep))
-        })?;
-    }
     if is_amdgcn {
         hub = amdgcn::prepare(hub)?;
     }

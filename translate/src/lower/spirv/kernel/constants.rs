@@ -1,11 +1,11 @@
 //! Constants, globals and the addresses of functions, each emitted when it is first used.
 
-use spvdx_model::llvm::{Symbol, Value, at, linkage, op as ir};
+use spvdx_model::llvm::{Symbol, Type, Value, at, linkage, op as ir};
 use spvdx_model::spirv::{Decoration, Extension, LinkageType, StorageClass, op};
 use spvdx_model::{Id, Op, limits};
 
 use crate::Result;
-use crate::hub::space;
+use crate::hub::{ImageType, space};
 use crate::llvm_ir::kernel::EMBEDDED_MODULE;
 use crate::lower::spirv::Lowering;
 use crate::lower::spirv::functions::plain_name;
@@ -14,6 +14,15 @@ use crate::lower::spirv::out::{with_string, words};
 
 /// How many initialisers may wait for one another's globals.
 const MOST_OPEN_INITIALISERS: usize = 200;
+
+/// Whether it is an opaque type, such as an image, that has no null value.
+fn lacks_null(ty: Type<'_>) -> bool {
+    let opaque =
+        ImageType::opcode_of(ty).filter(|_| !ty.arg(at::TypeNative::operands).exists() || ImageType::of(ty).is_some());
+    opaque.is_some_and(|opcode| {
+        !matches!(opcode, op::TypeEvent | op::TypeDeviceEvent | op::TypeReserveId | op::TypeQueue)
+    })
+}
 
 impl Lowering<'_> {
     /// A constant, a global or a function, as a value.
@@ -46,6 +55,7 @@ impl Lowering<'_> {
         let (type_id, count) = (self.type_id(value.ty())?, value.ty().length().unwrap_or(0) as usize);
         let parts = match value.op() {
             ir::Undef | ir::Poison => return Ok(self.out.undef(type_id)),
+            ir::ConstantNull if lacks_null(value.ty()) => return Ok(self.out.undef(type_id)),
             ir::ConstantNull => return Ok(self.out.null(type_id)),
             ir::ConstantInt if value.ty().bits() > Some(64) => {
                 let words = (0..value.ty().bits().unwrap_or(0).div_ceil(32) as usize).map(|index| value.word(index));
@@ -85,7 +95,7 @@ impl Lowering<'_> {
 
     fn constant_expression(&mut self, value: Value<'_>) -> Result<Id> {
         let (opcode, first) = value.operation();
-        let is_whole = |ty: spvdx_model::llvm::Type| ty.int_bits().is_none_or(|bits| self.container_bits(bits) == bits);
+        let is_whole = |ty: Type| ty.int_bits().is_none_or(|bits| self.container_bits(bits) == bits);
         let own = match opcode {
             _ if !is_whole(value.ty()) || !is_whole(value.operand(first).ty()) => op::Nop,
             ir::GetElementPtr => return self.offset(value),
@@ -120,6 +130,7 @@ impl Lowering<'_> {
     }
 
     fn global(&mut self, global: Symbol<'_>) -> Result<Id> {
+        let user = std::mem::replace(&mut self.out.offset, global.offset() as u32);
         let class = self.storage_class(global.value().ty())?;
         if matches!(class, StorageClass::Function | StorageClass::Generic) {
             return Err(
@@ -152,6 +163,7 @@ impl Lowering<'_> {
             }
             None => self.link(global, id)?,
         }
+        self.out.offset = user;
         Ok(id)
     }
 

@@ -30,7 +30,9 @@ impl<'h> Lowering<'h> {
         let operation = Operation::of(inst.0).ok_or_else(|| Failure::Internal(format!("{:?} is unknown", inst.0)))?;
         let (opcode, mut operands) = match operation {
             Operation::Core(op::LifetimeStart | op::LifetimeStop) => return self.lifetime(inst, operation),
-            Operation::Core(op::UntypedAccessChainKHR) => return self.matrix_component(inst),
+            Operation::Core(op::UntypedAccessChainKHR) if Operation::arguments(inst.0).len() == 3 => {
+                return self.matrix_component(inst);
+            }
             Operation::Core(opcode) => (opcode, Vec::new()),
             Operation::Extended(set, number) => {
                 let name = with_string(&[], set.info().import.as_bytes());
@@ -46,6 +48,9 @@ impl<'h> Lowering<'h> {
         }
         if opcode == op::CopyMemorySized && self.version < Version::V1_4 {
             merge_memory_operands(&mut operands);
+        }
+        if matches!(opcode, op::ImageRead | op::ImageWrite) {
+            self.drop_first_level(opcode, &mut operands)?;
         }
         let (has_result, has_type) = opcode_info(opcode).map_or((true, true), |info| (info.has_result, info.has_type));
         if !has_result {
@@ -69,6 +74,22 @@ impl<'h> Lowering<'h> {
     fn image_operands(&self, mask: u32) -> u32 {
         let is_old = self.options.spirv_version.is_some_and(|version| version < Version::V1_4);
         if is_old { mask & !(ImageOperands::SignExtend.0 | ImageOperands::ZeroExtend.0) } else { mask }
+    }
+
+    /// Only an instruction that samples has a level in a kernel.
+    fn drop_first_level(&self, opcode: Op, operands: &mut Vec<u32>) -> Result {
+        let mask = if opcode == op::ImageWrite { 3 } else { 2 };
+        if let [bits, level, ..] = operands[mask.min(operands.len())..]
+            && ImageOperands(bits).has(ImageOperands::Lod)
+        {
+            let level = self.out.def(Id(level));
+            if level.op() != op::Constant || level.word(0) != 0 {
+                return Err(self.unsupported(format!("mipmap levels without a sampler: {opcode} cannot name one")));
+            }
+            operands[mask] &= !ImageOperands::Lod.0;
+            operands.remove(mask + 1);
+        }
+        Ok(())
     }
 
     fn kernel_argument(&mut self, inst: Value<'h>, opcode: Op, position: usize) -> Result<Id> {

@@ -74,7 +74,7 @@ fn instruction(inst: InstRef<'_>, need: &mut dyn FnMut(C)) {
             _ => Some(C::LongVectorEXT),
         },
         op::TypeImage => return image(inst, need),
-        op::ImageSampleExplicitLod | op::ImageRead | op::ImageWrite => has_level(inst).then_some(C::ImageMipmap),
+        op::ImageSampleExplicitLod => has_level(inst).then_some(C::ImageMipmap),
         op::Decorate => decoration(inst),
         op::Dot if is_bfloat(inst.type_def()) => Some(C::BFloat16DotProductKHR),
         op::SDot | op::UDot | op::SUDot | op::SDotAccSat | op::UDotAccSat | op::SUDotAccSat => {
@@ -123,8 +123,7 @@ fn image(ty: InstRef<'_>, need: &mut dyn FnMut(C)) {
 
 /// Whether it names a level other than the first.
 fn has_level(inst: InstRef<'_>) -> bool {
-    let mask = if inst.op() == op::ImageWrite { 3 } else { 2 };
-    let (operands, level) = (ImageOperands(inst.word(mask)), inst.arg(mask + 1));
+    let (operands, level) = (ImageOperands(inst.word(2)), inst.arg(3));
     let is_zero = matches!(level.op(), op::Constant | op::ConstantNull) && level.word(0) == 0;
     operands.has(ImageOperands::Grad) || operands.has(ImageOperands::Lod) && !is_zero
 }

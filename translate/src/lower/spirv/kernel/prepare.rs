@@ -129,14 +129,18 @@ fn access_by_bytes(out: &mut Emitter, inst: Value<'_>) -> Result<Step> {
 fn find_parameter_pointees(hub: &mut Hub) {
     let (mut found, mut taken) = (FxHashMap::default(), Vec::new());
     for inst in hub.module.insts().map(Value) {
+        let pointer = if inst.op() == ir::Native { Operation::argument(inst.0, 0) } else { inst.operand(0) };
         let accessed = match inst.op() {
+            ir::Native => {
+                Type(hub.module.def(*hub.description.argument_pointees.get(&(inst.result(), 0)).unwrap_or(&Id::NONE)))
+            }
             ir::Load => inst.ty(),
             ir::Store => inst.operand(at::Store::value).ty(),
             ir::GetElementPtr => Type(inst.arg(at::GetElementPtr::source_type)),
             _ => Type(hub.module.def(Id::NONE)),
         };
-        if accessed.scalar().bits() > Some(1) && !lacks_vector(accessed) && inst.arg(0).op() == ir::Parameter {
-            found.entry(inst.id(0)).or_insert(accessed.result());
+        if accessed.scalar().bits() > Some(1) && !lacks_vector(accessed) && pointer.op() == ir::Parameter {
+            found.entry(pointer.result()).or_insert(accessed.result());
         }
         if inst.role() != Role::Metadata && inst.op() != ir::Native {
             let operands = if inst.op() == ir::Call { Call(inst.0).first_argument() } else { 0 };

@@ -88,7 +88,7 @@ pub fn declare(module: &Module, input: &Description, options: &Options) -> Resul
     let mut start = 0;
     for inst in module.insts() {
         let end = start + inst.operand_count();
-        declared.push_pooled(inst.op(), inst.type_id(), inst.result(), start..end, 0);
+        declared.push_pooled(inst.op(), inst.type_id(), inst.result(), start..end, inst.offset() as u32);
         start = end;
     }
     Ok(declared)
