@@ -34,7 +34,7 @@ fn symbol<'m>(module: &'m Module, name: &str) -> Symbol<'m> {
 }
 
 /// What one of LLVM's tools writes for an input, unless it fails or warns.
-fn llvm_tool(command: &[&str], input: &[u8]) -> Result<Vec<u8>, String> {
+pub fn llvm_tool(command: &[&str], input: &[u8]) -> Result<Vec<u8>, String> {
     let mut file = tempfile::tempfile().unwrap();
     file.write_all(input).and_then(|()| file.rewind()).unwrap();
     let output = Command::new(command[0]).args(&command[1..]).stdin(file).output().expect("LLVM is on PATH");

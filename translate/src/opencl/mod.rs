@@ -39,7 +39,7 @@ fn remove_unused(module: &mut Module, candidates: &[Id]) {
     let (mut is_candidate, mut is_used) = (module.id_map::<bool>(), module.id_map::<bool>());
     candidates.iter().for_each(|&id| *is_candidate.entry(id) = true);
     let mut pending = Vec::new();
-    for inst in module.insts().filter(|inst| !is_candidate.get(inst.result())) {
+    for inst in module.insts().filter(|inst| !is_candidate.get(inst.result()) && inst.op() != op::DebugVariable) {
         inst.for_each_id(|_, id| pending.extend(is_candidate.get(id).then_some(id)));
     }
     while let Some(id) = pending.pop() {

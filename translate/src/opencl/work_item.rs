@@ -224,7 +224,11 @@ impl Loads {
         let accesses: FxHashMap<_, _> =
             loads.filter_map(|it| Some((it.result(), Access::of(Value(it), layout, is_built_in)?))).collect();
         let mut is_used_whole = hub.module.id_map::<bool>();
-        for inst in hub.module.insts().filter(|inst| !accesses.is_empty() && inst.op() != ir::ExtractElement) {
+        for inst in hub
+            .module
+            .insts()
+            .filter(|inst| !accesses.is_empty() && !matches!(inst.op(), ir::ExtractElement | ir::DebugVariable))
+        {
             inst.for_each_id(|_, id| *is_used_whole.entry(id) = true);
         }
         Self { accesses, is_used_whole }

@@ -298,7 +298,7 @@ impl Repeater<'_> {
         inst.for_each_id(|position, id| {
             let source = self.body.module.def(id);
             if depth == 0
-                || inst.op() == ir::Phi
+                || matches!(inst.op(), ir::Phi | ir::DebugVariable)
                 || !is_repeatable(source)
                 || self.body.block_of(id) == Some(self.block)
             {

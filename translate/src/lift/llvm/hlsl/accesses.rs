@@ -53,7 +53,8 @@ pub fn settle(hub: Hub, texels: &FxHashMap<Id, Texels>) -> Result<Hub> {
 fn unread_variables(hub: &Hub) -> FxHashSet<Id> {
     let is_private = |it: &Value| it.op() == op::Global && it.ty().address_space() == Some(space::PRIVATE);
     let mut unread: FxHashSet<_> = hub.module.insts().map(Value).filter(is_private).map(|it| it.result()).collect();
-    for inst in hub.module.insts().filter(|inst| !matches!(inst.role(), Role::Metadata | Role::Type)) {
+    let code = hub.module.insts().filter(|inst| inst.op() != op::DebugVariable);
+    for inst in code.filter(|inst| !matches!(inst.role(), Role::Metadata | Role::Type)) {
         inst.for_each_id(|position, id| {
             let pointer = Value(hub.module.def(id));
             let is_read = position > 0 || !matches!(inst.op(), op::Store | op::GetElementPtr);

@@ -83,7 +83,8 @@ impl Blocks {
     pub fn open(&self, out: &mut Emitter, handles: &mut Handles, body: Body<'_>) -> Pointers {
         let mut used = BTreeSet::new();
         if !self.0.is_empty() {
-            body.insts().for_each(|inst| inst.for_each_id(|_, id| used.extend(self.0.contains_key(&id).then_some(id))));
+            let code = body.insts().filter(|inst| inst.op() != op::DebugVariable);
+            code.for_each(|inst| inst.for_each_id(|_, id| used.extend(self.0.contains_key(&id).then_some(id))));
         }
         let open = |global| {
             let Member { buffer, offset, .. } = self.0[&global];

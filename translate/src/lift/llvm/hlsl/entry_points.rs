@@ -140,7 +140,9 @@ impl Hlsl<'_> {
         let variables = &description.stage_variables;
         for (entry, &source) in description.entry_points.iter_mut().zip(&self.entries) {
             let Some(function) = functions.opened_by(module.def(entry.function)) else { continue };
-            let code = || module.range(function.insts.clone());
+            let code = || {
+                module.range(function.insts.clone()).filter(|&inst| !spvdx_model::llvm::Value(inst).is_debug_record())
+            };
             let (declared, outputs) = self.stages.signature(source);
             let mut used = BTreeSet::new();
             code().for_each(|inst| inst.for_each_id(|_, id| used.extend(variables.contains_key(&id).then_some(id))));

@@ -57,7 +57,8 @@ impl Handles {
             making(call).map(|making| Call(call).argument(making.passed()).result())
         });
         let mut asks_residency = FxHashSet::default();
-        for inst in module.insts().filter(|it| it.op() != op::ExtractValue || it.word(at::ExtractValue::indices) != 0) {
+        let code = module.insts().filter(|inst| inst.op() != op::DebugVariable);
+        for inst in code.filter(|it| it.op() != op::ExtractValue || it.word(at::ExtractValue::indices) != 0) {
             let is_pair = |id| Value(module.def(id)).ty().is_struct();
             inst.for_each_id(|_, id| asks_residency.extend(is_pair(id).then_some(id)));
         }

@@ -190,6 +190,11 @@ impl<'m> Lifter<'m> {
 
     fn debug_record(&mut self, ext: Ext<'m>, location: DebugLocation) -> Option<()> {
         let variable = Some(self.known_node(ext.arg(0))).filter(|&it| self.metadata(it).op() == ir::DILocalVariable)?;
+        // A global that an optimiser has made local is still in the unit's scope.
+        let (file, line) = (self.metadata(variable).field("file").result(), location.line);
+        if !self.is_local_scope(self.metadata(variable).id(at::DILocalVariable::scope)) {
+            self.out.operands_mut(variable)[at::DILocalVariable::scope] = self.own_subprogram(file, line).0;
+        }
         let (value, mut expression) = (self.debug_value(ext.arg(1)), expression(ext.arg(2))?);
         let indices = ext.args_from(3).map(constant).collect::<Option<Vec<_>>>()?;
         if !indices.is_empty() {

@@ -63,8 +63,10 @@ impl<'m> Lifter<'m> {
         let mut globals = FxHashMap::<Id, Vec<Id>>::default();
         for &ext in all.iter().filter(|ext| !WITHOUT_NODE.contains(&ext.number)) {
             if self.define_node(ext, &mut globals).is_none() {
-                let name = ExtSet::ShaderDebugInfo.instruction(ext.number).map(|info| info.name.to_owned());
-                leave_out(&mut self.out.description, &name.unwrap_or(format!("instruction {}", ext.number)));
+                let info =
+                    ExtSet::ShaderDebugInfo.instruction(ext.number).or(ExtSet::OpenClDebugInfo.instruction(ext.number));
+                let name = info.map(|info| format!("{} instructions", info.name));
+                leave_out(&mut self.out.description, &name.unwrap_or(format!("instructions numbered {}", ext.number)));
             }
         }
         all.iter().for_each(|&ext| self.link_node(ext));
@@ -177,16 +179,16 @@ impl<'m> Lifter<'m> {
                 draft.set(at::DIGlobalVariable::distinct, 1);
                 self.require_type(draft, at::DIGlobalVariable::r#type);
             }
-            ir::DILexicalBlock | ir::DILexicalBlockFile | ir::DILocation | ir::DILocalVariable => {
+            ir::DILexicalBlock | ir::DILexicalBlockFile | ir::DILocation => {
                 self.is_local_scope(draft.scope).then_some(())?;
                 draft.set(at::DILocation::distinct, matches!(row.node, ir::DILexicalBlock | ir::DILocation).into());
                 if row.node == ir::DILexicalBlock && draft.operands[at::DILexicalBlock::line] == 0 {
                     draft.set(at::DILexicalBlock::column, 0);
                 }
-                // No variable is a function.
-                if row.node == ir::DILocalVariable && Ext::numbered(ext.arg(1), debug::DebugTypeFunction).is_some() {
-                    draft.set(at::DILocalVariable::r#type, 0);
-                }
+            }
+            // No variable is a function.
+            ir::DILocalVariable if Ext::numbered(ext.arg(1), debug::DebugTypeFunction).is_some() => {
+                draft.set(at::DILocalVariable::r#type, 0);
             }
             _ => self.complete_type(ext, draft),
         }

@@ -25,6 +25,7 @@ pub struct Nodes {
     known: FxHashMap<Id, Option<Id>>,
     /// Those that are being declared, each for the sake of the one before.
     open: FxHashSet<Id>,
+    depth: usize,
     /// The members that a composite has named ahead of their definitions, each after that composite and its id.
     members: Vec<(Id, Id, Id)>,
     /// The composite of the one that is being defined.
@@ -93,18 +94,22 @@ impl<'a> Writer<'a> {
             return known;
         }
         let row = row_of(node)?;
-        if self.nodes.open.contains(&node.result()) {
+        // A pointer to a composite may be among its members: that one leads to the composite's declaration.
+        let may_repeat = matches!(node.op(), ir::DIDerivedType | ir::DISubroutineType) || tag_of(node) == tag::ARRAY;
+        if self.nodes.open.contains(&node.result()) && !may_repeat {
             return None;
         }
-        if self.nodes.open.len() >= limits::CONSTANT_NESTING {
+        if self.nodes.depth >= limits::CONSTANT_NESTING {
             self.lose("most deeply nested types and scopes");
             return None;
         }
         self.nodes.open.insert(node.result());
+        self.nodes.depth += 1;
         let id = self.operands(node, row).map(|mut operands| {
             operands.extend(self.list(node, row));
             self.declare_node(row.number, &operands)
         });
+        self.nodes.depth -= 1;
         self.nodes.open.remove(&node.result());
         self.nodes.known.insert(node.result(), id);
         id
