@@ -54,9 +54,11 @@ fn argument_of_each(translation: &Translation, class: &str, index: usize) -> Vec
     calls(translation, class).into_iter().map(|mut arguments| arguments.swap_remove(index)).collect()
 }
 
-/// Each variable is a name, `Input` or `Output`, a type, and its decorations with semicolons between them.
-fn shader(model: &str, head: &str, variables: &[(&str, &str, &str, &str)], code: &str) -> Vec<u8> {
-    let each = |line: &dyn Fn(usize, &(&str, &str, &str, &str)) -> String| {
+/// A name, `Input` or `Output`, a type, and decorations with semicolons between them.
+type Variable<'a> = (&'a str, &'a str, &'a str, &'a str);
+
+fn shader(model: &str, head: &str, variables: &[Variable<'_>], code: &str) -> Vec<u8> {
+    let each = |line: &dyn Fn(usize, &Variable<'_>) -> String| {
         variables.iter().enumerate().map(|(index, variable)| line(index, variable)).collect::<String>()
     };
     let is_mesh = model.ends_with("EXT");
@@ -117,7 +119,7 @@ fn shader(model: &str, head: &str, variables: &[(&str, &str, &str, &str)], code:
     Shader::from_text(&text).and_then(|shader| shader.to_bytes()).unwrap_or_else(|error| panic!("{error}\n{text}"))
 }
 
-fn stage(model: &str, variables: &[(&str, &str, &str, &str)]) -> Vec<u8> {
+fn stage(model: &str, variables: &[Variable<'_>]) -> Vec<u8> {
     shader(model, "", variables, "OpReturn")
 }
 

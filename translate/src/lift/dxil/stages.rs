@@ -2,8 +2,8 @@
 
 use spvdx_model::analysis::CallGraph;
 use spvdx_model::dxil::{
-    EntryPoint, MeshOutputTopology, PrimitiveTopology, SemanticKind, ShaderFlags, ShaderKind as Kind, SignatureElement,
-    TessellatorPartitioning, WaveSize,
+    ComponentType, EntryPoint, MeshOutputTopology, PrimitiveTopology, SemanticKind, ShaderFlags, ShaderKind as Kind,
+    SignatureElement, TessellatorPartitioning, WaveSize,
 };
 use spvdx_model::llvm::{Symbol, Value, at, int_predicate, linkage, op};
 use spvdx_model::spirv::{self, BuiltIn, ExecutionMode as Mode, Scope, StorageClass};
@@ -123,14 +123,10 @@ impl Lifter<'_> {
                 distances.extend(parts);
             }
         }
-        let variables = self
-            .stage
-            .signature
-            .iter()
-            .filter_map(|&global| Some((global, self.out.description.stage_variables.get(&global)?)));
-        let boolean = |(global, variable): (Id, &hub::StageVariable)| {
-            let is_output = self.out.type_view(global).address_space() == Some(hub::space::OUTPUT);
-            Some([is_output.into(), variable.location.filter(|_| variable.scalar == Scalar::Bool)?, variable.component])
+        let boolean = |(element, slot): (&SignatureElement, &Slot)| {
+            let variable = self.out.description.stage_variables.get(&slot.global)?;
+            let location = variable.location.filter(|_| element.component_type == ComponentType::I1)?;
+            Some([element.point?.is_output().into(), location, variable.component])
         };
         Direct3d {
             symbol: (entry.name != name).then(|| entry.name.clone()),
@@ -138,7 +134,7 @@ impl Lifter<'_> {
             max_factor: is_hull.then_some(state.max_factor),
             rounds_factors: state.partitioning == TessellatorPartitioning::Pow2,
             distances,
-            booleans: variables.filter_map(boolean).collect(),
+            booleans: entry.elements().zip(self.stage.slots.iter().flatten()).filter_map(boolean).collect(),
         }
     }
 
