@@ -180,7 +180,7 @@ impl<'h> Lowering<'h> {
 
     pub(super) fn store_variable(&mut self, pointer: &Pointer<'h>, ty: Type<'h>, value: Id) -> Result {
         let (_, bits) = self.stored_type(ty)?;
-        let ((elements, piece), value) = (self.elements(pointer, bits)?, self.to_memory(value, bits));
+        let ((elements, piece), value) = (self.elements(pointer, bits)?, self.for_memory(value, bits));
         for (element, part) in elements.into_iter().zip(self.split_bits(value, bits, piece)?) {
             let part = self.out.cast(op::BitCast, part, self.pointee(element));
             self.out.emit(op::Store, Id::NONE, &[element.0, part.0, piece / 8, 0, 0, 0]);

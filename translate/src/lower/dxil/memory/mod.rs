@@ -318,7 +318,7 @@ impl<'h> Lowering<'h> {
     }
 
     /// A scalar as memory holds it, where a boolean is an integer of so many bits.
-    pub(super) fn to_memory(&mut self, value: Id, bits: u32) -> Id {
+    pub(super) fn for_memory(&mut self, value: Id, bits: u32) -> Id {
         let ty = self.out.int_type(super::values::held_bits(bits));
         if self.out.type_view(value).int_bits() == Some(1) { self.out.cast(op::ZExt, value, ty) } else { value }
     }
@@ -330,7 +330,7 @@ impl<'h> Lowering<'h> {
         Ok((held, bits))
     }
 
-    /// The reverse of [`Self::to_memory`].
+    /// The reverse of [`Self::for_memory`].
     pub(super) fn loaded(&mut self, value: Id, ty: Type<'_>) -> Id {
         if ty.int_bits() != Some(1) {
             return value;

@@ -233,7 +233,7 @@ impl<'h> Lowering<'h> {
         let mut pieces = Vec::new();
         for (&(_, ty), &value) in scalars.iter().zip(values) {
             let (_, bits) = self.stored_type(ty)?;
-            let value = self.to_memory(value, bits);
+            let value = self.for_memory(value, bits);
             pieces.extend(self.split_bits(value, bits, bits.min(32))?);
         }
         let mut pieces = pieces.into_iter();

@@ -150,7 +150,7 @@ impl Lowering<'_> {
 
     /// Converts to or from minimum precision, and otherwise keeps the bits.
     fn retyped(&mut self, target: Target, value: Id, ty: Id) -> Result<Id> {
-        let (mut value, declared) = (self.to_memory(value, 32), self.element(target).component_type);
+        let (mut value, declared) = (self.for_memory(value, 32), self.element(target).component_type);
         if declared.bits() == 16 && !self.has_native_16_bit {
             let [from, to] = [self.out.type_of(value), ty].map(|ty| self.out.ty(ty).bits().unwrap_or(32));
             value = self.formula(|code| {
