@@ -73,10 +73,10 @@ impl Source {
         self.module.spirv().is_some()
     }
 
-    /// Whether an instruction of the output is the input's own `__spirv_*` call or decoration.
+    /// Whether an instruction of the output is the input's own `__spirv_*` call, decoration or target type.
     pub fn spells_out(&self, output: InstRef<'_>) -> bool {
         let mut origins = self.module.insts().filter(|inst| inst.offset() == output.offset()).map(Value);
-        origins.any(|origin| spvdx_translate::lift::llvm::spells_out(origin, output.role()))
+        origins.any(|origin| spvdx_translate::lift::llvm::spells_out(origin, output.op()))
     }
 
     /// As LLVM does, it drops debug information that is wrong.

@@ -6,6 +6,7 @@
 mod atomics;
 mod demangle;
 mod expansions;
+mod handles;
 mod mangle;
 mod memory_order;
 mod pointees;

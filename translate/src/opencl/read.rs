@@ -72,7 +72,7 @@ impl<'r> Request<'r> {
 /// A function that only shares a built-in's name, because it has a body or other arguments, stays a call.
 pub fn read(hub: Hub) -> Result<Hub> {
     let (mut variables, mut replaced) = (Variables::default(), Vec::new());
-    let mut hub = hub.rewrite(|old, out| {
+    let mut hub = super::handles::recover(hub)?.rewrite(|old, out| {
         let declarations = symbols(old).filter(|it| it.op() == ir::Function && it.is_declaration());
         let callees: FxHashMap<_, _> = declarations.filter_map(|it| Some((it.result(), Callee::of(it)?))).collect();
         variables.find_declared(old);
@@ -84,6 +84,9 @@ pub fn read(hub: Hub) -> Result<Hub> {
             let request = Request { call: Call(inst), name: callee.name, parameters };
             let is_mangled = callee.parameters.is_some();
             let value = variables.read_call(out, request, is_mangled).or_else(|| read_call(out, request, callee));
+            if value.is_none() && super::handles::is_retyped(request.call) {
+                return Err(super::handles::refusal(inst));
+            }
             replaced.extend(value.map(|_| inst.id(0)));
             Ok(value
                 .map_or(Step::Keep, |value| if inst.type_id().is_none() { Step::Remove } else { Step::Replace(value) }))

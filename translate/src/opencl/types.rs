@@ -2,7 +2,7 @@
 
 use spvdx_model::Id;
 use spvdx_model::llvm::{Type, Value, at, op as ir};
-use spvdx_model::spirv::{Dim, op};
+use spvdx_model::spirv::{Dim, ImageFormat, op};
 
 use super::Parameter;
 use super::row::LANES;
@@ -17,6 +17,9 @@ const OPAQUE_TYPES: [(spvdx_model::Op, &str, &str); 6] = [
     (op::TypeReserveId, "reserve_id_t", "ocl_reserveid"),
     (op::TypePipe, "pipe", "ocl_pipe"),
 ];
+
+/// What ends an image's name in a symbol, by `AccessQualifier`.
+const ACCESSES: [&str; 3] = ["ro", "wo", "rw"];
 
 const FLOATS: [(u32, &str); 3] = [(16, "half"), (32, "float"), (64, "double")];
 const INTEGERS: [(u32, &str); 4] = [(8, "char"), (16, "short"), (32, "int"), (64, "long")];
@@ -94,12 +97,36 @@ pub fn source_name(ty: Type<'_>) -> String {
 pub fn parameter(ty: Type<'_>, is_signed: bool) -> Option<Parameter> {
     match ImageType::opcode_of(ty) {
         Some(op::TypeImage) => {
-            let access = ["ro", "wo", "rw"].get(access(ty)? as usize)?;
+            let access = ACCESSES.get(access(ty)? as usize)?;
             Some(Parameter::named(&format!("ocl_{}_{access}", image_name(ImageType::of(ty)?)?)))
         }
         Some(opcode) => OPAQUE_TYPES.iter().find(|row| row.0 == opcode).map(|row| Parameter::named(row.2)),
         None => is_number(ty).then(|| Parameter::of(ty, is_signed)),
     }
+}
+
+/// The hub's type for an image or a sampler in a symbol.
+pub fn handle_type(out: &mut Emitter, parameter: &Parameter) -> Option<Id> {
+    let Parameter::Named(name) = parameter else { return None };
+    let dimensions = [("1d_buffer", Dim::Buffer), ("1d", Dim::_1D), ("2d", Dim::_2D), ("3d", Dim::_3D)];
+    let type_id = match dimensions.iter().find(|row| name.contains(row.0)) {
+        None => out.native_type(op::TypeSampler, &[]),
+        Some(&(_, dim)) => {
+            let sampled_type = out.simple_type(ir::TypeVoid);
+            out.image_type(ImageType {
+                sampled_type,
+                is_signed: false,
+                dim,
+                depth: name.contains("_depth").into(),
+                is_array: name.contains("_array"),
+                is_multisampled: name.contains("_msaa"),
+                sampled: 0,
+                format: ImageFormat::Unknown,
+                access: ACCESSES.iter().position(|suffix| name.ends_with(suffix)).map(|access| access as u32),
+            })
+        }
+    };
+    (self::parameter(out.ty(type_id), true).as_ref() == Some(parameter)).then_some(type_id)
 }
 
 /// The hub's type for a number or a vector in a symbol.

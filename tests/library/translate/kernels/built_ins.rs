@@ -45,6 +45,21 @@ fn a_copy_keeps_the_type_that_it_counts_in() {
 }
 
 #[test]
+fn a_pointer_that_stands_for_an_image_becomes_one() {
+    let module = |image: &str| {
+        Text::module(&format!(
+            "declare i32 @_Z15get_image_width14ocl_image2d_wo(ptr addrspace(1))
+            define spir_kernel void @k(ptr addrspace(1) %image, ptr addrspace(1) %p, i1 %c) {{
+              %either = select i1 %c, ptr addrspace(1) %p, ptr addrspace(1) null
+              %width = call i32 @_Z15get_image_width14ocl_image2d_wo(ptr addrspace(1) {image})
+              store i32 %width, ptr addrspace(1) %p\n ret void }}"
+        ))
+    };
+    module("%image").lowered().has(&["OpTypeImage %void 2D 0 0 0 0 Unknown WriteOnly", "OpImageQuerySizeLod…%image"]);
+    module("%either").is_refused("pointers for OpenCL's opaque types");
+}
+
+#[test]
 fn a_function_that_implements_a_built_in_does_not_call_itself() {
     let source = Text::module(
         "declare float @llvm.sin.f32(float)\n define float @_Z3sinf(float %x) { %y = call float @llvm.sin.f32(float %x)\n ret float %y }",

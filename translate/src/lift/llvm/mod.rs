@@ -55,10 +55,13 @@ pub fn lift(module: &Module, options: &Options) -> Result<Hub> {
     lifter.finish(&layout)
 }
 
-/// Whether an instruction or a symbol gives SPIR-V with that role as it is, in metadata or as a `__spirv_*` call.
-pub fn spells_out(origin: Value<'_>, role: spvdx_model::Role) -> bool {
-    if role == spvdx_model::Role::Annotation {
-        return origin.attachments().any(|(kind, _)| kind.starts_with(b"spirv."));
+/// Whether an instruction or a symbol gives such SPIR-V as it is: in metadata, as a target type or as a `__spirv_*` call.
+pub fn spells_out(origin: Value<'_>, output: spvdx_model::Op) -> bool {
+    match output.role() {
+        spvdx_model::Role::Annotation => return origin.attachments().any(|(kind, _)| kind.starts_with(b"spirv.")),
+        // Those that stand for LLVM's own types come first.
+        spvdx_model::Role::Type if output > spvdx_model::spirv::op::TypeUntypedPointerKHR => return true,
+        _ => {}
     }
     let name = origin.as_call().map(|call| crate::opencl::plain_name(call.callee_name()));
     name.is_some_and(|name| name.starts_with(crate::llvm_ir::calls::PREFIX.as_bytes()))

@@ -15,7 +15,7 @@ impl Arithmetic<'_> {
 
     /// Shifts the number down until an integer as wide as the float holds it. Its lowest bit remembers whether any
     /// was lost, so that it rounds as the whole number would.
-    pub fn to_float(&mut self, limbs: &[Id], type_id: Id, is_signed: bool) -> Id {
+    pub fn round_to_float(&mut self, limbs: &[Id], type_id: Id, is_signed: bool) -> Id {
         let (float, window, _) = self.working_float(type_id);
         let signed = is_signed.then(|| self.magnitude(limbs));
         let mut limbs = signed.as_ref().map_or(limbs, |(magnitude, _)| magnitude).to_vec();

@@ -101,7 +101,7 @@ impl Expansion<'_, '_> {
             }
             op::UIToFP | op::SIToFP if self.was.ty().op() != op::TypeBFloat => {
                 let (limbs, from) = (self.limbs(0), self.bits(0));
-                Step::Replace(self.arithmetic(from).to_float(&limbs, inst.type_id(), inst.op() == op::SIToFP))
+                Step::Replace(self.arithmetic(from).round_to_float(&limbs, inst.type_id(), inst.op() == op::SIToFP))
             }
             op::FPToUI | op::FPToSI => {
                 let limbs = self.arithmetic(bits).truncate_float(inst.id(0));

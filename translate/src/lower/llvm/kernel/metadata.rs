@@ -12,6 +12,9 @@ use crate::llvm_ir::records;
 use crate::lower::llvm::Lowering;
 use crate::opencl;
 
+/// What one attachment says about a parameter.
+type Text<L> = fn(&L, Value<'_>) -> String;
+
 /// Whether a mode is an attachment of the function, and so not in the module's list.
 fn is_attached(mode: ExecutionMode) -> bool {
     MODES.iter().any(|row| row.0 == mode) || matches!(mode, ExecutionMode::VecTypeHint | ExecutionMode::LocalSizeId)
@@ -62,7 +65,7 @@ impl Lowering<'_> {
         });
         let spaces = records::words(&mut self.out, spaces.collect::<Vec<_>>());
         self.attach_tuple(id, "kernel_arg_addr_space", &spaces);
-        let texts: [(&str, fn(&Self, Value<'_>) -> String); 5] = [
+        let texts: [(&str, Text<Self>); 5] = [
             ("kernel_arg_access_qual", |_, parameter| access_name(parameter.ty()).to_owned()),
             ("kernel_arg_type", Self::source_type),
             (kernel::BASE_TYPES, Self::source_type),
