@@ -135,15 +135,15 @@ pub(crate) fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
         ));
     }
     let (text, encoding, has_bad_bytes) = encoding_rs::UTF_8.decode(bytes);
-    let is_bad = |c: char| c == '\0' || (has_bad_bytes && c == char::REPLACEMENT_CHARACTER);
-    if let Some(offset) = text.find(is_bad) {
+    let bad_bytes = has_bad_bytes.then(|| text.find(char::REPLACEMENT_CHARACTER)).flatten();
+    if let Some(offset) = text.find('\0').into_iter().chain(bad_bytes).min() {
         return Err(Error::malformed(offset, format!("the file is not {} text", encoding.name())).in_text(&text));
     }
     match text.trim() {
         "" => Err(Error::malformed(0, "the file is empty")),
         start if start.starts_with(GIT_LFS_POINTER) => Err(Error::malformed(0, GIT_LFS_MESSAGE)),
         // A comment runs to the next line feed, so the first would swallow the whole file.
-        lines if lines.contains('\r') && !lines.contains('\n') => {
+        lines if !lines.contains('\n') && lines.contains('\r') => {
             Err(Error::malformed(0, "the lines end in a carriage return alone: save the file with LF or CRLF"))
         }
         _ => Ok(text),

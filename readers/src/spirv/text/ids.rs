@@ -4,14 +4,17 @@ use std::collections::HashMap;
 
 use spvdx_model::{Id, Malformed};
 
-use super::lexer::{Lexer, Token};
+use super::lexer::{ENDS_TOKEN, Lexer, Token, byte_set};
 use super::numbers::parse_word;
+
+/// What starts an id, a comment, a string, or the operands of an `OpUnknown`.
+static MAY_MATTER: [bool; 256] = byte_set(b"%;\")");
 
 pub struct Ids<'t> {
     text: &'t str,
     named: HashMap<&'t str, Id, rustc_hash::FxBuildHasher>,
-    /// The numbers above `last_named` that the text uses itself, highest first. Found when the first name needs them.
-    taken: Option<Vec<u32>>,
+    /// Whether the text uses each number itself. Found when the first name needs them.
+    taken: Option<Vec<bool>>,
     last_named: u32,
     highest: u32,
 }
@@ -44,7 +47,7 @@ impl<'t> Ids<'t> {
         }
         let taken = self.taken.get_or_insert_with(|| numbers_in(self.text));
         self.last_named += 1;
-        while taken.pop_if(|number| *number == self.last_named).is_some() {
+        while taken.get(self.last_named as usize) == Some(&true) {
             self.last_named += 1;
         }
         self.named.insert(name, Id(self.last_named));
@@ -54,26 +57,52 @@ impl<'t> Ids<'t> {
 
 #[inline]
 fn own_number(name: &str) -> Option<u32> {
-    if matches!(name.as_bytes(), [b'1'..=b'9', ..]) { name.parse().ok() } else { None }
+    leading_number(name.as_bytes()).filter(|&(_, length)| length == name.len()).map(|(number, _)| number)
+}
+
+/// The number that `text` starts with, if it has no leading zero and fits an id, and how many digits it has.
+#[inline]
+fn leading_number(text: &[u8]) -> Option<(u32, usize)> {
+    let (mut number, mut length) = (0u32, 0);
+    while let Some(digit @ b'0'..=b'9') = text.get(length) {
+        number = number.checked_mul(10)?.checked_add((digit - b'0').into()).filter(|&number| number != 0)?;
+        length += 1;
+    }
+    (length > 0).then_some((number, length))
 }
 
 /// The numeric ids, and the operands of each `OpUnknown`, since one of those may be its result.
-fn numbers_in(text: &str) -> Vec<u32> {
-    let (mut lexer, mut numbers, mut is_in_unknown) = (Lexer::new(text), Vec::new(), false);
-    loop {
-        let token = lexer.next();
-        match token.text.as_bytes() {
-            [] => break,
-            [b'%', ..] => numbers.extend(own_number(&token.text[1..])),
-            [b')'] => is_in_unknown = true,
-            _ if token.is_opcode() => is_in_unknown = false,
-            _ if is_in_unknown => {
-                numbers.extend(parse_word(token.text.trim_start_matches('!')).filter(|&word| word != 0))
-            }
-            _ => {}
+fn numbers_in(text: &str) -> Vec<bool> {
+    let mut is_taken = Vec::new();
+    // An id takes two bytes of text or more, so no name can come to a higher number.
+    let mut take = |number: usize| {
+        if number <= text.len() {
+            is_taken.resize(is_taken.len().max(number + 1), false);
+            is_taken[number] = true;
         }
+    };
+    let (bytes, mut at) = (text.as_bytes(), 0);
+    while let Some(found) = bytes[at..].iter().position(|&byte| MAY_MATTER[usize::from(byte)]) {
+        at += found;
+        if bytes[at] == b'%' {
+            at += 1;
+            let ends_token = |length| bytes.get(at + length).is_none_or(|&byte| ENDS_TOKEN[usize::from(byte)]);
+            leading_number(&bytes[at..]).filter(|it| ends_token(it.1)).into_iter().for_each(|it| take(it.0 as usize));
+            continue;
+        }
+        let mut lexer = Lexer::new(&text[at..]);
+        if bytes[at] != b';' && lexer.next().text == ")" {
+            let tokens =
+                std::iter::repeat_with(|| lexer.next()).take_while(|it| !it.text.is_empty() && !it.is_opcode());
+            for token in tokens {
+                let word = token
+                    .text
+                    .strip_prefix('%')
+                    .map_or_else(|| parse_word(token.text.trim_start_matches('!')), own_number);
+                word.into_iter().for_each(|word| take(word as usize));
+            }
+        }
+        at += lexer.position();
     }
-    numbers.sort_unstable_by(|a, b| b.cmp(a));
-    numbers.dedup();
-    numbers
+    is_taken
 }

@@ -33,20 +33,27 @@ pub struct Lexer<'t> {
     at: usize,
 }
 
-static ENDS_TOKEN: [bool; 256] = {
-    let (mut table, mut enders) = ([false; 256], b" \t\r\n;,()=\"".as_slice());
-    while let [ender, rest @ ..] = enders {
-        table[*ender as usize] = true;
-        enders = rest;
+pub static ENDS_TOKEN: [bool; 256] = byte_set(b" \t\r\n;,()=\"");
+
+pub const fn byte_set(mut members: &[u8]) -> [bool; 256] {
+    let mut table = [false; 256];
+    while let [member, rest @ ..] = members {
+        table[*member as usize] = true;
+        members = rest;
     }
     table
-};
+}
 
 impl<'t> Lexer<'t> {
     pub fn new(text: &'t str) -> Self {
         let mut lexer = Self { text, at: text.len() - text.trim_start_matches('\u{feff}').len() };
         lexer.skip_blanks();
         lexer
+    }
+
+    /// Where the next token starts.
+    pub fn position(&self) -> usize {
+        self.at
     }
 
     #[inline]
