@@ -101,18 +101,25 @@ fn explain(failure: Failure, source: &Source) -> TranslateError {
     }
 }
 
-/// The verdict under the user's severities and what `adjust` sets; none if it is valid, or validation is off.
-fn rejection(bytes: &[u8], options: &TranslateOptions, adjust: impl FnOnce(&mut Options)) -> Option<Report> {
+/// The user's severities; none if validation is off.
+fn validation(options: &TranslateOptions) -> Option<Options> {
     let mut validation = Options::default();
     validation.severities.clone_from(&options.severities);
-    adjust(&mut validation);
-    (!options.skip_validation).then(|| Validator::new(validation).validate(bytes)).filter(|report| !report.valid)
+    (!options.skip_validation).then_some(validation)
 }
 
-/// The verdict on a module of current LLVM IR under the user's severities. It is empty if validation is off.
+/// The verdict under what `adjust` sets; none if it is valid, or validation is off.
+fn rejection(bytes: &[u8], options: &TranslateOptions, adjust: impl FnOnce(&mut Options)) -> Option<Report> {
+    let mut validation = validation(options)?;
+    adjust(&mut validation);
+    Some(Validator::new(validation).validate(bytes)).filter(|report| !report.valid)
+}
+
+/// The verdict on a module of current LLVM IR. It is empty if validation is off.
 fn llvm_verdict(module: &Module, text: Option<&str>, options: &TranslateOptions, is_strict: bool) -> Report {
-    let mut validation = Options::default();
-    (validation.severities, validation.strict) = (options.severities.clone(), is_strict);
-    let found = (!options.skip_validation).then(|| crate::validate::llvm::validate(module, text, &validation));
+    let found = validation(options).map(|mut validation| {
+        validation.strict = is_strict;
+        crate::validate::llvm::validate(module, text, &validation)
+    });
     Report::new(Some(Format::Llvm), found.unwrap_or_default())
 }

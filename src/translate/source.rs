@@ -1,18 +1,19 @@
 //! The input of a translation: reads it, checks it, lifts it, and finds places in it.
 
-use spvdx_model::dxil::PartName;
+use spvdx_model::dxil::{Container, PartName};
 use spvdx_model::llvm::{Value, Version, debug_calls_to_records, named_metadata};
 use spvdx_model::strip::llvm::remove_debug_info;
 use spvdx_model::{InstRef, Malformed, Module};
 use spvdx_translate::hub::Hub;
 use spvdx_translate::{Failure, Options, lift};
 
-use super::{Target, TranslateError, TranslateOptions, llvm_verdict, rejection};
+use super::{Target, TranslateError, TranslateOptions, llvm_verdict, rejection, validation};
 use crate::format::{Encoding, decode_text, parse_llvm};
 use crate::info::reflection_in;
 use crate::shader::Body;
 use crate::validate::TextLines;
-use crate::{Error, Location, Shader};
+use crate::validate::dxil::{programs_in, validate_container};
+use crate::{Error, Format, Location, Report, Shader};
 
 pub(super) struct Source {
     module: Module,
@@ -41,32 +42,42 @@ impl Source {
             }
             other => other,
         };
+        let mut source = match shader.0 {
+            Body::Module(module) => Self::of_module(module, bytes, options)?,
+            Body::Container(container) => Self::of_container(&container, options)?,
+        };
+        source.described.iter_mut().for_each(debug_calls_to_records);
+        Ok(source)
+    }
+
+    /// SPIR-V, or DXIL in no container.
+    fn of_module(module: Module, bytes: &[u8], options: &TranslateOptions) -> Result<Self, TranslateError> {
         // Whatever offsets the buffers declare are carried over as they are.
         if let Some(report) = rejection(bytes, options, |validation| validation.scalar_block_layout = true) {
             return Err(TranslateError::Invalid(report));
         }
-        let mut source = match shader.0 {
-            Body::Module(module) => {
-                let described =
-                    module.llvm().and_then(|_| named_metadata(&module, "llvm.dbg.cu")).map(|_| module.clone());
-                Self { module, reflection: None, root_signature: None, described, text: None, warnings: Vec::new() }
-            }
-            Body::Container(container) => {
-                let module = crate::shader::module_in(&container, PartName::DXIL)?.ok_or_else(|| {
-                    let feature = "a container without a program".to_owned();
-                    TranslateError::Unsupported { feature, location: Box::default() }
-                })?;
-                let root_signature = container.content(PartName::RTS0).map(spvdx_writers::dxil::part_bytes);
-                let mut warnings = Vec::new();
-                let described = crate::shader::module_in(&container, PartName::ILDB).unwrap_or_else(|error| {
-                    warnings.push(format!("the debug information is left out: {}", error.message));
-                    None
-                });
-                Self { module, reflection: reflection_in(&container)?, root_signature, described, text: None, warnings }
-            }
-        };
-        source.described.iter_mut().for_each(debug_calls_to_records);
-        Ok(source)
+        let described = module.llvm().and_then(|_| named_metadata(&module, "llvm.dbg.cu")).map(|_| module.clone());
+        Ok(Self { module, reflection: None, root_signature: None, described, text: None, warnings: Vec::new() })
+    }
+
+    fn of_container(container: &Container, options: &TranslateOptions) -> Result<Self, TranslateError> {
+        let programs = programs_in(container);
+        let found = validation(options).map(|validation| validate_container(container, &programs, &validation));
+        let report = Report::new(Some(Format::Dxil), found.unwrap_or_default());
+        if !report.valid {
+            return Err(TranslateError::Invalid(report));
+        }
+        let ([module, described], mut warnings) = (programs, Vec::new());
+        let module = module?.ok_or_else(|| {
+            let feature = "a container without a program".to_owned();
+            TranslateError::Unsupported { feature, location: Box::default() }
+        })?;
+        let described = described.unwrap_or_else(|error| {
+            warnings.push(format!("the debug information is left out: {}", error.message));
+            None
+        });
+        let root_signature = container.content(PartName::RTS0).map(spvdx_writers::dxil::part_bytes);
+        Ok(Self { module, reflection: reflection_in(container)?, root_signature, described, text: None, warnings })
     }
 
     pub fn is_spirv(&self) -> bool {

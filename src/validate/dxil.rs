@@ -12,8 +12,8 @@ use spvdx_validate::{Findings, common::FILE_MALFORMED, error};
 
 use super::Diagnostic;
 use super::locate::{Locator, describe};
-use crate::Options;
 use crate::shader::module_in;
+use crate::{Error, Options};
 
 /// Bare bitcode is checked as it would be in a container: without its debug information, and with its root signature
 /// and subobjects in parts.
@@ -43,18 +43,25 @@ fn container_for(module: &Module) -> Container {
     derive::container(module, &program, Contents { root_signature, ..Contents::default() })
 }
 
+/// What a container's `DXIL` and `ILDB` parts decode to.
+pub(crate) type Programs = [Result<Option<Module>, Error>; 2];
+
+pub(crate) fn programs_in(container: &Container) -> Programs {
+    [PartName::DXIL, PartName::ILDB].map(|name| module_in(container, name))
+}
+
 /// The container's own rules are checked even if a module cannot be decoded.
-pub(super) fn validate_container(container: &Container, options: &Options) -> Vec<Diagnostic> {
+pub(crate) fn validate_container(container: &Container, programs: &Programs, options: &Options) -> Vec<Diagnostic> {
     let findings = Findings::new(options);
-    let [module, debug] = [PartName::DXIL, PartName::ILDB].map(|name| {
-        module_in(container, name).unwrap_or_else(|failure| {
-            findings.report(error(&FILE_MALFORMED, Place::Offset(failure.offset), failure.message));
+    let [module, debug] = programs.each_ref().map(|program| {
+        program.as_ref().map(Option::as_ref).unwrap_or_else(|failure| {
+            findings.report(error(&FILE_MALFORMED, Place::Offset(failure.offset), failure.message.clone()));
             None
         })
     });
-    spvdx_validate::dxil::validate(module.as_ref(), Some(container), &findings);
+    spvdx_validate::dxil::validate(module, Some(container), &findings);
     debug.iter().for_each(|debug| spvdx_validate::llvm::check_encoding(debug, &findings));
-    describe_all(findings.take(), module.as_ref(), debug.as_ref())
+    describe_all(findings.take(), module, debug)
 }
 
 fn describe_all(

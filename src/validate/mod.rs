@@ -1,6 +1,6 @@
 //! Bytes to a verdict.
 
-mod dxil;
+pub(crate) mod dxil;
 pub(crate) mod llvm;
 mod locate;
 mod pipeline;
@@ -41,7 +41,7 @@ impl Validator {
             Encoding::Container => {
                 let container = readers::dxil::read_container(bytes)?;
                 refuse_legacy(&container).inspect_err(|_| format = None)?;
-                Ok(dxil::validate_container(&container, &self.options))
+                Ok(dxil::validate_container(&container, &dxil::programs_in(&container), &self.options))
             }
             Encoding::LlvmText => {
                 let text = text.insert(decode_text(bytes)?);
