@@ -5,6 +5,7 @@ mod assembly;
 mod flow;
 mod from_spirv;
 mod glsl;
+mod from_llvm;
 mod memory;
 mod pipeline;
 mod program;

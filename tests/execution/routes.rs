@@ -20,6 +20,7 @@ pub fn follow(spirv: Vec<u8>, options: &TranslateOptions) -> Vec<u8> {
     match std::env::var(ROUTE).as_deref() {
         Ok("dxil") => through_dxil(&spirv, options),
         Ok("spirv") => translate(&spirv, Target::Spirv, &for_same_device(options)).bytes,
+        Ok(route @ ("llvm" | "opt")) => through_llvm(&spirv, options, route == "opt"),
         _ => spirv,
     }
 }
@@ -28,6 +29,19 @@ fn for_same_device(first: &TranslateOptions) -> TranslateOptions {
     let mut options = TranslateOptions::default();
     (options.env, options.no_maximal_reconvergence) = (first.env, first.no_maximal_reconvergence);
     options
+}
+
+fn through_llvm(spirv: &[u8], first: &TranslateOptions, is_optimised: bool) -> Vec<u8> {
+    let mut ir = translate(spirv, Target::Llvm, &TranslateOptions::default()).bytes;
+    if is_optimised {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, ir).unwrap();
+        let output = std::process::Command::new("opt").args(["-O2", "-o", "-"]).arg(file.path()).output();
+        let output = output.expect("LLVM is on PATH");
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        ir = output.stdout;
+    }
+    translate(&ir, Target::Spirv, &for_same_device(first)).bytes
 }
 
 fn through_dxil(spirv: &[u8], first: &TranslateOptions) -> Vec<u8> {
@@ -67,4 +81,16 @@ fn reference_every_test_holds_through_dxil() {
 #[ignore = "needs a Vulkan driver"]
 fn reference_every_test_holds_through_spirv() {
     run_all("spirv");
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn reference_every_test_holds_through_llvm_ir() {
+    run_all("llvm");
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver and LLVM"]
+fn reference_every_test_holds_through_opt() {
+    run_all("opt");
 }

@@ -6,3 +6,4 @@ mod dxil_resources;
 mod dxil_stages;
 mod from_spirv;
 mod kernels;
+mod llvm_shaders;

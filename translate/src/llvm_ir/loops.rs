@@ -13,10 +13,20 @@ const PROPERTIES: [(LoopControl, &str); 3] = [
     (LoopControl::Unroll, "llvm.loop.unroll.full"),
 ];
 
-pub fn write(out: &mut Builder, control: LoopControl) -> Option<Id> {
-    let name = out.metadata_string(PROPERTIES.iter().find(|row| control.has(row.0))?.1.as_bytes());
-    let (node, property) = (out.reserve(), out.tuple(&[name]));
-    out.define(node, op::MetadataTuple, Id::NONE, &followed_by(&[true.into()], &[node, property]));
+/// A loop with a convergence token is unrolled once, which is not at all: `opt` would leave the token behind in a
+/// block where LLVM does not allow it.
+pub fn write(out: &mut Builder, control: LoopControl, has_token: bool) -> Option<Id> {
+    let mut properties = Vec::new();
+    if let Some((_, name)) = PROPERTIES.iter().find(|row| control.has(row.0)) {
+        let name = out.metadata_string(name.as_bytes());
+        properties.push(out.tuple(&[name]));
+    }
+    if has_token {
+        let once = [out.metadata_string(b"llvm.loop.unroll.count"), out.metadata_int(32, 1)];
+        properties.push(out.tuple(&once));
+    }
+    let node = (!properties.is_empty()).then(|| out.reserve())?;
+    out.define(node, op::MetadataTuple, Id::NONE, &followed_by(&[true.into(), node.0], &properties));
     Some(node)
 }
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use spvdx_model::llvm::{Call, Class, Symbol, Value, op as ir};
-use spvdx_model::spirv::BuiltIn;
+use spvdx_model::spirv::{BuiltIn, op};
 use spvdx_model::{Id, Role, limits};
 
 use super::Lifter;
@@ -148,10 +148,11 @@ impl<'m> Lifter<'m> {
             }
             Operation::Extended(..) => Role::Other,
         };
-        let branches = role == Role::Terminator
-            && operation.class() == Some(spvdx_model::spirv::Class::ControlFlow)
-            && !arguments.is_empty()
-            && operation != spvdx_model::spirv::op::AbortKHR.into();
+        let branches = matches!(
+            operation,
+            Operation::Core(op::Branch | op::BranchConditional | op::Switch | op::Return | op::ReturnValue)
+                | Operation::Core(op::LoopMerge | op::SelectionMerge)
+        );
         if branches || !matches!(role, Role::Other | Role::Terminator | Role::Constant) {
             return Err(self.unsupported(format!("instructions that cannot be called: {operation}")));
         }

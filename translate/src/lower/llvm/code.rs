@@ -43,7 +43,8 @@ impl<'h> Lowering<'h> {
                 self.instructions(body.insts().filter(|&inst| is_hoisted(inst)))?;
             }
             let control = self.description.controls.get(&body.label(block).result()).and_then(|words| words.first());
-            let hint = control.and_then(|&mask| loops::write(&mut self.out, LoopControl(mask)));
+            let (control, has_token) = (LoopControl(control.copied().unwrap_or(0)), self.has_loop_token(block));
+            let hint = loops::write(&mut self.out, control, has_token);
             hints.extend(hint.map(|node| (body.label(block).result(), node)));
             self.instructions(rest.filter(|&inst| !is_hoisted(inst)))?;
             // A header comes before its loop, so that this is a back edge.
@@ -213,14 +214,7 @@ impl<'h> Lowering<'h> {
             return Ok(Id::NONE);
         }
         let (callee, signature) = (self.value(call.callee())?, self.ty(call.function_type())?);
-        let (mut arguments, mut parameters) = (Vec::new(), call.function_type().parameters());
-        for argument in call.arguments() {
-            let (value, wanted) = (self.value(argument)?, parameters.next().and_then(Type::address_space));
-            // The hub lets a private global stand for a function's variable.
-            let is_private = wanted == Some(space::FUNCTION) && argument.ty().address_space() == Some(space::PRIVATE);
-            let local = self.pointer_in(space::FUNCTION);
-            arguments.push(if is_private { self.out.cast(op::AddrSpaceCast, value, local) } else { value });
-        }
+        let arguments = call.arguments().map(|argument| self.value(argument)).collect::<Result<Vec<_>>>()?;
         let is_convergent = self.is_convergent(*call);
         let id = self.call_as(callee, signature, self.convention(call.callee()), is_convergent, &arguments);
         if self.description.is_kernel {

@@ -90,6 +90,10 @@ impl Lowering<'_> {
         }
     }
 
+    pub(super) fn has_loop_token(&self, block: u32) -> bool {
+        self.convergence.loops.is_some() && self.convergence.tokens[block as usize].is_some()
+    }
+
     fn new_token(&mut self, intrinsic: &str) -> Id {
         let token = self.out.simple_type(op::TypeToken);
         let (signature, traits) = (self.signature(token, &[]), Traits { effect: Effect::None, is_convergent: true });

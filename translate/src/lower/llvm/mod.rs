@@ -4,6 +4,7 @@
 //! opcode table; [`llvm_ir`](crate::llvm_ir) has the spellings of the rest.
 
 mod built_ins;
+mod casts;
 mod code;
 mod convergence;
 mod debug;
@@ -80,6 +81,12 @@ fn prepare(mut hub: Hub, target: &Target, options: &Options) -> Result<Hub> {
     hub = passes::specialise(hub, options, false)?;
     if hub.description.is_kernel {
         hub = kernel::prepare(hub, options)?;
+    } else {
+        // A loop that only seems to be one must get no token, which `opt` would leave behind.
+        if hub.module.insts().any(|inst| inst.op() == op::CondBr && Value(inst).operand(0).is_constant()) {
+            hub = passes::simplify(hub)?;
+        }
+        hub = casts::cast_pointers(hub)?;
     }
     let pointers = if kernel::amdgcn::is_target(&hub.description, options) { amdgcn::HUB_POINTERS } else { "" };
     let (old, new) = (hub.description.data_layout, TargetLayout::parse(&(target.layout.clone() + pointers)));

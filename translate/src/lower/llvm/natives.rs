@@ -77,6 +77,7 @@ fn intrinsic_for(operation: Operation, inst: Value<'_>) -> Option<(&'static str,
     let (first, last) = (argument(row.implied.len()), Operation::arguments(*inst).next_back());
     let fits = match operation {
         _ if row.takes == Takes::Words => inst.ty() == first.ty(),
+        Operation::Extended(ExtSet::Glsl, Glsl::Length | Glsl::Distance) => first.ty().is_vector(),
         Operation::Core(op::GroupNonUniformShuffle) => last?.ty().int_bits() == Some(32),
         _ => true,
     };
