@@ -303,6 +303,14 @@ fn the_code_is_the_same_without_it() {
 }
 
 #[test]
+fn a_value_adds_no_capability() {
+    let line = "  store i32 %sum";
+    let kernel = KERNEL.replace(line, &format!("    #dbg_value(double 1.0, !17, !DIExpression(), !14)\n{line}"));
+    let output = listing(&translate(kernel.as_bytes(), Target::Spirv).bytes);
+    assert!(output.matches("DebugValue").count() == 3 && !output.contains("Float64"), "{output}");
+}
+
+#[test]
 fn a_target_that_cannot_hold_it_gets_a_warning() {
     let shader = assemble(SHADER);
     assert_has(&translate(&shader, Target::Dxil).warnings.concat(), &["the debug information is left out"]);

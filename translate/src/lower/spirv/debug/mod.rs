@@ -3,6 +3,8 @@
 mod nodes;
 mod sources;
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 use spvdx_model::llvm::{DebugLocation, Metadata, Value, at, dwarf, op as ir};
 use spvdx_model::spirv::ext::ShaderDebugInfo as debug;
@@ -12,7 +14,7 @@ use spvdx_model::{Id, IdMap, Inst, InstRef, Module, Role};
 use super::Lowering;
 use super::assemble::live;
 use super::needs::allows;
-use super::out::{Out, with_string};
+use super::out::{Out, VECTOR_LANES, with_string};
 use crate::debug::expression::Expression;
 use crate::debug::left_out;
 use crate::debug::table::{OPERATIONS, Set};
@@ -43,6 +45,8 @@ impl<'h> Lowering<'h> {
                 self.live_value(Value(record.arg(at::DebugVariable::value)), &is_live).map(|id| (record.result(), id)),
             );
         }
+        let is_costly = costly_types(&self.out, &is_live, self.description.is_kernel);
+        values.retain(|_, value| !is_costly.get(self.out.type_of(*value)));
         for &(global, node) in &self.description.debug.globals {
             let variable =
                 self.live_value(self.def(global), &is_live).filter(|&id| self.out.def(id).op() == op::Variable);
@@ -76,15 +80,12 @@ impl<'h> Lowering<'h> {
         }
     }
 
-    /// The output's id for a value, if the code has it anyway. A number only needs the code to have its type.
+    /// The output's id for a value, if the code has it anyway. Numbers are made as needed.
     fn live_value(&mut self, value: Value<'h>, is_live: &IdMap<bool>) -> Option<Id> {
         if value.role() == Role::Constant {
-            let is_plain = value.ty().scalar().bits().is_some() && value.op() != ir::ConstantExpr;
-            let id = is_plain.then(|| self.value(value).ok()).flatten()?;
-            let scalar = self.out.def(id).ty().component();
-            return (*is_live.get(scalar.id()) || scalar.op() == op::TypeBool || scalar.width() == u32::BITS)
-                .then_some(id)
-                .filter(|&id| self.out.lanes(self.out.type_of(id)) <= 4);
+            let is_short = value.ty().lanes() <= Some(VECTOR_LANES);
+            let is_plain = is_short && value.ty().scalar().bits().is_some() && value.op() != ir::ConstantExpr;
+            return is_plain.then(|| self.value(value).ok()).flatten();
         }
         let variable = self.variables.get(&value.result()).and_then(|views| views.first()).map(|view| view.1);
         let mut id = variable.or(Some(*self.values.get(value.result()))).filter(|id| id.is_some())?;
@@ -97,6 +98,29 @@ impl<'h> Lowering<'h> {
     }
 }
 
+/// The types of which a value would need a capability that the code does without: those that it lacks, and narrow
+/// ones that it only loads, stores and converts.
+fn costly_types(out: &Out, is_live: &IdMap<bool>, is_kernel: bool) -> IdMap<bool> {
+    let (mut is_computed, mut is_costly) = (out.module.id_map::<bool>(), out.module.id_map::<bool>());
+    let code = out.code.iter().map(|&inst| out.module.inst(inst)).filter(|inst| *is_live.get(inst.result()));
+    for inst in code.filter(|inst| !matches!(inst.op(), op::Load | op::UConvert | op::SConvert | op::FConvert)) {
+        *is_computed.entry(inst.ty().component().id()) = true;
+    }
+    for ty in out.globals.iter().map(|&inst| out.module.inst(inst)).filter(|inst| inst.role() == Role::Type) {
+        let mut costs = false;
+        match (ty.op(), ty.word(0)) {
+            (op::TypeInt | op::TypeFloat, u32::BITS) | (op::TypePointer, _) => {}
+            (op::TypeInt | op::TypeFloat, width) => {
+                let may_be_stored_only = width < u32::BITS && (ty.op() == op::TypeFloat || !is_kernel);
+                costs = !if may_be_stored_only { &is_computed } else { is_live }.get(ty.result());
+            }
+            _ => ty.for_each_id(|_, part| costs |= is_costly.get(part)),
+        }
+        *is_costly.entry(ty.result()) = costs;
+    }
+    is_costly
+}
+
 /// Keys are the hub's ids, and values are the output's.
 struct Writer<'a> {
     hub: &'a Module,
@@ -106,6 +130,8 @@ struct Writer<'a> {
     /// What each `DebugVariable`, `DIGlobalVariable` and `DISubprogram` describes.
     values: FxHashMap<Id, Id>,
     is_live: IdMap<bool>,
+    /// Those that the code's pointers have.
+    classes: BTreeSet<StorageClass>,
     nodes: nodes::Nodes,
     sources: sources::Sources,
     /// The scope and the `inlinedAt` that are in force, and the file, line and column.
@@ -123,6 +149,8 @@ impl<'a> Writer<'a> {
         values: FxHashMap<Id, Id>,
         is_live: IdMap<bool>,
     ) -> Self {
+        let live = out.globals.iter().map(|&inst| out.module.inst(inst)).filter(|inst| *is_live.get(inst.result()));
+        let classes = live.filter(|inst| inst.op() == op::TypePointer).map(|ty| StorageClass(ty.word(0))).collect();
         let (nodes, scope, line, losses) = Default::default();
         Self {
             hub,
@@ -131,6 +159,7 @@ impl<'a> Writer<'a> {
             set,
             values,
             is_live,
+            classes,
             nodes,
             sources: sources::Sources::new(hub),
             scope,

@@ -255,14 +255,9 @@ impl<'a> Writer<'a> {
 
     /// As a literal, a class asks for its capability, so there it must be one that the code has.
     fn storage_class(&self, optional_space: u32) -> StorageClass {
-        let is_used = |&class: &StorageClass| {
-            let is_pointer = |it: &spvdx_model::InstRef| it.op() == op::TypePointer && it.word(0) == class.0;
-            let mut pointers = self.out.globals.iter().map(|&inst| self.out.module.inst(inst));
-            pointers.find(is_pointer).is_some_and(|pointer| *self.is_live.get(pointer.result()))
-        };
         let class = optional_space.checked_sub(1).and_then(space::class_of);
         let is_free = self.is_non_semantic() || optional_space <= space::WORKGROUP + 1;
-        class.filter(|class| is_free || is_used(class)).unwrap_or(StorageClass::Function)
+        class.filter(|class| is_free || self.classes.contains(class)).unwrap_or(StorageClass::Function)
     }
 
     fn signature(&mut self, signature: Metadata<'a>) -> Id {
