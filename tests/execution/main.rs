@@ -3,9 +3,9 @@
 mod arithmetic;
 mod assembly;
 mod flow;
+mod from_llvm;
 mod from_spirv;
 mod glsl;
-mod from_llvm;
 mod memory;
 mod pipeline;
 mod program;

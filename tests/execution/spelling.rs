@@ -133,5 +133,5 @@ fn names() {
     let text = text("run-memory.exchange");
     let mut names: Vec<_> = instructions(&text, "OpName").iter().map(|words| words[1].trim_matches('"')).collect();
     names.sort_unstable();
-    assert_eq!(names, ["cases", "cells", "exchange", "results"]);
+    assert_eq!(names, ["cases", "cells", "exchange", "results", "type.cases", "type.cells", "type.results"]);
 }

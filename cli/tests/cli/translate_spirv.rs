@@ -51,7 +51,7 @@ static OUTPUTS: LazyLock<Vec<Output>> = LazyLock::new(|| {
 
 /// The result and the opcode of a line that has a result.
 fn definition(line: &[String]) -> Option<(&str, &str)> {
-    (line.get(1)? == "=").then(|| (line[0].as_str(), line[2].as_str()))
+    (line[0].starts_with('%') && line.get(1)? == "=").then(|| (line[0].as_str(), line[2].as_str()))
 }
 
 #[test]
@@ -99,7 +99,10 @@ fn dead_code() {
             !["Name", "Decorate"].iter().any(|note| line[0].starts_with("Op") && line[0].contains(note))
         });
         let used: HashSet<_> = users.flat_map(|line| &line[1..]).map(String::as_str).collect();
-        for (result, op) in lines.iter().filter_map(|line| definition(line)) {
+        let imports = lines.iter().filter(|line| line.get(3).is_some_and(|name| name.starts_with("\"NonSemantic.")));
+        let debug_sets: HashSet<_> = imports.map(|line| line[0].as_str()).collect();
+        let is_debug = |line: &[String]| line.get(4).is_some_and(|set| debug_sets.contains(set.as_str()));
+        for (result, op) in lines.iter().filter(|line| !is_debug(line)).filter_map(|line| definition(line)) {
             assert!(used.contains(result) || has_effect(op), "{name}: nothing uses {result} = {op}");
         }
     }
@@ -107,7 +110,7 @@ fn dead_code() {
 
 #[test]
 fn names() {
-    let nameable = ["OpVariable", "OpFunction", "OpFunctionParameter", "OpPhi", "OpLabel"];
+    let nameable = ["OpVariable", "OpFunction", "OpFunctionParameter", "OpPhi", "OpLabel", "OpTypeStruct"];
     for Output { name, lines, .. } in &*OUTPUTS {
         let ops: HashMap<_, _> = lines.iter().filter_map(|line| definition(line)).collect();
         for line in lines.iter().filter(|line| line[0] == "OpName") {

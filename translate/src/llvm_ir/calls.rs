@@ -81,8 +81,9 @@ pub fn parse(name: &str) -> Option<(Operation, Decorations)> {
     }
     EXT_SETS.iter().find_map(|set| {
         let rest = name.strip_prefix(&tag(set.set))?;
-        let plain = rest.split_once("_R").map_or(rest, |(plain, _)| plain);
-        let found = set.instructions.iter().find(|it| it.name == rest || it.name == plain)?;
+        let is_named = |name| rest.strip_prefix(name).is_some_and(|tail| tail.is_empty() || tail.starts_with("_R"));
+        // A name may itself have `_R` in it.
+        let found = set.instructions.iter().filter(|it| is_named(it.name)).max_by_key(|it| it.name.len())?;
         Some((Operation::Extended(set.set, found.number), decorations.clone()))
     })
 }
