@@ -2,7 +2,10 @@
 
 mod commands;
 mod diff;
+#[cfg(feature = "dxil-spirv")]
+mod in_process;
 mod large;
+mod many_files;
 mod measure;
 mod one_large;
 mod reading;
@@ -41,12 +44,15 @@ struct Job {
 
 const JOBS: &[Job] = &[
     Job { name: "Translate DXIL to SPIR-V", peer: "dxil-spirv", run: translation::dxil_to_spirv },
+    #[cfg(feature = "dxil-spirv")]
+    Job { name: "DXIL to SPIR-V as libraries", peer: "dxil-spirv", run: in_process::dxil_to_spirv },
     Job { name: "Translate SPIR-V to DXIL", peer: "spirv-to-dxil", run: translation::spirv_to_dxil },
     Job { name: "Translate kernels to LLVM bitcode", peer: "`llvm-spirv -r`", run: translation::kernels_to_llvm },
     Job { name: "Translate clang's IR to SPIR-V", peer: "`llc`", run: translation::llvm_to_spirv },
     Job { name: "Read SPIR-V into the model", peer: "`rspirv`'s loader", run: reading::spirv },
     Job { name: "Validate a folder of SPIR-V", peer: "`spirv-val`", run: commands::validate_spirv },
     Job { name: "Only read those SPIR-V files", peer: "`spirv-val`", run: commands::floor },
+    Job { name: "Validate many files on two cores", peer: "spvdx on one", run: many_files::two_cores },
     Job { name: "Validate one large module", peer: "`spirv-val`", run: one_large::validate },
     Job { name: "Disassemble one large module", peer: "`spirv-dis`", run: one_large::disassemble },
     Job { name: "Assemble one large module", peer: "`spirv-as`", run: one_large::assemble },
