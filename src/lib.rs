@@ -1,4 +1,10 @@
-//! Reads, writes and validates the two GPU shader binary formats, SPIR-V and DXIL.
+//! Reads, writes, validates, compares and translates the two GPU shader binary formats, SPIR-V and DXIL.
+//!
+//! Each function takes and gives bytes, and finds the format from them. The library uses no operating-system API.
+//!
+//! # Validate
+//!
+//! A [`Validator`] reports every independent error. Keep one for many files: it reuses its memory.
 //!
 //! ```
 //! use spvdx::{Options, Shader, Validator};
@@ -11,7 +17,51 @@
 //! # Ok::<(), spvdx::Error>(())
 //! ```
 //!
-//! The library uses no operating-system API: it takes and gives bytes.
+//! # Inspect
+//!
+//! [`Info`] describes both formats in the same terms.
+//!
+//! ```
+//! # let binary = spvdx::Shader::from_text(include_str!("fill.spvasm"))?.to_bytes()?;
+//! let interface = spvdx::Info::from_bytes(&binary)?.interface;
+//! assert_eq!(interface.entry_points[0].workgroup_size, Some([64, 1, 1]));
+//! assert_eq!((interface.resources[0].name.as_str(), interface.resources[0].binding), ("values", Some(2)));
+//! # Ok::<(), spvdx::Error>(())
+//! ```
+//!
+//! # Edit and write
+//!
+//! Either format can be edited as its text. With the `rspirv` feature, a SPIR-V [`Shader`] also converts to and from
+//! that crate's module.
+//!
+//! ```
+//! use spvdx::{DisassemblyOptions, Shader, disassemble};
+//!
+//! # let binary = Shader::from_text(include_str!("fill.spvasm"))?.to_bytes()?;
+//! let text = disassemble(&binary, &DisassemblyOptions::default())?;
+//! let edited = Shader::from_text(text.replace("Binding 2", "Binding 5"))?;
+//! assert_eq!(edited.interface()?.resources[0].binding, Some(5));
+//! assert_eq!(edited.to_bytes()?.len(), binary.len());
+//! # Ok::<(), spvdx::Error>(())
+//! ```
+//!
+//! # Translate
+//!
+//! [`translate`] validates its input and its output, and says where each resource went.
+//!
+//! ```
+//! use spvdx::{Format, Target, TranslateOptions, translate};
+//!
+//! # let binary = spvdx::Shader::from_text(include_str!("fill.spvasm"))?.to_bytes()?;
+//! let dxil = translate(&binary, Target::Dxil, &TranslateOptions::default())?;
+//! assert_eq!(Format::sniff(&dxil.bytes), Some(Format::Dxil));
+//! assert_eq!(dxil.bindings[0].register.to_string(), "u2:0");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Diff
+//!
+//! See the [`diff`] module.
 
 #![warn(missing_docs)]
 

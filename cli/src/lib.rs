@@ -20,8 +20,8 @@ use clap::Parser;
 use commands::{explain, help, sign, strip, text};
 use failure::Outcome;
 
-/// Reads, validates and compares SPIR-V and DXIL. A file's format comes from its content; `-` is standard input or
-/// output.
+/// Reads, validates, compares and translates SPIR-V and DXIL. A file's format comes from its content; `-` is standard
+/// input or output.
 #[derive(Parser)]
 #[command(name = "spvdx", version, propagate_version = true, max_term_width = 100, defer = true)]
 enum Command {

@@ -163,6 +163,17 @@ mod unix {
     }
 
     #[test]
+    fn an_unreadable_file_does_not_stop_the_rest() {
+        let scratch = Scratch::new();
+        scratch.write("shaders/good.spv", corpus_file(BINARIES[0]));
+        // Permissions do not stop root, but nobody can open a link to itself.
+        symlink("bad.spv", scratch.path("shaders/bad.spv")).unwrap();
+        let run = scratch.run(&["translate", "shaders", "--to", "llvm", "-o", "out"]);
+        assert!(run.status == 2 && run.stderr.contains("shaders/bad.spv"), "{}", run.stderr);
+        assert!(scratch.path("out/good.ll").exists());
+    }
+
+    #[test]
     fn devices_are_written_directly_and_a_full_one_is_an_error() {
         let (scratch, input) = (Scratch::new(), corpus_path(BINARIES[0]));
         assert_eq!(scratch.run(&["roundtrip", &input, "-o", "/dev/null"]).status, 0);

@@ -4,6 +4,7 @@ mod control_flow;
 mod diff;
 mod dxil_text;
 mod files;
+mod help;
 mod info;
 mod link;
 mod llvm_ir;
