@@ -288,3 +288,21 @@ fn what_direct3d_lacks_is_refused_by_name() {
         assert_eq!(refusal(&spirv, |_| {}).split(':').next(), Some(name));
     }
 }
+
+#[test]
+fn atomics_that_release_and_acquire_have_fences() {
+    let declarations = "%u2 = OpConstant %uint 2
+        %release = OpConstant %uint 68
+        %acquire = OpConstant %uint 258
+        %SharedPointer = OpTypePointer Workgroup %uint
+        %shared = OpVariable %SharedPointer Workgroup";
+    let code = "%flag = OpAccessChain %WordPointer %out %u0
+        OpAtomicStore %flag %u1 %release %u1
+        %relaxed = OpAtomicIAdd %uint %flag %u1 %u0 %u4
+        %value = OpAtomicLoad %uint %shared %u2 %acquire";
+    let dxil = translate(&shader("", "", declarations, code), |_| {});
+    let text = spvdx::disassemble(&dxil.bytes, &Default::default()).unwrap();
+    let steps = ["barrier(i32 80, i32 10)", "barrier(i32 80, i32 12)", "atomicBinOp.i32(i32 78", "atomicrmw or"];
+    let order: Vec<_> = text.lines().filter_map(|line| steps.iter().position(|step| line.contains(step))).collect();
+    assert_eq!(order, [0, 2, 2, 3, 1]);
+}

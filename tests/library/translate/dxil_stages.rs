@@ -351,3 +351,13 @@ fn half_unpack_to_dxil() {
     let dxil = of_corpus("half-unpack");
     assert!(!calls(&dxil, "legacyF16ToF32").is_empty() && !calls(&dxil, "legacyF32ToF16").is_empty());
 }
+
+#[test]
+fn a_depth_that_is_declared_and_never_written_replaces_nothing() {
+    let variables = [("", "Output", "float", "BuiltIn FragDepth"), ("", "Output", "float4", "Location 0")];
+    let written = shader("Fragment", "OpExecutionMode %main DepthGreater", &variables, "OpReturn");
+    let text = spvdx::disassemble(&written, &Default::default()).unwrap();
+    let first_store = text.lines().find(|line| line.contains("OpStore")).unwrap();
+    let spirv = Shader::from_text(&text.replace(first_store, "")).unwrap().to_bytes().unwrap();
+    assert_eq!(describe(&entry_points(&translate(&spirv, |_| {}).bytes)[0].outputs), ["SV_Target0 float4 0.0"]);
+}

@@ -46,7 +46,7 @@ impl<'h> Lowering<'h> {
         }
         match inst.op() {
             op::Alloca | op::GetElementPtr | op::Resource | op::LoopToken | op::DebugVariable => Ok(Vec::new()),
-            op::Load | op::Store | op::AtomicRmw | op::CmpXchg => self.access(inst),
+            op::Load | op::Store | op::AtomicRmw | op::CmpXchg => operations::barriers::ordered_access(self, inst),
             op::Fence => operations::barriers::fence(self, inst),
             op::BufferSize => Ok(vec![self.buffer_size(inst.operand(at::BufferSize::buffer))?]),
             op::SpecConstant => self.parts(inst.operand(at::SpecConstant::default)),

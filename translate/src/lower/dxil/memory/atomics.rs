@@ -6,9 +6,25 @@ use spvdx_model::llvm::{Value, at, int_predicate, op, rmw};
 
 use super::Lowering;
 use crate::Result;
+use crate::hub::space;
 
 /// The first shader model with 64-bit atomics.
 const ATOMIC64_MINOR: u32 = 6;
+
+pub fn is_atomic(inst: Value<'_>) -> bool {
+    match inst.op() {
+        op::Load => inst.word(at::Load::ordering) != 0,
+        _ => inst.word(at::Store::ordering) != 0 || inst.op() != op::Store,
+    }
+}
+
+/// Whether an access to a variable is an atomic instruction in DXIL. A plain load of groupshared memory could be
+/// taken out of a loop that waits for another thread.
+pub fn needs_atomic_instruction(inst: Value<'_>) -> bool {
+    let is_shared = || inst.operand(0).ty().address_space() == Some(space::WORKGROUP);
+    let is_word = || matches!(super::accessed_type(inst).bits(), Some(32 | 64));
+    matches!(inst.op(), op::AtomicRmw | op::CmpXchg) || is_atomic(inst) && is_shared() && is_word()
+}
 
 impl<'h> Lowering<'h> {
     /// The width of an atomic operation.

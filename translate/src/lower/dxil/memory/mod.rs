@@ -9,7 +9,8 @@ use spvdx_model::llvm::{Call, Symbol, Type, Value, at, int_predicate, op, symbol
 use spvdx_model::spirv::{StorageClass, op as spv};
 use spvdx_model::{Id, IdMap};
 
-pub use atomics::Atomic;
+use atomics::needs_atomic_instruction;
+pub use atomics::{Atomic, is_atomic};
 
 use super::{Lowering, stages};
 use crate::Result;
@@ -165,7 +166,7 @@ impl Memory {
                 op::Load | op::Store | op::AtomicRmw | op::CmpXchg => {
                     let usage = memory.usage.entry(Address::of(inst.operand(0), layout).root).or_default();
                     usage.is_written |= inst.op() != op::Load;
-                    usage.has_atomics |= matches!(inst.op(), op::AtomicRmw | op::CmpXchg);
+                    usage.has_atomics |= needs_atomic_instruction(inst);
                     for_each_scalar(accessed_type(inst), &mut |scalar| usage.narrow_to(layout.size(scalar)));
                 }
                 op::Call => {
@@ -297,6 +298,7 @@ impl<'h> Lowering<'h> {
         }
         let is_stage = self.description.stage_variables.contains_key(&pointer.root.result());
         match inst.op() {
+            _ if needs_atomic_instruction(inst) => self.atomic_variable(inst, &pointer),
             op::Load => {
                 let load = |&(offset, ty): &(u64, Type<'h>)| match is_stage {
                     true => stages::load(self, &pointer.plus(offset), ty),
@@ -304,7 +306,7 @@ impl<'h> Lowering<'h> {
                 };
                 scalars.iter().map(load).collect()
             }
-            op::Store => {
+            _ => {
                 for (&(offset, ty), value) in scalars.iter().zip(self.parts(inst.operand(at::Store::value))?) {
                     match is_stage {
                         true => stages::store(self, &pointer.plus(offset), value)?,
@@ -313,7 +315,6 @@ impl<'h> Lowering<'h> {
                 }
                 Ok(Vec::new())
             }
-            _ => self.atomic_variable(inst, &pointer),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use spvdx_model::Id;
 use spvdx_model::dxil::{BarrierMode as Mode, Opcode, ShaderKind};
-use spvdx_model::llvm::{Value, at, scope};
+use spvdx_model::llvm::{Value, at, op, ordering, scope};
 use spvdx_model::spirv::{MemorySemantics as Memory, Scope};
 
 use super::{Lowering, constant};
@@ -26,13 +26,34 @@ pub fn memory<'h>(l: &mut Lowering<'h>, inst: Value<'h>) -> Result<Vec<Id>> {
 
 /// LLVM's own orders all memory.
 pub fn fence<'h>(l: &mut Lowering<'h>, inst: Value<'h>) -> Result<Vec<Id>> {
-    let is_local = inst.word(at::Fence::scope) == scope::SINGLE_THREAD;
-    barrier(
-        l,
-        false,
-        if is_local { Scope::Invocation } else { Scope::Device },
-        Memory(UAVS.0 | Memory::WorkgroupMemory.0),
-    )
+    order_all(l, inst.word(at::Fence::scope))
+}
+
+fn order_all(l: &mut Lowering<'_>, reach: u32) -> Result<Vec<Id>> {
+    let scope = match reach {
+        scope::SINGLE_THREAD => Scope::Invocation,
+        scope::SUBGROUP | scope::WORKGROUP => Scope::Workgroup,
+        _ => Scope::Device,
+    };
+    barrier(l, false, scope, Memory(UAVS.0 | Memory::WorkgroupMemory.0))
+}
+
+/// Direct3D's atomics order no other access, so a fence comes before one that releases and after one that acquires.
+pub fn ordered_access<'h>(l: &mut Lowering<'h>, inst: Value<'h>) -> Result<Vec<Id>> {
+    let (order, reach) = match inst.op() {
+        op::Load => (inst.word(at::Load::ordering), inst.word(at::Load::scope)),
+        _ => (inst.word(at::Store::ordering), inst.word(at::Store::scope)),
+    };
+    let does_both = matches!(order, ordering::ACQUIRE_RELEASE | ordering::SEQUENTIAL);
+    let failure_acquires = inst.op() == op::CmpXchg && inst.word(at::CmpXchg::failure_ordering) > ordering::MONOTONIC;
+    if order == ordering::RELEASE || does_both {
+        order_all(l, reach)?;
+    }
+    let result = l.access(inst)?;
+    if order == ordering::ACQUIRE || does_both || failure_acquires {
+        order_all(l, reach)?;
+    }
+    Ok(result)
 }
 
 pub fn barrier(l: &mut Lowering<'_>, waits: bool, scope: Scope, memory: Memory) -> Result<Vec<Id>> {

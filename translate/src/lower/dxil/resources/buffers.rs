@@ -10,7 +10,7 @@ use super::survey::counter_step;
 use super::{Lowering, Supplied, View, textures};
 use crate::hub::Layout;
 use crate::lower::dxil::calls::ROW_BYTES;
-use crate::lower::dxil::memory::{Atomic, Pointer};
+use crate::lower::dxil::memory::{Atomic, Pointer, is_atomic};
 use crate::{Failure, Result};
 
 /// From this shader model on, raw and structured buffers have operations of their own.
@@ -29,13 +29,6 @@ const ATOMICS: [(u32, AtomicOp); 9] = [
     (rmw::UMAX, AtomicOp::UMax),
     (rmw::EXCHANGE, AtomicOp::Exchange),
 ];
-
-pub fn is_atomic(inst: Value<'_>) -> bool {
-    match inst.op() {
-        op::Load => inst.word(at::Load::ordering) != 0,
-        _ => inst.word(at::Store::ordering) != 0 || inst.op() != op::Store,
-    }
-}
 
 /// Whether each of these strides is that of an array, a matrix or a vector around the byte at `offset`.
 fn explains(layout: &Layout, offset: u32, strides: &[i64]) -> bool {

@@ -8,6 +8,7 @@ use spvdx_model::{Id, Module};
 use super::handles::{source, texel_image};
 use super::{View, sampling};
 use crate::hub::{Address, DataLayout, Operation};
+use crate::lower::dxil::memory::is_atomic;
 
 #[derive(Clone, Copy, Default)]
 pub struct Usage {
@@ -89,7 +90,7 @@ impl Usage {
             Some(_) => self.decrements = true,
             None => self.has_other_access = true,
         }
-        self.has_atomic64 |= bits == Some(64) && super::buffers::is_atomic(inst);
+        self.has_atomic64 |= bits == Some(64) && is_atomic(inst);
         self.is_volatile |= inst.word(if is_load { at::Load::flags } else { at::Store::flags }) & flag::VOLATILE != 0;
     }
 

@@ -136,9 +136,9 @@ impl<'h> Declarer<'_, 'h> {
         let shape = Shape::of(value, variable, self.l.description);
         let (places, is_regular) = match (point.map(|point| Declared { variable, point, shape }), system_value) {
             (Some(declared), Some(&(_, kind, minor))) if is_system_value_at(kind, declared.point) => {
-                // GLSL declares its blocks of built-ins whole, and a distance that is there clips.
+                // GLSL declares built-ins that it never writes. A distance that is there clips, and a depth replaces.
                 let is_optional = matches!(kind, Kind::ClipDistance | Kind::CullDistance | Kind::CullPrimitive)
-                    || declared.point == SigPoint::MeshPrimitiveOut
+                    || matches!(declared.point, SigPoint::MeshPrimitiveOut | SigPoint::PixelOut)
                     || shape.vertices.is_some() && !is_output;
                 if !usage.is_used && is_optional && !self.l.stage.is_from_hlsl {
                     return Ok(());

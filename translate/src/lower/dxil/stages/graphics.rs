@@ -119,15 +119,14 @@ pub fn store_index<'h>(l: &mut Lowering<'h>, pointer: &Pointer<'h>, value: Id) -
     let count = if l.stage.mesh.topology == MeshOutputTopology::Line { 2 } else { 3 };
     let (mut within, (known, mut indices)) = (pointer.clone(), std::mem::take(&mut l.stage.pending_indices));
     let primitive = within.take_index(l, 4 * count as u64);
-    if !within.terms.is_empty()
-        || within.constant != 4 * indices.len() as i64
-        || !indices.is_empty() && primitive != known
+    let place = [l.out.block(), primitive];
+    if !within.terms.is_empty() || within.constant != 4 * indices.len() as i64 || !indices.is_empty() && place != known
     {
         return Err(l.refuse(PARTIAL_INDICES));
     }
     indices.push(value);
     if indices.len() < count {
-        l.stage.pending_indices = (primitive, indices);
+        l.stage.pending_indices = (place, indices);
         return Ok(());
     }
     indices.resize(3, l.out.u32(0));
