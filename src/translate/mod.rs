@@ -60,10 +60,13 @@ pub enum TranslateError {
 /// Translates a shader of any format to `target`. The same format is emitted afresh.
 pub fn translate(bytes: &[u8], target: Target, options: &TranslateOptions) -> Result<Translation, TranslateError> {
     let (source, inner) = (Source::read(bytes, options)?, options.for_translator());
-    let lowered = source.lift(target, &inner).and_then(|hub| output::lower(hub, target, &inner));
-    let mut lowered = lowered.map_err(|failure| explain(failure, &source))?;
+    let hub = source.lift(target, &inner).map_err(|failure| explain(failure, &source))?;
+    // They describe a whole library.
+    let subobjects =
+        if options.entry.is_none() { hub.description.program_notes.subobjects.clone() } else { Vec::new() };
+    let mut lowered = output::lower(hub, target, &inner).map_err(|failure| explain(failure, &source))?;
     lowered.warnings.splice(..0, source.warnings.iter().cloned());
-    output::encode(lowered, target, options).map_err(|error| match error {
+    output::encode(lowered, subobjects, target, options).map_err(|error| match error {
         TranslateError::Unsupported { feature, location } => {
             explain(Failure::Unsupported { feature, offset: location.offset }, &source)
         }

@@ -2,7 +2,7 @@
 
 use spvdx_model::Malformed;
 use spvdx_model::dxil::derive::{self, Contents};
-use spvdx_model::dxil::{PartName, Program};
+use spvdx_model::dxil::{PartName, Program, Subobject};
 use spvdx_model::llvm::Version;
 use spvdx_model::spirv::{Capability, op};
 use spvdx_translate::hub::Hub;
@@ -25,11 +25,12 @@ pub(super) fn lower(hub: Hub, target: Target, options: &Options) -> Result<Lower
 
 pub(super) fn encode(
     lowered: Lowered,
+    subobjects: Vec<Subobject>,
     target: Target,
     options: &TranslateOptions,
 ) -> Result<Translation, TranslateError> {
     match target {
-        Target::Dxil => encode_dxil(lowered, options),
+        Target::Dxil => encode_dxil(lowered, subobjects, options),
         Target::Spirv => encode_spirv(lowered, options),
         Target::Llvm | Target::LlvmBitcode => encode_llvm(lowered, target, options),
     }
@@ -79,7 +80,11 @@ pub(super) fn inherited_fault(input: &[u8], output: &Report, options: &Translate
 }
 
 /// Only what validates is signed.
-fn encode_dxil(lowered: Lowered, options: &TranslateOptions) -> Result<Translation, TranslateError> {
+fn encode_dxil(
+    lowered: Lowered,
+    mut subobjects: Vec<Subobject>,
+    options: &TranslateOptions,
+) -> Result<Translation, TranslateError> {
     let Lowered { module, bindings, mut warnings } = lowered;
     let program = Program::read(&module);
     let module = derive::without_part_metadata(&module).unwrap_or(module);
@@ -90,7 +95,11 @@ fn encode_dxil(lowered: Lowered, options: &TranslateOptions) -> Result<Translati
     let root_signature = root_signature.map(|bytes| spvdx_readers::dxil::read_part(PartName::RTS0, bytes, 0));
     let contents =
         Contents { bitcode: bitcode?, reflection_bitcode: Some(reflection?), root_signature, debug_bitcode: None };
-    let mut container = derive::container(&module, &Program::read(&module), contents);
+    let mut program = Program::read(&module);
+    let mut names = std::collections::BTreeSet::new();
+    subobjects.retain(|it| program.is_library() && names.insert(it.name.clone()));
+    program.subobjects = subobjects;
+    let mut container = derive::container(&module, &program, contents);
     let write =
         if options.skip_validation { writers::dxil::container_bytes } else { writers::dxil::signed_container_bytes };
     loop {

@@ -1,6 +1,8 @@
 //! The input of a translation: reads it, checks it, lifts it, and finds places in it.
 
-use spvdx_model::dxil::{Container, PartName};
+use spvdx_model::dxil::derive::subobjects_of;
+use spvdx_model::dxil::parts::Content;
+use spvdx_model::dxil::{Container, PartName, Subobject};
 use spvdx_model::llvm::{Value, Version, debug_calls_to_records, named_metadata};
 use spvdx_model::strip::llvm::remove_debug_info;
 use spvdx_model::{InstRef, Malformed, Module};
@@ -21,6 +23,8 @@ pub(super) struct Source {
     reflection: Option<Module>,
     /// A DXIL container's `RTS0` part.
     root_signature: Option<Vec<u8>>,
+    /// Those of its `RDAT` part.
+    subobjects: Vec<Subobject>,
     /// The same program with debug information.
     described: Option<Module>,
     /// The input, where that is LLVM IR as text.
@@ -50,6 +54,11 @@ impl Source {
         Ok(source)
     }
 
+    fn plain(module: Module) -> Self {
+        let (subobjects, warnings) = Default::default();
+        Self { module, reflection: None, root_signature: None, subobjects, described: None, text: None, warnings }
+    }
+
     /// SPIR-V, or DXIL in no container.
     fn of_module(module: Module, bytes: &[u8], options: &TranslateOptions) -> Result<Self, TranslateError> {
         // Whatever offsets the buffers declare are carried over as they are.
@@ -57,7 +66,7 @@ impl Source {
             return Err(TranslateError::Invalid(report));
         }
         let described = module.llvm().and_then(|_| named_metadata(&module, "llvm.dbg.cu")).map(|_| module.clone());
-        Ok(Self { module, reflection: None, root_signature: None, described, text: None, warnings: Vec::new() })
+        Ok(Self { described, ..Self::plain(module) })
     }
 
     fn of_container(container: &Container, options: &TranslateOptions) -> Result<Self, TranslateError> {
@@ -77,7 +86,19 @@ impl Source {
             None
         });
         let root_signature = container.content(PartName::RTS0).map(spvdx_writers::dxil::part_bytes);
-        Ok(Self { module, reflection: reflection_in(container)?, root_signature, described, text: None, warnings })
+        let subobjects = match container.content(PartName::RDAT) {
+            Some(Content::RuntimeData(data)) => subobjects_of(data).unwrap_or_default(),
+            _ => Vec::new(),
+        };
+        Ok(Self {
+            module,
+            reflection: reflection_in(container)?,
+            root_signature,
+            subobjects,
+            described,
+            text: None,
+            warnings,
+        })
     }
 
     pub fn is_spirv(&self) -> bool {
@@ -100,7 +121,7 @@ impl Source {
             warnings.push(format!("the debug information is left out, since it is not valid: {}", fault.message));
             remove_debug_info(&mut module);
         }
-        Ok(Self { module, reflection: None, root_signature: None, described: None, text, warnings })
+        Ok(Self { text, warnings, ..Self::plain(module) })
     }
 
     pub fn lift(&self, target: Target, options: &Options) -> Result<Hub, Failure> {
@@ -117,7 +138,13 @@ impl Source {
                 Ok(hub)
             }
             (lifted, _) => lifted.map(|mut hub| {
-                self.root_signature.iter().for_each(|it| hub.description.program_notes.root_signature.clone_from(it));
+                let notes = &mut hub.description.program_notes;
+                self.root_signature.iter().for_each(|it| notes.root_signature.clone_from(it));
+                if options.entry.is_some() {
+                    notes.subobjects.clear();
+                } else if notes.subobjects.is_empty() {
+                    notes.subobjects.clone_from(&self.subobjects);
+                }
                 hub
             }),
         }

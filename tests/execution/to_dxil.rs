@@ -146,3 +146,22 @@ fn reference_fp16_vector_atomics_in_dxil() {
     // 32 and 496, as halves.
     assert_eq!(done.words("u2"), [0x5FC0_5000]);
 }
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn reference_bytes_keep_their_signs_in_dot_products_and_scans() {
+    let head = "OpCapability Int8
+        OpCapability DotProduct
+        OpCapability DotProductInput4x8Bit
+        OpCapability GroupNonUniformArithmetic";
+    let declarations = "%byte = OpTypeInt 8 0
+        %byte4 = OpTypeVector %byte 4
+        %b200 = OpConstant %byte 200
+        %all = OpConstantComposite %byte4 %b200 %b200 %b200 %b200";
+    let code = "%r0 = OpSUDot %uint %all %all
+        %least = OpGroupNonUniformSMin %byte %u3 ExclusiveScan %b200
+        %r1 = OpUConvert %uint %least";
+    let first = |x: u32| x.is_multiple_of(crate::vulkan::wave_size());
+    pipeline(head, "", declarations, code, 2)
+        .check(&numbered(THREADS), |[x, ..]| words([(4 * -56 * 200) as u32, if first(x) { 127 } else { 200 }]));
+}

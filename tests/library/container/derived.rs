@@ -40,16 +40,12 @@ fn derived_parts_equal_dxcs() {
     });
 }
 
-/// DXC overlooks the inputs that are evaluated elsewhere in the pixel, and sees when a switch's cases agree on a
-/// constant. There spvdx finds more dependencies; nowhere does it find fewer.
+/// DXC sees when a switch's cases agree on a constant. There spvdx finds more dependencies; nowhere does it find fewer.
 #[test]
 fn dependencies_from_the_code_are_dxcs() {
     for_each_program(|_, module, program| {
         let (ours, theirs) = (view_id_state(module, &program), &program.view_id_state);
-        let may_find_more = module.insts().any(|inst| match Opcode::of_value(Value(inst)) {
-            Some((opcode, _)) => opcode == Opcode::AttributeAtVertex || opcode.to_string().starts_with("Eval"),
-            None => inst.op() == op::Switch,
-        });
+        let may_find_more = module.insts().any(|inst| inst.op() == op::Switch);
         let takes_in = ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(ours, theirs)| theirs & !ours == 0);
         let agrees = if may_find_more { takes_in } else { ours == *theirs };
         ensure(agrees || !program.validator_at_least(1), format_args!("{ours:?}, not {theirs:?}"))

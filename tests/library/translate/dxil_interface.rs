@@ -9,20 +9,7 @@ use spvdx::{Shader, Target, TranslateError, TranslateOptions, Translation};
 use crate::support::{corpus_path, files_under};
 
 /// The files whose interface changes on the way through SPIR-V, by the start of their name, and why.
-const CHANGED: &[(&str, &str)] = &[
-    ("entry-points", "DXC leaves the masks of used components out of a library"),
-    ("group-barrier.library", "a module with exports is SPIR-V 1.0, which has no UserSemantic"),
-    ("noise-library", "SPIR-V does not say whether a parameter is in or out"),
-    ("path-tracer.validator-1.3", "an old validator derives other flags"),
-    ("pbr-forward.validator-1.4", "an old validator has no masks of used components"),
-    ("procedural-spheres", "SPIR-V has no subobjects"),
-    ("reordered-rays", "SPIR-V has no payload access qualifiers"),
-    ("run-arithmetic.bits", "SPIR-V has no msad, so its flag goes"),
-    ("skinned-mesh.validator-1.0", "an old validator has no masks of used components"),
-    ("stereo-view.validator-1.1", "an old validator has no masks of used components"),
-    ("tonemap.validator-1.2", "an old validator has no masks of used components"),
-    ("wireframe", "DXC does not count AttributeAtVertex as a use"),
-];
+const CHANGED: &[(&str, &str)] = &[("run-arithmetic.bits", "SPIR-V has no msad, so its flag goes")];
 
 /// The shaders for which `dxc -spirv` gives other resources or flags than it gives in DXIL, and why.
 const DIFFERENT: &[(&str, &str)] = &[

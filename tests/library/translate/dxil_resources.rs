@@ -306,3 +306,18 @@ fn atomics_that_release_and_acquire_have_fences() {
     let order: Vec<_> = text.lines().filter_map(|line| steps.iter().position(|step| line.contains(step))).collect();
     assert_eq!(order, [0, 2, 2, 3, 1]);
 }
+
+#[test]
+fn aliased_resources_stay_so_in_both_directions() {
+    let promises = |dxil: &[u8]| {
+        let flags = Shader::from_bytes(dxil).unwrap().interface().unwrap().capabilities;
+        flags.iter().any(|flag| flag.contains("alias"))
+    };
+    let to_dxil = |spirv: &[u8]| translate(spirv, |it| it.shader_model = Some((6, 7))).bytes;
+    for (notes, is_aliased) in [("", false), ("OpDecorate %out Aliased", true)] {
+        let dxil = to_dxil(&shader("", notes, "", "%value = OpCopyObject %uint %u1"));
+        let spirv = spvdx::translate(&dxil, Target::Spirv, &TranslateOptions::default()).unwrap().bytes;
+        assert_eq!(spvdx::disassemble(&spirv, &Default::default()).unwrap().contains(" Aliased"), is_aliased);
+        assert_eq!([promises(&dxil), promises(&to_dxil(&spirv))], [!is_aliased; 2]);
+    }
+}

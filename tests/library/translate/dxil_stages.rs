@@ -179,9 +179,13 @@ fn stages_link_though_dxc_has_left_out_unused_inputs() {
         &[("in.var.UV", "Input", "float2", "Location 1"), ("in.var.LIGHT3", "Input", "float2", "Location 2")],
     );
     for (packing, links, inputs) in [
-        (SignaturePacking::Linked, true, ["UV0 float2 2.0", "LIGHT3 float2 2.2"]),
-        (SignaturePacking::Declared, false, ["UV0 float2 0.0", "LIGHT3 float2 0.2"]),
-        (SignaturePacking::Locations, true, ["TEXCOORD1 float2 2.0", "TEXCOORD2 float2 3.0"]),
+        (
+            SignaturePacking::Linked,
+            true,
+            &["UV0 float2 2.0", "LIGHT3 float2 2.2", "SV_Position0 float4 0.0 noperspective"][..],
+        ),
+        (SignaturePacking::Declared, false, &["UV0 float2 0.0", "LIGHT3 float2 0.2"]),
+        (SignaturePacking::Locations, true, &["TEXCOORD1 float2 2.0", "TEXCOORD2 float2 3.0"]),
     ] {
         let [vertex, pixel] = [&vertex, &pixel].map(|spirv| translate(spirv, |it| it.packing = packing));
         assert_eq!(describe(&entry_points(&pixel.bytes)[0].inputs), inputs);
@@ -360,4 +364,29 @@ fn a_depth_that_is_declared_and_never_written_replaces_nothing() {
     let first_store = text.lines().find(|line| line.contains("OpStore")).unwrap();
     let spirv = Shader::from_text(&text.replace(first_store, "")).unwrap().to_bytes().unwrap();
     assert_eq!(describe(&entry_points(&translate(&spirv, |_| {}).bytes)[0].outputs), ["SV_Target0 float4 0.0"]);
+}
+
+#[test]
+fn a_pixel_shader_links_with_the_vertices_and_primitives_of_a_mesh_shader() {
+    let modes = ["LocalSize 1 1 1", "OutputTrianglesEXT", "OutputVertices 2", "OutputPrimitivesEXT 2"];
+    let modes = modes.map(|mode| format!("OpExecutionMode %main {mode}\n")).concat();
+    for [uv, face] in [["", ""], ["var.UV", "var.FACE"]] {
+        let names = ["out.", "in."].map(|way| [uv, face].map(|name| format!("{way}{name}")));
+        let outputs = [
+            ("", "Output", "rows2", "BuiltIn Position"),
+            (&names[0][0][..], "Output", "floats2", "Location 0"),
+            (&names[0][1][..], "Output", "rows2", "Location 1;PerPrimitiveEXT"),
+        ];
+        let text = spvdx::disassemble(&shader("MeshEXT", &modes, &outputs, "OpReturn"), &Default::default()).unwrap();
+        let text = text.replacen("OpStore", "OpSetMeshOutputsEXT %uint_2 %uint_2\nOpStore", 1);
+        let mesh = translate(&Shader::from_text(&text).unwrap().to_bytes().unwrap(), |_| {});
+        for (ty, links) in [("float4", true), ("uint", false)] {
+            let inputs = [
+                (&names[1][0][..], "Input", "float", "Location 0"),
+                (&names[1][1][..], "Input", ty, "Location 1;Flat"),
+            ];
+            let errors = link_errors(&[&mesh, &translate(&stage("Fragment", &inputs), |_| {})]);
+            assert_eq!(errors.is_empty(), links, "{errors:?}");
+        }
+    }
 }

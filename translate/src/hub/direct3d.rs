@@ -31,7 +31,7 @@ pub struct Distances {
     pub place: [u32; 2],
 }
 
-fn joined(numbers: &[u32]) -> String {
+pub(super) fn joined(numbers: &[u32]) -> String {
     numbers.iter().map(u32::to_string).collect::<Vec<_>>().join(",")
 }
 

@@ -6,6 +6,8 @@ use spvdx_model::Module;
 use spvdx_model::dxil::{self, ComponentType, ResourceKind};
 use spvdx_model::llvm::{Type, Value};
 
+use crate::Descriptor;
+
 /// Written as fields between semicolons: `spvdx.dxil 2;Texture2D;UNormF32;4;0;0;coherent;;4x2;;class.RWTexture2D<…>`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HlslType {
@@ -28,6 +30,7 @@ pub struct HlslType {
 }
 
 const PREFIX: &str = "spvdx.dxil ";
+const COMMENT_PREFIX: &str = "spvdx.dxil.resource ";
 const COHERENT: &str = "coherent";
 const ORDERED: &str = "ordered";
 
@@ -48,6 +51,21 @@ impl HlslType {
             symbol: text(Value(module.def(resource.symbol)).name()),
             type_name: text(resource.single_type(module).name()),
         }
+    }
+
+    /// Before SPIR-V 1.4 it is an `OpSourceExtension`, which knows its resource by this. None without a name.
+    pub fn key(descriptor: Option<Descriptor>, name: &[u8]) -> Option<String> {
+        let Descriptor { set, binding } = descriptor.filter(|_| !name.is_empty() && !name.contains(&0))?;
+        Some(format!("{set}:{binding} {}", String::from_utf8_lossy(name).replace(';', "_")))
+    }
+
+    pub fn comment(&self, key: &str) -> String {
+        format!("{COMMENT_PREFIX}{key};{self}")
+    }
+
+    pub fn read_comment(text: &str) -> Option<(String, Self)> {
+        let (key, own) = text.strip_prefix(COMMENT_PREFIX)?.split_once(';')?;
+        Some((key.to_owned(), Self::parse(own)?))
     }
 
     /// None for any other text.

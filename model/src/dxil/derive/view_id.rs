@@ -103,10 +103,8 @@ fn sources_read(entry: &EntryPoint, inst: InstRef<'_>) -> Sources {
         (Opcode::ViewID, _) => Sources { view_id: true, ..none },
         (Opcode::LoadOutputControlPoint, ShaderKind::Hull) => Sources { others: read(&entry.outputs), ..none },
         (Opcode::LoadPatchConstant, ShaderKind::Domain) => Sources { others: read(&entry.patch_or_primitive), ..none },
-        (Opcode::LoadInput | Opcode::LoadOutputControlPoint | Opcode::AttributeAtVertex, _)
-        | (Opcode::EvalSnapped | Opcode::EvalSampleIndex | Opcode::EvalCentroid, _) => {
-            Sources { inputs: read(&entry.inputs), ..none }
-        }
+        // As in DXC, `AttributeAtVertex` and the `Eval` operations do not count.
+        (Opcode::LoadInput | Opcode::LoadOutputControlPoint, _) => Sources { inputs: read(&entry.inputs), ..none },
         _ => none,
     }
 }

@@ -53,6 +53,8 @@ pub struct StructAnnotation {
 pub struct FieldAnnotation {
     pub node: Inst,
     pub name: String,
+    /// Of a parameter: 0 for in, 1 for out and 2 for both.
+    pub direction: u32,
     /// From the start of its struct, in a constant buffer or a structured one.
     pub offset: Option<u32>,
     pub component_type: ComponentType,
@@ -81,6 +83,10 @@ pub struct PayloadAnnotation {
     pub node: Inst,
     /// For each member, four bits each for the caller, closest-hit, miss and any-hit: 1 reads and 2 writes.
     pub access: Vec<u32>,
+}
+
+impl PayloadAnnotation {
+    pub const ACCESS_BITS: u32 = 0x3333;
 }
 
 /// A `%dx.types.LinAlgMatrix…`.
@@ -181,9 +187,9 @@ fn read_function(list: Field<'_, '_>, function: Symbol<'_>) -> Read<Vec<FieldAnn
     let parameters = list.items("a parameter's annotation")?.map(|parameter| {
         let [qualifier, field, indices] =
             parameter.record(["a parameter's qualifier", "a parameter's annotation", "a parameter's indices"])?;
-        qualifier.u32()?;
+        let direction = qualifier.u32()?;
         indices.u32s()?;
-        read_field(field, true)
+        Ok(FieldAnnotation { direction, ..read_field(field, true)? })
     });
     parameters.collect()
 }
@@ -223,7 +229,6 @@ fn read_field(list: Field<'_, '_>, may_have_bit_fields: bool) -> Read<FieldAnnot
 }
 
 fn read_payload(record: Field<'_, '_>) -> Read<(Id, PayloadAnnotation)> {
-    const ACCESS_BITS: u32 = 0x3333;
     let [tag, subject, fields] = record.prefix(["a payload annotation's tag", "a payload", "a payload's members"])?;
     if tag.u32()? != tag::STRUCTS || record.len().is_multiple_of(2) {
         return Err(record.expected("tag 0 and then pairs"));
@@ -236,7 +241,7 @@ fn read_payload(record: Field<'_, '_>) -> Read<(Id, PayloadAnnotation)> {
         let mut access = 0;
         field.tagged(|tag, value| {
             match tag {
-                tag::PAYLOAD_ACCESS if value.u32()? & !ACCESS_BITS == 0 => access = value.u32()?,
+                tag::PAYLOAD_ACCESS if value.u32()? & !PayloadAnnotation::ACCESS_BITS == 0 => access = value.u32()?,
                 tag::PAYLOAD_ACCESS => return Err(value.named("a payload member's access").expected("bits of 0x3333")),
                 _ => value.unknown_tag(tag),
             }

@@ -60,7 +60,7 @@ pub fn lift(
         ray_queries: FxHashMap::default(),
         debug: None,
     };
-    lifter.out.description.program_notes = ProgramNotes::new(program.flags, program.root_signature.clone());
+    lifter.out.description.program_notes = ProgramNotes::of(module, &program);
     lifter.debug = described.and_then(|it| debug::Twins::find(module, &functions, it, &mut lifter.out)).map(Box::new);
     lifter.declare_resources(reflection)?;
     lifter.lift_entry_points(options.entry.as_deref())?;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::dxil::{self, ComponentType, ResourceClass, ResourceKind as Kind, ResourceProperties};
 use spvdx_model::interface::{BufferMember, Reflection};
-use spvdx_model::spirv::{Dim, ImageFormat as Format, op};
+use spvdx_model::spirv::{Decoration, Dim, ImageFormat as Format, op};
 use spvdx_model::{Id, Inst, InstRef, Module};
 
 use super::{Lifter, layouts};
@@ -177,7 +177,11 @@ impl Lifter<'_> {
             is_rasterizer_ordered: properties.is_rasterizer_ordered(),
             ..Resource::new(kind)
         };
-        Ok((self.out.variable(name.as_bytes(), ty, space), resource))
+        let global = self.out.variable(name.as_bytes(), ty, space);
+        if self.out.description.program_notes.may_alias && (properties.is_uav() || space == space::STORAGE_BUFFER) {
+            self.out.description.decorations.insert(global, vec![(Decoration::Aliased, Vec::new())]);
+        }
+        Ok((global, resource))
     }
 
     fn image_type(&mut self, properties: ResourceProperties, texel: Texel) -> Id {

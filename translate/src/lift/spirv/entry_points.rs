@@ -68,15 +68,14 @@ impl<'m> Lifter<'m> {
     }
 
     fn read_direct3d_notes(&mut self) {
-        let head = self.module.insts().take_while(|inst| inst.op() != op::Function);
-        let mut by_name = rustc_hash::FxHashMap::<_, Vec<String>>::default();
-        for note in head.filter(|inst| inst.op() == op::SourceExtension).map(|inst| inst.string(0)) {
-            if let Some(name) = EntryPoint::subject_of(&note) {
-                by_name.entry(name.to_owned()).or_default().push(note);
+        let mut by_name = rustc_hash::FxHashMap::<_, Vec<_>>::default();
+        for note in &self.comments {
+            if let Some(name) = EntryPoint::subject_of(note) {
+                by_name.entry(name).or_default().push(note);
             }
         }
         for entry in &mut self.out.description.entry_points {
-            by_name.get(&entry.name).into_iter().flatten().for_each(|note| entry.read_note(note));
+            by_name.get(entry.name.as_str()).into_iter().flatten().for_each(|note| entry.read_note(note));
         }
     }
 

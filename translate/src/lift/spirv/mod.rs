@@ -33,7 +33,7 @@ use spvdx_model::spirv::{
 };
 use spvdx_model::{Id, IdMap, Inst, InstRef, Module, Role};
 
-use crate::hub::{DataLayout, Emitter, Hub, Layout, space};
+use crate::hub::{DataLayout, Emitter, HlslType, Hub, Layout, space};
 use crate::{Failure, Options, Result, passes};
 
 pub fn lift(module: &Module, options: &Options) -> Result<Hub> {
@@ -47,6 +47,8 @@ pub fn lift(module: &Module, options: &Options) -> Result<Hub> {
         entries: EntryPoint::collect(head.clone()),
         entry_names: FxHashMap::default(),
         notes: module.id_map(),
+        comments: Vec::new(),
+        commented_types: FxHashMap::default(),
         out: Emitter::default(),
         ids: module.id_map(),
         type_weights: module.id_map(),
@@ -83,6 +85,10 @@ struct Lifter<'m> {
     /// By function.
     entry_names: FxHashMap<Id, String>,
     notes: IdMap<notes::Note>,
+    /// The text of each `OpSourceExtension`.
+    comments: Vec<String>,
+    /// By [`HlslType::key`].
+    commented_types: FxHashMap<String, HlslType>,
     out: Emitter,
     /// What each type, constant, variable, function, label and instruction has become.
     ids: IdMap<Id>,

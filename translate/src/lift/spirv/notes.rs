@@ -5,7 +5,7 @@ use spvdx_model::{Id, Inst, InstRef, Role, printable, unpack_string};
 
 use super::Lifter;
 use crate::Result;
-use crate::hub::Marks;
+use crate::hub::{HlslType, Marks, ProgramNotes};
 
 pub(super) type DecorationList = Vec<(Decoration, Vec<u32>)>;
 
@@ -42,7 +42,7 @@ impl<'m> Lifter<'m> {
         for inst in head {
             match inst.op() {
                 op::Name => self.notes.entry(inst.id(0)).name = inst.handle(),
-                op::SourceExtension => self.out.description.program_notes.read(&inst.string(0)),
+                op::SourceExtension => self.comments.push(inst.string(0)),
                 op::MemberName => {
                     let names = self.notes.entry(inst.id(0)).member_names.get_or_insert_default();
                     names.insert(inst.word(1), inst.handle());
@@ -50,6 +50,8 @@ impl<'m> Lifter<'m> {
                 _ => {}
             }
         }
+        self.out.description.program_notes = ProgramNotes::read(&self.comments);
+        self.commented_types = self.comments.iter().filter_map(|text| HlslType::read_comment(text)).collect();
         self.decorations.all().for_each(|decorated| self.notes.entry(decorated.target).is_decorated = true);
     }
 

@@ -204,15 +204,21 @@ impl<'m> Lifter<'m> {
             });
         let number = |kind| self.decoration(id, kind).map(|decorated| decorated.value());
         let set = number(Decoration::DescriptorSet).unwrap_or(0);
+        let descriptor = number(Decoration::Binding).map(|binding| Descriptor { set, binding });
+        let hlsl_type = match self.decoration(id, Decoration::UserSemantic) {
+            Some(stated) => {
+                HlslType::parse(&String::from_utf8_lossy(&unpack_string(stated.parameters()).collect::<Vec<_>>()))
+            }
+            None if self.commented_types.is_empty() => None,
+            None => HlslType::key(descriptor, &name).and_then(|key| self.commented_types.get(&key).cloned()),
+        };
         let resource = Resource {
             count,
             is_array: dimensions > 0,
-            descriptor: number(Decoration::Binding).map(|binding| Descriptor { set, binding }),
+            descriptor,
             is_writable: (space == space::STORAGE_BUFFER || is_storage_image) && !on_all(Decoration::NonWritable),
             is_coherent: on_any(Decoration::Coherent) || on_any(Decoration::Volatile),
-            hlsl_type: self.decoration(id, Decoration::UserSemantic).and_then(|decorated| {
-                HlslType::parse(&String::from_utf8_lossy(&unpack_string(decorated.parameters()).collect::<Vec<_>>()))
-            }),
+            hlsl_type,
             ..Resource::new(kind)
         };
         let is_write_only = on_all(Decoration::NonReadable) && !self.has(id, Decoration::NonReadable);

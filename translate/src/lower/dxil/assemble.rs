@@ -6,17 +6,17 @@ use spvdx_model::dxil::{
     self, Opcode, Program, Requirements, ShaderFlags, ShaderKind, derive, entry_tag, metadata_name,
 };
 use spvdx_model::llvm::{self, Attachment, Builder, Class, Metadata, Symbol, Value, at, flag, followed_by, op};
-use spvdx_model::spirv::ExecutionMode;
+use spvdx_model::spirv::{Decoration, ExecutionMode};
 use spvdx_model::{Id, InstRef, Module, Role};
 
 use super::stages::Entry;
-use super::{Lowering, check_allowed};
-use crate::hub::{Description, Hub, Marks};
+use super::{Lowering, annotations, check_allowed};
+use crate::hub::{Description, Hub, Marks, ProgramNotes, Resource};
 use crate::lower::Lowered;
 use crate::{Failure, Result};
 
-/// The oldest validator that the output declares. Older ones derive other flags than the current runtime expects.
-const VALIDATOR_MINOR: u32 = 8;
+/// From this validator on, signatures say which components are used, and the program has no annotations.
+pub const MASKS_VALIDATOR: u32 = 5;
 const LAYOUT: &str = "e-m:e-p:32:32-i1:32-i8:32-i16:32-i32:32-i64:64-f16:32-f32:32-f64:64-n8:16:32:64";
 const NATIVE_LAYOUT: &str = "e-m:e-p:32:32-i1:32-i8:8-i16:16-i32:32-i64:64-f16:16-f32:32-f64:64-n8:16:32:64";
 
@@ -35,11 +35,18 @@ pub fn assemble(mut l: Lowering<'_>, entries: &[Entry]) -> Result<std::result::R
     out.intern_bytes(op::Triple, b"dxil-ms-dx");
     out.intern_bytes(op::DataLayout, if has_native_16_bit { NATIVE_LAYOUT } else { LAYOUT }.as_bytes());
     let kind = if is_library { ShaderKind::Library } else { entries[0].kind };
-    describe_versions(&mut out, kind, minor);
+    let notes = &input.program_notes;
+    // An older validator derives other flags than the current runtime expects, so only the input can ask for one.
+    let validator = notes.old_validator.filter(|&old| old >= minor).unwrap_or(minor.max(ProgramNotes::USUAL_VALIDATOR));
+    describe_versions(&mut out, kind, minor, validator);
     let stages: FxHashMap<_, _> =
         entries.iter().flat_map(|it| it.functions().map(|function| (function, it.kind.is_ray_tracing()))).collect();
-    super::annotations::annotate(&mut out, structs, |function| stages.get(&function).copied());
-    let root = describe_entries(&mut out, entries, is_library, minor, resources);
+    annotations::annotate(&mut out, structs, notes, |function| stages.get(&function).copied());
+    if is_library {
+        annotations::qualify_payloads(&mut out, notes, minor);
+    }
+    let layout = EntryLayout { is_library, minor, has_masks: !is_library && validator >= MASKS_VALIDATOR };
+    let root = describe_entries(&mut out, entries, layout, resources, notes);
     let module = out.finish();
 
     let (mut program, functions) = (Program::read(&module), Functions::new(&module));
@@ -47,11 +54,17 @@ pub fn assemble(mut l: Lowering<'_>, entries: &[Entry]) -> Result<std::result::R
         return Err(Failure::Internal(format!("the output's metadata is wrong: {}", error.message)));
     }
     let mut chosen = entries.iter().filter(|_| !is_library).fold(ShaderFlags::default(), |all, it| all | it.flags);
-    chosen = chosen | input.program_notes.flags;
+    chosen = chosen | notes.flags;
     chosen.add(ShaderFlags::NATIVE_LOW_PRECISION, has_native_16_bit);
-    // Two descriptors may be views of one buffer, but as in DXC that is not assumed.
     program.flags = chosen | ShaderFlags::RESOURCES_MAY_NOT_ALIAS;
-    let needs = Requirements::new(&module, &program, &functions, &CallGraph::new(&module, &functions));
+    if is_library {
+        program.subobjects.clone_from(&notes.subobjects);
+    }
+    let calls = CallGraph::new(&module, &functions);
+    // An older validator does not know which shader model a feature needs.
+    let declared = program.validator_version;
+    program.validator_version.minor = validator.max(ProgramNotes::USUAL_VALIDATOR);
+    let mut needs = Requirements::new(&module, &program, &functions, &calls);
     let needed = needs.functions.iter().map(|it| it.shader_model.minor).fold(kind.first_shader_model().minor, u32::max);
     if needed > minor {
         let features: Vec<_> = needs.flags.descriptions().collect();
@@ -62,26 +75,38 @@ pub fn assemble(mut l: Lowering<'_>, entries: &[Entry]) -> Result<std::result::R
         );
         return check_allowed(options, needed, &what, 0).map(|()| Err(needed));
     }
+    if std::mem::replace(&mut program.validator_version, declared) != declared {
+        needs = Requirements::new(&module, &program, &functions, &calls);
+    }
     program.flags = chosen | needs.flags;
+    // A program without any flag cannot say that its resources alias.
+    let aliasing = program.flags.without(ShaderFlags::RESOURCES_MAY_NOT_ALIAS);
+    if may_alias(input) && aliasing.0 != 0 {
+        program.flags = aliasing;
+    }
     let view_id_state = derive::view_id_state(&module, &program);
     let mut out = Builder::extending(module);
     add_flags(&mut out, root, program.flags);
-    if view_id_state.iter().any(|&word| word != 0) {
+    if !view_id_state.is_empty() && program.validator_at_least(1) {
         add_data(&mut out, metadata_name::VIEW_ID_STATE, 32, view_id_state.into_iter());
     }
-    if !is_library && !input.program_notes.root_signature.is_empty() {
-        add_data(
-            &mut out,
-            metadata_name::ROOT_SIGNATURE,
-            8,
-            input.program_notes.root_signature.iter().map(|&byte| byte.into()),
-        );
+    if !is_library && !notes.root_signature.is_empty() {
+        add_data(&mut out, metadata_name::ROOT_SIGNATURE, 8, notes.root_signature.iter().map(|&byte| byte.into()));
     }
     let mut module = out.finish();
     llvm::prune(&mut module, |inst| {
         inst.op() == op::Global || inst.op() == op::Function && Symbol(inst).is_declaration()
     });
     Ok(Ok(Lowered { module, bindings, warnings }))
+}
+
+/// Whether two descriptors may be views of the same memory. In SPIR-V that came from DXIL, `Aliased` may also be on
+/// the several views of one descriptor.
+fn may_alias(input: &Description) -> bool {
+    let is_aliased = |(&global, resource): (&Id, &Resource)| {
+        resource.hlsl_type.is_none() && !resource.is_heap && input.decoration(global, Decoration::Aliased).is_some()
+    };
+    input.program_notes.may_alias || input.resources.iter().any(is_aliased)
 }
 
 fn has_effect(inst: InstRef<'_>) -> bool {
@@ -151,29 +176,44 @@ pub fn tagged(out: &mut Builder, pairs: &[(u32, Id)]) -> Id {
     if elements.is_empty() { Id::NONE } else { out.tuple(&elements) }
 }
 
-fn describe_versions(out: &mut Builder, kind: ShaderKind, minor: u32) {
+fn describe_versions(out: &mut Builder, kind: ShaderKind, minor: u32, validator: u32) {
     let producer = out.metadata_string(concat!("spvdx ", env!("CARGO_PKG_VERSION")).as_bytes());
     let profile = out.metadata_string(kind.profile().unwrap_or_default().as_bytes());
     let model = [profile, out.metadata_int(32, 6), out.metadata_int(32, minor.into())];
     for (name, node) in [
         ("llvm.ident", out.tuple(&[producer])),
         (metadata_name::VERSION, numbers(out, &[1, minor])),
-        (metadata_name::VALIDATOR_VERSION, numbers(out, &[1, minor.max(VALIDATOR_MINOR)])),
+        (metadata_name::VALIDATOR_VERSION, numbers(out, &[1, validator])),
         (metadata_name::SHADER_MODEL, out.tuple(&model)),
     ] {
         out.named_metadata(name.as_bytes(), &[node]);
     }
 }
 
+/// What the form of an entry point's record depends on.
+struct EntryLayout {
+    is_library: bool,
+    minor: u32,
+    has_masks: bool,
+}
+
 /// Returns the first record, which is to get the flags.
-fn describe_entries(out: &mut Builder, entries: &[Entry], is_library: bool, minor: u32, resources: Id) -> Id {
+fn describe_entries(
+    out: &mut Builder,
+    entries: &[Entry],
+    layout: EntryLayout,
+    resources: Id,
+    notes: &ProgramNotes,
+) -> Id {
+    let EntryLayout { is_library, minor, has_masks } = layout;
     let mut records = Vec::new();
     if is_library {
         let name = out.metadata_string(b"");
-        records.push([Id::NONE, name, Id::NONE, Id::NONE, Id::NONE]);
+        let space = notes.auto_binding_space.map(|space| (entry_tag::AUTO_BINDING_SPACE, numbers(out, &[space])));
+        records.push([Id::NONE, name, Id::NONE, Id::NONE, tagged(out, space.as_slice())]);
     }
     for entry in entries {
-        let (signatures, mut properties) = entry.describe(out, minor);
+        let (signatures, mut properties) = entry.describe(out, minor, has_masks);
         if is_library {
             properties.insert(0, (entry_tag::SHADER_KIND, out.metadata_int(32, entry.kind.0.into())));
             let early = entry.flags.has(ShaderFlags::EARLY_DEPTH_STENCIL).then_some(entry.flags);

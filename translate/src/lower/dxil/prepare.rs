@@ -7,7 +7,7 @@ use spvdx_model::{Id, InstRef};
 
 use super::values::held_bits;
 use super::{resources, stages};
-use crate::hub::{Hub, Operation, Step};
+use crate::hub::{Emitter, Hub, Operation, Step};
 use crate::{Failure, Options, Result, passes};
 
 pub fn prepare(mut hub: Hub, options: &Options) -> Result<Hub> {
@@ -38,10 +38,15 @@ fn has_odd_integer(inst: InstRef<'_>) -> bool {
 fn reads_signed(operation: Operation) -> Option<bool> {
     match operation {
         Operation::Extended(ExtSet::Glsl, Glsl::SAbs | Glsl::SSign | Glsl::SMin | Glsl::SMax | Glsl::SClamp)
-        | Operation::Core(op::SMod | op::SDot | op::GroupNonUniformSMin | op::GroupNonUniformSMax) => Some(true),
+        | Operation::Core(op::SMod | op::SDot | op::SUDot | op::GroupNonUniformSMin | op::GroupNonUniformSMax) => {
+            Some(true)
+        }
         Operation::Extended(ExtSet::Glsl, Glsl::UMin | Glsl::UMax | Glsl::UClamp)
         | Operation::Core(
             op::UDot
+            | op::ExpectKHR
+            | op::GroupNonUniformPartitionEXT
+            | op::GroupNonUniformRotateKHR
             | op::GroupNonUniformAllEqual
             | op::GroupNonUniformBroadcast
             | op::GroupNonUniformBroadcastFirst
@@ -70,25 +75,26 @@ fn widen_operations(hub: Hub) -> Result<Hub> {
     }
     passes::widen_bit_operations(hub)?.map(|out, inst| {
         let Some(operation) = Operation::of(inst).filter(|_| has_odd_integer(inst)) else { return Ok(Step::Keep) };
-        // The first lane of an exclusive scan gets the wider type's greatest or least number.
-        let is_exclusive = matches!(operation, Operation::Core(op::GroupNonUniformSMin | op::GroupNonUniformSMax))
-            && Operation::literal(Operation::argument(inst, 1))
-                == Some(spvdx_model::spirv::GroupOperation::ExclusiveScan.0);
-        let is_signed = reads_signed(operation).filter(|_| !is_exclusive);
-        let is_signed = is_signed
+        let is_signed = reads_signed(operation)
             .ok_or_else(|| Failure::unsupported(inst, format!("operation on narrow integers: {operation}")))?;
-        let wide = |out: &mut crate::hub::Emitter, ty: Type<'_>| -> Id {
+        let wide = |out: &mut Emitter, ty: Type<'_>| -> Id {
             let Some(bits) = ty.scalar().int_bits().filter(|_| is_odd(ty)) else { return ty.result() };
             let scalar = out.int_type(held_bits(bits));
             out.shaped_like(ty.result(), scalar)
         };
-        let widen = |argument: Value<'_>| {
+        let widen = |(index, argument): (usize, Value<'_>)| {
             let ty = wide(out, argument.ty());
-            out.resize(argument.result(), ty, is_signed)
+            out.resize(argument.result(), ty, is_signed && (operation, index) != (op::SUDot.into(), 1))
         };
-        let arguments: Vec<_> = Operation::arguments(inst).map(widen).collect();
+        let arguments: Vec<_> = Operation::arguments(inst).enumerate().map(widen).collect();
         let ty = wide(out, Value(inst).ty());
-        let result = out.native(operation, ty, &arguments);
+        let mut result = out.native(operation, ty, &arguments);
+        // The first lane of an exclusive scan gets the wider type's greatest or least number.
+        if let Operation::Core(op::GroupNonUniformSMin | op::GroupNonUniformSMax) = operation {
+            let greatest = (1 << (Value(inst).ty().scalar().int_bits().unwrap_or(1) - 1)) - 1;
+            let [least, greatest] = [!greatest, greatest].map(|bound| out.splat_bits(ty, bound));
+            result = out.glsl(Glsl::SClamp, &[result, least, greatest]);
+        }
         Ok(Step::Replace(out.resize(result, inst.type_id(), is_signed)))
     })
 }

@@ -71,10 +71,15 @@ impl Lowering<'_> {
     }
 
     /// Notes the use, and gives the type of the element's operations and their first three arguments.
-    fn address(&mut self, target: Target) -> (Id, [Id; 3]) {
+    fn address(&mut self, target: Target, opcode: D) -> (Id, [Id; 3]) {
+        // As DXC makes the masks that drivers read.
+        let is_counted = !matches!(
+            opcode,
+            D::AttributeAtVertex | D::EvalCentroid | D::EvalSampleIndex | D::EvalSnapped | D::LoadOutputControlPoint
+        );
         let is_dynamic = self.out.value(target.row).int().is_none();
         let element = self.element(target);
-        element.usage_mask |= 1 << target.column;
+        element.usage_mask |= u32::from(is_counted) << target.column;
         element.dynamic_index_mask |= u32::from(is_dynamic) << target.column;
         let (is_float, bits) = (element.component_type.is_float(), element.component_type.bits());
         let ty = match element.component_type {
@@ -86,7 +91,6 @@ impl Lowering<'_> {
     }
 
     fn read(&mut self, target: Target) -> Result<Id> {
-        let (ty, [element, row, column]) = self.address(target);
         let opcode = match (target.signature, self.element(target).kind) {
             (SignatureKind::Input, _) if self.stage.kind == ShaderKind::Pixel && target.vertex.is_some() => {
                 D::AttributeAtVertex
@@ -100,6 +104,7 @@ impl Lowering<'_> {
                 );
             }
         };
+        let (ty, [element, row, column]) = self.address(target, opcode);
         let count = match opcode {
             D::AttributeAtVertex => TRIANGLE_VERTICES,
             D::LoadOutputControlPoint => self.stage.tessellation.output_control_points,
@@ -124,13 +129,13 @@ impl Lowering<'_> {
     }
 
     fn write(&mut self, target: Target, value: Id) -> Result {
-        let (ty, [element, row, column]) = self.address(target);
         let opcode = match (target.signature, self.stage.kind) {
             (SignatureKind::Output, ShaderKind::Mesh) => D::StoreVertexOutput,
             (_, ShaderKind::Mesh) => D::StorePrimitiveOutput,
             (SignatureKind::Output, _) => D::StoreOutput,
             _ => D::StorePatchConstant,
         };
+        let (ty, [element, row, column]) = self.address(target, opcode);
         let value = if value.is_none() { self.out.zero(ty) } else { self.retyped(target, value, ty)? };
         self.only_if(target.condition, |l| l.call(opcode, ty, &[element, row, column, value, target.vertex]).map(drop))
     }
@@ -246,7 +251,7 @@ pub fn interpolate<'h>(l: &mut Lowering<'h>, inst: Value<'h>, opcode: D) -> Resu
         element if element.kind == SemanticKind::Position => Err(l.refuse("interpolation of this input: the position")),
         element if !element.interpolation.is_linear() => l.read(target),
         _ => {
-            let (ty, address) = l.address(target);
+            let (ty, address) = l.address(target, opcode);
             l.call(opcode, ty, &[&address[..], &place].concat())
         }
     };

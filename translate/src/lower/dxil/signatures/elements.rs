@@ -162,7 +162,7 @@ impl<'h> Declarer<'_, 'h> {
             match decoration {
                 D::Flat | D::NoPerspective | D::Centroid | D::Sample | D::PerVertexKHR | D::Patch => {}
                 D::PerPrimitiveEXT | D::Stream | D::Index | D::Invariant | D::RelaxedPrecision | D::Volatile => {}
-                D::NoContraction | D::NonUniform | D::UserTypeGOOGLE | D::Offset | D::XfbStride => {}
+                D::Coherent | D::NoContraction | D::NonUniform | D::UserTypeGOOGLE | D::Offset | D::XfbStride => {}
                 D::XfbBuffer => self.l.warn("declare the transform feedback in the pipeline's stream output"),
                 other => return Err(self.l.refuse(format!("decoration of an input or output: {other}"))),
             }
@@ -295,6 +295,19 @@ impl<'h> Declarer<'_, 'h> {
         Ok(parts.into_iter().flat_map(add).collect())
     }
 
+    /// DXC leaves a position that is not used out of its SPIR-V, though the stage before has a register for it.
+    fn restore_position(&mut self) -> Result {
+        let inputs = &self.signatures.elements[SignatureKind::Input as usize];
+        let is_passed =
+            |it: &SignatureElement| it.interpretation().is_packed() && it.interpretation() != Interpretation::Generated;
+        if inputs.iter().any(is_passed) {
+            let variable = StageVariable { built_in: Some(B::FragCoord), ..StageVariable::new(Scalar::Float(32)) };
+            let shape = Shape { vertices: None, vectors: 1, lanes: COLUMNS, scalar_bytes: 4 };
+            self.system_value(Declared { variable: &variable, point: SigPoint::PixelIn, shape }, Kind::Position)?;
+        }
+        Ok(())
+    }
+
     /// Adds what Direct3D needs and the input has not declared.
     fn complete(&mut self) -> Result {
         let stage = self.l.stage.kind;
@@ -305,6 +318,9 @@ impl<'h> Declarer<'_, 'h> {
             for kind in [Kind::TessFactor, Kind::InsideTessFactor] {
                 self.system_value(Declared { variable: &variable, point, shape }, kind)?;
             }
+        }
+        if stage == ShaderKind::Pixel && self.rule == Rule::Linked {
+            self.restore_position()?;
         }
         // Vulkan gives the position of the sample, and Direct3D compares a bounded depth with that at the centroid.
         let is_per_sample = self.signatures.is_per_sample();

@@ -71,20 +71,21 @@ impl Signatures {
     }
 
     /// The three lists of an entry point's record; none if all are empty.
-    pub fn describe(&self, out: &mut Builder) -> Id {
+    pub fn describe(&self, out: &mut Builder, has_masks: bool) -> Id {
         let lists = self.elements.each_ref().map(|elements| {
-            let records: Vec<_> = (0..).zip(elements).map(|(id, element)| describe_element(out, id, element)).collect();
+            let records: Vec<_> =
+                (0..).zip(elements).map(|(id, element)| describe_element(out, id, element, has_masks)).collect();
             if records.is_empty() { Id::NONE } else { out.tuple(&records) }
         });
         if lists == [Id::NONE; 3] { Id::NONE } else { out.tuple(&lists) }
     }
 }
 
-fn describe_element(out: &mut Builder, id: u32, element: &SignatureElement) -> Id {
+fn describe_element(out: &mut Builder, id: u32, element: &SignatureElement, has_masks: bool) -> Id {
     let properties = [
         (element_tag::STREAM, element.stream),
         (element_tag::DYNAMIC_INDEX_MASK, element.dynamic_index_mask),
-        (element_tag::USAGE_MASK, element.usage_mask),
+        (element_tag::USAGE_MASK, if has_masks { element.usage_mask } else { 0 }),
     ];
     let given = properties.into_iter().filter(|property| property.1 != 0);
     let properties: Vec<_> = given.map(|(tag, value)| (tag, out.metadata_int(32, value.into()))).collect();

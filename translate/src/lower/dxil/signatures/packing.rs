@@ -206,18 +206,11 @@ impl Packer<'_> {
             (Rule::Locations, _) => (1 + u32::from(self.origins[index].location.is_none()), 0),
             (_, element) => (1 + u32::from(rank(element)), 0),
         });
-        let mut has_guessed = self.rule == Rule::Linked
-            && self.point == SigPoint::PixelIn
-            && order.iter().any(|&index| elements[index].interpretation() != Interpretation::Generated)
-            && elements.iter().all(|element| element.kind != Kind::Position);
-        if has_guessed {
-            streams[0].skip();
-        }
         let locations = || self.origins.iter().filter_map(|origin| origin.location);
         let shows_gaps = self.rule == Rule::Linked
             && matches!(self.point, SigPoint::PixelIn | SigPoint::GeometryVertexIn | SigPoint::HullPointIn)
             && locations().is_sorted();
-        let mut next_location = 0;
+        let (mut next_location, mut has_guessed) = (0, false);
         for index in order {
             let (element, Origin { location, component }) = (&mut elements[index], self.origins[index]);
             let rows = streams.get_mut(element.stream as usize)?;
@@ -313,8 +306,8 @@ fn pack_each(l: &mut Lowering<'_>, signatures: &mut Signatures, origins: &[Vec<O
         };
         if outcome == Some(true) {
             l.warn(
-                "a whole register is kept for each input that the shader lacks, the position or a location; \
-                --packing chooses another rule",
+                "a whole register is kept for each location that the inputs lack; if the stage before shares that \
+                register, compile with -fspv-preserve-interface or translate both with --packing locations",
             );
         }
         outcome.is_some()

@@ -69,9 +69,9 @@ pub fn check_limits(l: &Lowering<'_>) -> Result {
 impl Entry {
     /// The metadata of its signatures (or none), and its properties as tags and values, without the flags and the
     /// shader kind. The shader model is 6.`minor`.
-    pub fn describe(&self, out: &mut Builder, minor: u32) -> (Id, Vec<(u32, Id)>) {
+    pub fn describe(&self, out: &mut Builder, minor: u32, has_masks: bool) -> (Id, Vec<(u32, Id)>) {
         let Stage { geometry, tessellation, mesh, payload_bytes, attribute_bytes, wave_size, .. } = self.stage;
-        let signatures = self.stage.signatures.describe(out);
+        let signatures = self.stage.signatures.describe(out, has_masks);
         let threads =
             if self.stage.is_flattened { [self.stage.thread_count() as u32, 1, 1] } else { self.stage.threads };
         let threads = |out: &mut Builder| numbers(out, &threads);

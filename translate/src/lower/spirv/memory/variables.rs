@@ -6,7 +6,7 @@ use spvdx_model::spirv::{BuiltIn, Capability, Decoration, Dim, ExecutionModel, S
 
 use super::{Fallback, Object, Place};
 use crate::Result;
-use crate::hub::{ImageType, Resource, Scalar, StageVariable};
+use crate::hub::{HlslType, ImageType, Resource, Scalar, StageVariable};
 use crate::lower::spirv::Lowering;
 use crate::lower::spirv::out::with_string;
 use crate::lower::spirv::shapes::Shape;
@@ -91,12 +91,17 @@ impl<'h> Lowering<'h> {
     }
 
     fn decorate_resource(&mut self, object: &Object, resource: &Resource, id: Id) {
-        if let Some(descriptor) = self.bindings.descriptors.get(&object.root) {
+        let descriptor = self.bindings.descriptors.get(&object.root).copied();
+        if let Some(descriptor) = descriptor {
             self.out.decorate(id, Decoration::DescriptorSet, &[descriptor.set]);
             self.out.decorate(id, Decoration::Binding, &[descriptor.binding]);
         }
-        if let Some(hlsl_type) = resource.hlsl_type.as_ref().filter(|_| self.version >= Version::V1_4) {
-            self.out.decorate(id, Decoration::UserSemantic, &with_string(&[], hlsl_type.to_string().as_bytes()));
+        if let Some(hlsl_type) = &resource.hlsl_type {
+            if self.version >= Version::V1_4 {
+                self.out.decorate(id, Decoration::UserSemantic, &with_string(&[], hlsl_type.to_string().as_bytes()));
+            } else if let Some(key) = HlslType::key(descriptor, self.def(object.root).name()) {
+                self.out.comment(&hlsl_type.comment(&key));
+            }
         }
         let image = self.def(object.root).as_symbol().and_then(|global| ImageType::of(global.value_type()));
         if object.fallback != Fallback::Scalars
