@@ -5,7 +5,7 @@ use spvdx::{Binding, Descriptor, Target, TranslateOptions};
 use crate::assembly::{assemble, words};
 use crate::pipeline::{Pipeline, THREADS, explain};
 use crate::values::numbered;
-use crate::vulkan::Resource;
+use crate::vulkan::{Resource, wave_size};
 
 /// As [`assemble`].
 fn pipeline(head: &str, notes: &str, declarations: &str, code: &str, results: usize) -> Pipeline {
@@ -161,7 +161,7 @@ fn reference_bytes_keep_their_signs_in_dot_products_and_scans() {
     let code = "%r0 = OpSUDot %uint %all %all
         %least = OpGroupNonUniformSMin %byte %u3 ExclusiveScan %b200
         %r1 = OpUConvert %uint %least";
-    let first = |x: u32| x.is_multiple_of(crate::vulkan::wave_size());
+    let first = |x: u32| (x as usize).is_multiple_of(wave_size());
     pipeline(head, "", declarations, code, 2)
-        .check(&numbered(THREADS), |[x, ..]| words([(4 * -56 * 200) as u32, if first(x) { 127 } else { 200 }]));
+        .check(&numbered(THREADS), |[x, ..]| words([(4 * -56_i32 * 200) as u32, if first(x) { 127 } else { 200 }]));
 }

@@ -3,8 +3,8 @@
 use spvdx_model::Module;
 use spvdx_model::dxil::derive::{self, Contents, subobjects_of, view_id_state};
 use spvdx_model::dxil::parts::Content;
-use spvdx_model::dxil::{Container, Opcode, PartName, Program};
-use spvdx_model::llvm::{Value, op};
+use spvdx_model::dxil::{Container, PartName, Program};
+use spvdx_model::llvm::op;
 use spvdx_readers::dxil::read_container;
 use spvdx_readers::llvm::bitcode;
 use spvdx_writers::dxil::part_bytes;

@@ -14,7 +14,7 @@ const CHANGED: &[(&str, &str)] = &[("run-arithmetic.bits", "SPIR-V has no msad, 
 /// The shaders for which `dxc -spirv` gives other resources or flags than it gives in DXIL, and why.
 const DIFFERENT: &[(&str, &str)] = &[
     ("grass-instances", "the SPIR-V is compiled without the draw's base"),
-    ("mandelbrot-double", "DXC's SPIR-V converts through 64-bit integers, and does not say unorm"),
+    ("mandelbrot-double", "DXC's SPIR-V does not say unorm"),
     ("pbr-forward.debug", "SPIR-V does not say that optimisation is off"),
     ("pbr-forward.unoptimised", "SPIR-V does not say that optimisation is off"),
     ("push-constants", "push constants have no register in SPIR-V"),

@@ -1,6 +1,8 @@
 //! SPIR-V to DXIL: signatures, stages, and the operations of the feature table.
 
-use spvdx::interface::{Element, EntryPoint};
+use std::collections::BTreeSet;
+
+use spvdx::interface::{Element, EntryPoint, Stage};
 use spvdx::{Shader, SignaturePacking, Target, Tessellation, TranslateError, TranslateOptions, Translation, Validator};
 
 use crate::support::{bytes_of, corpus_path, files_under};
@@ -144,16 +146,41 @@ fn semantics_and_registers_are_those_of_dxc() {
         let Ok(dxil) = std::fs::read(path.with_extension("dxil")) else { continue };
         let [theirs] = &entry_points(&dxil)[..] else { continue };
         if theirs.inputs.len() + theirs.outputs.len() > 0 {
-            let ours = &entry_points(&translate(&spirv, |it| it.packing = SignaturePacking::Declared).bytes)[0];
             let sorted = |entry: &EntryPoint| {
-                [&entry.inputs, &entry.outputs]
-                    .map(|elements| describe(elements).into_iter().collect::<std::collections::BTreeSet<_>>())
+                [&entry.inputs, &entry.outputs].map(|elements| BTreeSet::from_iter(describe(elements)))
             };
-            assert_eq!(sorted(ours), sorted(theirs), "{}", path.display());
+            let agrees = |packing| {
+                sorted(&entry_points(&translate(&spirv, |it| it.packing = packing).bytes)[0]) == sorted(theirs)
+            };
+            let has_position_elsewhere = theirs.stage == Stage::Pixel
+                && theirs.inputs.first().is_some_and(|first| first.semantic.as_deref() != Some("SV_Position"));
+            assert!(agrees(SignaturePacking::Declared), "{}", path.display());
+            assert!(agrees(SignaturePacking::Linked) || has_position_elsewhere, "{}", path.display());
             compared += 1;
         }
     }
     assert!(compared >= 20, "only {compared} were compared");
+}
+
+/// So no packing gives DXC's signatures for both. The default gives those of the one that links with the usual vertex shader.
+#[test]
+#[ignore = "needs DXC"]
+fn dxc_gives_the_same_spirv_with_an_unused_position_and_without_one() {
+    let compile = |parameters: &str, flags: &[&str]| {
+        let folder = tempfile::tempdir().unwrap();
+        let source = format!("float4 main({parameters} float2 uv : UV) : SV_Target {{ return uv.xyxy; }}");
+        std::fs::write(folder.path().join("in.hlsl"), source).unwrap();
+        let mut dxc = std::process::Command::new("dxc");
+        dxc.current_dir(&folder).args(["-T", "ps_6_0", "in.hlsl", "-Fo", "out"]).args(flags);
+        assert!(dxc.status().expect("DXC is on PATH").success());
+        std::fs::read(folder.path().join("out")).unwrap()
+    };
+    let sources = ["float4 at : SV_Position,", ""];
+    let [spirv, other] = sources.map(|it| compile(it, &["-spirv"]));
+    assert_eq!(spirv, other);
+    let inputs = |dxil: &[u8]| BTreeSet::from_iter(describe(&entry_points(dxil)[0].inputs));
+    let agrees = sources.map(|it| inputs(&compile(it, &[])) == inputs(&translate(&spirv, |_| {}).bytes));
+    assert_eq!(agrees, [true, false]);
 }
 
 #[test]
@@ -331,9 +358,7 @@ fn wave_reduce_to_dxil() {
     let operations = |dxil: &Translation| {
         let kinds = calls(dxil, "waveActiveOp").into_iter().map(|arguments| arguments[2..].to_vec());
         // A sum and a product are the same for either sign.
-        kinds
-            .map(|kind| if kind[0].as_str() < "2" { kind[..1].to_vec() } else { kind })
-            .collect::<std::collections::BTreeSet<_>>()
+        kinds.map(|kind| if kind[0].as_str() < "2" { kind[..1].to_vec() } else { kind }).collect::<BTreeSet<_>>()
     };
     let (ours, mut theirs) = (of_corpus("wave-reduce"), of_corpus("wave-reduce"));
     theirs.bytes = bytes_of("valid/wave-reduce.dxil");

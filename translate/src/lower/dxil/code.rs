@@ -186,6 +186,11 @@ impl<'h> Lowering<'h> {
         if matches!(operation, op::SExt | op::SIToFP) {
             value = self.sign_extend(value, inst.operand(0).ty());
         }
+        // DXC converts an integer to a double through 64 bits, which Direct3D need not have.
+        let widened = self.out.value(value);
+        if matches!((operation, widened.op()), (op::SIToFP, op::SExt) | (op::UIToFP, op::ZExt)) {
+            value = widened.id(at::SExt::value);
+        }
         let converted = match operation {
             op::Trunc | op::ZExt | op::SExt => self.out.resize(value, to, operation == op::SExt),
             _ => self.out.cast(operation, value, to),
