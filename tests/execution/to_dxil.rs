@@ -160,8 +160,9 @@ fn reference_bytes_keep_their_signs_in_dot_products_and_scans() {
         %all = OpConstantComposite %byte4 %b200 %b200 %b200 %b200";
     let code = "%r0 = OpSUDot %uint %all %all
         %least = OpGroupNonUniformSMin %byte %u3 ExclusiveScan %b200
-        %r1 = OpUConvert %uint %least";
+        %r1 = OpUConvert %uint %least
+        %r2 = OpCopyObject %uint %x";
     let first = |x: u32| (x as usize).is_multiple_of(wave_size());
-    pipeline(head, "", declarations, code, 2)
-        .check(&numbered(THREADS), |[x, ..]| words([(4 * -56_i32 * 200) as u32, if first(x) { 127 } else { 200 }]));
+    pipeline(head, "", declarations, code, 3)
+        .check(&numbered(THREADS), |[x, ..]| words([(4 * -56_i32 * 200) as u32, if first(x) { 127 } else { 200 }, x]));
 }
