@@ -59,7 +59,7 @@ pub enum TranslateError {
 
 /// Translates a shader of any format to `target`. The same format is emitted afresh.
 pub fn translate(bytes: &[u8], target: Target, options: &TranslateOptions) -> Result<Translation, TranslateError> {
-    let (source, inner) = (Source::read(bytes, options)?, options.for_translator());
+    let (source, inner) = (Source::read(bytes, options)?, options.for_translator(target));
     let hub = source.lift(target, &inner).map_err(|failure| explain(failure, &source))?;
     // They describe a whole library.
     let subobjects =

@@ -46,7 +46,7 @@ pub struct TranslateOptions {
     pub no_maximal_reconvergence: bool,
     /// The major version of the LLVM that reads the output. By default the newest that spvdx knows.
     pub llvm_version: Option<u32>,
-    /// The target triple of LLVM output.
+    /// The target triple of LLVM output, and of LLVM input that has none.
     pub triple: Option<String>,
     /// How LLVM output spells a kernel's built-in functions.
     pub built_ins: BuiltInSpelling,
@@ -61,7 +61,7 @@ pub struct TranslateOptions {
 }
 
 impl TranslateOptions {
-    pub(super) fn for_translator(&self) -> spvdx_translate::Options {
+    pub(super) fn for_translator(&self, target: Target) -> spvdx_translate::Options {
         spvdx_translate::Options {
             entry: self.entry.clone(),
             spirv_version: self.env.map(|env| {
@@ -79,6 +79,7 @@ impl TranslateOptions {
             no_maximal_reconvergence: self.no_maximal_reconvergence,
             llvm_version: self.llvm_version.unwrap_or(spvdx_model::llvm::Version::LATEST.0),
             triple: self.triple.clone(),
+            needs_shader: target == Target::Dxil || self.env.is_some_and(|env| env.name().starts_with("vulkan")),
             built_ins: self.built_ins,
             unknown_intrinsics: self.unknown_intrinsics.clone(),
             spec_constants: self.spec_constants.clone(),

@@ -66,7 +66,10 @@ pub struct Options {
     pub no_maximal_reconvergence: bool,
     /// Which LLVM reads the output.
     pub llvm_version: u32,
+    /// Of LLVM output, and of LLVM input that has none.
     pub triple: Option<String>,
+    /// Whether the target takes no kernel, so that LLVM input without a triple is a shader.
+    pub needs_shader: bool,
     pub built_ins: BuiltInSpelling,
     /// The prefixes of the unknown intrinsics that become imported functions. The empty one covers all.
     pub unknown_intrinsics: Vec<String>,

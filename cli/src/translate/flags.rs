@@ -74,7 +74,7 @@ pub struct Flags {
     /// Which LLVM reads the output, from 17 to 22; by default the newest
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(17..=22), help_heading = "LLVM IR")]
     llvm_version: Option<u32>,
-    /// The output's target. amdgcn-amd-amdhsa maps the address spaces
+    /// The target of the output, and of input that names none. amdgcn-amd-amdhsa maps the address spaces
     #[arg(long, value_name = "T", help_heading = "LLVM IR")]
     triple: Option<String>,
     /// How the output spells a kernel's built-in functions

@@ -158,6 +158,9 @@ impl Relayout<'_> {
         if let Some(known) = agreeing.or_else(|| self.padded.get(&ty.result()).copied()) {
             return Ok(known);
         }
+        if is_bool_vector(ty) && Some(self.measure(ty).old.size) < ty.lanes() {
+            return Ok(padding(out, self.measure(ty).old.size));
+        }
         let mut members = Vec::new();
         for piece in self.pieces(ty, place)? {
             members.push(match (piece, ty.element()) {

@@ -2,7 +2,7 @@
 
 use spvdx_model::llvm::Version;
 
-use super::lexer::{Lexer, Token};
+use super::lexer::{Lexer, Name, Token};
 
 /// Words that LLVM 3.7 does not have.
 pub(super) const LATER_WORDS: [&str; 10] = [
@@ -47,6 +47,7 @@ pub fn version_of(text: &str) -> Option<Version> {
             Token::End | Token::Invalid(_) => return found,
             Token::Word(word) if LATER_WORDS.contains(&word) => return Some(Version::LATEST),
             Token::DebugRecord(_) => return Some(Version::LATEST),
+            Token::Global(Name::Text(name)) if name.0.starts_with("llvm.dx.") => return Some(Version::LATEST),
             Token::Word("triple") => is_in_triple = true,
             Token::String(triple) if std::mem::take(&mut is_in_triple) => match triple.0 {
                 DXIL_TRIPLE => return Some(Version::DXIL),

@@ -1,7 +1,7 @@
 //! Loads, stores and atomic instructions.
 
 use spvdx_model::Id;
-use spvdx_model::llvm::{Tables, Value, at, flag, op, ordering, scope};
+use spvdx_model::llvm::{Tables, Type, Value, at, flag, op, ordering, scope};
 
 use super::Lifter;
 use crate::Result;
@@ -28,6 +28,9 @@ impl<'m> Lifter<'m> {
         if is_odd && !self.is_kernel() && inst.word(order) == ordering::NOT_ATOMIC {
             return self.access_in_units(inst, moved.int_bits().unwrap_or(0));
         }
+        if moved.is_vector() && moved.scalar().int_bits() == Some(1) && !self.is_kernel() {
+            return self.access_bits(inst, moved);
+        }
         let id = self.copy(inst)?;
         if inst.word(scope) >= scope::FIRST_OTHER {
             let name = Tables::of(self.module).scope_name(inst.word(scope)).unwrap_or_default();
@@ -35,6 +38,26 @@ impl<'m> Lifter<'m> {
             self.out.operands_mut(id)[scope] = row.map_or(scope::SYSTEM, |row| row.1);
         }
         Ok(id)
+    }
+
+    /// A vector of `i1` has a bit for each lane. `opt` loads a whole `bool4` so, to take one bit of it.
+    fn access_bits(&mut self, inst: Value<'m>, vector: Type<'m>) -> Result<Id> {
+        let (ty, lanes, flags) = (self.ty(vector)?, vector.lanes().unwrap_or(1) as u32, inst.flags() & flag::VOLATILE);
+        let unit_bits = 8 << lanes.div_ceil(8).trailing_zeros().min(2);
+        let (unit, pointer) = (self.out.int_type(unit_bits), self.value(inst.operand(at::Load::pointer))?);
+        let places: Vec<_> =
+            (0..lanes).step_by(unit_bits as usize).map(|bit| self.out.offset_by_bytes(pointer, bit / 8)).collect();
+        if inst.op() == op::Load {
+            let load = |place: &Id| self.out.emit(op::Load, unit, &[place.0, 0, flags, 0, 0]);
+            let units: Vec<_> = places.iter().map(load).collect();
+            let bits = self.out.regroup(&units, 1, lanes);
+            return Ok(self.out.compose(ty, &bits));
+        }
+        let bits = self.value(inst.operand(at::Store::value)).map(|value| self.out.lanes(value))?;
+        for (place, value) in places.iter().zip(self.out.regroup(&bits, unit_bits, places.len() as u32)) {
+            self.out.emit(op::Store, Id::NONE, &[place.0, value.0, 0, flags, 0, 0]);
+        }
+        Ok(Id::NONE)
     }
 
     /// An integer of a width that no shader's memory has, which `opt` makes of neighbouring members.

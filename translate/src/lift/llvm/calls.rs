@@ -109,6 +109,7 @@ impl<'m> Lifter<'m> {
         let feature = match known {
             Some(callee) => return Ok(callee),
             None if function.name().starts_with(b"dx.op.") => "DXIL operations in current LLVM IR",
+            None if super::hlsl::is_intrinsic(function.name()) && self.is_kernel() => "shader operations in a kernel",
             None if self.is_target_intrinsic(function) => return Ok(Callee::Function),
             None if is_intrinsic && !self.options.unknown_intrinsics.iter().any(is_allowed) => "unknown intrinsic",
             None => return Ok(Callee::Function),

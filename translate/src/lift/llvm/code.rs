@@ -71,6 +71,7 @@ impl<'m> Lifter<'m> {
             (op::Alloca, _) => self.alloca(inst),
             (op::Load | op::Store | op::AtomicRmw | op::CmpXchg | op::Fence, _) => self.access(inst),
             (op::Select, _) => self.copy(inst).inspect(|&id| self.mark_choice(id)),
+            (op::ICmp, _) if source.ty().is_pointer() && self.hlsl.is_some() => self.copy(inst),
             (op::ICmp | op::PtrToInt, _) if source.ty().scalar().is_pointer() && !self.is_physical(source.ty()) => {
                 Err(self.unsupported("pointers as numbers: a shader's pointers have no address"))
             }
@@ -108,7 +109,7 @@ impl<'m> Lifter<'m> {
     }
 
     /// An index as an `i32`, so that a shader needs no 64-bit integers for it.
-    fn narrow_index(&mut self, index: Id, is_signed: bool) -> Id {
+    pub(super) fn narrow_index(&mut self, index: Id, is_signed: bool) -> Id {
         let (int, value) = (self.out.int_type(32), self.out.value(index));
         let (source, is_signed) = match value.op() {
             _ if self.is_kernel() || !value.ty().is_int() => return index,

@@ -87,8 +87,27 @@ pub fn expand(mut hub: Hub) -> Result<Hub> {
     })
 }
 
+/// Expands only those that a variable's type says how to cut, so that the variable can be promoted.
+pub fn expand_by_type(hub: Hub) -> Result<Hub> {
+    hub.map(|out, inst| {
+        let Some((pieces, copy)) = Copy::of(inst).and_then(|copy| Some((typed_pieces(out, &copy)?, copy))) else {
+            return Ok(Step::Keep);
+        };
+        copy.in_pieces(out, &pieces);
+        Ok(Step::Remove)
+    })
+}
+
 /// The offset and the type of each part to move, if they are few.
 fn pieces(out: &mut Emitter, copy: &Copy<'_>) -> Option<Vec<(u64, Id)>> {
+    typed_pieces(out, copy).or_else(|| {
+        let (size, unit) = (copy.size.int()?, copy.unit(out));
+        let ty = out.int_type(unit as u32 * 8);
+        (size / unit <= MOST_PIECES as u64).then(|| (0..size / unit).map(|index| (index * unit, ty)).collect())
+    })
+}
+
+fn typed_pieces(out: &Emitter, copy: &Copy<'_>) -> Option<Vec<(u64, Id)>> {
     let (size, layout) = (copy.size.int()?, out.description.data_layout);
     let objects: Vec<_> = copy.pointers().map(|pointer| object_at(pointer, size, layout)).collect();
     let is_whole = |object: &Option<(Type, u64)>| object.is_some_and(|(ty, at)| at == 0 && layout.size(ty) == size);
@@ -106,9 +125,7 @@ fn pieces(out: &mut Emitter, copy: &Copy<'_>) -> Option<Vec<(u64, Id)>> {
             }
         }
     }
-    let unit = copy.unit(out);
-    let ty = out.int_type(unit as u32 * 8);
-    (size / unit <= MOST_PIECES as u64).then(|| (0..size / unit).map(|index| (index * unit, ty)).collect())
+    None
 }
 
 /// The innermost part of a variable that holds so many bytes from a pointer on, and where in it they start. In an

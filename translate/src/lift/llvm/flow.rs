@@ -65,6 +65,7 @@ impl<'m> Lifter<'m> {
         if self.is_kernel() {
             self.describe_signature(function, id, &parameters)?;
         }
+        self.describe_hlsl_parameters(function, &parameters)?;
         if let Some(body) = self.functions.opened_by(*function).filter(|body| !body.is_declaration()) {
             self.lift_body(Body { module: self.module, functions: self.functions, function: body })?;
         }
@@ -100,6 +101,7 @@ impl<'m> Lifter<'m> {
             self.leave_block();
             self.lift_inst(Value(body.terminator(block)))?;
             self.read_loop_hint(Value(body.terminator(block)));
+            self.read_hlsl_hint(Value(body.terminator(block)));
         }
         for (phi, pair, value, from) in incoming {
             self.out.operands_mut(phi)[2 * pair..][..2].copy_from_slice(&[value.0, from.0]);
@@ -129,6 +131,7 @@ impl<'m> Lifter<'m> {
             self.define(phi, id, id)?;
         }
         if block == 0 {
+            self.copy_hlsl_parameters(Symbol(body.head()))?;
             self.run_constructors(Symbol(body.head()))?;
         }
         body.code(block).skip_while(|inst| inst.op() == op::Phi).try_for_each(|inst| self.lift_inst(Value(inst)))

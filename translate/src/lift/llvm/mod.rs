@@ -16,6 +16,7 @@ mod interface;
 mod kernel;
 mod spirv;
 mod tokens;
+mod triple;
 mod values;
 
 use std::collections::VecDeque;
@@ -32,19 +33,21 @@ use crate::llvm_ir::calls::Decorations;
 use crate::llvm_ir::layout::TargetLayout;
 use crate::llvm_ir::{records, relayout};
 use crate::{Failure, Options, Result, passes};
+use triple::Triple;
 
 pub fn lift(module: &Module, options: &Options) -> Result<Hub> {
-    let (functions, layout) = (Functions::new(module), target_layout(module)?);
+    let triple = Triple::of(module, options);
+    let (functions, layout) = (Functions::new(module), target_layout(module, triple)?);
     let mut lifter = Lifter::new(module, &functions, options);
     lifter.debug = Copier::of_input(module, &mut lifter.out);
-    lifter.out.description.is_kernel = !is_shader(module);
+    lifter.out.description.is_kernel = !is_shader(module, triple);
     lifter.out.description.data_layout = layout.nearest();
     if lifter.is_kernel() {
         lifter.read_kernel_conventions();
         lifter.read_kernels()?;
     }
-    let is_from_hlsl = is_shader(module) && named_metadata(module, records::ENTRY_POINTS).is_none();
-    lifter.hlsl = is_from_hlsl.then(|| hlsl::Hlsl::new(module, &layout));
+    let is_from_hlsl = !lifter.is_kernel() && named_metadata(module, records::ENTRY_POINTS).is_none();
+    lifter.hlsl = is_from_hlsl.then(|| hlsl::Hlsl::new(module, triple, &layout));
     lifter.read_description()?;
     lifter.read_hlsl_interface()?;
     lifter.find_constructors()?;
@@ -67,22 +70,16 @@ pub fn spells_out(origin: Value<'_>, output: spvdx_model::Op) -> bool {
     name.is_some_and(|name| name.starts_with(crate::llvm_ir::calls::PREFIX.as_bytes()))
 }
 
-/// The architecture of the triple, without a version of SPIR-V.
-fn architecture(module: &Module) -> &[u8] {
-    let whole = llvm::triple(module).split(|&byte| byte == b'-').next().unwrap_or_default();
-    [&b"spirv32"[..], b"spirv64", b"spirv", b"dxil"].into_iter().find(|it| whole.starts_with(it)).unwrap_or(whole)
-}
-
-fn is_shader(module: &Module) -> bool {
-    matches!(architecture(module), b"spirv" | b"dxil") && !symbols(module).any(kernel::is_entry_point)
+fn is_shader(module: &Module, triple: Triple<'_>) -> bool {
+    matches!(triple.architecture(), b"spirv" | b"dxil") && !symbols(module).any(kernel::is_entry_point)
         || named_metadata(module, records::ENTRY_POINTS).is_some()
         || symbols(module).any(|symbol| symbol.attributes().text("hlsl.shader").is_some())
 }
 
 /// A module that gives none has that of its triple.
-fn target_layout(module: &Module) -> Result<TargetLayout> {
-    let text = match (llvm::data_layout(module), architecture(module)) {
-        (b"", b"dxil") => "p:32:32-i1:32-i64:64-v48:16-v96:32-v192:64".into(),
+fn target_layout(module: &Module, triple: Triple<'_>) -> Result<TargetLayout> {
+    let text = match (llvm::data_layout(module), triple.architecture()) {
+        (b"", b"dxil") => "p:32:32-i1:32-i64:64-ve".into(),
         (b"", b"spir" | b"spirv32") => "p:32:32-i64:64".into(),
         (b"", _) => "i64:64".into(),
         (text, _) => String::from_utf8_lossy(text),

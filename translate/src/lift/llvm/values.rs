@@ -209,7 +209,7 @@ impl<'m> Lifter<'m> {
     fn global(&mut self, global: Symbol<'_>) -> Result<Id> {
         let is_private =
             [space::FUNCTION, space::CONSTANT, space::PRIVATE].contains(&self.space(global.address_space()));
-        if !self.is_kernel() && is_private && global.is_declaration() {
+        if !self.is_kernel() && self.hlsl.is_none() && is_private && global.is_declaration() {
             return Err(Failure::unsupported(*global, format!("imported variable: {}", shown(global.value()))));
         }
         let user = std::mem::replace(&mut self.out.offset, global.offset() as u32);

@@ -4,14 +4,19 @@ mod debug;
 mod split;
 pub(super) mod ssa;
 
-use spvdx_model::llvm::{Value, op};
+use spvdx_model::llvm::{Type, Value, op};
 
-use super::simplify;
+use super::{is_reference, simplify};
 use crate::Result;
-use crate::hub::Hub;
+use crate::hub::{Hub, space};
 
 /// Each round can make the offsets or the pointers of the next one known. Real code needs two.
 const ROUNDS: usize = 4;
+
+/// A shader's pointer has the address space of its object, which a variable for any pointer does not know.
+fn holds_as_it_is(variable: Type<'_>, value: Type<'_>) -> bool {
+    variable == value || variable.address_space() == Some(space::FUNCTION) && value.is_pointer() && is_reference(value)
+}
 
 /// Promotes each `alloca`, and each private global that one entry point alone uses, whose accesses all have constant
 /// offsets. The result is simplified.

@@ -8,6 +8,7 @@ use spvdx_model::llvm::{Type, Value, at, linkage, op};
 use spvdx_model::{Id, InstRef, Module, Role};
 
 use super::debug::{Declarations, is_declaration};
+use super::holds_as_it_is;
 use crate::Result;
 use crate::hub::{Address, DataLayout, Emitter, Hub, Marks, Step, space};
 use crate::passes::body::plain_access;
@@ -55,7 +56,7 @@ enum Shape<'m> {
 
 fn shape<'m>(variable: Type<'m>, access: Type<'m>, offset: u64, layout: DataLayout) -> Option<Shape<'m>> {
     let cell = cell_at(variable, offset, layout);
-    if let Some(cell) = cell.filter(|cell| (cell.offset, cell.ty) == (offset, access)) {
+    if let Some(cell) = cell.filter(|cell| cell.offset == offset && holds_as_it_is(cell.ty, access)) {
         return Some(Shape::Whole(cell));
     }
     if let Some(element) = access.element() {

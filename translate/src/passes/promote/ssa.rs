@@ -2,10 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::analysis::{Dominators, Graph};
-use spvdx_model::llvm::{Value, at, op};
+use spvdx_model::llvm::{Type, Value, at, op};
 use spvdx_model::{Id, InstRef};
 
 use super::debug::{Declarations, is_declaration};
+use super::holds_as_it_is;
 use crate::Result;
 use crate::hub::{Emitter, Hub};
 use crate::passes::body::{Body, plain_access};
@@ -27,8 +28,9 @@ fn whole_variables(body: Body<'_>) -> FxHashSet<Id> {
     let mut variables: FxHashSet<_> = body.insts().filter(is_single).map(InstRef::result).collect();
     for inst in body.insts().filter(|inst| inst.op() != op::DebugVariable) {
         inst.for_each_id(|index, id| {
-            let moved = if inst.op() == op::Store { inst.arg(at::Store::value).type_id() } else { inst.type_id() };
-            if plain_access(inst) != Some(index) || body.module.def(id).id(at::Alloca::allocated_type) != moved {
+            let moved = || Value(if inst.op() == op::Store { inst.arg(at::Store::value) } else { inst }).ty();
+            let held = || Type(body.module.def(id).arg(at::Alloca::allocated_type));
+            if plain_access(inst) != Some(index) || !holds_as_it_is(held(), moved()) {
                 variables.remove(&id);
             }
         });

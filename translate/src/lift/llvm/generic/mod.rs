@@ -2,9 +2,10 @@
 
 mod floats;
 mod integers;
+mod matrices;
 mod vectors;
 
-use spvdx_model::llvm::{Type, Value, op};
+use spvdx_model::llvm::{RETURN_INDEX, Type, Value, attribute, op};
 use spvdx_model::spirv::{self, ExtSet};
 use spvdx_model::{Id, Op};
 
@@ -27,6 +28,8 @@ pub static TABLE: &[(&[&str], Callee)] = &[
     (&["objectsize"], Expand(2, object_size)),
     (&["trap", "ubsantrap"], Expand(0, trap)),
     (&["ptrmask"], Expand(2, mask_pointer)),
+    (&["structured.gep"], Expand(1, structured_pointer)),
+    (&["structured.alloca"], Expand(0, structured_variable)),
     (&["stacksave"], Expand(0, |l, site| stack(l, site, spirv::op::SaveMemoryINTEL))),
     (&["stackrestore"], Expand(1, |l, site| stack(l, site, spirv::op::RestoreMemoryINTEL))),
     (&["memcpy", "memcpy.inline", "memmove", "memset", "memset.inline"], Expand(4, copies::note)),
@@ -60,6 +63,11 @@ pub static TABLE: &[(&[&str], Callee)] = &[
         "vector.reduce.fmaximum"], Expand(1, vectors::reduce)),
     (&["vector.reverse", "experimental.vector.reverse"], Expand(1, vectors::reverse)),
     (&["masked.load", "masked.store", "masked.gather", "masked.scatter"], Expand(3, vectors::masked)),
+
+    (&["matrix.multiply"], Expand(5, matrices::multiply)),
+    (&["matrix.transpose"], Expand(3, matrices::transpose)),
+    (&["matrix.column.major.load"], Expand(5, matrices::transfer)),
+    (&["matrix.column.major.store"], Expand(6, matrices::transfer)),
 ];
 
 /// `name` is an intrinsic's without `llvm.` and the suffixes for its types.
@@ -104,6 +112,22 @@ fn mask_pointer<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
     let address = l.out.cast(op::PtrToInt, site[0], int);
     let masked = l.out.binary(op::And, address, site[1]);
     Ok(l.out.cast(op::IntToPtr, masked, site.ty))
+}
+
+/// A `getelementptr` without its first index. A vector before the indices holds only hints about them.
+fn structured_pointer<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
+    let whole = site.call.attributes().ty(1, attribute::ELEMENT_TYPE).ok_or_else(|| site.wrong())?;
+    let (mut part, mut indices) = (whole, vec![l.out.u32(0)]);
+    for (index, &lifted) in site.call.arguments().zip(&site.arguments).skip(1).filter(|it| !it.0.ty().is_vector()) {
+        part = part.indexed_by(index).filter(|_| index.ty().is_int()).ok_or_else(|| site.wrong())?;
+        indices.push(l.narrow_index(lifted, true));
+    }
+    l.ty(whole).map(|whole| l.out.gep(whole, site[0], &indices))
+}
+
+fn structured_variable<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
+    let ty = site.call.attributes().ty(RETURN_INDEX, attribute::ELEMENT_TYPE).ok_or_else(|| site.wrong())?;
+    l.ty(ty).map(|ty| l.out.alloca(ty))
 }
 
 /// A shader's variables all have fixed sizes, so that there is nothing to give back.

@@ -19,9 +19,9 @@ pub fn moved(out: &mut Emitter, start: Id, address: &Address) -> Id {
     address.terms.iter().fold(start, |pointer, term| out.offset_by(pointer, term.index, term.stride as u64))
 }
 
-/// `texels` are by the global of each image.
-pub fn settle(hub: Hub, texels: &FxHashMap<Id, Texels>) -> Result<Hub> {
-    let unread = unread_variables(&hub);
+/// `texels` are by the global of each image. Stores to the `visible` globals stay even if nothing here reads them.
+pub fn settle(hub: Hub, texels: &FxHashMap<Id, Texels>, visible: &FxHashSet<Id>) -> Result<Hub> {
+    let unread = &unread_variables(&hub) - visible;
     hub.map(|out, inst| {
         let value = Value(inst);
         match inst.op() {

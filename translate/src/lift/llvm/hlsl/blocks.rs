@@ -32,6 +32,13 @@ struct Member {
     part: Rc<Part>,
 }
 
+impl Member {
+    /// Push constants are moved later, as structured buffers are.
+    fn is_shifted(&self) -> bool {
+        !self.part.is_same && matches!(self.buffer, Buffer::Declared(_))
+    }
+}
+
 /// By global.
 #[derive(Default)]
 pub struct Blocks(FxHashMap<Id, Member>);
@@ -79,6 +86,12 @@ impl Hlsl<'_> {
 pub type Pointers = FxHashMap<Id, Id>;
 
 impl Blocks {
+    /// Each global of push constants, with its type.
+    pub fn push_constants(&self) -> impl Iterator<Item = (Id, Rc<Part>)> {
+        let pushed = self.0.iter().filter(|(_, member)| matches!(member.buffer, Buffer::PushConstants));
+        pushed.map(|(&global, member)| (global, member.part.clone()))
+    }
+
     /// Emits the pointers that a function needs.
     pub fn open(&self, out: &mut Emitter, handles: &mut Handles, body: Body<'_>) -> Pointers {
         let mut used = BTreeSet::new();
@@ -102,7 +115,7 @@ impl Blocks {
     /// The address of a pointer into a member whose bytes are not where the code counts them.
     fn shifted(&self, out: &Emitter, pointer: Value<'_>) -> Option<(Address, &Part)> {
         let address = Address::of(pointer, out.description.data_layout);
-        self.0.get(&address.root).filter(|member| !member.part.is_same).map(|member| (address, &*member.part))
+        self.0.get(&address.root).filter(|member| member.is_shifted()).map(|member| (address, &*member.part))
     }
 
     /// Makes an instruction use those pointers.
@@ -115,7 +128,7 @@ impl Blocks {
         let is_merged =
             |it: Value| matches!(it.op(), op::Phi | op::Select) && it.ty().address_space() == Some(space::UNIFORM);
         let is_lost =
-            inst.op() == op::GetElementPtr && is_merged(value.operand(0)) && self.0.values().any(|it| !it.part.is_same);
+            inst.op() == op::GetElementPtr && is_merged(value.operand(0)) && self.0.values().any(Member::is_shifted);
         if is_lost || moved.is_some_and(|pointer| self.shifted(out, pointer).is_some()) {
             return Err(refusal());
         }

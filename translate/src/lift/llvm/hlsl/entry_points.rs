@@ -4,16 +4,17 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 use spvdx_model::analysis::Functions;
-use spvdx_model::llvm::{self, Symbol, at, linkage, op, symbols};
+use spvdx_model::llvm::{Metadata, Symbol, at, linkage, named_metadata, op, symbols};
 use spvdx_model::spirv::{BuiltIn, Class, ExecutionMode as Mode, ExecutionModel as Model, SourceLanguage, op as spv};
-use spvdx_model::{InstRef, Module, printable};
+use spvdx_model::{Id, InstRef, printable};
 
 use super::Hlsl;
+use super::root_signature::{ROOT_SIGNATURES, serialise};
 use super::stages::split_semantic;
 use crate::hub::{EntryPoint, Hub, Operation, space};
 use crate::lift::direct3d::quad_mode;
 use crate::lift::dxil::stages::OUTPUT_MODES;
-use crate::lift::llvm::Lifter;
+use crate::lift::llvm::{Lifter, Triple};
 use crate::lift::llvm::values::shown;
 use crate::llvm_ir::STAGES;
 use crate::{Failure, Result};
@@ -23,11 +24,6 @@ const SOURCE_VERSION: u32 = 600;
 
 fn stage_named(name: &[u8]) -> Option<(Model, &'static str)> {
     STAGES.into_iter().find(|row| row.1.as_bytes() == name)
-}
-
-/// None for a library.
-fn stage_of_triple(module: &Module) -> Option<(Model, &'static str)> {
-    llvm::triple(module).rsplit(|&byte| byte == b'-').next().and_then(stage_named)
 }
 
 /// The three numbers of an attribute, if the function has it.
@@ -41,13 +37,13 @@ fn numbers(function: Symbol<'_>, key: &str) -> Result<Option<[u32; 3]>> {
 }
 
 /// With the input's function.
-fn read_entry_point(function: Symbol<'_>, stage: &[u8]) -> Result<EntryPoint> {
+fn read_entry_point(function: Symbol<'_>, stage: &[u8], triple: Triple<'_>) -> Result<EntryPoint> {
     let name = shown(function.value());
     let invalid = |fault: &str| Err(Failure::invalid(*function, format!("the entry point {name} {fault}")));
     let Some((model, stage)) = stage_named(stage) else {
         return Err(Failure::unsupported(*function, format!("stage: {}", printable(&String::from_utf8_lossy(stage)))));
     };
-    if let Some((_, expected)) = stage_of_triple(function.module()).filter(|triple| triple.0 != model) {
+    if let Some((_, expected)) = stage_named(triple.last_part()).filter(|triple| triple.0 != model) {
         return invalid(&format!("is a {stage} shader, but the triple is for a {expected} shader"));
     }
     if function.is_declaration()
@@ -82,11 +78,11 @@ fn read_entry_point(function: Symbol<'_>, stage: &[u8]) -> Result<EntryPoint> {
 
 impl Lifter<'_> {
     pub(in crate::lift::llvm) fn read_hlsl_interface(&mut self) -> Result {
-        let Some(is_dxil) = self.hlsl.as_ref().map(|hlsl| hlsl.is_dxil) else { return Ok(()) };
+        let Some((is_dxil, triple)) = self.hlsl.as_ref().map(|hlsl| (hlsl.is_dxil, hlsl.triple)) else { return Ok(()) };
         let mut entries = Vec::new();
         for symbol in symbols(self.module) {
             if let Some(stage) = symbol.attributes().text("hlsl.shader").filter(|_| symbol.op() == op::Function) {
-                let mut entry = read_entry_point(symbol, stage)?;
+                let mut entry = read_entry_point(symbol, stage, triple)?;
                 entry.function = self.constant(symbol.value())?;
                 entry.waves_exclude_helpers = is_dxil && entry.model == Model::Fragment;
                 self.entry_functions.insert(entry.function);
@@ -103,6 +99,7 @@ impl Lifter<'_> {
                     .for_each(|it| it.semantic = Some((semantic.to_owned(), index)));
             }
         }
+        self.read_root_signature(&entries)?;
         self.out.description.source = (!is_dxil).then_some((SourceLanguage::HLSL, SOURCE_VERSION));
         if let Some(hlsl) = &mut self.hlsl {
             (hlsl.entries, hlsl.stages.built_ins) = (entries, std::mem::take(&mut self.built_ins));
@@ -110,9 +107,27 @@ impl Lifter<'_> {
         Ok(())
     }
 
+    /// A container has one, so a library's are left out unless an entry point is chosen.
+    fn read_root_signature(&mut self, entries: &[Id]) -> Result {
+        for node in named_metadata(self.module, ROOT_SIGNATURES).into_iter().flat_map(Metadata::elements) {
+            let Some(function) = node.element(0).value().filter(|it| entries.contains(&it.result())) else { continue };
+            match &self.options.entry {
+                Some(name) if name.as_bytes() != function.name() => {}
+                None if entries.len() > 1 => {
+                    self.out.description.warn("the root signatures of a library are left out; --entry keeps one");
+                }
+                _ => {
+                    let malformed = || Failure::invalid(*node, format!("!{ROOT_SIGNATURES} is malformed"));
+                    self.out.description.program_notes.root_signature = serialise(node).ok_or_else(malformed)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Whether what is not an entry point is the module's own, since that is one shader.
     pub(in crate::lift::llvm) fn exports_nothing(&self) -> bool {
-        self.hlsl.as_ref().is_some_and(|hlsl| !hlsl.entries.is_empty() && hlsl.has_one_stage)
+        self.hlsl.as_ref().is_some_and(|hlsl| !hlsl.entries.is_empty() && stage_named(hlsl.triple.last_part()).is_some())
     }
 
     /// Starts on the code of a function.
@@ -121,10 +136,6 @@ impl Lifter<'_> {
         let model = function.attributes().text("hlsl.shader").and_then(stage_named).map(|row| row.0);
         hlsl.stages.enter(&mut self.out, self.module, function, model)
     }
-}
-
-pub fn has_one_stage(module: &Module) -> bool {
-    stage_of_triple(module).is_some()
 }
 
 fn takes_derivatives(operation: Operation) -> bool {
@@ -158,7 +169,8 @@ impl Hlsl<'_> {
             modes.extend((!self.is_dxil && has(BuiltIn::FragDepth)).then_some(Mode::DepthReplacing));
             if let Some(&[x, y, z]) = entry.mode(Mode::LocalSize) {
                 let operations = || code().filter_map(Operation::of);
-                let has_quads = operations().any(|operation| operation == spv::GroupNonUniformQuadSwap.into());
+                let on_quads = [spv::GroupNonUniformQuadSwap, spv::GroupNonUniformQuadBroadcast].map(Operation::Core);
+                let has_quads = operations().any(|operation| on_quads.contains(&operation));
                 modes.extend(quad_mode(
                     [x, y, z],
                     self.has_square_quads(),
@@ -169,15 +181,12 @@ impl Hlsl<'_> {
             entry.modes.extend(modes.into_iter().map(|mode| (mode, Vec::new())));
         }
         let is_private = |it: &InstRef| it.op() == op::Global && Symbol(*it).address_space() == space::PRIVATE;
-        let handles: Vec<_> = hub.module.insts().filter(is_private).map(InstRef::handle).collect();
+        let handles: Vec<_> = hub.module.insts().filter(is_private).filter(|it| !self.visible.contains(&it.result())).map(InstRef::handle).collect();
         handles.into_iter().for_each(|global| hub.module.operands_mut(global)[at::Global::linkage] = linkage::INTERNAL);
     }
 
     /// Before Shader Model 6.6, a quad is four threads in a row.
     fn has_square_quads(&self) -> bool {
-        let triple = String::from_utf8_lossy(llvm::triple(self.module));
-        let minor =
-            triple.split_once("shadermodel6.").and_then(|(_, rest)| rest.split('-').next()?.parse::<u32>().ok());
-        minor.is_none_or(|minor| minor >= 6)
+        self.triple.shader_model().is_none_or(|minor| minor >= 6)
     }
 }

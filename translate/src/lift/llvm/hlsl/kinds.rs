@@ -31,9 +31,7 @@ pub struct Kind {
 #[derive(Clone)]
 pub enum Contents {
     /// Bytes, or the elements of a structured buffer.
-    Elements {
-        stride: u64,
-    },
+    Elements(Rc<Part>),
     Block(Rc<Part>),
     Texels(Texels),
     Nothing,
@@ -65,7 +63,7 @@ impl Reader<'_> {
         let place = self.place;
         let refusal = || Failure::unsupported(place, format!("resource: {ty}"));
         let mut kind = match (ty.target_name().unwrap_or_default(), ty.target_types().next(), ty.target_integers()) {
-            (b"dx.RawBuffer", Some(element), &[writable, _]) => {
+            (b"dx.RawBuffer", Some(element), &[writable, _, ..]) => {
                 let kind = if element.int_bits() == Some(8) { DxilKind::RawBuffer } else { DxilKind::StructuredBuffer };
                 Some(self.elements(element, writable != 0)?.declared_as(kind, ComponentType::Invalid, 0))
             }
@@ -107,18 +105,22 @@ impl Reader<'_> {
     }
 
     fn elements(&mut self, element: Type<'_>, is_writable: bool) -> Result<Kind> {
-        let part = self.layouts.part(element, Packing::Plain, self.place)?;
+        let part = self.layouts.part(element, self.layouts.storage, self.place)?;
         let layout = match &part.layout {
             _ if element.int_bits() == Some(8) => array(WORD, None, 4),
-            Some(element) => Layout::Array { element: element.clone(), length: None, stride: part.size as u32 },
+            Some(element) => Layout::Array { element: element.clone(), length: None, stride: part.packed as u32 },
             None => return Err(Failure::unsupported(self.place, format!("buffers that hold no number: {element}"))),
         };
-        let contents = Contents::Elements { stride: part.size };
+        let contents = Contents::Elements(part);
         Ok(self.buffer(Rc::new(holding("", "", layout)), space::STORAGE_BUFFER, contents, is_writable))
     }
 
     pub fn block(&mut self, contents: Type<'_>, space: u32, is_writable: bool) -> Result<Kind> {
-        let packing = if space == space::UNIFORM { Packing::Rows } else { Packing::Plain };
+        let packing = match space {
+            space::UNIFORM => Packing::Rows,
+            space::PUSH_CONSTANT => self.layouts.storage,
+            _ => Packing::Plain,
+        };
         let part = self.layouts.part(contents, packing, self.place)?;
         let layout = match part.layout.clone() {
             Some(layout) if matches!(*layout, Layout::Struct { .. }) => layout,

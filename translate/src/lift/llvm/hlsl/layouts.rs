@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use spvdx_model::llvm::{Type, op};
-use spvdx_model::{Id, InstRef};
+use spvdx_model::llvm::{Metadata, Type, named_metadata, op};
+use spvdx_model::{Id, InstRef, Module};
 
 use crate::hub::{Layout, Member, Scalar, Term};
 use crate::lift::dxil::layouts::{ROW_BYTES, array};
@@ -23,6 +23,8 @@ pub enum Packing {
     Rows,
     /// Within a `Layout` type of clang 20 or 21, whose arrays give each element a row without saying so.
     Implied,
+    /// A structured buffer or push constants from clang, where Direct3D aligns each member to its scalars.
+    Scalars,
 }
 
 /// A type as it lies in a buffer.
@@ -33,6 +35,10 @@ pub struct Part {
     /// The bytes that the code, and that the buffer, have before whatever follows it in a constant buffer.
     counted: u64,
     extent: u64,
+    /// Its stride in a buffer that is packed by [scalars](Packing::Scalars), and the bytes of those.
+    pub packed: u64,
+    pub narrowest: u64,
+    widest: u64,
     /// None if it holds no number.
     pub layout: Option<Rc<Layout>>,
     /// Whether everything in it is where the code counts it.
@@ -54,7 +60,7 @@ enum Inner {
 pub struct Field {
     /// Among all the members, with the padding.
     pub position: u32,
-    counted: u64,
+    pub counted: u64,
     pub offset: u64,
     pub part: Rc<Part>,
 }
@@ -86,12 +92,17 @@ fn round_up(size: u64, alignment: u64) -> u64 {
 
 pub struct Layouts {
     pub target: TargetLayout,
+    /// That of structured buffers and push constants.
+    pub storage: Packing,
     known: FxHashMap<(Id, Packing), Rc<Part>>,
 }
 
 impl Layouts {
-    pub fn new(target: TargetLayout) -> Self {
-        Self { target, known: FxHashMap::default() }
+    /// Only clang is known to mean HLSL's types. Other IR has its data layout, and nothing else.
+    pub fn new(module: &Module, target: TargetLayout) -> Self {
+        let mut producers = named_metadata(module, "llvm.ident").into_iter().flat_map(Metadata::elements);
+        let is_clang = producers.any(|node| node.element(0).text().is_some_and(|name| name.contains("clang version")));
+        Self { target, storage: if is_clang { Packing::Scalars } else { Packing::Plain }, known: FxHashMap::default() }
     }
 
     pub fn part(&mut self, ty: Type<'_>, packing: Packing, place: InstRef<'_>) -> Result<Rc<Part>> {
@@ -110,15 +121,15 @@ impl Layouts {
         } else if ty.is_struct() {
             self.of_struct(ty, packing, None, place)?
         } else {
-            self.of_numbers(ty, place)?
+            self.of_numbers(ty, packing, place)?
         };
-        if part.size.max(part.extent) > u32::MAX.into() {
+        if part.size.max(part.extent).max(part.packed) > u32::MAX.into() {
             return Err(Failure::unsupported(place, format!("buffers of more than 4 GiB: {ty}")));
         }
         Ok(self.known.entry((ty.result(), packing)).or_insert(Rc::new(part)).clone())
     }
 
-    fn of_numbers(&self, ty: Type<'_>, place: InstRef<'_>) -> Result<Part> {
+    fn of_numbers(&self, ty: Type<'_>, packing: Packing, place: InstRef<'_>) -> Result<Part> {
         let scalar = match (ty.scalar().op(), ty.scalar().bits()) {
             (op::TypeHalf | op::TypeFloat | op::TypeDouble, Some(bits)) => Scalar::Float(bits),
             (op::TypeInt, Some(bits @ (8 | 16 | 32 | 64))) => Scalar::Unsigned(bits),
@@ -130,13 +141,15 @@ impl Layouts {
             Some(lanes @ 2..=4) => Layout::Vector(scalar, lanes as u32),
             Some(lanes) => array(Layout::Scalar(scalar), Some(lanes as u32), scalar.bits() / 8),
         };
-        Ok(Part::leaf(self.target.size_and_alignment(ty), layout.extent(), Some(Rc::new(layout)), Inner::Leaf))
+        let leaf = Part::leaf(self.target.size_and_alignment(ty), layout.extent(), Some(Rc::new(layout)), Inner::Leaf);
+        let bytes = u64::from(scalar.bits() / 8);
+        Ok(Part { packed: if packing == Packing::Scalars { leaf.extent } else { leaf.size }, narrowest: bytes, widest: bytes, ..leaf })
     }
 
     fn of_array(&mut self, ty: Type<'_>, length: u64, packing: Packing, place: InstRef<'_>) -> Result<Part> {
         let element = self.part(ty, packing, place)?;
         let has_own_rows = packing == Packing::Implied || packing == Packing::Rows && !element.is_same;
-        let stride = if has_own_rows { round_up(element.extent, ROW) } else { element.size };
+        let stride = if has_own_rows { round_up(element.extent, ROW) } else { element.packed };
         // clang pads between the members of a struct with bytes.
         let held = element.layout.clone().filter(|_| ty.int_bits() != Some(8));
         let layout = held.map(|element| {
@@ -148,6 +161,9 @@ impl Layouts {
             alignment: element.alignment,
             counted: size,
             extent: length.checked_sub(1).map_or(0, |last| last.saturating_mul(stride).saturating_add(element.extent)),
+            packed: element.packed.saturating_mul(length),
+            narrowest: element.narrowest,
+            widest: element.widest,
             layout,
             is_same: element.is_same && stride == element.size,
             inner: Inner::Array { element, stride },
@@ -158,17 +174,21 @@ impl Layouts {
         // The ends so far: by the data layout, as clang counted while it padded, of its last member there, and really.
         let (mut end, mut padded_end, mut counted_end, mut extent) = (0u64, 0u64, 0u64, 0u64);
         let (mut fields, mut alignment, mut is_same) = (Vec::new(), 1, true);
+        // A struct that spells out its padding means it.
+        let packs = packing == Packing::Scalars && ty.members().all(|member| padding(member).is_none());
+        let mut packed_end = 0u64;
         for (position, member) in (0..).zip(ty.members()) {
             let part = self.part(member, packing, place)?;
             let aligned_to = if ty.is_packed() { 1 } else { part.alignment };
             let (counted, stated) = (round_up(end, aligned_to), round_up(padded_end, aligned_to));
             (end, padded_end) = (counted.saturating_add(part.size), stated.saturating_add(part.counted));
             alignment = alignment.max(aligned_to);
-            if matches!(part.inner, Inner::Padding) {
+            if matches!(part.inner, Inner::Padding) || packs && is_fourth_lane(ty, position) {
                 continue;
             }
             let offset = match given {
                 Some(given) => given.get(fields.len()).map(|&offset| offset.into()),
+                None if packs => Some(round_up(packed_end, part.widest)),
                 None if packing != Packing::Rows => Some(counted),
                 None if !is_same && stated == part.next_place(counted_end) => Some(part.next_place(extent)),
                 None => Some(stated),
@@ -177,13 +197,25 @@ impl Layouts {
                 offset.ok_or_else(|| Failure::invalid(place, format!("the layout of {ty} lacks an offset")))?;
             (counted_end, extent) = (padded_end, extent.max(offset.saturating_add(part.extent)));
             is_same &= part.is_same && offset == counted;
+            packed_end = offset.saturating_add(part.packed);
             fields.push(Field { position, counted, offset, part });
         }
         // Padding at the end keeps its bytes, whatever comes before it.
         is_same &= packing != Packing::Rows || padded_end == end;
         let (size, layout) = (round_up(end, alignment), layout_of(ty, &fields));
-        Ok(Part { size, alignment, counted: size, extent, layout, is_same, inner: Inner::Struct(fields) })
+        let narrowest = fields.iter().map(|field| field.part.narrowest).min().unwrap_or(1);
+        let widest = fields.iter().map(|field| field.part.widest).max().unwrap_or(1);
+        let (packed, inner) = (if packs { round_up(packed_end, widest) } else { size }, Inner::Struct(fields));
+        Ok(Part { size, alignment, counted: size, extent, packed, narrowest, widest, layout, is_same, inner })
     }
+}
+
+/// Whether a member is the bytes that clang leaves after vectors of three, where the data layout does not.
+fn is_fourth_lane(whole: Type<'_>, position: u32) -> bool {
+    let member = |back| position.checked_sub(back).and_then(|position| whole.member(position.into()));
+    let mut before = std::iter::successors(member(1), |ty| ty.element());
+    member(0).is_some_and(|ty| ty.is_array() && ty.element().and_then(Type::int_bits) == Some(8))
+        && before.any(|ty| ty.lanes() == Some(3))
 }
 
 fn layout_of(ty: Type<'_>, fields: &[Field]) -> Option<Rc<Layout>> {
@@ -209,7 +241,7 @@ pub fn struct_of<'f>(name: &str, fields: impl Iterator<Item = (&'f Field, String
 
 impl Part {
     fn leaf((size, alignment): (u64, u64), extent: u64, layout: Option<Rc<Layout>>, inner: Inner) -> Self {
-        Self { size, alignment, counted: extent, extent, layout, is_same: true, inner }
+        Self { size, alignment, counted: extent, extent, packed: size, narrowest: 1, widest: 1, layout, is_same: true, inner }
     }
 
     /// Where clang puts it in a constant buffer, after so many bytes, unless it is told an offset.
@@ -222,8 +254,36 @@ impl Part {
         if let Inner::Struct(fields) = &self.inner { fields } else { &[] }
     }
 
-    pub fn stride(&self) -> Option<u64> {
-        if let Inner::Array { stride, .. } = self.inner { Some(stride) } else { None }
+    /// That of an array, with its stride in the buffer.
+    pub fn element(&self) -> Option<(&Self, u64)> {
+        if let Inner::Array { element, stride } = &self.inner { Some((element, *stride)) } else { None }
+    }
+
+    /// Whether an array of it is not where the code counts it.
+    pub fn is_repacked(&self) -> bool {
+        !self.is_same || self.packed != self.size
+    }
+
+    /// Where in the buffer a byte is that the code counts so, unless it is padding, and how many bytes go on likewise.
+    pub fn find(&self, counted: u64) -> (Option<u64>, u64) {
+        let held = self.packed.min(self.size);
+        let (start, part, within) = match &self.inner {
+            Inner::Array { element, stride } if !self.is_same => {
+                let size = element.size.max(1);
+                (counted / size * stride, element, counted % size)
+            }
+            Inner::Struct(fields) if !self.is_same => {
+                let (before, after) = fields.split_at(fields.partition_point(|field| field.counted <= counted));
+                match before.last().filter(|field| counted - field.counted < field.part.size) {
+                    Some(field) => (field.offset, &field.part, counted - field.counted),
+                    None => return (None, after.first().map_or(self.size, |next| next.counted).saturating_sub(counted)),
+                }
+            }
+            _ if counted < held => return (Some(counted), held - counted),
+            _ => return (None, self.size.saturating_sub(counted)),
+        };
+        let (offset, run) = part.find(within);
+        (offset.map(|offset| start + offset), run)
     }
 
     /// Where in the buffer the bytes are that the code counts so. Changes the terms, and gives the constant.

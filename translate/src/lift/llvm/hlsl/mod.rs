@@ -14,18 +14,24 @@ mod inline_types;
 mod intrinsics;
 mod kinds;
 mod layouts;
+mod parameters;
+mod repack;
+mod root_signature;
 mod stages;
 
-use spvdx_model::llvm::{Call, Symbol, Type, Value, at, linkage, op};
+use rustc_hash::FxHashSet;
+use spvdx_model::llvm::{Call, Symbol, Type, Value, at, linkage, op, visibility};
+use spvdx_model::spirv::{Capability, SelectionControl};
 use spvdx_model::{Id, IdMap, Module};
 
-use super::{Lifter, architecture, copies};
+use super::{Lifter, Triple, copies};
 use crate::Result;
 use crate::hub::{Emitter, Hub, Step, space};
 use crate::llvm_ir::layout::TargetLayout;
 use crate::passes::{self, Body};
 use blocks::Blocks;
 use handles::Handles;
+pub use intrinsics::is_intrinsic;
 use intrinsics::{Deferred, How};
 use kinds::Contents;
 use layouts::Layouts;
@@ -34,12 +40,13 @@ use stages::Stages;
 /// Where the DXIL triple has the members of constant buffers.
 const DXIL_CONSTANTS: u32 = 2;
 const WORD_BYTES: u64 = 4;
+/// On a branch: its name, then 1 for `[branch]` or 2 for `[flatten]`.
+const BRANCH_HINT: &str = "hlsl.controlflow.hint";
 
 pub struct Hlsl<'m> {
     module: &'m Module,
+    triple: Triple<'m>,
     is_dxil: bool,
-    /// Whether the triple names a stage, and not a library.
-    has_one_stage: bool,
     layouts: Layouts,
     deferred: Deferred<'m>,
     stages: Stages,
@@ -47,19 +54,24 @@ pub struct Hlsl<'m> {
     entries: Vec<Id>,
     /// What each of the input's symbols has become, once all are lifted.
     ids: IdMap<Id>,
+    sizes: parameters::Sizes,
+    /// The hub's private globals that another module can see, and whose stores therefore stay.
+    visible: FxHashSet<Id>,
 }
 
 impl<'m> Hlsl<'m> {
-    pub fn new(module: &'m Module, layout: &TargetLayout) -> Self {
+    pub fn new(module: &'m Module, triple: Triple<'m>, layout: &TargetLayout) -> Self {
         Self {
             module,
-            is_dxil: architecture(module) == b"dxil",
-            has_one_stage: entry_points::has_one_stage(module),
-            layouts: Layouts::new(layout.clone()),
+            triple,
+            is_dxil: triple.architecture() == b"dxil",
+            layouts: Layouts::new(module, layout.clone()),
             deferred: Deferred::default(),
             stages: Stages::default(),
             entries: Vec::new(),
             ids: IdMap::default(),
+            sizes: parameters::Sizes::default(),
+            visible: FxHashSet::default(),
         }
     }
 
@@ -74,12 +86,16 @@ impl<'m> Hlsl<'m> {
     /// Takes the hub once it has the input's layout.
     pub fn finish(mut self, hub: Hub, ids: IdMap<Id>, has_copies: bool) -> Result<Hub> {
         self.ids = ids;
-        let hub = passes::remove_dead_code(passes::promote(passes::inline(hub, |_| true)?)?)?;
+        let mut hub = passes::promote(passes::inline(hub, |_| true)?)?;
+        if has_copies {
+            hub = passes::promote(copies::expand_by_type(hub)?)?;
+        }
         let mut found = None;
-        let mut hub = hub.rewrite_bodies(|body, out| {
+        hub = passes::remove_dead_code(hub)?.rewrite_bodies(|body, out| {
             let (handles, blocks) = match &mut found {
                 Some(found) => found,
                 None => {
+                    parameters::choose_pointees(body.module, out, &self.sizes);
                     let mut handles = Handles::find(body.module, out, &self.deferred, &mut self.layouts)?;
                     let blocks = self.find_blocks(out, &mut handles)?;
                     found.insert((handles, blocks))
@@ -87,7 +103,7 @@ impl<'m> Hlsl<'m> {
             };
             self.resolve(body, out, handles, blocks)
         })?;
-        let declarations = found.map(|(handles, _)| handles.declarations).unwrap_or_default();
+        let (declarations, blocks) = found.map(|(handles, blocks)| (handles.declarations, blocks)).unwrap_or_default();
         bindings::assign(&mut hub.description, &declarations, self.is_dxil)?;
         hub = passes::remove_dead_code(passes::branch_on_choices(passes::merge_indices(hub)?)?)?;
         if has_copies {
@@ -97,7 +113,13 @@ impl<'m> Hlsl<'m> {
             Contents::Texels(texels) => Some((declaration.global?, texels)),
             _ => None,
         });
-        hub = passes::remove_dead_code(accesses::settle(hub, &texels.collect())?)?;
+        let elements = declarations.iter().filter_map(|declaration| match &declaration.kind.contents {
+            Contents::Elements(element) => Some((declaration.global?, element.clone())),
+            _ => None,
+        });
+        let repacked = elements.chain(blocks.push_constants()).filter(|(_, element)| element.is_repacked());
+        hub = accesses::settle(hub, &texels.collect(), &self.visible)?;
+        hub = passes::remove_dead_code(repack::repack(hub, &repacked.collect())?)?;
         self.complete_entry_points(&mut hub);
         Ok(hub)
     }
@@ -152,21 +174,40 @@ impl<'m> Lifter<'m> {
         self.hlsl.as_mut().map(lift).transpose()
     }
 
-    /// A shader links with no other's variables, and its group's memory has no first value, whatever clang writes.
+    pub(super) fn read_hlsl_hint(&mut self, branch: Value<'_>) {
+        let control = match branch.attachment(BRANCH_HINT).and_then(|node| node.element(1).int()) {
+            Some(1) => SelectionControl::DontFlatten,
+            Some(2) => SelectionControl::Flatten,
+            _ => return,
+        };
+        self.out.description.controls.insert(*self.ids.get(branch.result()), vec![control.0]);
+    }
+
+    /// A group's memory is the shader's own and has no first value, whatever clang writes.
     pub(super) fn hlsl_global(&mut self, global: Symbol<'_>, id: Id) {
         let space = self.space(global.address_space());
-        if self.hlsl.is_none() || ![space::FUNCTION, space::CONSTANT, space::PRIVATE, space::WORKGROUP].contains(&space)
-        {
-            return;
+        let is_own = [space::FUNCTION, space::CONSTANT, space::PRIVATE, space::WORKGROUP].contains(&space);
+        let Some(hlsl) = self.hlsl.as_mut().filter(|_| is_own) else { return };
+        // What is stored to the handle of a constant buffer must stay until its members are found.
+        let is_block = global.value_type().op() == op::TypeTarget && !linkage::is_local(global.linkage());
+        let is_exported = global.linkage() == linkage::EXTERNAL
+            && global.word(at::Global::visibility) != visibility::HIDDEN
+            && !global.is_constant();
+        let is_visible = space != space::WORKGROUP && !is_block && (is_exported || global.is_declaration());
+        hlsl.visible.extend(is_visible.then_some(id));
+        let mut initializer = self.out.value(id).id(at::Global::initializer);
+        if space == space::WORKGROUP && global.initializer().is_some_and(Value::is_zero) {
+            initializer = Id::NONE;
+        } else if is_visible && global.is_declaration() {
+            self.out.description.capabilities.push(Capability::Linkage);
+        } else if is_visible && initializer.is_none() {
+            let ty = self.out.value(id).id(at::Global::value_type);
+            initializer = self.out.zero(ty);
         }
         let ty = self.out.pointer_in(if space == space::WORKGROUP { space } else { space::PRIVATE });
         self.out.set_type(id, ty);
         let operands = self.out.operands_mut(id);
-        if space == space::WORKGROUP && global.initializer().is_some_and(Value::is_zero) {
-            operands[at::Global::initializer] = Id::NONE.0;
-        }
-        // What is stored to the handle of a constant buffer must stay until its members are found.
-        let is_block = global.value_type().op() == op::TypeTarget && !linkage::is_local(global.linkage());
-        operands[at::Global::linkage] = if is_block { linkage::EXTERNAL } else { linkage::INTERNAL };
+        operands[at::Global::initializer] = initializer.0;
+        operands[at::Global::linkage] = if is_block || is_visible { linkage::EXTERNAL } else { linkage::INTERNAL };
     }
 }

@@ -131,6 +131,12 @@ impl<'h> Lowering<'h> {
     fn store_along(&mut self, place: &Place, route: &Route, value: Id, access: &[u32]) -> Result {
         match route {
             Route::Whole(chain) => {
+                let source = self.just_loaded_from(value, &chain.end).filter(|_| access.is_empty());
+                if let Some(source) = source.filter(|_| place.object.class != StorageClass::Output) {
+                    let target = self.pointer(place, chain)?;
+                    self.out.statement(op::CopyMemory, &[target.0, source.0]);
+                    return Ok(());
+                }
                 let (pointer, value) = (self.pointer(place, chain)?, self.out.retype(value, chain.end.id));
                 let value = self.with_y_inverted(place, chain, value)?;
                 self.load_or_store(pointer, chain.end.id, Some(value), access);
@@ -150,6 +156,13 @@ impl<'h> Lowering<'h> {
             }
             Route::Within(..) => Err(self.no_route(place)),
         }
+    }
+
+    /// The pointer, if the last instruction is a plain load of that array or struct.
+    fn just_loaded_from(&self, value: Id, shape: &Shape) -> Option<Id> {
+        let load = self.out.module.inst(*self.out.code.last()?);
+        let is_it = load.op() == op::Load && load.result() == value && load.operand_count() == 1;
+        (is_it && load.type_id() == shape.id && shape.numbers().is_none()).then(|| load.id(0))
     }
 
     /// What goes to or comes from the position that the rasteriser may get.

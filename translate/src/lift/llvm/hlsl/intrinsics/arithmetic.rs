@@ -53,6 +53,17 @@ pub fn refract(out: &mut Emitter, site: &Site<'_>) -> Result<Id> {
     Ok(out.glsl(Glsl::Refract, &[site[0], site[1], ratio]))
 }
 
+/// Before LLVM 20 one name served floats and signed integers.
+pub fn clamp(out: &mut Emitter, site: &Site<'_>) -> Result<Id> {
+    let number = if out.type_view(site[0]).scalar().is_float() { Glsl::NClamp } else { Glsl::SClamp };
+    Ok(out.glsl(number, &site.arguments))
+}
+
+pub fn reciprocal(out: &mut Emitter, site: &Site<'_>) -> Result<Id> {
+    let one = out.float(out.type_of(site[0]), 1.0);
+    Ok(out.binary(op::FDiv, one, site[0]))
+}
+
 pub fn saturate(out: &mut Emitter, site: &Site<'_>) -> Result<Id> {
     let [zero, one] = [0.0, 1.0].map(|bound| out.float(out.type_of(site[0]), bound));
     Ok(out.glsl(Glsl::NClamp, &[site[0], zero, one]))

@@ -35,11 +35,11 @@ pub fn pointer(handles: &mut Handles, out: &mut Emitter, site: &Site<'_>) -> Res
             Ok(out.native(spv::ImageTexelPointer, ty, &[start, index, sample]))
         }
         _ if out.type_view(index).is_vector() => Err(site.mismatch()),
-        Contents::Elements { stride } => Ok(out.offset_by(start, index, stride)),
+        Contents::Elements(element) => Ok(out.offset_by(start, index, element.size)),
         // DXIL's index is a number of bytes.
         Contents::Block(_) if site.is_dxil || site.arguments.len() == 1 => Ok(out.offset_by(start, index, 1)),
-        Contents::Block(block) => match block.stride() {
-            Some(stride) => Ok(out.offset_by(start, index, stride)),
+        Contents::Block(block) => match block.element() {
+            Some((_, stride)) => Ok(out.offset_by(start, index, stride)),
             None if out.value(index).is_zero() && block.fields().is_empty() => Ok(start),
             None => {
                 let position = site.constant(out, 1)?;

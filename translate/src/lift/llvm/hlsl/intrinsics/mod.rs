@@ -119,6 +119,21 @@ fn fits(letter: u8, ty: Type<'_>, first: Type<'_>) -> bool {
     has_class && (!ty.is_vector() || !letter.is_ascii_lowercase())
 }
 
+/// With which of its names the function has. LLVM does not look at the suffix, so IR by hand may spell it freely.
+fn row_of(function: &[u8]) -> Option<(&'static Row, &'static str)> {
+    let plain = match str::from_utf8(function).ok()? {
+        "__hlsl_wave_get_lane_index" => "wave.getlaneindex",
+        full => full.strip_prefix("llvm.dx.").or(full.strip_prefix("llvm.spv."))?,
+    };
+    let spelled = [".half", ".float", ".double", ".bool", ".int"].iter().find_map(|suffix| plain.strip_suffix(suffix));
+    let stem = spelled.unwrap_or_else(|| stem(plain));
+    ROWS.iter().find_map(|row| Some((row, *row.names.iter().find(|&&name| name == plain || name == stem)?)))
+}
+
+pub fn is_intrinsic(function: &[u8]) -> bool {
+    row_of(function).is_some()
+}
+
 /// An intrinsic with one type.
 #[derive(Clone, Copy)]
 pub struct Known<'m> {
@@ -131,16 +146,9 @@ pub struct Known<'m> {
 impl<'m> Known<'m> {
     /// None for a function that is not in the table.
     pub fn of(call: Call<'m>) -> Result<Option<Self>> {
-        let full = match str::from_utf8(call.callee_name()).unwrap_or_default() {
-            "__hlsl_wave_get_lane_index" => "llvm.spv.wave.getlaneindex",
-            full => full,
-        };
-        let Some(plain) = full.strip_prefix("llvm.dx.").or(full.strip_prefix("llvm.spv.")) else { return Ok(None) };
-        let is_named = |name: &&&str| **name == plain || **name == stem(plain);
-        let Some((row, name)) = ROWS.iter().find_map(|row| Some((row, *row.names.iter().find(is_named)?))) else {
-            return Ok(None);
-        };
-        let known = Self { how: row.how, name, is_dxil: full.starts_with("llvm.dx."), signature: call.function_type() };
+        let Some((row, name)) = row_of(call.callee_name()) else { return Ok(None) };
+        let is_dxil = call.callee_name().starts_with(b"llvm.dx.");
+        let known = Self { how: row.how, name, is_dxil, signature: call.function_type() };
         let (types, first) = (call.arguments().map(Value::ty), call.argument(0).ty());
         let is_form =
             |form: &str| form.len() == types.len() && form.bytes().zip(types.clone()).all(|it| fits(it.0, it.1, first));

@@ -142,8 +142,8 @@ pub fn load(handles: &mut Handles, out: &mut Emitter, site: &Site<'_>) -> Result
 /// The sizes, then the number of levels or samples if its name says so.
 pub fn dimensions(handles: &mut Handles, out: &mut Emitter, site: &Site<'_>) -> Result<Id> {
     let (opened, kind) = handles.open(out, site, 0)?;
-    if let Contents::Elements { stride } = kind.contents {
-        return Ok(buffers::length(out, opened, stride));
+    if let Contents::Elements(element) = kind.contents {
+        return Ok(buffers::length(out, opened, element.packed));
     }
     let (image, int) = (image_type(out, site, opened)?, out.int_type(32));
     let count = if image.dim == Dim::Cube { 2 } else { axes(image) } + u64::from(image.is_array);

@@ -2,7 +2,7 @@
 
 use spvdx_model::Id;
 use spvdx_model::dxil::QuadOp;
-use spvdx_model::llvm::{rmw, scope};
+use spvdx_model::llvm::{int_predicate, op, rmw, scope};
 use spvdx_model::spirv::{GroupOperation, Scope, op as spv};
 
 use super::Site;
@@ -19,17 +19,49 @@ fn last_word(site: &Site<'_>) -> &'static str {
 }
 
 fn span(site: &Site<'_>) -> GroupOperation {
-    if site.name.contains("prefix") { GroupOperation::ExclusiveScan } else { GroupOperation::Reduce }
+    match (site.name.contains("multi"), site.name.contains("prefix")) {
+        (true, _) => GroupOperation::PartitionedExclusiveScanEXT,
+        (_, true) => GroupOperation::ExclusiveScan,
+        _ => GroupOperation::Reduce,
+    }
 }
 
-/// Its last word says what it does, after a `u` if the integers have no sign.
+/// Its last word says what it does, after a `u` if the integers have no sign. The words of a partition may follow.
 pub fn combine(out: &mut Emitter, site: &Site<'_>) -> Result<Id> {
     let (word, ty) = (last_word(site), out.type_of(site[0]));
     let (_, forms) =
         OPERATIONS.iter().find(|row| row.0 == word.trim_start_matches('u')).ok_or_else(|| site.mismatch())?;
     let operation = forms[if out.ty(ty).scalar().is_float() { 2 } else { usize::from(word.starts_with('u')) }];
-    let span = out.literal(span(site).0);
-    Ok(in_wave(out, operation, ty, &[span, site[0]]))
+    let mut arguments = vec![out.literal(span(site).0), site[0]];
+    arguments.extend((site.arguments.len() > 1).then(|| out.vector(&site.arguments[1..])));
+    Ok(in_wave(out, operation, ty, &arguments))
+}
+
+pub fn read_first(out: &mut Emitter, site: &Site<'_>) -> Result<Id> {
+    Ok(in_wave(out, spv::GroupNonUniformBroadcastFirst, out.type_of(site[0]), &[site[0]]))
+}
+
+/// Vulkan needs every quad to ask for the same lane, so one that is not constant reads all four.
+pub fn read_quad_lane(out: &mut Emitter, site: &Site<'_>) -> Result<Id> {
+    let read = |out: &mut Emitter, lane| in_wave(out, spv::GroupNonUniformQuadBroadcast, out.type_of(site[0]), &[site[0], lane]);
+    if out.value(site[1]).int().is_some() {
+        return Ok(read(out, site[1]));
+    }
+    let [first, others @ ..] = [0, 1, 2, 3].map(|lane| out.u32(lane));
+    let first = read(out, first);
+    Ok(others.into_iter().fold(first, |chosen, lane| {
+        let (value, is_it) = (read(out, lane), out.compare(int_predicate::EQ, site[1], lane));
+        out.select(is_it, value, chosen)
+    }))
+}
+
+pub fn quad_vote(out: &mut Emitter, site: &Site<'_>) -> Result<Id> {
+    let join = if last_word(site) == "all" { op::And } else { op::Or };
+    Ok([QuadOp::ReadAcrossX, QuadOp::ReadAcrossY].into_iter().fold(site[0], |vote, direction| {
+        let direction = out.u32(direction.0);
+        let across = in_wave(out, spv::GroupNonUniformQuadSwap, out.type_of(vote), &[vote, direction]);
+        out.binary(join, vote, across)
+    }))
 }
 
 /// It gives a vector, or a struct of four words.
