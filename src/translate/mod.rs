@@ -1,11 +1,12 @@
 //! One format to another: validates the input, lifts it, lowers it, and validates the output.
 
+mod asked;
 mod options;
 mod output;
 mod source;
 
-use spvdx_model::Module;
 use spvdx_model::spirv::{HEADER_WORDS, shape};
+use spvdx_model::{InstRef, Module};
 use spvdx_translate::{Binding, Failure};
 
 use crate::{Error, Format, Location, Options, Report, Severity, Validator};
@@ -73,8 +74,9 @@ pub fn translate(bytes: &[u8], target: Target, options: &TranslateOptions) -> Re
         TranslateError::Internal { output: Some(ref own), .. } if target == Target::Spirv && source.is_spirv() => {
             output::inherited_fault(bytes, &own.0, options).unwrap_or(error)
         }
-        TranslateError::Internal { output: Some(ref own), .. } if target == Target::Spirv => {
-            spelled_fault(&source, &own.0, &inner).unwrap_or(error)
+        TranslateError::Internal { output: Some(ref own), .. } => {
+            let spelled = (target == Target::Spirv).then(|| spelled_fault(&source, &own.0, &inner)).flatten();
+            spelled.or_else(|| asked_fault(&source, &own.0, target, &inner)).unwrap_or(error)
         }
         other => other,
     })
@@ -83,14 +85,39 @@ pub fn translate(bytes: &[u8], target: Target, options: &TranslateOptions) -> Re
 /// For SPIR-V output that is not valid: the refusal, if the first fault is in what LLVM IR spells out as SPIR-V.
 fn spelled_fault(source: &Source, output: &Report, options: &spvdx_translate::Options) -> Option<TranslateError> {
     let fault = output.diagnostics.iter().find(|fault| fault.severity == Severity::Error)?;
-    let module = output::lower(source.lift(Target::Spirv, options).ok()?, Target::Spirv, options).ok()?.module;
-    let mut end = HEADER_WORDS;
-    let inst = module.insts().find(|inst| {
-        end += 1 + usize::from(shape(inst.op()).leading_ids) + inst.operand_count();
-        end * size_of::<u32>() > fault.location.offset
-    })?;
+    let module = lowered_again(source, options)?;
+    let inst = spirv_at(&module, fault.location.offset)?;
     let feature = format!("SPIR-V that the input spells out and that is not valid: {}", fault.message);
     source.spells_out(inst).then(|| explain(Failure::Unsupported { feature, offset: inst.offset() }, source))
+}
+
+/// For output that is not valid: the refusal, if a shader in LLVM IR [asks](asked) for what the target forbids.
+fn asked_fault(
+    source: &Source,
+    output: &Report,
+    target: Target,
+    options: &spvdx_translate::Options,
+) -> Option<TranslateError> {
+    let fault = asked::fault(output)?;
+    let entry = source.hlsl_entry_point(fault.location.function.as_deref().or(options.entry.as_deref()))?;
+    let module = (target == Target::Spirv).then(|| lowered_again(source, options)).flatten();
+    let origin = module.as_ref().and_then(|module| spirv_at(module, fault.location.offset)).map(InstRef::offset);
+    let feature = format!("what the target does not allow: {}", fault.message);
+    Some(explain(Failure::Unsupported { feature, offset: origin.filter(|&it| it != 0).unwrap_or(entry) }, source))
+}
+
+/// The SPIR-V output, whose instructions have their places in the input.
+fn lowered_again(source: &Source, options: &spvdx_translate::Options) -> Option<Module> {
+    Some(output::lower(source.lift(Target::Spirv, options).ok()?, Target::Spirv, options).ok()?.module)
+}
+
+/// The instruction that is encoded at that byte.
+fn spirv_at(module: &Module, offset: usize) -> Option<InstRef<'_>> {
+    let mut end = HEADER_WORDS;
+    module.insts().find(|inst| {
+        end += 1 + usize::from(shape(inst.op()).leading_ids) + inst.operand_count();
+        end * size_of::<u32>() > offset
+    })
 }
 
 fn explain(failure: Failure, source: &Source) -> TranslateError {

@@ -3,7 +3,7 @@
 use spvdx_model::dxil::derive::subobjects_of;
 use spvdx_model::dxil::parts::Content;
 use spvdx_model::dxil::{Container, PartName, Subobject};
-use spvdx_model::llvm::{Value, Version, debug_calls_to_records, named_metadata};
+use spvdx_model::llvm::{Value, Version, debug_calls_to_records, named_metadata, symbols};
 use spvdx_model::strip::llvm::remove_debug_info;
 use spvdx_model::{InstRef, Malformed, Module};
 use spvdx_translate::hub::Hub;
@@ -109,6 +109,13 @@ impl Source {
     pub fn spells_out(&self, output: InstRef<'_>) -> bool {
         let mut origins = self.module.insts().filter(|inst| inst.offset() == output.offset()).map(Value);
         origins.any(|origin| spvdx_translate::lift::llvm::spells_out(origin, output.op()))
+    }
+
+    /// The offset of the entry point of that name, or else of the first, if the input is LLVM IR with `hlsl.shader`.
+    pub fn hlsl_entry_point(&self, name: Option<&str>) -> Option<usize> {
+        self.module.llvm()?;
+        let entries = symbols(&self.module).filter(|symbol| symbol.attributes().text("hlsl.shader").is_some());
+        entries.min_by_key(|entry| Some(entry.name()) != name.map(str::as_bytes)).map(|entry| entry.offset())
     }
 
     /// As LLVM does, it drops debug information that is wrong.

@@ -3,6 +3,7 @@
 mod arithmetic;
 mod assembly;
 mod flow;
+mod from_clang;
 mod from_llvm;
 mod from_spirv;
 mod glsl;

@@ -64,7 +64,7 @@ fn run_all(route: &str) {
     let mut tests = std::process::Command::new(std::env::current_exe().unwrap());
     let output = tests
         .env(ROUTE, route)
-        .args(["--include-ignored", "--skip", "routes::", "--skip", "spelling::"])
+        .args(["--include-ignored", "--skip", "routes::", "--skip", "spelling::", "--skip", "from_clang::"])
         .output()
         .unwrap();
     let report = String::from_utf8_lossy(&output.stdout);

@@ -16,6 +16,8 @@ pub use resources::{Image, Resource};
 pub const TARGET_SIZE: u32 = 4;
 /// What fills memory that a shader should write.
 pub const UNWRITTEN: u32 = 0xCDCD_CDCD;
+/// The push constants of every dispatch.
+pub const PUSHED: [u32; 8] = [10, 11, 12, 13, 14, 15, 16, 17];
 
 pub struct Stage {
     pub kind: vk::ShaderStageFlags,

@@ -37,6 +37,8 @@ impl Gpu {
             let pipeline = self.device.create_compute_pipelines(vk::PipelineCache::null(), &info, None).unwrap()[0];
             self.device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
             self.device.cmd_bind_descriptor_sets(commands, vk::PipelineBindPoint::COMPUTE, layout, 0, sets, &[]);
+            let pushed = super::PUSHED.map(u32::to_ne_bytes);
+            self.device.cmd_push_constants(commands, layout, vk::ShaderStageFlags::ALL, 0, pushed.as_flattened());
             self.device.cmd_dispatch(commands, x, y, z);
         }
     }

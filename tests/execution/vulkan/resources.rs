@@ -5,7 +5,7 @@ use std::slice;
 use ash::vk::{self, DescriptorType};
 use spvdx::Descriptor;
 
-use super::Gpu;
+use super::{Gpu, PUSHED};
 
 #[derive(Clone)]
 pub enum Resource {
@@ -178,7 +178,9 @@ impl Gpu {
         let last = bound.iter().map(|(place, _)| place.set).max().unwrap_or(0);
         let in_set = |set| bound.iter().filter(move |(place, _)| place.set == set);
         let (layouts, sets): (Vec<_>, _) = (0..=last).map(|set| self.descriptor_set(in_set(set).collect())).unzip();
-        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&layouts);
+        let pushed =
+            [vk::PushConstantRange::default().stage_flags(vk::ShaderStageFlags::ALL).size(size_of_val(&PUSHED) as u32)];
+        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&layouts).push_constant_ranges(&pushed);
         (unsafe { self.device.create_pipeline_layout(&info, None).unwrap() }, sets)
     }
 

@@ -1,5 +1,6 @@
 //! Translations that need no driver.
 
+mod clang;
 mod debug;
 mod dxil_interface;
 mod dxil_resources;

@@ -126,8 +126,8 @@ impl<'m> Lifter<'m> {
             return Ok(());
         }
         self.take_marks(id, &mut decorations);
-        let plain =
-            scalar_of(global.value_type()).ok_or_else(|| self.unsupported("inputs and outputs that are structs"))?;
+        let plain = scalar_of(global.value_type())
+            .ok_or_else(|| self.unsupported("inputs and outputs that are structs or pointers"))?;
         let variable = records::read_stage_variable(record, decorations, plain);
         let variable = variable.ok_or_else(|| malformed(*global, records::STAGE_VARIABLE))?;
         if let Some(built_in) = variable.built_in.filter(|_| space == space::INPUT) {

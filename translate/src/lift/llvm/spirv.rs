@@ -10,10 +10,21 @@ use super::calls::{Callee, Site, wrong_arguments};
 use super::values::shown;
 use crate::Result;
 use crate::hub::{Marks, Operation, Scalar, StageVariable, space};
+use crate::lift::direct3d;
 use crate::llvm_ir::calls::{self, Argument, Decorations};
 use crate::llvm_ir::intrinsics::{BUILT_INS, INTRINSICS, Implied, stem};
 use crate::llvm_ir::{BUFFER_SIZE, GET_POINTER, HANDLE_FROM_BINDING, NON_UNIFORM_INDEX};
 use crate::opencl::plain_name;
+
+/// The built-ins that clang reads for a kernel, and that we write no intrinsic for.
+const KERNEL_BUILT_INS: [(&str, BuiltIn, u32); 6] = [
+    ("spv.workgroup.size", BuiltIn::WorkgroupSize, 3),
+    ("spv.global.size", BuiltIn::GlobalSize, 3),
+    ("spv.global.offset", BuiltIn::GlobalOffset, 3),
+    ("spv.subgroup.size", BuiltIn::SubgroupSize, 1),
+    ("spv.subgroup.max.size", BuiltIn::SubgroupMaxSize, 1),
+    ("spv.subgroup.local.invocation.id", BuiltIn::SubgroupLocalInvocationId, 1),
+];
 
 /// `name` is the function's as an intrinsic.
 pub fn recognise(function: Symbol<'_>, name: &str) -> Option<Callee> {
@@ -23,7 +34,9 @@ pub fn recognise(function: Symbol<'_>, name: &str) -> Option<Callee> {
         GET_POINTER => Callee::Expand(2, start_of_buffer),
         NON_UNIFORM_INDEX => Callee::Expand(1, |_, site| Ok(site[0])),
         BUFFER_SIZE => Callee::Expand(1, |l, site| Ok(l.out.emit(ir::BufferSize, site.ty, &[site[0].0]))),
-        _ if BUILT_INS.iter().any(|row| row.0 == name) => Callee::Expand(0, read_built_in),
+        "spv.generic.cast.to.ptr.explicit" => Callee::Expand(1, explicit_cast),
+        "spv.subgroup.ballot" => Callee::Expand(1, |l, site| Ok(direct3d::lanes_where(&mut l.out, site[0]))),
+        _ if BUILT_INS.iter().chain(&KERNEL_BUILT_INS).any(|row| row.0 == name) => Callee::Expand(0, read_built_in),
         _ if INTRINSICS.iter().any(|row| row.name == name) => Callee::Expand(0, intrinsic),
         _ if plain == calls::SPEC_CONSTANT => Callee::Expand(2, spec_constant),
         _ => calls::parse(plain).map(|_| Callee::Raw(instruction))?,
@@ -48,6 +61,12 @@ fn intrinsic<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
     l.native(row.operation, site.ty, &arguments)
 }
 
+fn explicit_cast<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
+    let class = l.out.ty(site.ty).address_space().and_then(space::class_of).filter(|_| l.is_kernel());
+    let class = class.map(|class| l.out.literal(class.0)).ok_or_else(|| site.wrong())?;
+    l.native(op::GenericCastToPtrExplicit.into(), site.ty, &[site[0], class])
+}
+
 fn spec_constant<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
     let id = site.call.argument(0).int().filter(|_| site.call.argument(1).role() == Role::Constant);
     let id = id.ok_or_else(|| l.unsupported("specialisation constants whose id or default is not constant"))? as u32;
@@ -63,7 +82,13 @@ fn spec_constant<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
 }
 
 fn read_built_in<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
-    let row = BUILT_INS.iter().find(|row| row.0 == site.name && (row.2 > 1) == (site.arguments.len() == 1));
+    if !l.is_kernel() && KERNEL_BUILT_INS.iter().any(|row| row.0 == site.name) {
+        return Err(l.unsupported(format!("kernel operations in a shader: {}", site.name)));
+    }
+    let row = BUILT_INS
+        .iter()
+        .chain(&KERNEL_BUILT_INS)
+        .find(|row| row.0 == site.name && (row.2 > 1) == (site.arguments.len() == 1));
     let &(_, built_in, lanes) = row.filter(|_| l.out.ty(site.ty).is_int()).ok_or_else(|| site.wrong())?;
     let bytes = if l.is_kernel() && (lanes > 1 || built_in == BuiltIn::LocalInvocationIndex) {
         l.out.description.data_layout.pointer_bytes

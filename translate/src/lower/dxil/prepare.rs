@@ -1,13 +1,13 @@
 //! The passes that leave only what DXIL has a form for.
 
-use spvdx_model::llvm::{Type, Value};
+use spvdx_model::llvm::{Symbol, Type, Value, linkage, symbols};
 use spvdx_model::spirv::ext::Glsl;
-use spvdx_model::spirv::{ExtSet, op};
+use spvdx_model::spirv::{Capability, ExtSet, op};
 use spvdx_model::{Id, InstRef};
 
 use super::values::held_bits;
 use super::{resources, stages};
-use crate::hub::{Emitter, Hub, Operation, Step};
+use crate::hub::{Emitter, Hub, Operation, Step, space};
 use crate::{Failure, Options, Result, passes};
 
 pub fn prepare(mut hub: Hub, options: &Options) -> Result<Hub> {
@@ -15,6 +15,7 @@ pub fn prepare(mut hub: Hub, options: &Options) -> Result<Hub> {
         let feature = "kernels: DXIL has neither pointers nor parameters of entry points".to_owned();
         return Err(Failure::Unsupported { feature, offset: 0 });
     }
+    refuse_imported_variables(&hub)?;
     hub = crate::debug::strip(hub);
     if let Some(name) = &options.entry {
         hub = passes::keep_entry(hub, name)?;
@@ -24,6 +25,15 @@ pub fn prepare(mut hub: Hub, options: &Options) -> Result<Hub> {
     hub = passes::promote(stages::prepare(resources::prepare(hub)?, options)?)?;
     hub = widen_operations(passes::expand_wide_integers(hub, u64::BITS)?)?;
     passes::remove_dead_code(passes::branch_on_choices(passes::merge_indices(hub)?)?)
+}
+
+fn refuse_imported_variables(hub: &Hub) -> Result {
+    let is_imported =
+        |it: &Symbol| it.address_space() == space::PRIVATE && it.is_declaration() && !linkage::is_local(it.linkage());
+    let links = hub.description.capabilities.contains(&Capability::Linkage);
+    symbols(&hub.module).take_while(|_| links).find(is_imported).map_or(Ok(()), |global| {
+        Err(Failure::unsupported(*global, format!("imported variable: {}", global.value().name_text())))
+    })
 }
 
 fn is_odd(ty: Type<'_>) -> bool {

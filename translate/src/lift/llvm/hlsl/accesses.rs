@@ -4,7 +4,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::llvm::{Type, Value, at, op};
 use spvdx_model::spirv::{self, Dim, ImageOperands};
-use spvdx_model::{Id, InstRef, Role, limits};
+use spvdx_model::{Id, InstRef, Op, Role, limits};
 
 use super::kinds::{STORAGE_IMAGE, Texels};
 use crate::hub::{Address, Emitter, Hub, ImageType, Operation, Step, space};
@@ -214,6 +214,25 @@ impl Texel {
 
     /// `level` is a mip level or a sample, where the image has those.
     pub fn read(&self, out: &mut Emitter, level: Id) -> Id {
+        let (opcode, arguments, own) = self.reading(out, level);
+        let (texel, ty) = (out.native(opcode, own, &arguments), self.ty(out));
+        self.convert(out, texel, ty)
+    }
+
+    /// The texel of the first level, and whether its memory is resident.
+    pub fn read_sparse(&self, out: &mut Emitter) -> (Id, Id) {
+        let (level, int, bool_type) = (out.u32(0), out.int_type(32), out.bool_type());
+        let (plain, arguments, own) = self.reading(out, level);
+        let opcode =
+            if plain == spirv::op::ImageRead { spirv::op::ImageSparseRead } else { spirv::op::ImageSparseFetch };
+        let (pair, ty) = (out.struct_type(&[int, own], false), self.ty(out));
+        let pair = out.native(opcode, pair, &arguments);
+        let [status, texel] = [0, 1].map(|index| out.extract(pair, index));
+        (self.convert(out, texel, ty), out.native(spirv::op::ImageSparseTexelsResident, bool_type, &[status]))
+    }
+
+    /// The instruction that reads it, its arguments and its type.
+    fn reading(&self, out: &mut Emitter, level: Id) -> (Op, Vec<Id>, Id) {
         let (opcode, operand) = match ImageType::of(out.type_view(self.image)) {
             Some(image) if image.sampled == STORAGE_IMAGE || image.dim == Dim::SubpassData => {
                 (spirv::op::ImageRead, image.is_multisampled.then_some(ImageOperands::Sample))
@@ -222,9 +241,7 @@ impl Texel {
             image => (spirv::op::ImageFetch, image.filter(|it| it.dim != Dim::Buffer).map(|_| ImageOperands::Lod)),
         };
         let operands = Vec::from_iter(operand.map(|operand| (operand, vec![level])));
-        let (arguments, own) = (with_operands(out, vec![self.image, self.coordinates], operands), self.own_type(out));
-        let (texel, ty) = (out.native(opcode, own, &arguments), self.ty(out));
-        self.convert(out, texel, ty)
+        (opcode, with_operands(out, vec![self.image, self.coordinates], operands), self.own_type(out))
     }
 
     fn write(&self, out: &mut Emitter, value: Id, sample: Option<Id>) {

@@ -14,8 +14,8 @@ use super::stages::split_semantic;
 use crate::hub::{EntryPoint, Hub, Operation, space};
 use crate::lift::direct3d::quad_mode;
 use crate::lift::dxil::stages::OUTPUT_MODES;
-use crate::lift::llvm::{Lifter, Triple};
 use crate::lift::llvm::values::shown;
+use crate::lift::llvm::{Lifter, Triple};
 use crate::llvm_ir::STAGES;
 use crate::{Failure, Result};
 
@@ -127,7 +127,9 @@ impl Lifter<'_> {
 
     /// Whether what is not an entry point is the module's own, since that is one shader.
     pub(in crate::lift::llvm) fn exports_nothing(&self) -> bool {
-        self.hlsl.as_ref().is_some_and(|hlsl| !hlsl.entries.is_empty() && stage_named(hlsl.triple.last_part()).is_some())
+        self.hlsl
+            .as_ref()
+            .is_some_and(|hlsl| !hlsl.entries.is_empty() && stage_named(hlsl.triple.last_part()).is_some())
     }
 
     /// Starts on the code of a function.
@@ -181,7 +183,13 @@ impl Hlsl<'_> {
             entry.modes.extend(modes.into_iter().map(|mode| (mode, Vec::new())));
         }
         let is_private = |it: &InstRef| it.op() == op::Global && Symbol(*it).address_space() == space::PRIVATE;
-        let handles: Vec<_> = hub.module.insts().filter(is_private).filter(|it| !self.visible.contains(&it.result())).map(InstRef::handle).collect();
+        let handles: Vec<_> = hub
+            .module
+            .insts()
+            .filter(is_private)
+            .filter(|it| !self.visible.contains(&it.result()))
+            .map(InstRef::handle)
+            .collect();
         handles.into_iter().for_each(|global| hub.module.operands_mut(global)[at::Global::linkage] = linkage::INTERNAL);
     }
 

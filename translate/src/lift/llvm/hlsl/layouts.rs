@@ -143,7 +143,12 @@ impl Layouts {
         };
         let leaf = Part::leaf(self.target.size_and_alignment(ty), layout.extent(), Some(Rc::new(layout)), Inner::Leaf);
         let bytes = u64::from(scalar.bits() / 8);
-        Ok(Part { packed: if packing == Packing::Scalars { leaf.extent } else { leaf.size }, narrowest: bytes, widest: bytes, ..leaf })
+        Ok(Part {
+            packed: if packing == Packing::Scalars { leaf.extent } else { leaf.size },
+            narrowest: bytes,
+            widest: bytes,
+            ..leaf
+        })
     }
 
     fn of_array(&mut self, ty: Type<'_>, length: u64, packing: Packing, place: InstRef<'_>) -> Result<Part> {
@@ -241,7 +246,18 @@ pub fn struct_of<'f>(name: &str, fields: impl Iterator<Item = (&'f Field, String
 
 impl Part {
     fn leaf((size, alignment): (u64, u64), extent: u64, layout: Option<Rc<Layout>>, inner: Inner) -> Self {
-        Self { size, alignment, counted: extent, extent, packed: size, narrowest: 1, widest: 1, layout, is_same: true, inner }
+        Self {
+            size,
+            alignment,
+            counted: extent,
+            extent,
+            packed: size,
+            narrowest: 1,
+            widest: 1,
+            layout,
+            is_same: true,
+            inner,
+        }
     }
 
     /// Where clang puts it in a constant buffer, after so many bytes, unless it is told an offset.
@@ -276,7 +292,9 @@ impl Part {
                 let (before, after) = fields.split_at(fields.partition_point(|field| field.counted <= counted));
                 match before.last().filter(|field| counted - field.counted < field.part.size) {
                     Some(field) => (field.offset, &field.part, counted - field.counted),
-                    None => return (None, after.first().map_or(self.size, |next| next.counted).saturating_sub(counted)),
+                    None => {
+                        return (None, after.first().map_or(self.size, |next| next.counted).saturating_sub(counted));
+                    }
                 }
             }
             _ if counted < held => return (Some(counted), held - counted),

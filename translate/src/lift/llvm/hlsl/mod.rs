@@ -35,6 +35,7 @@ pub use intrinsics::is_intrinsic;
 use intrinsics::{Deferred, How};
 use kinds::Contents;
 use layouts::Layouts;
+use parameters::Parameters;
 use stages::Stages;
 
 /// Where the DXIL triple has the members of constant buffers.
@@ -54,7 +55,7 @@ pub struct Hlsl<'m> {
     entries: Vec<Id>,
     /// What each of the input's symbols has become, once all are lifted.
     ids: IdMap<Id>,
-    sizes: parameters::Sizes,
+    parameters: Parameters,
     /// The hub's private globals that another module can see, and whose stores therefore stay.
     visible: FxHashSet<Id>,
 }
@@ -70,7 +71,7 @@ impl<'m> Hlsl<'m> {
             stages: Stages::default(),
             entries: Vec::new(),
             ids: IdMap::default(),
-            sizes: parameters::Sizes::default(),
+            parameters: Parameters::default(),
             visible: FxHashSet::default(),
         }
     }
@@ -91,11 +92,10 @@ impl<'m> Hlsl<'m> {
             hub = passes::promote(copies::expand_by_type(hub)?)?;
         }
         let mut found = None;
-        hub = passes::remove_dead_code(hub)?.rewrite_bodies(|body, out| {
+        hub = parameters::link(passes::remove_dead_code(hub)?, &self.parameters)?.rewrite_bodies(|body, out| {
             let (handles, blocks) = match &mut found {
                 Some(found) => found,
                 None => {
-                    parameters::choose_pointees(body.module, out, &self.sizes);
                     let mut handles = Handles::find(body.module, out, &self.deferred, &mut self.layouts)?;
                     let blocks = self.find_blocks(out, &mut handles)?;
                     found.insert((handles, blocks))

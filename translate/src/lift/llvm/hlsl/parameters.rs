@@ -2,22 +2,42 @@
 
 use rustc_hash::FxHashMap;
 use spvdx_model::llvm::{Call, Symbol, Type, Value, at, attribute, op};
-use spvdx_model::{Id, Module};
+use spvdx_model::{Id, InstRef, Module};
 
 use super::WORD_BYTES;
 use crate::Result;
-use crate::hub::{Address, DataLayout, Emitter};
+use crate::hub::{Address, DataLayout, Emitter, Hub, Step};
 use crate::lift::llvm::Lifter;
 
-/// By the hub's parameter, how many bytes it is said to point to.
-pub type Sizes = FxHashMap<Id, u64>;
+/// What a pointer parameter's attributes say.
+#[derive(Clone, Copy, Default)]
+pub struct Passing {
+    bytes: Option<u64>,
+    /// Whether nothing else reaches its object during the call, so that a copy serves as well.
+    is_exclusive: bool,
+    is_read: bool,
+    is_written: bool,
+}
+
+/// By the hub's parameter.
+pub type Parameters = FxHashMap<Id, Passing>;
 
 impl<'m> Lifter<'m> {
     pub(in crate::lift::llvm) fn describe_hlsl_parameters(&mut self, function: Symbol<'_>, lifted: &[Id]) -> Result {
         let (attributes, kinds) = (function.attributes(), [attribute::BY_VALUE, attribute::STRUCT_RETURN]);
         for (index, &parameter) in (1..).zip(lifted) {
             let Some(hlsl) = &mut self.hlsl else { break };
-            hlsl.sizes.extend(attributes.number(index, attribute::DEREFERENCEABLE).map(|bytes| (parameter, bytes)));
+            if !self.out.type_view(parameter).is_pointer() {
+                continue;
+            }
+            let [is_value, is_result] = kinds.map(|kind| attributes.has(index, kind));
+            let passing = Passing {
+                bytes: attributes.number(index, attribute::DEREFERENCEABLE),
+                is_exclusive: is_value || is_result || attributes.has(index, attribute::NO_ALIAS),
+                is_read: !is_result,
+                is_written: !is_value && !attributes.has(index, attribute::READ_ONLY),
+            };
+            hlsl.parameters.insert(parameter, passing);
             if let Some(ty) = kinds.into_iter().find_map(|kind| attributes.ty(index, kind)) {
                 let ty = self.ty(ty)?;
                 self.out.description.pointees.insert(parameter, ty);
@@ -51,29 +71,126 @@ struct Uses<'m> {
     has_narrow_access: bool,
 }
 
-/// Both targets need a type behind each pointer that an exported or imported function takes. Where no one type covers
-/// the object, it is an array of integers.
-pub fn choose_pointees(module: &Module, out: &mut Emitter, sizes: &Sizes) {
-    let layout = out.description.data_layout;
-    let is_open = |it: &Value| it.op() == op::Parameter && it.ty().is_pointer();
-    let open = module.insts().map(Value).filter(is_open).map(|parameter| parameter.result());
-    let open: Vec<_> = open.filter(|parameter| !out.description.pointees.contains_key(parameter)).collect();
-    if open.is_empty() {
-        return;
+/// For the functions that are left after inlining, which are exported or imported. Each pointer gets a type, and both
+/// sides of a call work on a copy, so that the code may take the object as any other type.
+pub fn link(hub: Hub, parameters: &Parameters) -> Result<Hub> {
+    let is_pointer = |inst: InstRef<'_>| inst.op() == op::Parameter && Value(inst).ty().is_pointer();
+    if !hub.module.insts().any(is_pointer) {
+        return Ok(hub);
     }
+    let mut has_pointees = false;
+    hub.rewrite_bodies(|body, out| {
+        if !std::mem::replace(&mut has_pointees, true) {
+            choose_pointees(body.module, out, parameters);
+        }
+        out.copy(body.label(0));
+        out.stand_in_for(body.head());
+        let own = Symbol(body.head()).parameters().map(|parameter| parameter.result());
+        let copies: Vec<_> = own.filter_map(|id| Copy::open(out, parameters, id, id)).collect();
+        body.insts().skip(1).try_for_each(|inst| out.map(inst, |out, inst| Ok(change(out, inst, parameters, &copies))))
+    })
+}
+
+fn change(out: &mut Emitter, inst: InstRef<'_>, parameters: &Parameters, copies: &[Copy]) -> Step {
+    let mut operands = inst.operands().to_vec();
+    inst.for_each_id(|position, id| {
+        copies.iter().filter(|copy| copy.original == id).for_each(|copy| operands[position] = copy.variable.0);
+    });
+    if inst.op() == op::Ret {
+        copies.iter().for_each(|copy| copy.close(out));
+    }
+    let taken = Value(inst).as_call().and_then(Call::function).into_iter().flat_map(Symbol::parameters);
+    let mut passed = Vec::new();
+    for (parameter, argument) in taken.zip(operands.iter_mut().skip(at::Call::arguments)) {
+        if let Some(copy) = Copy::open(out, parameters, parameter.result(), Id(*argument)) {
+            *argument = copy.variable.0;
+            passed.push(copy);
+        }
+    }
+    if operands == inst.operands() {
+        return Step::Keep;
+    }
+    out.copy_with(inst, &operands);
+    passed.iter().for_each(|copy| copy.close(out));
+    Step::Remove
+}
+
+/// A variable that stands for the object behind a pointer.
+struct Copy {
+    original: Id,
+    variable: Id,
+    ty: Id,
+    is_written: bool,
+}
+
+impl Copy {
+    fn open(out: &mut Emitter, parameters: &Parameters, parameter: Id, original: Id) -> Option<Self> {
+        let passing = parameters.get(&parameter).filter(|passing| passing.is_exclusive)?;
+        let ty = *out.description.pointees.get(&parameter)?;
+        let variable = out.alloca(ty);
+        if passing.is_read {
+            let value = out.load(ty, original);
+            out.store(variable, value);
+        }
+        Some(Self { original, variable, ty, is_written: passing.is_written })
+    }
+
+    fn close(&self, out: &mut Emitter) {
+        if self.is_written {
+            let value = out.load(self.ty, self.variable);
+            out.store(self.original, value);
+        }
+    }
+}
+
+/// The type with wider integers for the bytes that pad its structs, since neither target passes bytes.
+fn without_bytes(out: &mut Emitter, ty: Type<'_>, known: &mut FxHashMap<Id, Id>) -> Id {
+    if let Some(&known) = known.get(&ty.result()) {
+        return known;
+    }
+    let changed = match (ty.element().filter(|_| ty.is_array()), ty.length().unwrap_or(0)) {
+        (Some(element), bytes) if element.int_bits() == Some(8) => integers(out, bytes, WORD_BYTES),
+        (Some(element), length) => {
+            let element = without_bytes(out, element, known);
+            out.array_type(element, length)
+        }
+        _ if ty.is_struct() => {
+            let members: Vec<_> = ty.members().map(|member| without_bytes(out, member, known)).collect();
+            let is_same = ty.members().map(|member| member.result()).eq(members.iter().copied());
+            let (new, layout) = (out.struct_type(&members, ty.is_packed()), out.description.data_layout);
+            let places = |ty| (layout.size(ty), layout.member_offsets(ty));
+            if is_same || places(out.ty(new)) != places(ty) { ty.result() } else { new }
+        }
+        _ => ty.result(),
+    };
+    *known.entry(ty.result()).or_insert(changed)
+}
+
+/// An array of so many bytes, of the widest integers up to `unit` bytes that fill it.
+fn integers(out: &mut Emitter, bytes: u64, unit: u64) -> Id {
+    let unit = 1 << bytes.trailing_zeros().min(unit.ilog2());
+    let int = out.int_type(unit * 8);
+    out.array_type(int, bytes / u64::from(unit))
+}
+
+/// Where no one type covers the object, it is an array of integers.
+fn choose_pointees(module: &Module, out: &mut Emitter, parameters: &Parameters) {
+    let (layout, mut known) = (out.description.data_layout, FxHashMap::default());
     let mut uses = survey(module, layout);
-    for parameter in open {
+    for parameter in module.insts().map(InstRef::result).filter(|id| parameters.contains_key(id)) {
         let Uses { whole, end, has_narrow_access } = uses.remove(&parameter).unwrap_or_default();
-        let bytes = sizes.get(&parameter).copied().unwrap_or(end.max(WORD_BYTES * u64::from(end == 0)));
+        let bytes = parameters[&parameter].bytes.unwrap_or(end.max(WORD_BYTES * u64::from(end == 0)));
         // clang counts a fourth lane in a vector of three.
-        let lacking = |ty: Type| if ty.lanes() == Some(3) && end <= layout.size(ty) { layout.size(ty.scalar()) } else { 0 };
+        let lacking =
+            |ty: Type| if ty.lanes() == Some(3) && end <= layout.size(ty) { layout.size(ty.scalar()) } else { 0 };
         let covers = |ty: &Type| layout.size(*ty) + lacking(*ty) >= bytes || bytes == u64::MAX && ty.is_array();
-        let pointee = whole.filter(covers).map(|ty| ty.result()).or_else(|| {
-            let unit = if has_narrow_access || !bytes.is_multiple_of(WORD_BYTES) { WORD_BYTES / 2 } else { WORD_BYTES };
-            let int = out.int_type(unit as u32 * 8);
-            (bytes <= u32::MAX.into()).then(|| out.array_type(int, bytes.div_ceil(unit)))
-        });
-        out.description.pointees.extend(pointee.map(|pointee| (parameter, pointee)));
+        let declared = out.description.pointees.get(&parameter).map(|&ty| Type(module.def(ty)));
+        let pointee = match declared.or(whole.filter(covers)) {
+            Some(ty) => without_bytes(out, ty, &mut known),
+            None if bytes > u32::MAX.into() => continue,
+            None => integers(out, bytes, if has_narrow_access { WORD_BYTES / 2 } else { WORD_BYTES }),
+        };
+        out.description.pointees.insert(parameter, pointee);
     }
 }
 
@@ -101,7 +218,9 @@ fn survey(module: &Module, layout: DataLayout) -> FxHashMap<Id, Uses<'_>> {
             }
             op::Call => {
                 let parameters = Call(*inst).function().into_iter().flat_map(Symbol::parameters);
-                for (parameter, argument) in parameters.zip(Call(*inst).arguments()).filter(|it| it.1.op() == op::Alloca) {
+                for (parameter, argument) in
+                    parameters.zip(Call(*inst).arguments()).filter(|it| it.1.op() == op::Alloca)
+                {
                     note(parameter, argument.id(at::Alloca::allocated_type), true);
                 }
             }

@@ -49,7 +49,11 @@ impl Access<'_> {
         let counted = Address { constant: self.address.constant.wrapping_add(skipped as i64), ..self.address.clone() };
         if counted.terms.iter().any(|term| term.stride % size != 0) {
             let is_whole = self.is_atomic() || !view.is_vector() && bytes <= self.element.narrowest;
-            return if is_whole { self.anywhere(out, ty, &counted, stored) } else { self.split(out, ty, skipped, stored) };
+            return if is_whole {
+                self.anywhere(out, ty, &counted, stored)
+            } else {
+                self.split(out, ty, skipped, stored)
+            };
         }
         let scaled = |bytes: i64| bytes.div_euclid(size).wrapping_mul(self.element.packed as i64);
         match self.element.find(counted.constant.rem_euclid(size) as u64) {
@@ -80,7 +84,8 @@ impl Access<'_> {
     /// A vector's lanes, or a scalar's halves, each by itself.
     fn split(&self, out: &mut Emitter, ty: Id, skipped: u64, stored: Option<Id>) -> Result<Id> {
         let bits = out.ty(ty).scalar().bits().filter(|bits| bits.is_power_of_two() && *bits >= 8 && !self.is_atomic());
-        let bits = bits.ok_or_else(|| Failure::unsupported(self.inst, "accesses that do not follow a buffer's layout"))?;
+        let bits =
+            bits.ok_or_else(|| Failure::unsupported(self.inst, "accesses that do not follow a buffer's layout"))?;
         let parts = if out.ty(ty).is_vector() {
             ty
         } else {

@@ -5,7 +5,7 @@ use spvdx_model::llvm::op;
 use spvdx_model::spirv::{StorageClass, op as spv};
 
 use super::Site;
-use super::textures::check_coordinates;
+use super::textures::{self, check_coordinates};
 use crate::Result;
 use crate::hub::{Emitter, space};
 use crate::lift::direct3d;
@@ -65,14 +65,14 @@ pub fn load(handles: &mut Handles, out: &mut Emitter, site: &Site<'_>) -> Result
     let ty = result.members().next().unwrap_or(result);
     let (ty, has_status) =
         (ty.scalar().bits().map(|_| ty.result()).ok_or_else(|| site.mismatch())?, result.is_struct());
-    let value = out.load(ty, pointer);
     if !has_status {
-        return Ok(value);
+        return Ok(out.load(ty, pointer));
     }
-    if handles.asks_residency.contains(&site.place.result()) {
-        return Err(site.refuse("residency of a buffer"));
-    }
-    let (is_resident, bool_type) = (out.int(1, 1), out.bool_type());
+    let (value, is_resident) = match handles.asks_residency.contains(&site.place.result()) {
+        true => textures::load_sparse(handles, out, site, ty)?,
+        false => (out.load(ty, pointer), out.int(1, 1)),
+    };
+    let bool_type = out.bool_type();
     let pair = out.struct_type(&[ty, bool_type], false);
     Ok(out.compose(pair, &[value, is_resident]))
 }

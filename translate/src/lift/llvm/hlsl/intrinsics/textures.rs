@@ -33,17 +33,21 @@ pub fn check_coordinates(out: &Emitter, site: &Site<'_>, image: Id, coordinates:
 
 /// The first lanes of a texel, as the call gives them.
 fn give(out: &mut Emitter, site: &Site<'_>, texel: Id, image: ImageType) -> Result<Id> {
-    let (mut lanes, result) = (out.lanes(texel), out.ty(site.ty));
+    give_as(out, site, texel, image, site.ty)
+}
+
+fn give_as(out: &mut Emitter, site: &Site<'_>, texel: Id, image: ImageType, ty: Id) -> Result<Id> {
+    let (mut lanes, result) = (out.lanes(texel), out.ty(ty));
     let (count, scalar) = (result.lanes().unwrap_or(1) as usize, result.scalar().result());
     if count > lanes.len() || result.scalar().bits().is_none() {
         return Err(site.mismatch());
     }
-    if out.type_of(texel) == site.ty {
+    if out.type_of(texel) == ty {
         return Ok(texel);
     }
     lanes.truncate(count);
     lanes.iter_mut().for_each(|lane| *lane = resized(out, *lane, scalar, image.is_signed));
-    Ok(out.vector(&lanes))
+    Ok(if out.ty(ty).is_vector() { out.compose(ty, &lanes) } else { lanes[0] })
 }
 
 /// The image, and the arguments that every sampling instruction starts with.
@@ -137,6 +141,15 @@ pub fn load(handles: &mut Handles, out: &mut Emitter, site: &Site<'_>) -> Result
     }
     let texel = Texel { image: texture, coordinates, scalar: texels.scalar }.read(out, site[2]);
     give(out, site, texel, image)
+}
+
+/// A typed buffer's element as that type, and whether its memory is resident.
+pub fn load_sparse(handles: &mut Handles, out: &mut Emitter, site: &Site<'_>, ty: Id) -> Result<(Id, Id)> {
+    let (buffer, kind) = handles.open(out, site, 0)?;
+    let Contents::Texels(texels) = kind.contents else { return Err(site.refuse("residency of a buffer")) };
+    let image = check_coordinates(out, site, buffer, site[1])?;
+    let (texel, is_resident) = Texel { image: buffer, coordinates: site[1], scalar: texels.scalar }.read_sparse(out);
+    Ok((give_as(out, site, texel, image, ty)?, is_resident))
 }
 
 /// The sizes, then the number of levels or samples if its name says so.

@@ -43,7 +43,9 @@ pub fn read_first(out: &mut Emitter, site: &Site<'_>) -> Result<Id> {
 
 /// Vulkan needs every quad to ask for the same lane, so one that is not constant reads all four.
 pub fn read_quad_lane(out: &mut Emitter, site: &Site<'_>) -> Result<Id> {
-    let read = |out: &mut Emitter, lane| in_wave(out, spv::GroupNonUniformQuadBroadcast, out.type_of(site[0]), &[site[0], lane]);
+    let read = |out: &mut Emitter, lane| {
+        in_wave(out, spv::GroupNonUniformQuadBroadcast, out.type_of(site[0]), &[site[0], lane])
+    };
     if out.value(site[1]).int().is_some() {
         return Ok(read(out, site[1]));
     }

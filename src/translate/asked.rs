@@ -1,0 +1,45 @@
+//! The target's rules that a shader in LLVM IR can break by what it asks for. LLVM's verifier knows none of them, so
+//! they first show in the output, and are then the input's fault.
+
+use crate::{Diagnostic, Report, Severity};
+
+/// The starts of their ids. Every rule that ends in `-stage` is one too.
+const RULES: [&str; 31] = [
+    "atomic-storage-class",
+    "built-in-",
+    "component-fit",
+    "derivative-group-missing",
+    "entry-point-called",
+    "execution-scope",
+    "interface-class-repeated",
+    "location-",
+    "memory-scope",
+    "push-constant-repeated",
+    "stage-io-type",
+    "texel-pointer-format",
+    "workgroup-size-",
+    "dxil-argument-infinite",
+    "dxil-argument-range",
+    "dxil-atomic-memory",
+    "dxil-cbuffer-size",
+    "dxil-counter-direction",
+    "dxil-depth-duplicate",
+    "dxil-derivative-",
+    "dxil-groupshared-",
+    "dxil-resource-overlap",
+    "dxil-resource-stride",
+    "dxil-sample-bias",
+    "dxil-semantic-",
+    "dxil-system-value-",
+    "dxil-target-place",
+    "dxil-texture-offsets",
+    "dxil-thread-group-",
+    "dxil-uav-rasterizer-ordered",
+    "dxil-wave-size-",
+];
+
+/// The first fault in the verdict on the output that breaks such a rule.
+pub(super) fn fault(output: &Report) -> Option<&Diagnostic> {
+    let is_asked = |rule: &str| rule.ends_with("-stage") || RULES.iter().any(|start| rule.starts_with(start));
+    output.diagnostics.iter().find(|fault| fault.severity == Severity::Error && is_asked(fault.rule.0.id))
+}

@@ -1,0 +1,124 @@
+//! The rows of "Logical addressing" in `docs/features.md`.
+
+use super::{assert_has, assert_lacks, both, shader};
+
+#[test]
+fn gep_first_index() {
+    let code = "%row = getelementptr [4 x i32], ptr addrspace(3) @grid, i32 %i
+        %cell = getelementptr i32, ptr addrspace(3) %row, i64 2
+        store i32 7, ptr addrspace(3) %cell";
+    let [spirv, dxil] = both(&shader("@grid = external addrspace(3) global [8 x [4 x i32]]", code));
+    assert_has(&spirv, &["OpAccessChain %_ptr_Workgroup_uint %grid %"]);
+    assert_has(&spirv, &[" %uint_2\n"]);
+    assert_lacks(&spirv, &["OpPtrAccessChain", "OpBitcast", "OpUDiv"]);
+    assert_has(&dxil, &["store i32 7, i32 addrspace(3)*"]);
+}
+
+#[test]
+fn gep_byte_offset() {
+    let code = "store float 1.0, ptr addrspace(3) getelementptr (i8, ptr addrspace(3) @items, i64 56)";
+    let [spirv, dxil] = both(&shader("@items = external addrspace(3) global [2 x { i32, <4 x float> }]", code));
+    assert_has(&spirv, &["OpAccessChain %_ptr_Workgroup_float %items %uint_1 %uint_1 %uint_2"]);
+    assert_lacks(&spirv, &["OpLoad"]);
+    assert_eq!([spirv.matches("OpStore").count(), dxil.matches("  store ").count()], [1, 1]);
+}
+
+#[test]
+fn pointer_casts() {
+    let globals =
+        "@array = external addrspace(3) global [4 x float]\n@vector = external addrspace(3) global <4 x float>";
+    let code = "%whole = load <4 x float>, ptr addrspace(3) @array
+        store <4 x float> %whole, ptr addrspace(3) @vector
+        %start = load <3 x i32>, ptr addrspace(3) @vector
+        store <3 x i32> %start, ptr addrspace(3) @array
+        %wide = load <2 x double>, ptr addrspace(3) @vector
+        store <2 x double> %wide, ptr addrspace(11) %out";
+    let [spirv, dxil] = both(&shader(globals, code));
+    assert_has(&spirv, &["OpCompositeConstruct %v4float", "OpBitcast %uint", "OpBitcast %float"]);
+    assert_lacks(&spirv, &["OpBitcast %_ptr"]);
+    assert_has(&dxil, &["@array = ", "@vector = "]);
+}
+
+#[test]
+fn copy_memory() {
+    let globals = "%S = type <{ float, [3 x i32] }>
+        @from = external addrspace(3) global %S
+        @to = addrspace(10) global [2 x %S] zeroinitializer";
+    let copy = |bytes| {
+        let place = "%place = getelementptr %S, ptr addrspace(10) @to, i32 %i";
+        let call = "call void @llvm.memcpy.p10.p3.i64(ptr addrspace(10) align 4 %place, ptr addrspace(3) align 4 @from";
+        both(&shader(globals, &format!("{place}\n{call}, i64 {bytes}, i1 false)")))
+    };
+    let ([whole, dxil], [part, _]) = (copy(16), copy(8));
+    assert_has(&whole, &["OpCopyMemory "]);
+    assert_lacks(&whole, &["OpCopyMemorySized", "OpStore"]);
+    assert_lacks(&dxil, &["memcpy"]);
+    assert_lacks(&part, &["OpCopyMemory"]);
+    assert_eq!(part.matches("OpStore").count(), 2);
+}
+
+#[test]
+fn long_vectors() {
+    let code = "%a = load <16 x float>, ptr addrspace(11) %out
+        %b = fadd <16 x float> %a, splat (float 1.0)
+        %c = call <16 x float> @llvm.fma.v16f32(<16 x float> %a, <16 x float> %b, <16 x float> %a)
+        %d = insertelement <16 x float> %c, float 2.0, i32 %i
+        %e = bitcast <16 x float> %d to <8 x i64>
+        %f = shufflevector <8 x i64> %e, <8 x i64> poison, <6 x i32> <i32 7, i32 0, i32 1, i32 2, i32 3, i32 5>
+        %g = extractelement <6 x i64> %f, i32 %i
+        store <6 x i64> %f, ptr addrspace(11) %out
+        store i64 %g, ptr addrspace(11) %out";
+    let [spirv, dxil] = both(&shader("", code));
+    let mut vectors = spirv.lines().filter(|line| line.contains("OpTypeVector"));
+    assert!(vectors.all(|line| line.ends_with([' ', '2', '3', '4']) && !line.ends_with("16")), "{spirv}");
+    assert_has(&spirv, &[" Fma "]);
+    assert_lacks(&dxil, &[" x float>", " x i64>"]);
+}
+
+#[test]
+fn matrices() {
+    let code = "%a = call <6 x float> @llvm.matrix.column.major.load.v6f32.i64(ptr addrspace(11) %out, i64 4, i1 false, i32 2, i32 3)
+        %b = call <6 x float> @llvm.matrix.transpose.v6f32(<6 x float> %a, i32 2, i32 3)
+        %c = call <4 x float> @llvm.matrix.multiply.v4f32.v6f32.v6f32(<6 x float> %a, <6 x float> %b, i32 2, i32 3, i32 2)
+        call void @llvm.matrix.column.major.store.v4f32.i64(<4 x float> %c, ptr addrspace(11) %out, i64 16, i1 false, i32 2, i32 2)";
+    let [spirv, dxil] = both(&shader("", code));
+    let chains = spirv.lines().filter(|line| line.contains("OpAccessChain"));
+    let words: Vec<_> = chains.map(|line| line.rsplit_once("%uint_").unwrap().1).collect();
+    assert_eq!(words, ["0", "1", "4", "5", "8", "9", "0", "1", "16", "17"]);
+    assert_eq!([spirv.matches("OpFMul").count(), dxil.matches("fmul").count()], [12, 12]);
+}
+
+#[test]
+fn dead_code() {
+    let outside = "@unused = internal addrspace(10) global double 1.5\ndefine internal half @never() { ret half 2.0 }";
+    let code = "%wide = zext i32 %i to i64\n%sum = add i64 %wide, 12345\nstore i32 7, ptr addrspace(11) %out";
+    let [spirv, dxil] = both(&shader(outside, code));
+    assert_lacks(&spirv, &["OpTypeFloat", "Int64", "12345", "GlobalInvocationId", "never"]);
+    assert_lacks(&dxil, &["double", "half", "12345", "threadId", "never"]);
+}
+
+#[test]
+fn names() {
+    let ir = "@total = external addrspace(3) global i32
+        define i32 @count(i32 %limit) {
+        start:
+        %slots = alloca [4 x i32]
+        br label %loop
+        loop:
+        %step = phi i32 [ 0, %start ], [ %next, %loop ]
+        %slot = getelementptr i32, ptr %slots, i32 %step
+        %loaded = load i32, ptr addrspace(3) @total
+        store i32 %loaded, ptr %slot
+        %next = call i32 @llvm.spv.wave.reduce.sum(i32 %step)
+        %more = icmp ult i32 %next, %limit
+        br i1 %more, label %loop, label %done
+        done:
+        %first = load i32, ptr %slots
+        ret i32 %first
+        }";
+    let [spirv, _] = both(ir);
+    let named = spirv.lines().filter(|line| line.contains("OpName"));
+    let mut names: Vec<_> = named.map(|line| line.split('"').nth(1).unwrap()).collect();
+    names.sort_unstable();
+    assert_eq!(names, ["count", "done", "limit", "loop", "slots", "start", "step", "total"]);
+}

@@ -1,0 +1,127 @@
+//! What surrounds the code: triples, parameters, variables, hints and root signatures.
+
+use spvdx::{Target, TranslateOptions};
+
+use super::{BOTH, COMPUTE, WORDS, assert_has, assert_lacks, assert_refused, attempt, both, shader};
+
+#[test]
+fn ir_without_a_triple_is_a_shader_if_anything_says_so() {
+    let (plain, mut options) = ("define i32 @f(i32 %x) { ret i32 %x }", TranslateOptions::default());
+    assert_has(&attempt(plain, Target::Spirv, &options).unwrap(), &["OpCapability Kernel"]);
+    assert_has(&attempt(plain, Target::Dxil, &options).unwrap(), &["define i32 @f(i32 %x)"]);
+    options.triple = Some("spirv-unknown-vulkan".to_owned());
+    assert_has(&attempt(plain, Target::Spirv, &options).unwrap(), &["OpCapability Shader"]);
+    let versioned = "define i1 @f() {\n%x = call i1 @llvm.dx.wave.is.first.lane()\nret i1 %x\n}
+        !dx.valver = !{!0}\n!0 = !{i32 1, i32 8}";
+    assert_has(&both(versioned)[0], &["OpCapability Shader", "OpGroupNonUniformElect"]);
+}
+
+#[test]
+fn linked_functions_take_pointers() {
+    let [spirv, dxil] = both(
+        r#"target triple = "dxil-pc-shadermodel6.3-library"
+        %S = type { <3 x float>, [4 x i8], [2 x i32] }
+        declare void @fill(ptr sret(%S))
+        define void @f(ptr noalias dereferenceable(16) %vector, ptr %scalar, ptr noalias dereferenceable(12) %unknown) {
+        %local = alloca %S
+        call void @fill(ptr sret(%S) %local)
+        %three = load <3 x float>, ptr %local
+        store <3 x float> %three, ptr %vector
+        store double 1.0, ptr %scalar
+        %last = getelementptr i8, ptr %unknown, i32 8
+        store float 2.0, ptr %last
+        ret void
+        }"#,
+    );
+    assert_has(&spirv, &["%_ptr_Function_v3float %_ptr_Function_double %_ptr_Function__arr_uint_uint_3", "Import"]);
+    assert_lacks(&spirv, &["Int8"]);
+    assert_has(&dxil, &["double* %scalar, [3 x i32]* %unknown)", "declare void @fill("]);
+    let handle = format!(
+        "define i32 @f({WORDS} %buffer) {{
+        %count = call i32 @llvm.spv.resource.getdimensions.x({WORDS} %buffer)\nret i32 %count\n}}"
+    );
+    assert_refused(&handle, BOTH, "resources without a binding", "%count =");
+}
+
+#[test]
+fn a_variable_of_another_module_is_imported() {
+    let ir = shader("@theirs = external addrspace(10) global i32", "store i32 %i, ptr addrspace(10) @theirs");
+    let spirv = attempt(&ir, Target::Spirv, &TranslateOptions::default()).unwrap();
+    assert_has(&spirv, &["LinkageAttributes \"theirs\" Import", "OpStore %theirs"]);
+    assert_refused(&ir, &[Target::Dxil], "imported variable: theirs", "@theirs =");
+}
+
+#[test]
+fn a_vector_of_bools_has_a_bit_for_each_lane() {
+    let code = "%bits = load <128 x i1>, ptr addrspace(11) %out
+        %bit = extractelement <128 x i1> %bits, i64 97
+        %local = alloca <3 x i1>
+        %three = insertelement <3 x i1> zeroinitializer, i1 %bit, i32 2
+        store <3 x i1> %three, ptr %local
+        %byte = load i8, ptr %local
+        %word = zext i8 %byte to i32
+        store i32 %word, ptr addrspace(11) %out";
+    let [spirv, _] = both(&shader("", code));
+    assert_has(&spirv, &[" %uint_0 %uint_3\n", "OpShiftRightLogical", "OpShiftLeftLogical"]);
+    assert_eq!(spirv.matches("OpLoad %uint").count(), 1);
+}
+
+#[test]
+fn structured_pointers_are_plain_ones() {
+    let code = "%array = call elementtype([4 x i32]) ptr @llvm.structured.alloca.p0()
+        %one = call ptr (ptr, ...) @llvm.structured.gep.p0(ptr elementtype([4 x i32]) %array, i32 %i)
+        store i32 5, ptr %one
+        %other = call ptr (ptr, <1 x i32>, ...) @llvm.structured.gep.p0.v1i32(ptr elementtype([4 x i32]) %array, <1 x i32> splat (i32 3), i64 2)
+        %x = load i32, ptr %other
+        store i32 %x, ptr addrspace(11) %out";
+    let declarations = "declare ptr @llvm.structured.gep.p0(ptr, ...)
+        declare ptr @llvm.structured.gep.p0.v1i32(ptr, <1 x i32>, ...)";
+    assert_has(&both(&shader(declarations, code))[0], &["OpAccessChain %_ptr_Function_uint %array %uint_2"]);
+}
+
+#[test]
+fn a_branch_keeps_its_hint() {
+    let code = "%is = icmp eq i32 %i, 0\nbr i1 %is, label %then, label %end, !hlsl.controlflow.hint !0
+        then:\nstore i32 1, ptr addrspace(11) %out\nbr label %end\nend:";
+    for (hint, control) in [(1, " DontFlatten"), (2, " Flatten")] {
+        let ir = shader("", code) + &format!("\n!0 = !{{!\"hlsl.controlflow.hint\", i32 {hint}}}");
+        assert_has(&both(&ir)[0], &[control]);
+    }
+}
+
+#[test]
+fn a_root_signature_becomes_its_part() {
+    let ir = format!(
+        r#"define void @main() {COMPUTE} {{ ret void }}
+        !dx.rootsignatures = !{{!0}}
+        !0 = !{{ptr @main, !{{!1, !2, !3, !4, !5}}, i32 2}}
+        !1 = !{{!"RootFlags", i32 1}}
+        !2 = !{{!"RootCBV", i32 0, i32 1, i32 7, i32 4}}
+        !3 = !{{!"RootConstants", i32 5, i32 2, i32 0, i32 3}}
+        !4 = !{{!"DescriptorTable", i32 0, !{{!"UAV", i32 6, i32 4, i32 0, i32 -1, i32 2}}}}
+        !5 = !{{!"StaticSampler", i32 85, i32 1, i32 1, i32 1, float 0.5, i32 16, i32 4, i32 2, float 0.0, float 8.0, i32 9, i32 0, i32 0}}"#
+    );
+    let dxil = spvdx::translate(ir.as_bytes(), Target::Dxil, &TranslateOptions::default()).unwrap().bytes;
+    let part = dxil.windows(4).position(|name| name == b"RTS0").unwrap() + 8;
+    let words: Vec<_> = dxil[part..].as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)).collect();
+    let expected: [&[u32]; _] = [
+        &[2, 3, 24, 1, 116, 1],
+        &[2, 0, 60, 1, 5, 72, 0, 0, 84],
+        &[1, 7, 4, 2, 0, 3, 1, 92, 1, 6, 4, 0, 2, u32::MAX],
+        &[85, 1, 1, 1, 0.5f32.to_bits(), 16, 4, 2, 0, 8f32.to_bits(), 9, 0, 0],
+    ];
+    assert!(words.starts_with(&expected.concat()), "{words:?}");
+    assert_refused(&ir.replace("RootCBV", "RootThing"), BOTH, "malformed", "!0 =");
+}
+
+#[test]
+fn what_a_stage_cannot_have_is_refused_at_its_line() {
+    assert_refused(&shader("", "call void @llvm.spv.discard()"), BOTH, "ompute", "discard");
+    assert_refused(&shader("", "call void @llvm.spv.no.such.thing()"), BOTH, "unknown intrinsic", "no.such.thing");
+    let vertex = r#"@shared = external addrspace(3) global i32
+        define void @main() "hlsl.shader"="vertex" {
+        store i32 1, ptr addrspace(3) @shared
+        ret void
+        }"#;
+    assert_refused(vertex, BOTH, "ertex", "@");
+}
