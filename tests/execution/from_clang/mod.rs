@@ -10,12 +10,13 @@ use spvdx::{Binding, Descriptor, Target, TranslateOptions, Translation};
 
 use crate::pipeline::{Pipeline, explain};
 
-/// What `run.hlsli` has, in the HLSL that clang 22 takes. `INTRINSIC` declares one that it has no built-in for.
+/// What `run.hlsli` has, in the HLSL that clang 22 takes. `INTRINSIC` declares one that it has no built-in for,
+/// under a name that LLVM 22 does not check.
 const HARNESS: &str = r#"
 #ifdef __spirv__
-#define INTRINSIC(name) __asm("llvm.spv." name)
+#define INTRINSIC(name) __asm("LLVM.spv." name)
 #else
-#define INTRINSIC(name) __asm("llvm.dx." name)
+#define INTRINSIC(name) __asm("LLVM.dx." name)
 #endif
 StructuredBuffer<uint4> cases : register(t0);
 RWStructuredBuffer<uint> results : register(u1);
@@ -32,6 +33,8 @@ template <typename T, int N> void putAll(vector<T, N> values) { for (int i = 0; 
     void test(uint4 words, uint thread)
 "#;
 
+/// Where DXIL has push constants.
+const PUSHED_REGISTER: &str = "b0:1000";
 const SPIRV: &str = "spirv1.6-unknown-vulkan1.3";
 const DXIL: &str = "dxil-pc-shadermodel6.6";
 
@@ -65,13 +68,18 @@ impl Way {
         clang.stdin.take().unwrap().write_all(format!("{HARNESS}{source}").as_bytes()).unwrap();
         let output = clang.wait_with_output().unwrap();
         assert!(output.status.success(), "{self:?}");
-        output.stdout
+        let mut ir = output.stdout;
+        while let Some(at) = ir.windows(5).position(|name| name == b"LLVM.") {
+            ir[at..][..5].make_ascii_lowercase();
+        }
+        ir
     }
 
     /// A register's number is its binding.
     fn translate(self, ir: &[u8], entry: &str) -> Translation {
         let mut options = TranslateOptions::default();
         options.entry = Some(entry.to_owned());
+        options.bindings.push(Binding::new(PUSHED_REGISTER.parse().unwrap(), Descriptor { set: 0, binding: 9 }, false));
         let translate = |bytes: &[u8], target| {
             spvdx::translate(bytes, target, &options).unwrap_or_else(|error| panic!("{self:?}: {}", explain(error)))
         };

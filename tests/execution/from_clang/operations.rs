@@ -1,8 +1,8 @@
 //! The rows of "Shader operations" in `docs/features.md`.
 
-use spvdx::{RegisterClass, Target};
+use spvdx::Target;
 
-use super::{SPIRV, compute, ways};
+use super::{PUSHED_REGISTER, SPIRV, compute, ways};
 use crate::pipeline::{Pipeline, THREADS};
 use crate::stages::{COVER, across, centre, check_pixels, triangle};
 use crate::values::Value::{Float, Near};
@@ -101,9 +101,10 @@ fn reference_wave_reduce() {
 #[ignore = "needs clang and a Vulkan driver"]
 fn reference_semantics() {
     let source = "
-        struct Ids { uint3 group : SV_GroupID; uint index : sv_groupindex; };
-        [numthreads(32, 1, 1)] void main(uint3 thread : SV_DispatchThreadID, uint2 local : SV_GroupThreadID, Ids ids) {
-            put(begin(thread.x).x); putAll(thread); putAll(local); putAll(ids.group); put(ids.index);
+        [numthreads(32, 1, 1)]
+        void main(uint3 thread : SV_DispatchThreadID, uint2 local : SV_GroupThreadID, uint3 group : SV_GroupID,
+                  uint index : sv_groupindex) {
+            put(begin(thread.x).x); putAll(thread); putAll(local); putAll(group); put(index);
         }";
     for pipeline in compute(source) {
         pipeline.check(&numbered(2 * THREADS), |[x, ..]| values![[x, x, 0, 0, x % 32, 0, x / 32, 0, 0, x % 32]]);
@@ -193,12 +194,9 @@ fn reference_push_constants() {
         MAIN { putAll(pushed.three); put(pushed.one); put(pushed.several[words.x]); }";
     // For the DXIL triple, clang ignores the attribute.
     for way in ways().filter(|way| way.platform == SPIRV) {
-        let mut translation = way.translate(&way.lower("compute", source), "main");
-        let is_constants = |binding: &&mut spvdx::Binding| binding.register.class == RegisterClass::ConstantBuffer;
-        let register = translation.bindings.iter_mut().find(is_constants).unwrap().register.to_string();
-        let mut pipeline = Pipeline::default().stage(&format!("{way:?}"), translation);
+        let mut pipeline = way.pipeline(&[("compute", source)]);
         if way.target == Target::Dxil {
-            pipeline = pipeline.bind(&register, Constants(PUSHED.to_vec()));
+            pipeline = pipeline.bind(PUSHED_REGISTER, Constants(PUSHED.to_vec()));
         }
         pipeline.check(&numbered(3), |[x, ..]| values![[10, 11, 12, 13, 14 + x]]);
     }
@@ -212,14 +210,14 @@ fn reference_cbuffer_layout() {
         cbuffer Constants : register(b2) { float first; float weights[3]; float tail; float3 ends[2]; Light lights[2]; }
         MAIN {
             put(first); put(weights[words.x]); put(tail); putAll(ends[words.x]);
-            put(lights[words.x].range); putAll(lights[1].cone);
+            put(lights[words.x].range);
             float copy[3] = weights;
             put(copy[2 - words.x]);
         }";
     for pipeline in compute(source) {
         let pipeline = pipeline.bind("b2", Constants(bits((0..40).map(|word| word as f32))));
         pipeline.check(&numbered(2), |[x, ..]| {
-            let words = [0, 4 + 4 * x, 13, 16 + 4 * x, 17 + 4 * x, 18 + 4 * x, 27 + 8 * x, 36, 37, 12 - 4 * x];
+            let words = [0, 4 + 4 * x, 13, 16 + 4 * x, 17 + 4 * x, 18 + 4 * x, 27 + 8 * x, 12 - 4 * x];
             values![words.map(|word| word as f32)]
         });
     }

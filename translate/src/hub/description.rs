@@ -109,6 +109,8 @@ impl Marks {
     pub const NON_UNIFORM: Self = Self(2);
     /// Sixteen bits of precision are enough.
     pub const RELAXED: Self = Self(4);
+    /// On a wave's sum or product: the source's integers have no sign. That changes no result, but DXIL says it.
+    pub const UNSIGNED: Self = Self(8);
 
     #[inline]
     pub fn has(self, marks: Self) -> bool {

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use spvdx_model::llvm::attribute::*;
-use spvdx_model::llvm::{Attribute, Attributes, Call, FUNCTION_INDEX, RETURN_INDEX, Symbol, Type, Version, at, flag};
+use spvdx_model::llvm::{
+    Attribute, Attributes, Call, FUNCTION_INDEX, RETURN_INDEX, Symbol, Type, Value, Version, at, flag,
+};
 use spvdx_model::{Id, InstRef};
 
 use super::DXC_RULE;
@@ -175,7 +177,11 @@ fn check_all<'m>(
                 );
             }
             RETURN_INDEX => {
-                check_value(context, inst, kinds, result).and(check_place(inst, kinds, OF_RESULTS, "a result"))?
+                // It is newer than LLVM 22, which has `elementtype` only on arguments.
+                let is_typed =
+                    Value(inst).as_call().is_some_and(|it| it.callee_name().starts_with(b"llvm.structured.alloca"));
+                let allowed = OF_RESULTS | if is_typed { set(&[ELEMENT_TYPE]) } else { 0 };
+                check_value(context, inst, kinds, result).and(check_place(inst, kinds, allowed, "a result"))?
             }
             _ => {
                 let position = index as usize - 1;

@@ -34,7 +34,7 @@ fn pointer_casts() {
         %wide = load <2 x double>, ptr addrspace(3) @vector
         store <2 x double> %wide, ptr addrspace(11) %out";
     let [spirv, dxil] = both(&shader(globals, code));
-    assert_has(&spirv, &["OpCompositeConstruct %v4float", "OpBitcast %uint", "OpBitcast %float"]);
+    assert_has(&spirv, &["OpCompositeConstruct %v4float", "OpBitcast %double"]);
     assert_lacks(&spirv, &["OpBitcast %_ptr"]);
     assert_has(&dxil, &["@array = ", "@vector = "]);
 }
@@ -84,7 +84,7 @@ fn matrices() {
     let [spirv, dxil] = both(&shader("", code));
     let chains = spirv.lines().filter(|line| line.contains("OpAccessChain"));
     let words: Vec<_> = chains.map(|line| line.rsplit_once("%uint_").unwrap().1).collect();
-    assert_eq!(words, ["0", "1", "4", "5", "8", "9", "0", "1", "16", "17"]);
+    assert_eq!(words, ["0", "1", "4", "5", "8", "9", "16", "17"]);
     assert_eq!([spirv.matches("OpFMul").count(), dxil.matches("fmul").count()], [12, 12]);
 }
 

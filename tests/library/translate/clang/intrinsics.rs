@@ -85,6 +85,14 @@ fn each_on_numbers_has_a_valid_form_in_both_targets() {
 }
 
 #[test]
+fn all_64_bits_are_reversed() {
+    assert_has(
+        &both(&exported("bitreverse", "T; T", "i64").replace("define", "target triple = \"dxil\"\ndefine"))[1],
+        &["unary.i64(i32 30"],
+    );
+}
+
+#[test]
 fn those_that_give_structs() {
     let [spirv, dxil] = both(
         "define i32 @f(double %x, i1 %vote) {

@@ -28,7 +28,7 @@ fn group_barrier() {
 #[test]
 fn wave_reduce() {
     let rows = [
-        ("dx.wave.reduce.sum", "IAdd", "FAdd", "i8 0,"),
+        ("dx.wave.reduce.sum", "IAdd", "FAdd", "i8 0, i8 0)"),
         ("spv.wave.active.sum", "IAdd", "FAdd", "i8 0,"),
         ("dx.wave.reduce.usum", "IAdd", "", "i8 0, i8 1)"),
         ("spv.wave.product", "IMul", "FMul", "i8 1,"),
@@ -50,14 +50,6 @@ fn wave_reduce() {
     assert_eq!(dxil.matches("call float @dx.op.waveActiveOp.f32").count(), 3);
     for ty in ["i1", "{ i32 }"] {
         assert_refused(&exported("dx.wave.reduce.sum", ty), BOTH, "cannot have the type", "%y = call");
-    }
-}
-
-/// The sign changes no sum, but LLVM's tests and DXC write the source's.
-#[test]
-fn a_sum_keeps_its_sign_in_dxil() {
-    for (name, operands) in [("sum", "i8 0, i8 0)"), ("usum", "i8 0, i8 1)")] {
-        assert_has(&both(&exported(&format!("dx.wave.reduce.{name}"), "i32"))[1], &[operands]);
     }
 }
 
@@ -94,7 +86,8 @@ fn semantics() {
     assert_has(&dxil, &["!\"SV_Position\"", "!\"SV_Target\""]);
 
     let misplaced = shader("", "store i32 %i, ptr addrspace(11) %out").replace(COMPUTE, PIXEL);
-    assert!(BOTH.iter().all(|&target| super::refusal(&misplaced, target).0.to_lowercase().contains(['p', 'f'])));
+    assert_refused(&misplaced, &[Target::Spirv], "Fragment", "@");
+    assert_refused(&misplaced, &[Target::Dxil], "pixel", "@");
 }
 
 #[test]
@@ -179,10 +172,9 @@ fn cbuffer_layout() {
         let (prefix, row) =
             (family.replace("spirv", "spv"), format!(r#"<{{ float, target("{family}.Padding", 12) }}>"#));
         let [spirv, dxil] = both(&format!(
-            "%Peeled = type <{{ [2 x {row}], float }}>
-            %Layout = type <{{ %Peeled, i32 }}>
+            "%Layout = type <{{ <{{ [2 x {row}], float }}>, i32 }}>
             @constants = global {handle} poison
-            @weights = external hidden addrspace({space}) global %Peeled
+            @weights = external hidden addrspace({space}) global <{{ [2 x {row}], float }}>
             define float @f(i32 %i) {{
             %handle = call {handle} @llvm.{prefix}.resource.handlefrombinding(i32 0, i32 0, i32 1, i32 0, ptr null)
             store {handle} %handle, ptr @constants

@@ -7,7 +7,7 @@ use spvdx_model::{Id, Op};
 
 use super::{Lifter, Site};
 use crate::Result;
-use crate::hub::Scalar;
+use crate::hub::{Marks, Scalar};
 use crate::lift::direct3d::{AND, Forms, MAX, MIN, OR, PRODUCT, SUM, XOR, count_lanes, in_wave, lanes_where};
 
 /// An instruction with the operation's own arguments.
@@ -45,6 +45,9 @@ fn combine(
     let sign = site.position("sop").map(|index| site.constant(index)).transpose()?;
     let is_signed = sign == Some(Signedness::Signed.0);
     let operation = forms[if l.out.ty(site.ty).is_float() { 2 } else { usize::from(!is_signed) }];
+    if sign.is_some() && !is_signed {
+        l.out.marks = l.out.marks | Marks::UNSIGNED;
+    }
     let (mut value, mut ty) = (l.argument(site, 1, is_signed), site.ty);
     if l.out.ty(ty).int_bits() == Some(1) {
         ty = l.int();

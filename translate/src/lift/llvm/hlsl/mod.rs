@@ -14,6 +14,7 @@ mod inline_types;
 mod intrinsics;
 mod kinds;
 mod layouts;
+mod padding;
 mod parameters;
 mod repack;
 mod root_signature;
@@ -87,7 +88,7 @@ impl<'m> Hlsl<'m> {
     /// Takes the hub once it has the input's layout.
     pub fn finish(mut self, hub: Hub, ids: IdMap<Id>, has_copies: bool) -> Result<Hub> {
         self.ids = ids;
-        let mut hub = passes::promote(passes::inline(hub, |_| true)?)?;
+        let mut hub = passes::promote(passes::inline(padding::widen(hub)?, |_| true)?)?;
         if has_copies {
             hub = passes::promote(copies::expand_by_type(hub)?)?;
         }

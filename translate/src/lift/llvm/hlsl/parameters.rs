@@ -5,6 +5,7 @@ use spvdx_model::llvm::{Call, Symbol, Type, Value, at, attribute, op};
 use spvdx_model::{Id, InstRef, Module};
 
 use super::WORD_BYTES;
+use super::padding::{integers, without_bytes};
 use crate::Result;
 use crate::hub::{Address, DataLayout, Emitter, Hub, Step};
 use crate::lift::llvm::Lifter;
@@ -141,36 +142,6 @@ impl Copy {
             out.store(self.original, value);
         }
     }
-}
-
-/// The type with wider integers for the bytes that pad its structs, since neither target passes bytes.
-fn without_bytes(out: &mut Emitter, ty: Type<'_>, known: &mut FxHashMap<Id, Id>) -> Id {
-    if let Some(&known) = known.get(&ty.result()) {
-        return known;
-    }
-    let changed = match (ty.element().filter(|_| ty.is_array()), ty.length().unwrap_or(0)) {
-        (Some(element), bytes) if element.int_bits() == Some(8) => integers(out, bytes, WORD_BYTES),
-        (Some(element), length) => {
-            let element = without_bytes(out, element, known);
-            out.array_type(element, length)
-        }
-        _ if ty.is_struct() => {
-            let members: Vec<_> = ty.members().map(|member| without_bytes(out, member, known)).collect();
-            let is_same = ty.members().map(|member| member.result()).eq(members.iter().copied());
-            let (new, layout) = (out.struct_type(&members, ty.is_packed()), out.description.data_layout);
-            let places = |ty| (layout.size(ty), layout.member_offsets(ty));
-            if is_same || places(out.ty(new)) != places(ty) { ty.result() } else { new }
-        }
-        _ => ty.result(),
-    };
-    *known.entry(ty.result()).or_insert(changed)
-}
-
-/// An array of so many bytes, of the widest integers up to `unit` bytes that fill it.
-fn integers(out: &mut Emitter, bytes: u64, unit: u64) -> Id {
-    let unit = 1 << bytes.trailing_zeros().min(unit.ilog2());
-    let int = out.int_type(unit * 8);
-    out.array_type(int, bytes / u64::from(unit))
 }
 
 /// Where no one type covers the object, it is an array of integers.

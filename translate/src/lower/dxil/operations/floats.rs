@@ -45,7 +45,7 @@ pub fn unary(opcode: D, x: Val<'_>) -> Val<'_> {
     if x.bits() == 16 && matches!(opcode, D::IsNaN | D::IsInf | D::IsFinite) {
         return x.resize(32, false).dx(opcode, &[]);
     }
-    if x.bits() != 64 {
+    if x.bits() != 64 || !x.is_float() {
         return x.dx(opcode, &[]);
     }
     x.code.precisely(|| match opcode {

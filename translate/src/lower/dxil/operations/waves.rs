@@ -6,6 +6,7 @@ use spvdx_model::dxil::{Opcode as D, QuadOp, Signedness, WaveBitOp, WaveMultiPre
 use spvdx_model::spirv::GroupOperation as Span;
 
 use super::{Code, Lanes, Site, Val, integers, join};
+use crate::hub::Marks;
 
 /// A bit for each of 128 lanes.
 pub type Mask<'c> = [Val<'c>; 4];
@@ -176,7 +177,8 @@ impl Join {
     /// Over the whole wave or the lanes before this one, where DXIL has an operation for that.
     fn directly<'c>(self, value: Val<'c>, span: Span, partition: &[Val<'c>]) -> Option<Val<'c>> {
         let (code, (number, multi)) = (value.code, self.numbers());
-        let sign = code.u32(if self.is_signed() { Signedness::Signed } else { Signedness::Unsigned }.0);
+        let is_signed = self.is_signed() && !code.out().marks.has(Marks::UNSIGNED);
+        let sign = code.u32(if is_signed { Signedness::Signed } else { Signedness::Unsigned }.0);
         let before = match (span, self) {
             (Span::Reduce, Self::And | Self::Or | Self::Xor) => {
                 return Some(value.dx(D::WaveActiveBit, &[code.u32(number)]));

@@ -8,7 +8,7 @@ use spvdx_model::spirv::{GroupOperation, Scope, op as spv};
 use super::Site;
 use super::arithmetic::each_lane;
 use crate::Result;
-use crate::hub::Emitter;
+use crate::hub::{Emitter, Marks};
 use crate::lift::direct3d::{self, AND, Forms, MAX, MIN, OR, PRODUCT, SUM, XOR, in_wave};
 
 const OPERATIONS: [(&str, Forms); 7] =
@@ -32,6 +32,9 @@ pub fn combine(out: &mut Emitter, site: &Site<'_>) -> Result<Id> {
     let (_, forms) =
         OPERATIONS.iter().find(|row| row.0 == word.trim_start_matches('u')).ok_or_else(|| site.mismatch())?;
     let operation = forms[if out.ty(ty).scalar().is_float() { 2 } else { usize::from(word.starts_with('u')) }];
+    if word.starts_with('u') {
+        out.marks = out.marks | Marks::UNSIGNED;
+    }
     let mut arguments = vec![out.literal(span(site).0), site[0]];
     arguments.extend((site.arguments.len() > 1).then(|| out.vector(&site.arguments[1..])));
     Ok(in_wave(out, operation, ty, &arguments))
