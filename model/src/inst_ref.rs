@@ -10,19 +10,18 @@ use crate::{Id, Inst, Module, Op, Role, llvm, spirv, unpack_string};
 pub struct InstRef<'m> {
     module: &'m Module,
     record: &'m Record,
-    handle: Inst,
 }
 
 impl<'m> InstRef<'m> {
     #[inline]
-    pub(crate) fn new(module: &'m Module, record: &'m Record, handle: Inst) -> Self {
-        Self { module, record, handle }
+    pub(crate) fn new(module: &'m Module, record: &'m Record) -> Self {
+        Self { module, record }
     }
 
     /// False for the definition of an undefined id, which reads as an `OpNop`.
     #[inline]
     pub fn exists(self) -> bool {
-        self.handle != Inst::NONE
+        self.handle() != Inst::NONE
     }
 
     #[inline]
@@ -32,7 +31,7 @@ impl<'m> InstRef<'m> {
 
     #[inline]
     pub fn handle(self) -> Inst {
-        self.handle
+        self.record.handle
     }
 
     #[inline]
@@ -42,7 +41,7 @@ impl<'m> InstRef<'m> {
 
     #[inline]
     pub fn role(self) -> Role {
-        self.record.op.role()
+        self.record.role
     }
 
     #[inline]
@@ -85,7 +84,10 @@ impl<'m> InstRef<'m> {
 
     #[inline]
     pub fn get(self, index: usize) -> Option<u32> {
-        self.operands().get(index).copied()
+        if index >= self.operand_count() {
+            return None;
+        }
+        self.module.pool.get(self.record.first_operand as usize + index).copied()
     }
 
     /// An operand, or 0 past the last.
@@ -119,7 +121,10 @@ impl<'m> InstRef<'m> {
 
     /// The zero-terminated string that starts at an operand.
     pub fn string(self, index: usize) -> String {
-        String::from_utf8_lossy(&unpack_string(self.operands_from(index)).collect::<Vec<_>>()).into_owned()
+        let words = &self.operands_from(index)[..self.after_string(index).saturating_sub(index)];
+        let mut bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        bytes.truncate(bytes.iter().position(|&byte| byte == 0).unwrap_or(bytes.len()));
+        String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
     }
 
     /// Whether the zero-terminated string that starts at an operand is `text`.
@@ -159,7 +164,7 @@ impl<'m> InstRef<'m> {
 
 impl From<InstRef<'_>> for Inst {
     fn from(inst: InstRef<'_>) -> Self {
-        inst.handle
+        inst.handle()
     }
 }
 
@@ -170,6 +175,7 @@ impl From<InstRef<'_>> for Id {
 }
 
 impl PartialEq for InstRef<'_> {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self.record, other.record)
     }

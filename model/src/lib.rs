@@ -17,6 +17,7 @@ mod id_map;
 mod inst_ref;
 mod module;
 mod op;
+mod sieve;
 mod strings;
 
 pub use editor::Editor;
@@ -25,4 +26,5 @@ pub use id_map::IdMap;
 pub use inst_ref::InstRef;
 pub use module::{Dialect, Id, Inst, Module};
 pub use op::{Op, Role};
+pub use sieve::Sieve;
 pub use strings::{pack_string, printable, unpack_string};

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use crate::{IdMap, InstRef, Op, llvm, spirv};
+use crate::{IdMap, InstRef, Op, Role, llvm, spirv};
 
 /// The name of a result. In SPIR-V it is the file's own number. It is stable across edits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -59,7 +59,11 @@ pub enum Dialect {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Record {
+    /// Its own index. With that here, an [`InstRef`] is two pointers, and is passed in registers.
+    pub handle: Inst,
     pub op: Op,
+    /// That of `op`, which every walk asks for.
+    pub role: Role,
     pub type_id: Id,
     pub result: Id,
     pub first_operand: u32,
@@ -68,8 +72,16 @@ pub(crate) struct Record {
 }
 
 /// What a missing instruction reads as: `OpNop`, with no type, result or operands.
-static MISSING: Record =
-    Record { op: Op(0), type_id: Id::NONE, result: Id::NONE, first_operand: 0, operand_count: 0, offset: 0 };
+static MISSING: Record = Record {
+    handle: Inst::NONE,
+    op: Op(0),
+    role: Role::Other,
+    type_id: Id::NONE,
+    result: Id::NONE,
+    first_operand: 0,
+    operand_count: 0,
+    offset: 0,
+};
 
 /// A program in either dialect, valid or not.
 ///
@@ -163,7 +175,16 @@ impl Module {
     pub fn push_pooled(&mut self, op: Op, type_id: Id, result: Id, operands: Range<usize>, offset: u32) -> Inst {
         let inst = Inst(self.records.len() as u32);
         let (first_operand, operand_count) = (operands.start as u32, operands.len() as u32);
-        self.records.push(Record { op, type_id, result, first_operand, operand_count, offset });
+        self.records.push(Record {
+            handle: inst,
+            op,
+            role: op.role(),
+            type_id,
+            result,
+            first_operand,
+            operand_count,
+            offset,
+        });
         self.define(result, inst);
         inst
     }
@@ -188,6 +209,7 @@ impl Module {
         self.records.retain(|_| is_kept.next() == Some(true));
         self.definitions.reset(self.definitions.dense_ids());
         for index in 0..self.records.len() {
+            self.records[index].handle = Inst(index as u32);
             self.define(self.records[index].result, Inst(index as u32));
         }
     }
@@ -205,10 +227,7 @@ impl Module {
 
     #[inline]
     pub fn inst(&self, inst: Inst) -> InstRef<'_> {
-        match self.records.get(inst.index()) {
-            Some(record) => InstRef::new(self, record, inst),
-            None => InstRef::new(self, &MISSING, Inst::NONE),
-        }
+        InstRef::new(self, self.records.get(inst.index()).unwrap_or(&MISSING))
     }
 
     /// The instruction that defines `id`.
@@ -218,16 +237,18 @@ impl Module {
     }
 
     /// Every instruction, in order.
+    #[inline]
     pub fn insts(&self) -> impl DoubleEndedIterator<Item = InstRef<'_>> + ExactSizeIterator + Clone {
-        self.range(Inst(0)..Inst(self.records.len() as u32))
+        self.records.iter().map(move |record| InstRef::new(self, record))
     }
 
     /// The instructions from one position up to another.
+    #[inline]
     pub fn range(
         &self,
         range: Range<Inst>,
     ) -> impl DoubleEndedIterator<Item = InstRef<'_>> + ExactSizeIterator + Clone {
         let records = self.records.get(range.start.index()..range.end.index()).unwrap_or_default();
-        records.iter().enumerate().map(move |(at, record)| InstRef::new(self, record, Inst(range.start.0 + at as u32)))
+        records.iter().map(move |record| InstRef::new(self, record))
     }
 }

@@ -15,6 +15,7 @@ pub fn unpack_string(words: &[u32]) -> impl Iterator<Item = u8> + Clone + '_ {
 }
 
 /// How many words the string at the start of `words` takes, if it ends there.
+#[inline]
 pub(crate) fn string_words(words: &[u32]) -> Option<usize> {
     let has_zero_byte = |word: &u32| word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080 != 0;
     words.iter().position(has_zero_byte).map(|last| last + 1)

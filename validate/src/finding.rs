@@ -32,6 +32,13 @@ pub fn error(rule: &'static Rule, place: impl Into<Place>, message: impl Into<St
     Finding(Box::new(Draft { diagnostic, poisons: false, is_escalated: false, is_tolerated: false }))
 }
 
+/// Keeps the code that words a finding out of its check, which then is small and saves few registers.
+#[cold]
+#[inline(never)]
+pub fn out_of_line(word: impl FnOnce() -> Finding) -> Finding {
+    word()
+}
+
 /// Returns a finding from a [`Check`] unless the condition holds. The message is formatted only then.
 ///
 /// `require!(condition, RULE, place, "format", …)`, or with `RULE[4633]` to cite the rule's VUID of that number.
@@ -40,7 +47,7 @@ macro_rules! require {
     ($condition:expr, $rule:ident $([$vuid:expr])?, $place:expr, $($message:tt)+) => {
         let holds: bool = $condition;
         if !holds {
-            return Err($crate::error(&$rule, $place, format!($($message)+))$(.vuid($vuid))?);
+            return Err($crate::out_of_line(move || $crate::error(&$rule, $place, format!($($message)+))$(.vuid($vuid))?));
         }
     };
 }

@@ -14,7 +14,7 @@ mod finding;
 mod options;
 mod target_env;
 
-pub use finding::{Check, Finding, Findings, error};
+pub use finding::{Check, Finding, Findings, error, out_of_line};
 pub use options::{DescriptorLayout, Options, SpirvLimits};
 pub use registry::{Example, Group, groups, rules};
 pub use target_env::{Api, TargetEnv};

@@ -1,5 +1,8 @@
 //! A directed graph over small integers, which the CFG, the call graph and their variants all use.
 
+/// Room for most walks, so that their stack need not grow.
+const USUAL_DEPTH: usize = 32;
+
 /// Edges keep their order and their repeats.
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
@@ -67,7 +70,8 @@ impl Graph {
             return;
         }
         enter(root, root);
-        let mut stack = vec![(root, self.successors(root).iter())];
+        let mut stack = Vec::with_capacity(self.len().min(USUAL_DEPTH));
+        stack.push((root, self.successors(root).iter()));
         while let Some((node, rest)) = stack.last_mut() {
             let node = *node;
             match rest.find(|&&next| !seen[next as usize]) {

@@ -1,7 +1,7 @@
 //! The decorations of each id and member, with those from groups applied.
 
 use super::{Decoration, op};
-use crate::{Id, Inst, InstRef, Module, Role, limits};
+use crate::{Id, Inst, InstRef, Module, Role, Sieve, limits};
 
 const NO_MEMBER: u64 = 0;
 
@@ -13,6 +13,21 @@ struct Entry {
     kind: Decoration,
     inst: Inst,
     applier: Inst,
+    /// How many entries its target has, from this one on.
+    run: u32,
+}
+
+impl Entry {
+    #[inline]
+    fn view<'m>(&self, module: &'m Module) -> Decorated<'m> {
+        Decorated {
+            target: self.target,
+            member: self.member.checked_sub(1).map(|index| index as u32),
+            kind: self.kind,
+            inst: module.inst(self.inst),
+            applier: module.inst(self.applier),
+        }
+    }
 }
 
 /// One decoration of one id or member.
@@ -47,6 +62,8 @@ pub struct Decorations<'m> {
     module: &'m Module,
     /// In order of target, member, and place in the module.
     entries: Vec<Entry>,
+    targets: Sieve,
+    kinds: Sieve,
     /// The group application at which [`limits::DECORATIONS`] was passed. It and later ones are left out.
     pub overflow: Option<Inst>,
 }
@@ -58,7 +75,13 @@ impl<'m> Decorations<'m> {
 
     /// For a caller that has found the annotation instructions already.
     pub fn from_annotations(module: &'m Module, annotations: impl Iterator<Item = InstRef<'m>>) -> Self {
-        let mut decorations = Self { module, entries: Vec::with_capacity(annotations.size_hint().0), overflow: None };
+        let mut decorations = Self {
+            module,
+            entries: Vec::with_capacity(annotations.size_hint().0),
+            targets: Sieve::default(),
+            kinds: Sieve::default(),
+            overflow: None,
+        };
         let mut group_appliers = Vec::new();
         for inst in annotations {
             let (member, kind) = match inst.op() {
@@ -77,6 +100,7 @@ impl<'m> Decorations<'m> {
                 kind: Decoration(kind),
                 inst,
                 applier: inst,
+                run: 0,
             }));
         }
         decorations.sort();
@@ -88,12 +112,19 @@ impl<'m> Decorations<'m> {
 
     fn sort(&mut self) {
         self.entries.sort_unstable_by_key(|entry| (entry.target, entry.member, entry.applier, entry.inst));
+        let (mut target, mut run) = (Id::NONE, 0);
+        for entry in self.entries.iter_mut().rev() {
+            run = if entry.target == target { run + 1 } else { 1 };
+            (target, entry.run) = (entry.target, run);
+            self.targets.insert(target.0);
+            self.kinds.insert(entry.kind.0);
+        }
     }
 
     fn apply_groups(&mut self, appliers: &[InstRef<'m>]) {
         let mut applied = Vec::new();
         for applier in appliers {
-            let group = self.slice(applier.id(0), NO_MEMBER, NO_MEMBER);
+            let group = self.slice(applier.id(0), NO_MEMBER);
             let targets = applier.operands_from(1).chunks_exact(if applier.op() == op::GroupDecorate { 1 } else { 2 });
             if applied.len() + group.len().saturating_mul(targets.len()) > limits::DECORATIONS {
                 self.overflow = Some(applier.handle());
@@ -108,22 +139,34 @@ impl<'m> Decorations<'m> {
         self.sort();
     }
 
-    fn slice(&self, target: Id, first_member: u64, last_member: u64) -> &[Entry] {
-        let rest = &self.entries
-            [self.entries.partition_point(|entry| (entry.target, entry.member) < (target, first_member))..];
-        let is_wanted = |entry: &Entry| entry.target == target && entry.member <= last_member;
-        if rest.first().is_some_and(is_wanted) { &rest[..rest.partition_point(is_wanted)] } else { &[] }
+    /// The entries of an id and its members. Most ids have none.
+    #[inline]
+    fn run(&self, target: Id) -> &[Entry] {
+        if self.targets.may_hold(target.0) { self.search(target) } else { &[] }
+    }
+
+    fn search(&self, target: Id) -> &[Entry] {
+        let rest = &self.entries[self.entries.partition_point(|entry| entry.target < target)..];
+        rest.first().filter(|first| first.target == target).map_or(&[], |first| &rest[..first.run as usize])
+    }
+
+    #[inline]
+    fn slice(&self, target: Id, member: u64) -> &[Entry] {
+        let run = self.run(target);
+        if member == NO_MEMBER && run.last().is_none_or(|last| last.member == NO_MEMBER) {
+            return run;
+        }
+        Self::member_in(run, member)
+    }
+
+    fn member_in(run: &[Entry], member: u64) -> &[Entry] {
+        let rest = &run[run.partition_point(|entry| entry.member < member)..];
+        &rest[..rest.partition_point(|entry| entry.member == member)]
     }
 
     fn view<'a>(&self, entries: &'a [Entry]) -> impl ExactSizeIterator<Item = Decorated<'m>> + Clone + use<'a, 'm> {
         let module = self.module;
-        entries.iter().map(move |entry| Decorated {
-            target: entry.target,
-            member: entry.member.checked_sub(1).map(|index| index as u32),
-            kind: entry.kind,
-            inst: module.inst(entry.inst),
-            applier: module.inst(entry.applier),
-        })
+        entries.iter().map(move |entry| entry.view(module))
     }
 
     /// Every decoration, in order of target and member.
@@ -131,29 +174,57 @@ impl<'m> Decorations<'m> {
         self.view(&self.entries)
     }
 
+    /// The decorations of each id or member that has any.
+    pub fn by_target(&self) -> impl Iterator<Item = impl ExactSizeIterator<Item = Decorated<'m>> + Clone> {
+        self.entries.chunk_by(|a, b| (a.target, a.member) == (b.target, b.member)).map(|run| self.view(run))
+    }
+
+    /// False only if nothing has a decoration of this kind.
+    #[inline]
+    pub fn may_have(&self, kind: Decoration) -> bool {
+        self.kinds.may_hold(kind.0)
+    }
+
+    /// Every decoration of one kind, in order of target and member.
+    #[inline]
+    pub fn of_kind(&self, kind: Decoration) -> impl Iterator<Item = Decorated<'m>> + Clone {
+        let entries = if self.may_have(kind) { &self.entries[..] } else { &[] };
+        self.view(entries).filter(move |decorated| decorated.kind == kind)
+    }
+
     /// The decorations of an id itself.
+    #[inline]
     pub fn of(&self, target: Id) -> impl ExactSizeIterator<Item = Decorated<'m>> + Clone {
-        self.view(self.slice(target, NO_MEMBER, NO_MEMBER))
+        self.view(self.slice(target, NO_MEMBER))
     }
 
     pub fn of_member(&self, target: Id, index: u32) -> impl ExactSizeIterator<Item = Decorated<'m>> + Clone {
-        self.view(self.slice(target, u64::from(index) + 1, u64::from(index) + 1))
+        self.view(self.slice(target, u64::from(index) + 1))
     }
 
     /// The decorations of an id, then those of its members.
+    #[inline]
     pub fn with_members(&self, target: Id) -> impl ExactSizeIterator<Item = Decorated<'m>> + Clone {
-        self.view(self.slice(target, NO_MEMBER, u64::MAX))
+        self.view(self.run(target))
     }
 
+    #[inline]
     pub fn find(&self, target: Id, kind: Decoration) -> Option<Decorated<'m>> {
-        self.of(target).find(|decorated| decorated.kind == kind)
+        self.entry(target, kind).map(|entry| entry.view(self.module))
     }
 
     pub fn find_member(&self, target: Id, index: u32, kind: Decoration) -> Option<Decorated<'m>> {
         self.of_member(target, index).find(|decorated| decorated.kind == kind)
     }
 
+    #[inline]
     pub fn has(&self, target: Id, kind: Decoration) -> bool {
-        self.slice(target, NO_MEMBER, NO_MEMBER).iter().any(|entry| entry.kind == kind)
+        self.entry(target, kind).is_some()
+    }
+
+    #[inline]
+    fn entry(&self, target: Id, kind: Decoration) -> Option<&Entry> {
+        let run = if self.may_have(kind) { self.run(target) } else { &[] };
+        run.iter().take_while(|entry| entry.member == NO_MEMBER).find(|entry| entry.kind == kind)
     }
 }

@@ -1,11 +1,60 @@
 //! Entry points, with the execution modes of their functions.
 
+use std::ops::Deref;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
 use super::{ExecutionMode, ExecutionModel, op};
-use crate::{Id, InstRef, Role};
+use crate::{Id, InstRef, Role, Sieve};
+
+/// More modes than this are searched by halves.
+const FEW_MODES: usize = 16;
+
+/// The `OpExecutionMode` and `OpExecutionModeId` instructions for one function, in order. Parameters start at operand 2.
+#[derive(Clone, Debug, Default)]
+pub struct Modes<'m> {
+    in_order: Option<Rc<[InstRef<'m>]>>,
+    /// The same in order of mode, if there are many.
+    by_mode: Option<Rc<[InstRef<'m>]>>,
+    present: Sieve,
+}
+
+impl<'m> Modes<'m> {
+    /// `all` is in order of function.
+    fn of(function: Id, all: &[InstRef<'m>]) -> Self {
+        let rest = &all[all.partition_point(|inst| inst.id(0) < function)..];
+        let own = &rest[..rest.partition_point(|inst| inst.id(0) == function)];
+        let by_mode = (own.len() > FEW_MODES).then(|| {
+            let mut sorted = own.to_vec();
+            sorted.sort_by_key(|inst| inst.word(1));
+            sorted.into()
+        });
+        let present = own.iter().map(|inst| inst.word(1)).collect();
+        Self { in_order: (!own.is_empty()).then(|| own.into()), by_mode, present }
+    }
+
+    /// The instructions that give one mode, in order.
+    #[inline]
+    pub fn giving(&self, mode: ExecutionMode) -> impl DoubleEndedIterator<Item = InstRef<'m>> {
+        let candidates = if self.present.may_hold(mode.0) { self.candidates(mode) } else { &[] };
+        candidates.iter().copied().filter(move |inst| inst.word(1) == mode.0)
+    }
+
+    fn candidates(&self, mode: ExecutionMode) -> &[InstRef<'m>] {
+        let Some(sorted) = &self.by_mode else { return self };
+        let rest = &sorted[sorted.partition_point(|inst| inst.word(1) < mode.0)..];
+        &rest[..rest.partition_point(|inst| inst.word(1) == mode.0)]
+    }
+}
+
+impl<'m> Deref for Modes<'m> {
+    type Target = [InstRef<'m>];
+
+    fn deref(&self) -> &Self::Target {
+        self.in_order.as_deref().unwrap_or_default()
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct EntryPoint<'m> {
@@ -13,9 +62,8 @@ pub struct EntryPoint<'m> {
     pub inst: InstRef<'m>,
     pub model: ExecutionModel,
     pub function: Id,
-    /// The `OpExecutionMode` and `OpExecutionModeId` instructions for the function. Parameters start at operand 2.
     /// The entry points of one function share them.
-    pub modes: Rc<[InstRef<'m>]>,
+    pub modes: Modes<'m>,
     name_index: usize,
 }
 
@@ -29,16 +77,20 @@ impl<'m> EntryPoint<'m> {
                 op::EntryPoint | op::ConditionalEntryPointINTEL => {
                     let first = usize::from(inst.op() != op::EntryPoint);
                     let (model, function) = (ExecutionModel(inst.word(first)), inst.id(first + 1));
-                    entries.push(Self { inst, model, function, modes: Rc::default(), name_index: first + 2 });
+                    entries.push(Self { inst, model, function, modes: Modes::default(), name_index: first + 2 });
                 }
                 _ => {}
             }
         }
         modes.sort_by_key(|mode| mode.id(0));
-        let groups = modes.chunk_by(|a, b| a.id(0) == b.id(0));
-        let by_function: FxHashMap<Id, Rc<[_]>> = groups.map(|own| (own[0].id(0), own.into())).collect();
+        if let [only] = &mut entries[..] {
+            only.modes = Modes::of(only.function, &modes);
+            return entries;
+        }
+        let mut by_function = FxHashMap::default();
         for entry in &mut entries {
-            entry.modes = by_function.get(&entry.function).cloned().unwrap_or_default();
+            entry.modes =
+                by_function.entry(entry.function).or_insert_with(|| Modes::of(entry.function, &modes)).clone();
         }
         entries
     }
@@ -52,10 +104,12 @@ impl<'m> EntryPoint<'m> {
         self.inst.ids_from(self.inst.after_string(self.name_index))
     }
 
+    #[inline]
     pub fn mode(&self, mode: ExecutionMode) -> Option<InstRef<'m>> {
-        self.modes.iter().copied().find(|inst| inst.word(1) == mode.0)
+        self.modes.giving(mode).next()
     }
 
+    #[inline]
     pub fn has_mode(&self, mode: ExecutionMode) -> bool {
         self.mode(mode).is_some()
     }

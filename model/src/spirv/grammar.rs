@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Capability, ENUMS, EXT_SETS, EXTENSIONS, EnumKind, ExtSet, Extension, Version};
-use crate::{InstRef, Op, unpack_string};
+use crate::{InstRef, Op};
 
 /// What an operand's words mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -142,14 +142,30 @@ pub struct ExtInstInfo {
     pub needs: Needs,
 }
 
-/// Searches rows in order of their number. Most tables start without gaps, where the number is the index.
+/// Searches rows in order of their number, after trying the one at `guess`.
 #[inline]
-fn by_number<T>(rows: &[T], number: u32, number_of: impl Fn(&T) -> u32) -> Option<&T> {
-    match rows.get(number as usize) {
-        Some(row) if number_of(row) == number => Some(row),
-        _ => rows.binary_search_by_key(&number, number_of).ok().map(|index| &rows[index]),
+fn by_number<T>(rows: &[T], guess: usize, number: u32, number_of: impl Fn(&T) -> u32) -> Option<&T> {
+    #[inline(never)]
+    fn search<T>(rows: &[T], number: u32, number_of: impl Fn(&T) -> u32) -> Option<&T> {
+        rows.binary_search_by_key(&number, number_of).ok().map(|index| &rows[index])
     }
+    rows.get(guess).filter(|row| number_of(row) == number).or_else(|| search(rows, number, number_of))
 }
+
+/// For each kind of enumerant, the row of each small value. Most operands have one, and most kinds have gaps among them.
+static SMALL_ROWS: [[u8; 64]; ENUMS.len()] = {
+    let mut small = [[0; 64]; ENUMS.len()];
+    let mut kind = 0;
+    while kind < ENUMS.len() {
+        let (rows, mut row) = (ENUMS[kind].enumerants, 0);
+        while row < rows.len() && (rows[row].value as usize) < small[kind].len() {
+            small[kind][rows[row].value as usize] = row as u8;
+            row += 1;
+        }
+        kind += 1;
+    }
+    small
+};
 
 /// The set bits of a mask, lowest first.
 pub fn mask_bits(mask: u32) -> impl Iterator<Item = u32> {
@@ -166,7 +182,8 @@ impl EnumKind {
     /// The enumerant with this value; for a mask, this single bit.
     #[inline]
     pub fn enumerant(self, value: u32) -> Option<&'static EnumerantInfo> {
-        by_number(self.info().enumerants, value, |row| row.value)
+        let small = &SMALL_ROWS[self as usize];
+        by_number(self.info().enumerants, small[value as usize % small.len()].into(), value, |row| row.value)
     }
 
     /// A value as the text format writes it, with numbers for what has no name.
@@ -203,7 +220,7 @@ fn import_starts_with(import: InstRef<'_>, prefix: &str) -> bool {
     let words = import.operands();
     words.len() > whole.len()
         && whole.iter().zip(words).all(|(&chunk, &word)| u32::from_le_bytes(chunk) == word)
-        && unpack_string(&words[whole.len()..]).take(rest.len()).eq(rest.iter().copied())
+        && rest.iter().zip(words[whole.len()].to_le_bytes()).all(|(&wanted, byte)| wanted == byte)
 }
 
 /// Whether an `OpExtInstImport` names a set that a consumer may ignore.
@@ -230,6 +247,7 @@ impl ExtSet {
     }
 
     pub fn instruction(self, number: u32) -> Option<&'static ExtInstInfo> {
-        by_number(self.info().instructions, number, |row| row.number)
+        // Most sets start without gaps.
+        by_number(self.info().instructions, number as usize, number, |row| row.number)
     }
 }

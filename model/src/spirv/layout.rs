@@ -227,7 +227,8 @@ impl<'a, 'm> Layouts<'a, 'm> {
                 let size = vectors.saturating_sub(1).saturating_mul(matrix.stride.into()).saturating_add(last);
                 Extent::new(size, |packing| packing.of_aggregate(packing.of_vector(bytes, length)))
             }
-            op::TypeArray | op::TypeRuntimeArray | op::TypeStruct => self.aggregate_extent(ty, matrix),
+            _ if is_nesting(ty) => self.aggregate_extent(ty, matrix),
+            op::TypeArray | op::TypeRuntimeArray => self.array_extent(ty, matrix),
             op::TypePointer | op::TypeUntypedPointerKHR => self.device.pointer,
             op::TypeImage | op::TypeSampler | op::TypeSampledImage if let Some(handle) = self.device.handle => handle,
             op::TypeTensorARM => Extent::fixed(0, 1),
@@ -241,8 +242,7 @@ impl<'a, 'm> Layouts<'a, 'm> {
 
     /// Works from the innermost aggregates outward, so that deep nesting needs no deep stack.
     fn aggregate_extent(&self, outermost: Type<'m>, outer_matrix: MatrixLayout) -> Extent {
-        let is_unknown =
-            |&(ty, matrix): &(Type<'m>, _)| (ty.is_struct() || ty.is_array()) && self.known(ty, matrix).is_none();
+        let is_unknown = |&(ty, matrix): &(Type<'m>, _)| is_nesting(ty) && self.known(ty, matrix).is_none();
         let mut pending = Vec::new();
         loop {
             if let Some(extent) = self.known(outermost, outer_matrix) {
@@ -285,6 +285,11 @@ impl<'a, 'm> Layouts<'a, 'm> {
         }
         whole
     }
+}
+
+/// Whether a type is a struct or an array of aggregates. Any other type's extent is quicker to work out than to keep.
+fn is_nesting(ty: Type<'_>) -> bool {
+    ty.is_struct() || (ty.is_array() && (ty.part(0).is_struct() || ty.part(0).is_array()))
 }
 
 /// How many vectors a matrix is stored as, and how many components each has.

@@ -17,7 +17,7 @@ mod shape;
 mod types;
 
 pub use decorations::{Decorated, Decorations};
-pub use entry_points::EntryPoint;
+pub use entry_points::{EntryPoint, Modes};
 pub use generated::*;
 pub use generators::Generator;
 pub use grammar::*;

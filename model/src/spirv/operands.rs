@@ -110,21 +110,32 @@ struct Decoder<'m, F> {
 }
 
 impl<F: FnMut(Operand)> Decoder<'_, F> {
+    // Only the common operands are inlined into the caller's loop over instructions.
+    #[inline(always)]
     fn list(&mut self, specs: &[OperandSpec]) -> Result<(), Fault> {
         for spec in specs {
-            match spec.quantity {
-                Quantity::One if spec.kind == Kind::Id => self.emit(Kind::Id, 1, spec)?,
-                Quantity::One => self.operand(spec)?,
-                Quantity::Optional if self.at < self.words.len() => self.operand(spec)?,
-                Quantity::Optional => {}
-                Quantity::Many => {
-                    while self.at < self.words.len() {
-                        self.operand(spec)?;
-                    }
+            if self.at == self.words.len() && spec.quantity == Quantity::One {
+                return Err(Fault::Missing(spec.name));
+            }
+            while let Some(&word) = self.words.get(self.at) {
+                match spec.kind {
+                    Kind::Id => self.emit(Kind::Id, 1, spec)?,
+                    Kind::Integer => self.emit(Kind::Integer, 1, spec)?,
+                    Kind::Enum(kind) if !kind.info().is_mask => self.enumerant(kind, word, spec)?,
+                    _ => self.operand(word, spec)?,
+                }
+                if spec.quantity != Quantity::Many {
+                    break;
                 }
             }
         }
         Ok(())
+    }
+
+    /// The operands that an operand brings with it.
+    #[inline(never)]
+    fn inner_list(&mut self, specs: &[OperandSpec]) -> Result<(), Fault> {
+        self.list(specs)
     }
 
     // Inlined, the visitor's match on a constant kind folds away.
@@ -138,8 +149,8 @@ impl<F: FnMut(Operand)> Decoder<'_, F> {
         Ok(())
     }
 
-    fn operand(&mut self, spec: &OperandSpec) -> Result<(), Fault> {
-        let word = *self.words.get(self.at).ok_or(Fault::Missing(spec.name))?;
+    #[inline(never)]
+    fn operand(&mut self, word: u32, spec: &OperandSpec) -> Result<(), Fault> {
         let (first, second) = match spec.kind {
             Kind::Id | Kind::ScopeId | Kind::SemanticsId | Kind::Integer | Kind::Float => {
                 return self.emit(spec.kind, 1, spec);
@@ -149,13 +160,13 @@ impl<F: FnMut(Operand)> Decoder<'_, F> {
                 return self.emit(Kind::String, words, spec);
             }
             Kind::TypedNumber => return self.emit(Kind::TypedNumber, self.literal_words()?, spec),
-            Kind::Enum(kind) => return self.enumerant(kind, word, spec),
+            Kind::Enum(kind) => return self.mask(kind, word, spec),
             Kind::ExtInstNumber => return self.ext_inst(word, spec),
             Kind::SpecOpcode => {
                 let inner = opcode_info(Op(word)).ok_or(Fault::UnknownOpcode(Op(word)))?;
                 self.emit(Kind::SpecOpcode, 1, spec)?;
                 // One inside another would recurse as deep as the instruction is long.
-                return self.list(if inner.op == op::SpecConstantOp { ANY_IDS } else { inner.operands });
+                return self.inner_list(if inner.op == op::SpecConstantOp { ANY_IDS } else { inner.operands });
             }
             Kind::NumberThenId => ((Kind::TypedNumber, self.literal_words()?), Kind::Id),
             Kind::IdThenInteger => ((Kind::Id, 1), Kind::Integer),
@@ -175,16 +186,18 @@ impl<F: FnMut(Operand)> Decoder<'_, F> {
         }
     }
 
+    #[inline(always)]
     fn enumerant(&mut self, kind: EnumKind, word: u32, spec: &OperandSpec) -> Result<(), Fault> {
+        let parameters = kind.enumerant(word).ok_or(Fault::UnknownEnumerant(kind, word))?.parameters;
+        self.emit(Kind::Enum(kind), 1, spec)?;
+        if parameters.is_empty() { Ok(()) } else { self.inner_list(parameters) }
+    }
+
+    fn mask(&mut self, kind: EnumKind, word: u32, spec: &OperandSpec) -> Result<(), Fault> {
         let known = |value| kind.enumerant(value).ok_or(Fault::UnknownEnumerant(kind, value));
-        if !kind.info().is_mask {
-            let parameters = known(word)?.parameters;
-            self.emit(spec.kind, 1, spec)?;
-            return self.list(parameters);
-        }
         mask_bits(word).try_for_each(|bit| known(bit).map(drop))?;
-        self.emit(spec.kind, 1, spec)?;
-        mask_bits(word).try_for_each(|bit| self.list(known(bit)?.parameters))
+        self.emit(Kind::Enum(kind), 1, spec)?;
+        mask_bits(word).try_for_each(|bit| self.inner_list(known(bit)?.parameters))
     }
 
     fn ext_inst(&mut self, number: u32, spec: &OperandSpec) -> Result<(), Fault> {
@@ -198,7 +211,7 @@ impl<F: FnMut(Operand)> Decoder<'_, F> {
             _ => return Err(set.map_or(Fault::UnknownExtSet, |set| Fault::UnknownExtInst(set, number))),
         };
         self.emit(Kind::ExtInstNumber, 1, spec)?;
-        self.list(operands)?;
+        self.inner_list(operands)?;
         if is_open || self.at == self.words.len() { Ok(()) } else { Err(Fault::Surplus) }
     }
 }

@@ -92,18 +92,25 @@ pub struct ContentsTable {
 
 impl ContentsTable {
     pub fn new(cx: &Context<'_>) -> Self {
-        let positions = cx.types().map(|ty| ty.0.handle().index());
-        let (first, end) = positions.fold((usize::MAX, 0), |(first, _), at| (first.min(at), at + 1));
-        let mut table = Self { first, rows: vec![Contents::default(); end.saturating_sub(first)], anywhere: Holds(0) };
-        for inst in cx.module.insts().take(end) {
-            if inst.op() == op::TypeForwardPointer && Type(inst.arg(0)).is_pointer() {
-                let pointer = Type(inst.arg(0));
-                table.set(pointer, Contents { is_announced: true, ..own_contents(cx, pointer) });
-            } else if inst.role() == Role::Type && !table.get(Type(inst)).is_announced {
-                table.set(Type(inst), table.with_parts(cx, Type(inst)));
-            }
+        let position = |ty: Type| ty.0.handle().index();
+        let (first, end) =
+            (cx.types().next().map_or(0, position), cx.types().next_back().map_or(0, |ty| position(ty) + 1));
+        let mut table = Self { first, rows: vec![Contents::default(); end - first], anywhere: Holds(0) };
+        if cx.has_op(op::TypeForwardPointer) {
+            cx.module.insts().take(end).for_each(|inst| table.add_or_announce(cx, inst));
+        } else {
+            cx.types().for_each(|ty| table.set(ty, table.with_parts(cx, ty)));
         }
         table
+    }
+
+    fn add_or_announce(&mut self, cx: &Context<'_>, inst: InstRef<'_>) {
+        if inst.op() == op::TypeForwardPointer && Type(inst.arg(0)).is_pointer() {
+            let pointer = Type(inst.arg(0));
+            self.set(pointer, Contents { is_announced: true, ..own_contents(cx, pointer) });
+        } else if inst.role() == Role::Type && !self.get(Type(inst)).is_announced {
+            self.set(Type(inst), self.with_parts(cx, Type(inst)));
+        }
     }
 
     #[inline]
@@ -121,6 +128,7 @@ impl ContentsTable {
         let parts = match ty.op() {
             op::TypePointer => return Contents { reaches: all.reaches | self.get(ty.pointee()).reaches, ..all },
             op::TypeStruct => ty.0.operand_count(),
+            op::TypeInt | op::TypeFloat | op::TypeVoid | op::TypeFunction => return all,
             op::TypeTensorARM | op::TypeNodePayloadArrayAMDX => 0,
             op::TypeImage | op::TypeSampledImage => 1,
             _ => usize::from(ty.element().exists()),
@@ -146,14 +154,21 @@ pub fn built_in_members(cx: &Context<'_>, ty: Type<'_>) -> impl Iterator<Item = 
     built_ins.filter(move |found| !is_heap(found.value())).filter_map(|found| found.member)
 }
 
+#[inline(always)]
 fn own_contents(cx: &Context<'_>, ty: Type<'_>) -> Contents {
     const POINTER_BYTES: u32 = 8;
     let holds = own_holds(cx, ty);
-    let widest_scalar = if ty.is_pointer() { POINTER_BYTES } else { ty.width() / 8 };
+    let widest_scalar = match ty.op() {
+        op::TypePointer | op::TypeUntypedPointerKHR => POINTER_BYTES,
+        op::TypeInt | op::TypeFloat => ty.0.word(0) / 8,
+        _ => 0,
+    };
     let logical_pointer = ty.storage_class().filter(|&class| class != StorageClass::PhysicalStorageBuffer);
-    let has_built_in_member = ty.is_struct() && built_in_members(cx, ty).next().is_some();
-    let has_invariant_member =
-        ty.is_struct() && cx.decorations.with_members(ty.id()).any(|found| found.kind == Decoration::Invariant);
+    let has_built_in_member =
+        ty.is_struct() && cx.decorations.may_have(Decoration::BuiltIn) && built_in_members(cx, ty).next().is_some();
+    let has_invariant_member = ty.is_struct()
+        && cx.decorations.may_have(Decoration::Invariant)
+        && cx.decorations.with_members(ty.id()).any(|found| found.kind == Decoration::Invariant);
     Contents {
         holds,
         reaches: holds,
@@ -165,6 +180,7 @@ fn own_contents(cx: &Context<'_>, ty: Type<'_>) -> Contents {
     }
 }
 
+#[inline(always)]
 fn own_holds(cx: &Context<'_>, ty: Type<'_>) -> Holds {
     let long = || Holds::LONG_VECTOR.when(ty.count() > Some(4));
     match ty.op() {
@@ -212,7 +228,7 @@ impl<'m> Context<'m> {
 
     /// Whether this is a struct that is decorated `Block` or `BufferBlock`.
     pub fn is_block(&self, ty: Type<'_>) -> bool {
-        let marks_block = |kind| matches!(kind, Decoration::Block | Decoration::BufferBlock);
-        ty.is_struct() && self.decorations.of(ty.id()).any(|found| marks_block(found.kind))
+        let has = |kind| self.decorations.has(ty.id(), kind);
+        ty.is_struct() && (has(Decoration::Block) || has(Decoration::BufferBlock))
     }
 }

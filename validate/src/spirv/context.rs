@@ -3,15 +3,16 @@
 use std::cell::{OnceCell, RefCell};
 
 use rustc_hash::FxHashSet;
-use spvdx_model::analysis::{CallGraph, Dominators, Function, Functions, Graph};
+use spvdx_model::analysis::{Dominators, Function, Functions, Graph};
 use spvdx_model::diagnostic::Place;
 use spvdx_model::spirv::{
-    AddressingModel, Capability, Decorations, EntryPoint, Extension, MemoryModel, Names, Type, Version,
+    AddressingModel, Capability, Decorations, EntryPoint, Extension, MemoryModel, Names, StorageClass, Type, Version,
 };
-use spvdx_model::{Id, Inst, InstRef, Module, Role, printable};
+use spvdx_model::{Id, Inst, InstRef, Module, Op, Role};
 
 use super::contents::ContentsTable;
 use super::index::{EnumOperand, Health, Index, Use};
+use super::reach::Reach;
 use crate::{Check, Finding, Findings, Options, TargetEnv};
 
 /// A function's blocks as its branches connect them, without the merge and continue edges.
@@ -38,14 +39,10 @@ pub struct Context<'m> {
     reported_once: RefCell<FxHashSet<(Place, String)>>,
     names: OnceCell<Names>,
     contents: OnceCell<ContentsTable>,
-    control_flow: Vec<OnceCell<ControlFlow>>,
-    call_graph: OnceCell<CallGraph>,
-    reach: OnceCell<Reach>,
+    control_flow: OnceCell<Vec<OnceCell<ControlFlow>>>,
+    pub(super) reach: Reach,
     uses_by_def: OnceCell<UsesByDef>,
 }
-
-/// From each entry point to the functions that it reaches, and from each function to those entry points.
-type Reach = (Vec<Vec<u32>>, Vec<Vec<u32>>);
 
 struct UsesByDef {
     starts: Vec<u32>,
@@ -60,8 +57,8 @@ impl<'m> Context<'m> {
             options: findings.options(),
             env: findings.options().env,
             version: module.spirv().map_or(Version::LATEST, |header| header.version),
-            addressing: index.models.map(|models| models.0),
-            memory_model: index.models.map(|models| models.1),
+            addressing: index.summary.models.map(|models| models.0),
+            memory_model: index.summary.models.map(|models| models.1),
             functions: &index.functions,
             decorations: Decorations::from_annotations(module, view(&index.annotations)),
             entry_points: EntryPoint::collect(view(&index.settings)),
@@ -70,9 +67,8 @@ impl<'m> Context<'m> {
             reported_once: RefCell::default(),
             names: OnceCell::new(),
             contents: OnceCell::new(),
-            control_flow: index.functions.all().iter().map(|_| OnceCell::new()).collect(),
-            call_graph: OnceCell::new(),
-            reach: OnceCell::new(),
+            control_flow: OnceCell::new(),
+            reach: Reach::default(),
             uses_by_def: OnceCell::new(),
         }
     }
@@ -99,11 +95,14 @@ impl<'m> Context<'m> {
     /// As [`Self::check`], for a fault that may be found again, such as from another entry point.
     #[inline]
     pub fn check_once(&self, check: Check) -> bool {
-        let Err(finding) = check else { return true };
+        check.map_err(|finding| self.report_once(finding)).is_ok()
+    }
+
+    #[cold]
+    fn report_once(&self, finding: Finding) {
         if self.reported_once.borrow_mut().insert(finding.identity()) {
             self.report(finding);
         }
-        false
     }
 
     /// Whether the instruction exists, decodes, and neither is nor uses anything poisoned.
@@ -129,6 +128,7 @@ impl<'m> Context<'m> {
         self.is_whole() || self.visit_in_broken_module(inst)
     }
 
+    #[cold]
     fn visit_in_broken_module(&self, inst: InstRef<'m>) -> bool {
         let is_poisoned = |id| self.index.health(self.module.def(id).handle()) == Health::Poisoned;
         let mut uses_poison = false;
@@ -165,7 +165,7 @@ impl<'m> Context<'m> {
     /// Whether the capability is declared, or implied by one that is.
     #[inline]
     pub fn has(&self, capability: Capability) -> bool {
-        self.index.capabilities.contains(capability)
+        self.index.summary.capabilities.contains(capability.0)
     }
 
     #[inline]
@@ -175,10 +175,30 @@ impl<'m> Context<'m> {
 
     #[inline]
     pub fn has_extension(&self, extension: Extension) -> bool {
-        self.index.extensions[extension as usize]
+        self.index.summary.extensions.contains(extension as u32)
     }
 
-    fn view(&self, list: &'m [Inst]) -> impl ExactSizeIterator<Item = InstRef<'m>> + Clone + use<'m> {
+    /// Whether any instruction has this opcode.
+    #[inline]
+    pub fn has_op(&self, op: Op) -> bool {
+        self.index.summary.opcodes.contains(op.0)
+    }
+
+    /// False only if no variable and no pointer type has this class.
+    #[inline]
+    pub fn may_have_class(&self, class: StorageClass) -> bool {
+        self.index.summary.storage_classes.may_hold(class.0)
+    }
+
+    /// Whether a function type is used in any other way than as an `OpFunction`'s operand.
+    pub fn has_stray_function_type(&self) -> bool {
+        self.index.summary.has_stray_function_type
+    }
+
+    fn view(
+        &self,
+        list: &'m [Inst],
+    ) -> impl DoubleEndedIterator<Item = InstRef<'m>> + ExactSizeIterator + Clone + use<'m> {
         let module = self.module;
         list.iter().map(move |&inst| module.inst(inst))
     }
@@ -189,13 +209,23 @@ impl<'m> Context<'m> {
     }
 
     /// Every type declaration, in order.
-    pub fn types(&self) -> impl ExactSizeIterator<Item = Type<'m>> + Clone + use<'m> {
+    pub fn types(&self) -> impl DoubleEndedIterator<Item = Type<'m>> + ExactSizeIterator + Clone + use<'m> {
         self.view(&self.index.types).map(Type)
     }
 
     /// Every variable, global or local, typed or not, in order.
     pub fn variables(&self) -> impl ExactSizeIterator<Item = InstRef<'m>> + Clone + use<'m> {
         self.view(&self.index.variables)
+    }
+
+    /// Every instruction whose result is a pointer, in order.
+    pub fn pointers(&self) -> impl Iterator<Item = InstRef<'m>> + use<'m> {
+        self.view(&self.index.pointers)
+    }
+
+    /// The first instruction with each opcode, in order.
+    pub fn firsts(&self) -> impl Iterator<Item = InstRef<'m>> + use<'m> {
+        self.view(&self.index.firsts)
     }
 
     /// Every operand that is an enumerant or a mask, in order.
@@ -224,7 +254,8 @@ impl<'m> Context<'m> {
     }
 
     pub fn control_flow(&self, function: &Function) -> &ControlFlow {
-        self.control_flow[function.index as usize].get_or_init(|| {
+        let all = self.control_flow.get_or_init(|| self.functions.all().iter().map(|_| OnceCell::new()).collect());
+        all[function.index as usize].get_or_init(|| {
             let successors = self.functions.cfg(self.module, function);
             let predecessors = successors.reversed();
             let dominators = Dominators::new(&successors, &predecessors, 0);
@@ -236,47 +267,6 @@ impl<'m> Context<'m> {
     #[inline]
     pub fn contents(&self) -> &ContentsTable {
         self.contents.get_or_init(|| ContentsTable::new(self))
-    }
-
-    pub fn call_graph(&self) -> &CallGraph {
-        self.call_graph.get_or_init(|| CallGraph::new(self.module, self.functions))
-    }
-
-    fn reach(&self) -> &Reach {
-        self.reach.get_or_init(|| {
-            let root =
-                |entry: &EntryPoint| self.functions.opened_by(self.def(entry.function)).map_or(u32::MAX, |f| f.index);
-            let reached: Vec<_> = self.call_graph().reached_from(self.entry_points.iter().map(root)).collect();
-            let mut reaching = vec![Vec::new(); self.functions.all().len()];
-            for (entry, functions) in reached.iter().enumerate() {
-                functions.iter().for_each(|&function| reaching[function as usize].push(entry as u32));
-            }
-            (reached, reaching)
-        })
-    }
-
-    /// The function of the entry point at `index` in [`Self::entry_points`], then all that it calls.
-    pub fn functions_reached(&self, index: usize) -> impl Iterator<Item = &'m Function> + Clone {
-        self.reach().0[index].iter().map(|&function| &self.functions.all()[function as usize])
-    }
-
-    /// The entry points from which the function that holds `inst` is reached.
-    pub fn entry_points_reaching(&self, inst: impl Into<Inst>) -> impl Iterator<Item = &EntryPoint<'m>> + Clone {
-        let entries = self.functions.function_of(inst).map(|function| &self.reach().1[function.index as usize]);
-        entries.into_iter().flatten().map(|&entry| &self.entry_points[entry as usize])
-    }
-
-    /// Runs `check` for each entry point that reaches `inst`. The first finding also points at its entry point.
-    pub fn for_entry_points(&self, inst: InstRef<'m>, mut check: impl FnMut(&EntryPoint<'m>) -> Check) -> Check {
-        self.entry_points_reaching(inst).try_for_each(|entry| {
-            check(entry).map_err(|finding| {
-                let name = entry.name();
-                finding.related(
-                    entry.inst,
-                    format!("reached from the {} entry point \"{}\"", entry.model, printable(&name)),
-                )
-            })
-        })
     }
 }
 

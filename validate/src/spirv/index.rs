@@ -3,8 +3,12 @@
 use std::cell::Cell;
 
 use spvdx_model::analysis::Functions;
-use spvdx_model::spirv::{AddressingModel, Capability, ENUMS, EXTENSIONS, EnumKind, Extension, MemoryModel, op};
-use spvdx_model::{Inst, InstRef, Module, Role};
+use spvdx_model::spirv::{
+    AddressingModel, Capability, ENUMS, EXTENSIONS, EnumKind, Extension, MemoryModel, OPCODES, Type, op,
+};
+use spvdx_model::{Inst, InstRef, Module, Role, Sieve};
+
+use super::bits::Bits;
 
 /// How far an instruction can be trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,32 +37,37 @@ pub struct EnumOperand {
     pub value: u32,
 }
 
-/// Declared capabilities, and those that they imply.
+const CAPABILITY_WORDS: usize = ENUMS[Capability::KIND as usize].enumerants.last().unwrap().value as usize / 64 + 1;
+const EXTENSION_WORDS: usize = EXTENSIONS.len().div_ceil(64);
+const OPCODE_WORDS: usize = OPCODES.last().unwrap().op.0 as usize / 64 + 1;
+
+/// What a module has, so that a check need not search for what it lacks.
 #[derive(Default)]
-pub struct Capabilities(Vec<u64>);
+pub struct Summary {
+    /// Declared capabilities, and those that they imply.
+    pub capabilities: Bits<CAPABILITY_WORDS>,
+    pub extensions: Bits<EXTENSION_WORDS>,
+    pub opcodes: Bits<OPCODE_WORDS>,
+    /// Those of variables and of pointer types.
+    pub storage_classes: Sieve,
+    pub models: Option<(AddressingModel, MemoryModel)>,
+    /// Whether a function type is used in any other way than as an `OpFunction`'s operand.
+    pub has_stray_function_type: bool,
+}
 
-impl Capabilities {
-    fn clear(&mut self) {
-        let highest = ENUMS[Capability::KIND as usize].enumerants.last().map_or(0, |row| row.value);
-        self.0.clear();
-        self.0.resize(highest as usize / 64 + 1, 0);
-    }
-
-    #[inline]
-    pub fn contains(&self, capability: Capability) -> bool {
-        self.0.get(capability.0 as usize / 64).is_some_and(|bits| bits >> (capability.0 % 64) & 1 != 0)
-    }
-
-    fn insert(&mut self, capability: Capability) {
-        if let Some(row) = Capability::KIND.enumerant(capability.0).filter(|_| !self.contains(capability)) {
-            self.0[capability.0 as usize / 64] |= 1 << (capability.0 % 64);
-            row.needs.capabilities.iter().for_each(|&implied| self.insert(implied));
+impl Summary {
+    fn declare(&mut self, capability: Capability) {
+        if let Some(row) = Capability::KIND.enumerant(capability.0)
+            && self.capabilities.insert(capability.0)
+        {
+            row.needs.capabilities.iter().for_each(|&implied| self.declare(implied));
         }
     }
 }
 
 #[derive(Default)]
 pub struct Index {
+    pub summary: Summary,
     pub functions: Functions,
     /// For each instruction.
     pub health: Vec<Cell<Health>>,
@@ -72,10 +81,10 @@ pub struct Index {
     pub annotations: Vec<Inst>,
     pub types: Vec<Inst>,
     pub variables: Vec<Inst>,
-    pub capabilities: Capabilities,
-    /// For each [`Extension`], whether it is declared.
-    pub extensions: Vec<bool>,
-    pub models: Option<(AddressingModel, MemoryModel)>,
+    /// The instructions whose result is a pointer.
+    pub pointers: Vec<Inst>,
+    /// The first instruction with each opcode.
+    pub firsts: Vec<Inst>,
 }
 
 impl Index {
@@ -86,25 +95,61 @@ impl Index {
         self.any_poisoned.set(false);
         self.uses.clear();
         self.enum_operands.clear();
-        for list in [&mut self.settings, &mut self.annotations, &mut self.types, &mut self.variables] {
+        for list in [
+            &mut self.settings,
+            &mut self.annotations,
+            &mut self.types,
+            &mut self.variables,
+            &mut self.pointers,
+            &mut self.firsts,
+        ] {
             list.clear();
         }
-        self.capabilities.clear();
-        self.extensions.clear();
-        self.extensions.resize(EXTENSIONS.len(), false);
-        self.models = None;
+        self.summary = Summary::default();
     }
 
-    /// Files an instruction under its role.
+    /// Files an instruction under its opcode and its role.
     #[inline]
-    pub fn add(&mut self, inst: InstRef<'_>, role: Role) {
-        match role {
+    pub fn add(&mut self, inst: InstRef<'_>) {
+        if self.summary.opcodes.insert(inst.op().0) {
+            self.firsts.push(inst.handle());
+        }
+        match inst.role() {
             Role::Annotation => self.annotations.push(inst.handle()),
-            Role::Type => self.types.push(inst.handle()),
-            Role::Variable => self.variables.push(inst.handle()),
+            Role::Type => {
+                self.types.push(inst.handle());
+                Type(inst).storage_class().into_iter().for_each(|class| self.summary.storage_classes.insert(class.0));
+            }
+            Role::Variable => {
+                self.variables.push(inst.handle());
+                self.summary.storage_classes.insert(inst.word(0));
+            }
             Role::Setting => self.add_setting(inst),
             _ => {}
         }
+    }
+
+    /// Files an instruction under the type of its result.
+    #[inline]
+    pub fn add_value(&mut self, inst: InstRef<'_>, ty: Type<'_>) {
+        if ty.is_pointer() {
+            self.pointers.push(inst.handle());
+        } else if ty.op() == op::TypeFunction {
+            self.summary.has_stray_function_type = true;
+        }
+    }
+
+    #[inline]
+    pub fn add_use(&mut self, user: InstRef<'_>, index: usize, def: InstRef<'_>) {
+        self.uses.push(Use { user: user.handle(), def: def.handle(), index: index as u32 });
+        if def.op() == op::TypeFunction && user.op() != op::Function {
+            self.summary.has_stray_function_type = true;
+        }
+    }
+
+    #[inline]
+    pub fn add_enum_operand(&mut self, inst: InstRef<'_>, kind: EnumKind, value: u32) {
+        self.enum_operands.push(EnumOperand { inst: inst.handle(), kind, value });
     }
 
     fn add_setting(&mut self, inst: InstRef<'_>) {
@@ -113,15 +158,15 @@ impl Index {
         let first = usize::from(matches!(inst.op(), op::ConditionalCapabilityINTEL | op::ConditionalExtensionINTEL));
         match inst.op() {
             op::Capability | op::ConditionalCapabilityINTEL => {
-                inst.get(first).into_iter().for_each(|value| self.capabilities.insert(Capability(value)));
+                inst.get(first).into_iter().for_each(|value| self.summary.declare(Capability(value)));
             }
             op::Extension | op::ConditionalExtensionINTEL => {
                 if let Some(extension) = Extension::named(&inst.string(first)) {
-                    self.extensions[extension as usize] = true;
+                    self.summary.extensions.insert(extension as u32);
                 }
             }
             op::MemoryModel => {
-                _ = self.models.get_or_insert((AddressingModel(inst.word(0)), MemoryModel(inst.word(1))))
+                _ = self.summary.models.get_or_insert((AddressingModel(inst.word(0)), MemoryModel(inst.word(1))))
             }
             _ => {}
         }

@@ -1,10 +1,12 @@
 //! The SPIR-V validator: one pass that indexes and checks references, one walk by opcode, then whole-module checks.
 
+mod bits;
 mod contents;
 mod context;
 mod example;
 mod expect;
 mod index;
+mod reach;
 mod references;
 mod topic;
 
@@ -20,13 +22,14 @@ use crate::{Findings, Group};
 use context::Context;
 pub use example::complete as complete_example;
 use index::Index;
-use topic::{Topic, checks_for};
+use topic::{Topic, checks_for, whole_module_checks};
 
 /// What every rule file uses.
 mod prelude {
     pub use spvdx_model::spirv::*;
     pub use spvdx_model::{Id, Inst, InstRef, Op, Role};
 
+    pub(super) use super::bits::may_repeat;
     pub(super) use super::contents::Holds;
     pub(super) use super::context::Context;
     pub(super) use super::expect::one_of;
@@ -81,9 +84,7 @@ impl Validator {
                 cx.check(check(&cx, inst));
             }
         }
-        for check in topics().flat_map(|topic| topic.whole_module) {
-            check(&cx);
-        }
+        whole_module_checks().iter().for_each(|check| check(&cx));
         if findings.errors() == 0 && !cx.is_whole() {
             cx.check(references::check_nothing_is_skipped(&cx));
         }

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use rustc_hash::FxHashSet;
 use spvdx_model::{IdMap, Module, limits};
 
-use super::index::{EnumOperand, Index, Use};
+use super::index::Index;
 use super::prelude::*;
 use crate::Findings;
 
@@ -108,6 +108,7 @@ rules! {
 pub static TOPIC: Topic = Topic { rules: RULES, instructions: &[], whole_module: &[] };
 
 /// Fills `index`, and says whether the other rules can run.
+#[inline(never)]
 pub fn check(module: &Module, index: &mut Index, findings: &Findings<'_>) -> bool {
     index.reset(module);
     let mut pass = Pass {
@@ -168,33 +169,48 @@ struct Pass<'a> {
 impl<'a> Pass<'a> {
     #[inline]
     fn instruction(&mut self, inst: InstRef<'a>) {
-        let at = inst.handle();
-        self.index.add(inst, inst.role());
+        self.index.add(inst);
         if inst.op() == op::TypeForwardPointer {
             self.forward_pointers.insert(inst.id(0));
         }
         if inst.result().is_some() && (self.module.def(inst.result()) != inst || inst.result().0 >= self.bound) {
             self.bad_result(inst);
         }
-        if inst.type_id().is_some() && !(inst.type_def().handle() < at && inst.ty().exists()) {
-            self.bad_type(inst);
+        if inst.type_id().is_some() {
+            let ty = inst.ty();
+            self.index.add_value(inst, ty);
+            if !(ty.0.handle() < inst.handle() && ty.exists()) {
+                self.bad_type(inst);
+            }
         }
-        let decoded = decode(inst, |operand| match operand.kind {
-            Kind::Id | Kind::ScopeId | Kind::SemanticsId => {
-                let def = inst.arg(operand.index);
-                if def.handle() < at || self.accept_later(inst, operand, def) {
-                    self.index.uses.push(Use { user: at, def: def.handle(), index: operand.index as u32 });
-                }
-            }
-            Kind::Enum(kind) => {
-                let value = inst.word(operand.index);
-                self.index.enum_operands.push(EnumOperand { inst: at, kind, value });
-            }
-            _ => {}
-        });
+        let decoded = decode(
+            inst,
+            #[inline(always)]
+            |operand| match operand.kind {
+                Kind::Id | Kind::ScopeId | Kind::SemanticsId => self.id_operand(inst, operand.index),
+                Kind::Enum(kind) => self.index.add_enum_operand(inst, kind, inst.word(operand.index)),
+                _ => {}
+            },
+        );
         if let Err(OperandError { fault, .. }) = decoded {
             self.undecodable(inst, fault);
         }
+    }
+
+    #[inline(always)]
+    fn id_operand(&mut self, inst: InstRef<'_>, index: usize) {
+        let def = inst.arg(index);
+        if def.handle() < inst.handle() || (def.exists() && self.may_precede(inst, index, def)) {
+            self.index.add_use(inst, index, def);
+        } else {
+            self.not_yet_defined(inst, inst.id(index));
+        }
+    }
+
+    /// Whether an operand may come before its definition.
+    fn may_precede(&self, inst: InstRef<'_>, index: usize, def: InstRef<'_>) -> bool {
+        let is_announced = || Type(def).is_pointer() && self.forward_pointers.contains(&def.result());
+        if inst.role() == Role::Type { is_announced() } else { may_refer_ahead(inst, index) }
     }
 
     fn name(&self, id: Id) -> String {
@@ -247,16 +263,6 @@ impl<'a> Pass<'a> {
         } else {
             self.not_yet_defined(inst, inst.type_id());
         }
-    }
-
-    /// Whether an operand that has no earlier definition is in order. If not, that is reported.
-    fn accept_later(&mut self, inst: InstRef<'_>, operand: Operand, def: InstRef<'_>) -> bool {
-        let is_announced = || Type(def).is_pointer() && self.forward_pointers.contains(&def.result());
-        let is_allowed = if inst.role() == Role::Type { is_announced() } else { may_refer_ahead(inst, operand.index) };
-        if !(def.exists() && is_allowed) {
-            self.not_yet_defined(inst, inst.id(operand.index));
-        }
-        def.exists() && is_allowed
     }
 
     #[cold]

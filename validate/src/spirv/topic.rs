@@ -1,6 +1,6 @@
 //! How a rule file says which checks to run, and the table that finds them by opcode.
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use spvdx_model::diagnostic::Rule;
 use spvdx_model::spirv::{OPCODES, OpcodeInfo, shape};
@@ -10,6 +10,7 @@ use super::Context;
 use crate::Check;
 
 pub type InstructionCheck = for<'m> fn(&Context<'m>, InstRef<'m>) -> Check;
+pub type ModuleCheck = fn(&Context<'_>);
 
 /// Which instructions a check is for.
 pub enum On {
@@ -24,7 +25,7 @@ pub struct Topic {
     /// Run in the module's order, on instructions that decode and whose operands are defined and not poisoned.
     pub instructions: &'static [(On, InstructionCheck)],
     /// Run after those, also on a broken module: they ask [`Context::is_sound`] before they blame an instruction.
-    pub whole_module: &'static [fn(&Context<'_>)],
+    pub whole_module: &'static [ModuleCheck],
 }
 
 /// The checks for an opcode. They are looked for when it first occurs, since a module uses few of the opcodes.
@@ -33,6 +34,12 @@ pub fn checks_for(op: Op) -> &'static [InstructionCheck] {
     static ROWS: [OnceLock<Box<[InstructionCheck]>>; OPCODES.len()] = [const { OnceLock::new() }; OPCODES.len()];
     let row = usize::from(shape(op).row);
     ROWS.get(row).map_or(&[], |checks| checks.get_or_init(|| find_checks(&OPCODES[row])))
+}
+
+pub fn whole_module_checks() -> &'static [ModuleCheck] {
+    static ALL: LazyLock<Vec<ModuleCheck>> =
+        LazyLock::new(|| super::topics().flat_map(|topic| topic.whole_module).copied().collect());
+    &ALL
 }
 
 fn find_checks(info: &OpcodeInfo) -> Box<[InstructionCheck]> {

@@ -86,12 +86,17 @@ fn belongs_in_interface(cx: &Context<'_>, variable: Variable<'_>) -> bool {
 fn check_lists(cx: &Context<'_>) {
     let mut listers = FxHashMap::default();
     for entry in sound_entry_points(cx) {
+        let needs_table = cx.version >= Version::V1_4 && may_repeat(entry.interface());
         for id in entry.interface() {
-            let is_repeat = cx.version >= Version::V1_4 && listers.insert(id, entry.inst) == Some(entry.inst);
+            let is_repeat = needs_table && listers.insert(id, entry.inst) == Some(entry.inst);
             cx.check(check_operand(cx, entry, cx.def(id), is_repeat));
         }
-        check_single_classes(cx, entry);
-        cx.check_once(check_workgroup_blocks(cx, entry));
+        if SINGLE_CLASSES.iter().any(|row| cx.may_have_class(row.0)) {
+            check_single_classes(cx, entry);
+        }
+        if cx.may_have_class(StorageClass::Workgroup) {
+            cx.check_once(check_workgroup_blocks(cx, entry));
+        }
     }
 }
 

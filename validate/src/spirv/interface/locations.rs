@@ -120,7 +120,7 @@ fn check_locations(cx: &Context<'_>) {
     if !cx.is_vulkan() {
         return;
     }
-    for variable in Variable::all(cx).filter(|variable| variable.class == StorageClass::TileImageEXT) {
+    for variable in Variable::all_in(cx, &[StorageClass::TileImageEXT]) {
         if !cx.decorations.has(variable.id, Decoration::Location) {
             cx.report(unassigned(cx, variable).vuid(8723));
         }
@@ -153,6 +153,9 @@ fn length_of(array: Type<'_>) -> u64 {
 }
 
 fn check_fragment_decorations<'m>(cx: &Context<'m>, entry: &EntryPoint<'m>, variable: Variable<'m>) -> Check {
+    if !cx.decorations.may_have(Decoration::Index) && !cx.decorations.may_have(Decoration::PerVertexKHR) {
+        return Ok(());
+    }
     let (is_fragment, name) = (entry.model == S::Fragment, || cx.name(variable.id));
     for Decorated { kind, applier, .. } in cx.decorations.of(variable.id) {
         if kind == Decoration::Index {
@@ -191,8 +194,7 @@ impl<'m> Assigner<'_, 'm> {
         if !(variable.is_stage_io() || is_tile_image) || !variable.data.exists() {
             return Ok(());
         }
-        let decorations = cx.decorations.of(variable.id);
-        let find = |kind| decorations.clone().find(|decorated| decorated.kind == kind);
+        let find = |kind| cx.decorations.find(variable.id, kind);
         let value = |kind| find(kind).map_or(0, Decorated::value);
         let location = find(Decoration::Location);
         if is_tile_image {

@@ -61,9 +61,9 @@ struct Variable<'m> {
 impl<'m> Variable<'m> {
     /// None for any other instruction, and for a variable that is too broken to reason about.
     fn new(cx: &Context<'m>, inst: InstRef<'m>) -> Option<Self> {
-        let data = match inst.op() {
-            op::Variable if inst.ty().op() == op::TypePointer => inst.ty().pointee(),
-            op::UntypedVariableKHR => Type(inst.arg(1)),
+        let data = match (inst.op(), inst.type_def()) {
+            (op::Variable, pointer) if pointer.op() == op::TypePointer => Type(pointer.arg(1)),
+            (op::UntypedVariableKHR, _) => Type(inst.arg(1)),
             _ => return None,
         };
         cx.is_sound(inst).then(|| Self { inst, id: inst.result(), class: StorageClass(inst.word(0)), data })
@@ -71,6 +71,11 @@ impl<'m> Variable<'m> {
 
     fn all(cx: &Context<'m>) -> impl Iterator<Item = Self> {
         cx.variables().filter_map(|inst| Self::new(cx, inst))
+    }
+
+    fn all_in(cx: &Context<'m>, classes: &'static [StorageClass]) -> impl Iterator<Item = Self> {
+        let is_wanted = |inst: &InstRef| classes.contains(&StorageClass(inst.word(0)));
+        cx.variables().filter(is_wanted).filter_map(|inst| Self::new(cx, inst))
     }
 
     fn listed_by(cx: &Context<'m>, entry: &EntryPoint<'m>) -> impl Iterator<Item = Self> {

@@ -1,5 +1,7 @@
 //! Execution modes: their operands, the stages that have them, and which go together.
 
+use rustc_hash::FxHashSet;
+
 use spvdx_model::spirv::{ExecutionMode as M, ExecutionModel as S};
 
 use super::{describe_entry, sound_entry_points};
@@ -287,7 +289,12 @@ fn check_for_vulkan<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
 fn check_targets(cx: &Context<'_>) {
     let key =
         |inst: &InstRef| (inst.id(0), mode_of(*inst), PER_FLOAT_TYPE.contains(&mode_of(*inst)).then(|| inst.word(2)));
-    let mut modes: Vec<_> = cx.settings().filter(|&inst| MODE_OPS.contains(&inst.op()) && cx.is_sound(inst)).collect();
+    let modes = cx.settings().filter(|&inst| MODE_OPS.contains(&inst.op()) && cx.is_sound(inst));
+    let is_for_first = |inst: InstRef| cx.entry_points.first().is_some_and(|entry| entry.function == inst.id(0));
+    if modes.clone().all(is_for_first) && !may_repeat(modes.clone().map(mode_of)) {
+        return;
+    }
+    let mut modes: Vec<_> = modes.collect();
     modes.sort_by_key(key);
     let mut functions: Vec<_> = cx.entry_points.iter().map(|entry| entry.function).collect();
     functions.sort_unstable();
@@ -308,9 +315,11 @@ fn check_targets(cx: &Context<'_>) {
 }
 
 fn check_entry_points(cx: &Context<'_>) {
+    // The entry points of one function share its modes.
+    let mut seen = FxHashSet::default();
     for entry in sound_entry_points(cx) {
-        for &inst in entry.modes.iter() {
-            cx.check_once(check_stage(entry, inst));
+        if cx.entry_points.len() == 1 || seen.insert((entry.function, entry.model)) {
+            entry.modes.iter().for_each(|&inst| _ = cx.check_once(check_stage(entry, inst)));
         }
         if entry.inst.op() != op::EntryPoint || cx.def(entry.function).op() != op::Function {
             continue;
@@ -340,8 +349,8 @@ fn check_stage(entry: &EntryPoint<'_>, inst: InstRef<'_>) -> Check {
 }
 
 fn check_alternatives(cx: &Context<'_>, entry: &EntryPoint<'_>, choose: Choose, modes: &[M]) -> Check {
-    let mut present = entry.modes.iter().copied().filter(|&inst| modes.contains(&mode_of(inst)));
-    let Some(first) = present.next() else {
+    let present = modes.iter().filter_map(|&mode| entry.mode(mode));
+    let Some(first) = present.clone().min_by_key(|inst| inst.handle()) else {
         let may_lack = choose == Choose::AtMostOne || cx.may_hide_something();
         require!(
             may_lack,
@@ -353,7 +362,7 @@ fn check_alternatives(cx: &Context<'_>, entry: &EntryPoint<'_>, choose: Choose, 
         );
         return Ok(());
     };
-    let Some(second) = present.find(|&inst| mode_of(inst) != mode_of(first)) else { return Ok(()) };
+    let Some(second) = present.filter(|&inst| inst != first).min_by_key(|inst| inst.handle()) else { return Ok(()) };
     let message = format!("{} cannot have both {} and {}", cx.name(entry.function), mode_of(first), mode_of(second));
     Err(error(&MODE_CONFLICT, second, message).related(first, "the other mode"))
 }

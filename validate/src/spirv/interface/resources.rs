@@ -102,10 +102,16 @@ fn heap_of(cx: &Context<'_>, variable: Variable<'_>) -> Option<BuiltIn> {
 }
 
 fn check_variables(cx: &Context<'_>) {
-    if cx.is_vulkan() {
-        for variable in Variable::all(cx) {
-            cx.check(check_heap(cx, variable).and_then(|()| check_block(cx, variable)));
-        }
+    const BLOCK_CLASSES: &[StorageClass] =
+        &[StorageClass::Uniform, StorageClass::StorageBuffer, StorageClass::PushConstant];
+    if !cx.is_vulkan() {
+        return;
+    }
+    let check = |variable| _ = cx.check(check_heap(cx, variable).and_then(|()| check_block(cx, variable)));
+    if cx.has(Capability::DescriptorHeapEXT) {
+        Variable::all(cx).for_each(check);
+    } else {
+        Variable::all_in(cx, BLOCK_CLASSES).for_each(check);
     }
 }
 
@@ -146,13 +152,10 @@ fn check_block<'m>(cx: &Context<'m>, variable: Variable<'m>) -> Check {
 }
 
 pub fn check_bindings<'m>(cx: &Context<'m>, usage: &Usage<'m>) {
-    for variable in Variable::all(cx) {
-        let is_resource = matches!(
-            variable.class,
-            StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::StorageBuffer
-        );
-        if !is_resource
-            || heap_of(cx, variable).is_some()
+    const RESOURCES: &[StorageClass] =
+        &[StorageClass::Uniform, StorageClass::UniformConstant, StorageClass::StorageBuffer];
+    for variable in Variable::all_in(cx, RESOURCES) {
+        if heap_of(cx, variable).is_some()
             || (cx.options.before_hlsl_legalization && !usage.is_ever_used(variable.inst))
         {
             continue;

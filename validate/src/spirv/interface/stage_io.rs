@@ -79,6 +79,9 @@ rules! {
 pub static TOPIC: Topic =
     Topic { rules: RULES, instructions: &[], whole_module: &[check_types, check_offsets, check_interpolation] };
 
+const INTERPOLATIONS: [Decoration; 4] =
+    [Decoration::Flat, Decoration::NoPerspective, Decoration::Centroid, Decoration::Sample];
+
 fn check_types(cx: &Context<'_>) {
     if !cx.is_vulkan() {
         return;
@@ -101,7 +104,7 @@ fn check_types(cx: &Context<'_>) {
 }
 
 fn check_offsets(cx: &Context<'_>) {
-    if cx.has(Capability::MeshShadingNV) {
+    if cx.has(Capability::MeshShadingNV) || !cx.decorations.may_have(Decoration::Offset) {
         return;
     }
     let mut seen = FxHashSet::default();
@@ -129,7 +132,8 @@ fn check_interpolation(cx: &Context<'_>) {
         return;
     }
     let mut shared = FxHashMap::default();
-    for entry in sound_entry_points(cx) {
+    let may_interpolate = INTERPOLATIONS.iter().any(|&kind| cx.decorations.may_have(kind));
+    for entry in sound_entry_points(cx).filter(|entry| may_interpolate || entry.model == ExecutionModel::Fragment) {
         let is_shared = || cx.entry_points_reaching(cx.def(entry.function)).any(|other| other.model != entry.model);
         let is_shared = cx.entry_points.len() > 1 && *shared.entry(entry.function).or_insert_with(is_shared);
         for variable in Variable::listed_by(cx, entry).filter(|variable| variable.is_stage_io()) {
@@ -148,8 +152,7 @@ fn check_is_rasterised<'m>(cx: &Context<'m>, entry: &EntryPoint<'m>, variable: V
     if entry.model != outer_stage && !is_shared {
         return Ok(());
     }
-    let kinds = [Decoration::Flat, Decoration::NoPerspective, Decoration::Centroid, Decoration::Sample];
-    let Some(decorated) = cx.decorations.of(variable.id).find(|found| kinds.contains(&found.kind)) else {
+    let Some(decorated) = cx.decorations.of(variable.id).find(|found| INTERPOLATIONS.contains(&found.kind)) else {
         return Ok(());
     };
     let owner =

@@ -36,8 +36,11 @@ impl<'m> Usage<'m> {
         let end = cx.functions.all().first().map_or(Inst(cx.module.len() as u32), |function| function.insts.start);
         let mut usage =
             Self { marks: vec![Mark::default(); end.index()], types_matter: false, stamp: 0, used: Vec::new() };
-        let is_built_in = |decorated: &Decorated| decorated.kind == Decoration::BuiltIn && cx.is_vulkan();
-        let built_ins = cx.decorations.all().filter(is_built_in).map(|decorated| cx.def(decorated.target));
+        let built_ins = cx
+            .decorations
+            .of_kind(Decoration::BuiltIn)
+            .filter(|_| cx.is_vulkan())
+            .map(|decorated| cx.def(decorated.target));
         let mut first = end;
         for inst in cx.variables().take_while(|inst| inst.handle() < end).chain(built_ins) {
             if let Some(mark) = usage.marks.get_mut(inst.handle().index()) {

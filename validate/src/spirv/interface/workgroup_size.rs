@@ -72,10 +72,11 @@ fn check_local_size_id<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
 }
 
 fn check_sizes(cx: &Context<'_>) {
-    let is_size =
-        |found: &Decorated| found.kind == Decoration::BuiltIn && BuiltIn(found.value()) == BuiltIn::WorkgroupSize;
+    let is_size = |found: &Decorated| BuiltIn(found.value()) == BuiltIn::WorkgroupSize;
     let mut has_built_in = false;
-    for constant in cx.decorations.all().filter(is_size).map(|decorated| cx.def(decorated.target)) {
+    for constant in
+        cx.decorations.of_kind(Decoration::BuiltIn).filter(is_size).map(|decorated| cx.def(decorated.target))
+    {
         has_built_in = true;
         let is_fixed = constant.op() == op::ConstantComposite && (0..3).all(|at| constant.arg(at).op() == op::Constant);
         if let Some(size) = constants_at(constant, 0).filter(|_| is_fixed) {
@@ -88,9 +89,9 @@ fn check_sizes(cx: &Context<'_>) {
     }
     let has_size_id = cx.entry_points.iter().any(|entry| entry.has_mode(ExecutionMode::LocalSizeId));
     for entry in sound_entry_points(cx) {
-        let is_size =
-            |inst: &&InstRef| matches!(mode_of(**inst), ExecutionMode::LocalSize | ExecutionMode::LocalSizeId);
-        if let Some(&inst) = entry.modes.iter().rfind(is_size) {
+        let last = |mode| entry.modes.giving(mode).next_back();
+        let sizes = last(ExecutionMode::LocalSize).into_iter().chain(last(ExecutionMode::LocalSizeId));
+        if let Some(inst) = sizes.max_by_key(|inst| inst.handle()) {
             let literals = || Some([2, 3, 4].map(|at| inst.word(at).into()));
             let size = if mode_of(inst) == ExecutionMode::LocalSize { literals() } else { constants_at(inst, 2) };
             if let Some(size) = size.filter(|_| cx.is_sound(inst)) {

@@ -208,7 +208,7 @@ fn check_writable<'m>(cx: &Context<'m>, inst: InstRef<'m>, class: StorageClass) 
 fn check_uniform_stores(cx: &Context<'_>) {
     let is_uniform = |pointer: InstRef| pointer.ty().storage_class() == Some(StorageClass::Uniform);
     let is_uniform_store = |inst: InstRef| inst.op() == op::Store && is_uniform(inst.arg(0));
-    if !cx.is_vulkan() || !cx.module.insts().any(is_uniform_store) {
+    if !cx.is_vulkan() || !cx.may_have_class(StorageClass::Uniform) || !cx.module.insts().any(is_uniform_store) {
         return;
     }
     let mut blocks = cx.module.id_map::<Option<Inst>>();

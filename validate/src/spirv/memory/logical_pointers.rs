@@ -91,17 +91,25 @@ const POINTER_FAMILIES: &[&str] = &[
 ];
 
 #[inline]
+fn is_usual_user(op: Op) -> bool {
+    matches!(
+        op,
+        op::Load
+            | op::Store
+            | op::AccessChain
+            | op::FunctionCall
+            | op::ExtInst
+            | op::Name
+            | op::Decorate
+            | op::EntryPoint
+    )
+}
+
+#[inline]
 fn as_operand(op: Op) -> Allowed {
     let is_in_family = |name: &str| POINTER_FAMILIES.iter().any(|start| name.starts_with(start));
     match op {
-        op::Load
-        | op::Store
-        | op::AccessChain
-        | op::FunctionCall
-        | op::ExtInst
-        | op::Name
-        | op::Decorate
-        | op::EntryPoint => Allowed::Always,
+        _ if is_usual_user(op) => Allowed::Always,
         op::Select
         | op::Phi
         | op::ReturnValue
@@ -147,10 +155,15 @@ fn judge(cx: &Context<'_>, inst: InstRef<'_>, class: StorageClass, allowed: Allo
     if allowed == Allowed::Always || (allowed == Allowed::ForVariablePointers && allows_variable_pointers(cx, class)) {
         return Ok(());
     }
+    Err(refusal(inst, class, allowed, is_result))
+}
+
+#[cold]
+fn refusal(inst: InstRef<'_>, class: StorageClass, allowed: Allowed, is_result: bool) -> Finding {
     let (rule, verb) = if is_result { (&LOGICAL_POINTER_RESULT, "give") } else { (&LOGICAL_POINTER_OPERAND, "take") };
     let finding =
         error(rule, inst, format!("{} cannot {verb} a pointer to {class} under logical addressing", inst.op()));
-    Err(if allowed == Allowed::Never { finding } else { finding.help(variable_pointer_help(class)) })
+    if allowed == Allowed::Never { finding } else { finding.help(variable_pointer_help(class)) }
 }
 
 fn check_result(cx: &Context<'_>, inst: InstRef<'_>) -> Check {
@@ -162,16 +175,19 @@ fn check_module(cx: &Context<'_>) {
         return;
     }
     let (mut has_variable_pointers, mut is_clean) = (false, true);
-    for inst in cx.module.insts().filter(|&inst| logical_class(inst).is_some()) {
+    for inst in cx.pointers().filter(|&inst| logical_class(inst).is_some()) {
         has_variable_pointers |= variable_pointers::is_chosen_at_run_time(inst.op());
         is_clean &= cx.is_sound(inst) && cx.check(check_result(cx, inst));
     }
-    for uses in cx.uses().chunk_by(|a, b| a.user == b.user) {
-        let user = cx.module.inst(uses[0].user);
-        if matches!(user.op(), op::Load | op::Store | op::AccessChain) {
+    // Each user is judged by its first pointer.
+    let mut judged = Inst::NONE;
+    for used in cx.uses() {
+        let (user, def) = (cx.module.inst(used.user), cx.module.inst(used.def));
+        if is_usual_user(user.op()) || def.type_id().is_none() || used.user == judged {
             continue;
         }
-        let Some(class) = uses.iter().find_map(|used| logical_class(cx.module.inst(used.def))) else { continue };
+        let Some(class) = logical_class(def) else { continue };
+        judged = used.user;
         if let Err(finding) = judge(cx, user, class, as_operand(user.op()), false)
             && cx.is_sound(user)
             && check_result(cx, user).is_ok()

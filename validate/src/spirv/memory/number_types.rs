@@ -117,13 +117,16 @@ pub const STORAGE_16: &[Capability] = &[
 ];
 
 fn check_unique(cx: &Context<'_>) {
-    if cx.settings().any(|inst| inst.op() == op::Extension && inst.string_is(0, ALLOW_DUPLICATES)) {
+    let need_not_differ =
+        |ty: Type| ty.is_array() || ty.is_struct() || ty.is_pointer() || ty.op() == op::TypeNodePayloadArrayAMDX;
+    let unique = cx.types().filter(|&ty| !need_not_differ(ty));
+    let allows_duplicates = |inst: InstRef| inst.op() == op::Extension && inst.string_is(0, ALLOW_DUPLICATES);
+    let outline = |ty: Type| ty.0.operands().iter().fold(ty.op().0, |sum, word| sum.rotate_left(7) ^ word);
+    if !may_repeat(unique.clone().map(outline)) || cx.settings().any(allows_duplicates) {
         return;
     }
-    let may_repeat =
-        |ty: Type| ty.is_array() || ty.is_struct() || ty.is_pointer() || ty.op() == op::TypeNodePayloadArrayAMDX;
     let mut seen = FxHashMap::with_capacity_and_hasher(cx.types().len(), Default::default());
-    for ty in cx.types().filter(|&ty| !may_repeat(ty) && cx.is_sound(ty)) {
+    for ty in unique.filter(|&ty| cx.is_sound(ty)) {
         let first = *seen.entry((ty.op(), ty.0.operands())).or_insert(ty);
         if first != ty {
             let finding = error(&TYPE_DUPLICATE, ty, format!("{} repeats an earlier {}", cx.name(ty), ty.op()));

@@ -181,6 +181,9 @@ fn may_name_function_type(cx: &Context<'_>, user: InstRef<'_>) -> bool {
 }
 
 fn check_function_type_uses(cx: &Context<'_>) {
+    if !cx.has_stray_function_type() {
+        return;
+    }
     let as_operand = cx.uses().iter().map(|used| (used.user, cx.module.inst(used.def)));
     let as_result = cx.module.insts().map(|inst| (inst.handle(), inst.type_def()));
     as_operand.chain(as_result).filter(|(_, def)| def.op() == op::TypeFunction).for_each(|(user, def)| {

@@ -63,8 +63,9 @@ fn stages(cx: &Context<'_>, class: StorageClass) -> Option<(&'static [M], u32)> 
 }
 
 fn check_module(cx: &Context<'_>) {
-    let mut limited: Vec<_> =
-        cx.types().filter_map(Type::storage_class).filter(|&class| stages(cx, class).is_some()).collect();
+    let suits_only_entry = |models: &[M]| matches!(&cx.entry_points[..], [only] if models.contains(&only.model));
+    let is_in_doubt = |class: &StorageClass| stages(cx, *class).is_some_and(|(models, _)| !suits_only_entry(models));
+    let mut limited: Vec<_> = cx.types().filter_map(Type::storage_class).filter(is_in_doubt).collect();
     limited.sort_unstable();
     limited.dedup();
     for class in limited {

@@ -46,7 +46,7 @@ pub fn is_microscaling(ty: Type<'_>) -> bool {
 }
 
 fn check(cx: &Context<'_>) {
-    if cx.types().any(|ty| ty.encoding().is_some()) {
+    if cx.contents().anywhere.any(Holds::BFLOAT16 | Holds::SMALL_FLOAT) {
         for inst in cx.module.insts().filter(|&inst| cx.is_sound(inst)) {
             cx.check(check_instruction(cx, inst));
         }

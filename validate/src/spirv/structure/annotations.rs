@@ -2,6 +2,7 @@
 
 use Decoration as D;
 use rustc_hash::FxHashSet;
+use spvdx_model::Sieve;
 
 use super::operand_kinds::is_non_semantic_inst;
 use crate::spirv::prelude::*;
@@ -187,12 +188,27 @@ fn is_direct(decorated: Decorated<'_>) -> bool {
 }
 
 fn check_repeats(cx: &Context<'_>) {
-    // One decoration of each kind on the current id or member: a direct one, if there is one.
-    let mut kinds: Vec<Decorated> = Vec::new();
-    for next in cx.decorations.all().filter(|next| cx.is_sound(next.inst)) {
-        if kinds.first().is_some_and(|first| (first.target, first.member) != (next.target, next.member)) {
-            kinds.clear();
+    for own in cx.decorations.by_target().filter(|own| own.len() > 1 && may_clash(own.clone())) {
+        check_repeats_on_target(cx, own);
+    }
+}
+
+fn may_clash<'m>(own: impl Iterator<Item = Decorated<'m>>) -> bool {
+    let mut kinds = Sieve::default();
+    for Decorated { kind, .. } in own {
+        if kinds.may_hold(kind.0) {
+            return true;
         }
+        kinds.insert(kind.0);
+    }
+    EXCLUSIVE.iter().any(|(one, other)| kinds.may_hold(one.0) && kinds.may_hold(other.0))
+}
+
+#[inline(never)]
+fn check_repeats_on_target<'m>(cx: &Context<'m>, own: impl Iterator<Item = Decorated<'m>>) {
+    // One decoration of each kind: a direct one, if there is one.
+    let mut kinds: Vec<Decorated> = Vec::new();
+    for next in own.filter(|next| cx.is_sound(next.inst)) {
         for &earlier in &kinds {
             cx.check(check_pair(cx, earlier, next));
         }

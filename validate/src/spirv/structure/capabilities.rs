@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::spirv::expect::one_of;
+use crate::spirv::index::EnumOperand;
 use crate::spirv::prelude::*;
 
 rules! {
@@ -61,15 +62,16 @@ struct Checker<'c, 'm> {
 
 fn check(cx: &Context<'_>) {
     let mut checker = Checker { cx, asked: FxHashSet::default() };
-    let mut is_checked = [false; OPCODES.len()];
-    for inst in cx.module.insts() {
-        let row = usize::from(shape(inst.op()).row);
-        if is_checked.get(row) == Some(&false) && cx.is_sound(inst) {
-            is_checked[row] = true;
-            checker.opcode(inst, &OPCODES[row]);
-        }
+    if cx.is_whole() {
+        cx.firsts().for_each(|inst| checker.opcode(inst));
+    } else {
+        let mut seen = FxHashSet::default();
+        let firsts = cx.module.insts().filter(|&inst| cx.is_sound(inst) && seen.insert(inst.op()));
+        firsts.for_each(|inst| checker.opcode(inst));
     }
-    for operand in cx.enum_operands().iter().filter(|operand| cx.is_sound(operand.inst)) {
+    for operand in
+        cx.enum_operands().iter().filter(|operand| !is_plainly_allowed(cx, operand) && cx.is_sound(operand.inst))
+    {
         let mut check_value = |value| checker.enumerant(cx.module.inst(operand.inst), operand.kind, value);
         if operand.kind.info().is_mask {
             mask_bits(operand.value).for_each(check_value)
@@ -79,8 +81,44 @@ fn check(cx: &Context<'_>) {
     }
 }
 
+/// Whether the grammar asks only for the first version and a capability that the module has, as it mostly does.
+#[inline]
+fn is_basic(cx: &Context<'_>, needs: &Needs) -> bool {
+    needs.since == Some(Version::V1_0)
+        && needs.until.is_none()
+        && cx.version >= Version::V1_0
+        && needs.capabilities.first().is_none_or(|&capability| cx.has(capability))
+}
+
+#[inline]
+fn is_plainly_allowed(cx: &Context<'_>, &EnumOperand { kind, value, .. }: &EnumOperand) -> bool {
+    if kind.info().is_mask {
+        return value == 0;
+    }
+    !is_rounding(kind, value) && kind.enumerant(value).is_some_and(|row| is_basic(cx, &row.needs))
+}
+
+/// The grammar gives these a capability, but the specification reserves them.
+fn is_withdrawn(op: Op) -> bool {
+    (op::ImageSparseSampleProjImplicitLod..=op::ImageSparseSampleProjDrefExplicitLod).contains(&op)
+}
+
+/// Vulkan asks more for this decoration than the grammar does.
+fn is_rounding(kind: EnumKind, value: u32) -> bool {
+    kind == Decoration::KIND && value == Decoration::FPRoundingMode.0
+}
+
 impl<'m> Checker<'_, 'm> {
-    fn opcode(&mut self, inst: InstRef<'m>, info: &OpcodeInfo) {
+    #[inline]
+    fn opcode(&mut self, inst: InstRef<'m>) {
+        if let Some(info) =
+            opcode_info(inst.op()).filter(|info| !is_basic(self.cx, &info.needs) || is_withdrawn(info.op))
+        {
+            self.demanding_opcode(inst, info);
+        }
+    }
+
+    fn demanding_opcode(&mut self, inst: InstRef<'m>, info: &OpcodeInfo) {
         let (cx, needs, subject) = (self.cx, &info.needs, || info.name.to_owned());
         let is_amd_ballot = (op::GroupIAddNonUniformAMD..=op::GroupSMaxNonUniformAMD).contains(&info.op);
         if !(is_amd_ballot && cx.has_extension(Extension::SPV_AMD_shader_ballot)) {
@@ -88,9 +126,8 @@ impl<'m> Checker<'_, 'm> {
         }
         // A capability answers for its own version, unless it is as old as Shader and the opcode is not.
         let is_vouched_for = !needs.capabilities.is_empty() && info.op != op::TerminateInvocation;
-        let is_reserved = (op::ImageSparseSampleProjImplicitLod..=op::ImageSparseSampleProjDrefExplicitLod)
-            .contains(&info.op)
-            || (!is_vouched_for && needs.since.is_none() && needs.extensions.is_empty());
+        let is_reserved =
+            is_withdrawn(info.op) || (!is_vouched_for && needs.since.is_none() && needs.extensions.is_empty());
         if is_reserved {
             cx.report(error(&VERSION_OR_EXTENSION, inst, format!("{} is reserved, and no version has it", info.name)));
         } else if !is_vouched_for || needs.until.is_some_and(|last| last < cx.version) {
@@ -98,10 +135,8 @@ impl<'m> Checker<'_, 'm> {
         }
     }
 
-    #[inline]
     fn enumerant(&mut self, inst: InstRef<'m>, kind: EnumKind, value: u32) {
         let (cx, Some(row)) = (self.cx, kind.enumerant(value)) else { return };
-        let is_rounding = kind == Decoration::KIND && value == Decoration::FPRoundingMode.0;
         let capabilities = match kind {
             // For a capability the list is what it implies.
             _ if matches!(inst.op(), op::Capability | op::ConditionalCapabilityINTEL) => &[],
@@ -112,7 +147,7 @@ impl<'m> Checker<'_, 'm> {
                 &[]
             }
             FPRoundingMode::KIND if cx.has_any(STORAGE_16_BIT) => &[],
-            _ if is_rounding && cx.is_vulkan() => STORAGE_16_BIT,
+            _ if is_rounding(kind, value) && cx.is_vulkan() => STORAGE_16_BIT,
             GroupOperation::KIND
                 if value <= GroupOperation::ExclusiveScan.0 && cx.has_extension(Extension::SPV_AMD_shader_ballot) =>
             {

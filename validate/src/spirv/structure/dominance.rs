@@ -43,6 +43,9 @@ pub static TOPIC: Topic = Topic { rules: RULES, instructions: &[], whole_module:
 
 /// Checks the uses in one function. Without `dominators`, only the first block is known to be reachable.
 pub fn check(cx: &Context<'_>, function: &Function, dominators: Option<&Dominators>) {
+    if dominators.is_none() && cx.functions.all().len() == 1 {
+        return;
+    }
     let first_local = cx.functions.all()[0].insts.start;
     let mut reported = None;
     for used in cx.uses_in(function.insts.clone()).iter().filter(|used| used.def > first_local) {

@@ -86,6 +86,9 @@ fn check(cx: &Context<'_>) {
     cx.check(check_presence(cx));
     check_names(cx);
     cx.check(check_mesh_models(cx));
+    if !cx.has_op(op::FunctionCall) {
+        return;
+    }
     check_calls(cx);
     if cx.is_vulkan() && cx.functions.all().len() > 1 {
         cx.check(check_recursion(cx));
@@ -137,9 +140,6 @@ fn calls_in<'m>(cx: &Context<'m>, function: &Function) -> impl Iterator<Item = I
 
 fn check_calls(cx: &Context<'_>) {
     let (functions, graph) = (cx.functions.all(), &cx.call_graph().calls);
-    if (0..functions.len() as u32).all(|caller| graph.successors(caller).is_empty()) {
-        return;
-    }
     let entries: FxHashMap<_, _> = cx.entry_points.iter().map(|entry| (entry.function, entry.inst)).collect();
     for function in functions {
         if !graph.successors(function.index).iter().any(|&callee| entries.contains_key(&functions[callee as usize].id))

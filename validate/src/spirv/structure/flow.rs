@@ -139,7 +139,10 @@ fn check(cx: &Context<'_>) {
     let (mut marks, mut listed_by) = (Vec::new(), Vec::new());
     for function in cx.functions.all() {
         let blocks = cx.functions.blocks(function);
-        let is_sound = is_intact(cx, function) && cx.check(mark_blocks(cx, function, &mut marks));
+        let branches =
+            |block: &Block| matches!(block.last(cx.module).op(), op::Branch | op::BranchConditional | op::Switch);
+        let has_flow = blocks.len() > 1 || blocks.iter().any(branches);
+        let is_sound = has_flow && is_intact(cx, function) && cx.check(mark_blocks(cx, function, &mut marks));
         // Most functions are one block, of which there is nothing more to ask.
         if !is_sound || blocks.len() < 2 {
             dominance::check(cx, function, None);

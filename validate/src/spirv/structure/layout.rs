@@ -190,6 +190,7 @@ struct Walk<'c, 'm> {
     stray: Inst,
 }
 
+#[inline(never)]
 pub fn check(cx: &Context<'_>) {
     let first = cx.module.inst(Inst(0));
     let mut walk = Walk {
@@ -267,14 +268,16 @@ impl<'m> Walk<'_, 'm> {
         }
         let (before, other) = (self.section, self.section_start);
         (self.section, self.section_start) = (section, inst);
-        if section > before {
-            return Ok(());
-        }
+        if section > before { Ok(()) } else { Err(self.out_of_order(section, inst, other)) }
+    }
+
+    #[cold]
+    fn out_of_order(&self, section: Section, inst: InstRef<'m>, other: InstRef<'m>) -> Finding {
         let message = match section {
             Section::Declarations => format!("{} has no body, so it must come before any code", self.cx.name(inst)),
             _ => format!("{} must come before {}", title(inst), title(other)),
         };
-        Err(error(&SECTION_ORDER, inst, message).related(other, "a later section starts here"))
+        error(&SECTION_ORDER, inst, message).related(other, "a later section starts here")
     }
 
     /// Of a run of instructions outside any block, only the first is reported.

@@ -140,16 +140,17 @@ fn takes_function(inst: InstRef<'_>) -> bool {
     ) || (is_description(inst) && inst.op() != op::Source)
 }
 
+#[inline(never)]
 pub fn check(cx: &Context<'_>) {
     for used in cx.uses() {
-        let def = cx.module.inst(used.def);
-        if def.type_id().is_none() || def.op() == op::Function || is_extended(def) {
-            let user = cx.module.inst(used.user);
-            if cx.is_sound(user) && cx.is_sound(def) {
-                cx.check(
-                    check_operand(cx, user, def).map_err(|finding| finding.related(def, "defined here").poisons()),
-                );
-            }
+        let (user, def) = (cx.module.inst(used.user), cx.module.inst(used.def));
+        let is_ordinary = match def.role() {
+            Role::Type => matches!(user.role(), Role::Type | Role::Debug | Role::Annotation),
+            Role::Function => false,
+            _ => def.type_id().is_some() && !is_extended(def),
+        };
+        if !is_ordinary && cx.is_sound(user) && cx.is_sound(def) {
+            cx.check(check_operand(cx, user, def).map_err(|finding| finding.related(def, "defined here").poisons()));
         }
     }
 }

@@ -86,7 +86,8 @@ impl<'m> ExtInst<'m> {
 
     /// The sound instructions of some sets. Without an import of one, the module is not searched.
     fn all_of(cx: &Context<'m>, sets: &'static [ExtSet]) -> impl Iterator<Item = Self> {
-        let is_imported = cx.settings().any(|inst| ExtSet::imported_by(inst).is_some_and(|set| sets.contains(&set)));
+        let is_imported = EXT_INST_OPS.iter().any(|&op| cx.has_op(op))
+            && cx.settings().any(|inst| ExtSet::imported_by(inst).is_some_and(|set| sets.contains(&set)));
         let insts = cx.module.insts().take(if is_imported { cx.module.len() } else { 0 });
         insts.filter_map(Self::new).filter(|ext| sets.contains(&ext.set) && cx.is_sound(ext.inst))
     }

@@ -120,8 +120,12 @@ fn check_tile_query<'m>(_: &Context<'m>, inst: InstRef<'m>) -> Check {
 }
 
 fn check_tile_variable<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
+    let class = StorageClass(inst.word(0));
+    if !matches!(class, StorageClass::TileImageEXT | StorageClass::TileAttachmentQCOM) {
+        return Ok(());
+    }
     let held = inst.ty().pointee();
-    match StorageClass(inst.word(0)) {
+    match class {
         StorageClass::TileImageEXT if held.exists() => {
             let one = held.without_arrays();
             let is_tile_image = one.op() == op::TypeImage && Image::new(one).dim == Dim::TileImageDataEXT;

@@ -61,7 +61,7 @@ fn check_extract<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
 }
 
 fn check_uses(cx: &Context<'_>) {
-    if !cx.contents().anywhere.any(Holds::SAMPLED_IMAGE) {
+    if !cx.has_op(op::SampledImage) || !cx.contents().anywhere.any(Holds::SAMPLED_IMAGE) {
         return;
     }
     for used in

@@ -14,7 +14,7 @@ pub fn check_declarations(cx: &Context<'_>) {
         return;
     }
     let mut has_members = false;
-    for decorated in cx.decorations.all().filter(|decorated| decorated.kind == Decoration::BuiltIn) {
+    for decorated in cx.decorations.of_kind(Decoration::BuiltIn) {
         if BuiltIn(decorated.value()) == BuiltIn::VertexId {
             let finding = error(&BUILT_IN_DECLARATION, decorated.inst, "Vulkan has no built-in VertexId");
             cx.check_once(Err(finding.help("use VertexIndex, which includes the draw's first vertex")));
@@ -33,7 +33,10 @@ pub fn check_declarations(cx: &Context<'_>) {
             cx.check(check_demand(cx, site, demand));
         }
     }
-    for pointer in cx.types().filter(|_| has_members) {
+    if !has_members {
+        return;
+    }
+    for pointer in cx.types() {
         let Some(block) = block_behind(cx, pointer) else { continue };
         for site in Site::all_of(cx, block.id()) {
             cx.check(check_class(cx, site, pointer.0));
@@ -80,6 +83,9 @@ fn check_demand<'m>(cx: &Context<'m>, site: Site<'m>, demand: &Demand) -> Check 
 }
 
 pub fn check_interfaces(cx: &Context<'_>) {
+    if !cx.decorations.may_have(Decoration::BuiltIn) {
+        return;
+    }
     let mut owners = FxHashMap::default();
     for entry in sound_entry_points(cx) {
         let (mut input_block, mut output_block) = (None, None);

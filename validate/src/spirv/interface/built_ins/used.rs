@@ -13,6 +13,9 @@ use super::{
 use crate::spirv::prelude::*;
 
 pub fn check_uses<'m>(cx: &Context<'m>, entry: &EntryPoint<'m>, usage: &Usage<'m>) {
+    if !cx.decorations.may_have(Decoration::BuiltIn) {
+        return;
+    }
     for &Used { def, user } in usage.used() {
         let report = |check: Check| {
             cx.check_once(check.map_err(|finding| finding.related(entry.inst, format!("in {}", describe_entry(entry)))))
