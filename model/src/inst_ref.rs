@@ -145,14 +145,18 @@ impl<'m> InstRef<'m> {
         }
         let shape = spirv::shape(self.op());
         match shape.only_ids.filter(|_| shape.leading_ids == 0 || self.result().is_some()) {
-            Some(most) if self.operand_count() <= most.into() => {
+            Some(most) if self.operand_count() <= most.get().into() => {
                 self.ids_from(0).enumerate().for_each(|(index, id)| visit(index, id));
             }
+            _ if self.operand_count() == 0 => {}
             _ => self.for_each_decoded_id(&mut visit),
         }
     }
 
     fn for_each_decoded_id(self, visit: &mut dyn FnMut(usize, Id)) {
+        if let Some(operands) = spirv::PlainOperands::of(self) {
+            return operands.ids().for_each(|index| visit(index, self.id(index)));
+        }
         // The words after a malformed operand have no known meaning, so they count as literals.
         let _ = spirv::decode(self, |operand| {
             if operand.kind.is_id() {

@@ -61,6 +61,13 @@ pub struct Needs {
     pub until: Option<Version>,
 }
 
+impl Needs {
+    /// Whether it is in every version, and asks for no capability.
+    pub const fn is_none(&self) -> bool {
+        self.capabilities.is_empty() && matches!((self.since, self.until), (Some(Version::V1_0), None))
+    }
+}
+
 /// The section of the specification that lists an opcode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Class {

@@ -195,6 +195,7 @@ impl<'a, 'm> Layouts<'a, 'm> {
         if ty.op() == op::TypeArray { self.constant(ty.0.arg(1)) } else { None }
     }
 
+    #[inline]
     fn distance(&self, decoration: Decorated<'m>) -> Distance<'m> {
         let bytes = match decoration.kind {
             Decoration::Offset | Decoration::ArrayStride => Some(decoration.value()),
@@ -203,6 +204,7 @@ impl<'a, 'm> Layouts<'a, 'm> {
         Distance { decoration, bytes: bytes.filter(|&bytes| bytes != u32::MAX) }
     }
 
+    #[inline(never)]
     fn constant(&self, inst: InstRef<'m>) -> Option<u64> {
         if inst.op() != op::ConstantSizeOfEXT {
             return inst.constant_bits();

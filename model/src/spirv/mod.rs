@@ -13,6 +13,7 @@ mod header;
 mod names;
 mod numbers;
 mod operands;
+mod plain;
 mod shape;
 mod types;
 
@@ -25,5 +26,6 @@ pub use header::{ByteOrder, HEADER_WORDS, Header, MAGIC, Version};
 pub use names::Names;
 pub use numbers::{FloatFormat, NumberType};
 pub use operands::{Fault, Operand, OperandError, decode, ext_inst_of, literal_type};
+pub use plain::PlainOperands;
 pub use shape::{Shape, opcode_info, shape};
 pub use types::Type;

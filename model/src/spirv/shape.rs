@@ -1,5 +1,7 @@
 //! A compact table by opcode number, for the loops that look at every instruction.
 
+use std::num::NonZeroU16;
+
 use super::{Class, Kind, OPCODES, OpcodeInfo, Quantity, op};
 use crate::{Op, Role};
 
@@ -11,11 +13,13 @@ pub struct Shape {
     pub role: Role,
     /// How many words come before the operands: 1 for a result, 2 for a type and a result.
     pub leading_ids: u8,
-    /// Where every operand is an id, the most that there may be.
-    pub(crate) only_ids: Option<u16>,
+    /// Whether every version has it, with no capability.
+    pub is_universal: bool,
+    /// Where it has operands and all are ids, the most that there may be.
+    pub(crate) only_ids: Option<NonZeroU16>,
 }
 
-const UNKNOWN: Shape = Shape { row: u16::MAX, role: Role::Other, leading_ids: 0, only_ids: None };
+const UNKNOWN: Shape = Shape { row: u16::MAX, role: Role::Other, leading_ids: 0, is_universal: false, only_ids: None };
 const NUMBERS: usize = OPCODES[OPCODES.len() - 1].op.0 as usize + 1;
 
 static SHAPES: [Shape; NUMBERS] = {
@@ -24,8 +28,13 @@ static SHAPES: [Shape; NUMBERS] = {
     while row < OPCODES.len() {
         let info = &OPCODES[row];
         let leading_ids = info.has_type as u8 + info.has_result as u8;
-        shapes[info.op.0 as usize] =
-            Shape { row: row as u16, role: role_of(info), leading_ids, only_ids: only_ids(info) };
+        shapes[info.op.0 as usize] = Shape {
+            row: row as u16,
+            role: role_of(info),
+            leading_ids,
+            is_universal: info.needs.is_none(),
+            only_ids: only_ids(info),
+        };
         row += 1;
     }
     shapes
@@ -41,7 +50,7 @@ pub fn opcode_info(op: Op) -> Option<&'static OpcodeInfo> {
     OPCODES.get(usize::from(shape(op).row))
 }
 
-const fn only_ids(info: &OpcodeInfo) -> Option<u16> {
+const fn only_ids(info: &OpcodeInfo) -> Option<NonZeroU16> {
     let (mut most, mut at) = (0u16, 0);
     while at < info.operands.len() {
         let spec = &info.operands[at];
@@ -51,7 +60,7 @@ const fn only_ids(info: &OpcodeInfo) -> Option<u16> {
         most = if matches!(spec.quantity, Quantity::Many) { u16::MAX } else { most.saturating_add(1) };
         at += 1;
     }
-    Some(most)
+    NonZeroU16::new(most)
 }
 
 const fn starts_with(name: &str, prefix: &str) -> bool {

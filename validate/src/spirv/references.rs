@@ -183,15 +183,22 @@ impl<'a> Pass<'a> {
                 self.bad_type(inst);
             }
         }
-        let decoded = decode(
-            inst,
-            #[inline(always)]
-            |operand| match operand.kind {
-                Kind::Id | Kind::ScopeId | Kind::SemanticsId => self.id_operand(inst, operand.index),
-                Kind::Enum(kind) => self.index.add_enum_operand(inst, kind, inst.word(operand.index)),
-                _ => {}
-            },
-        );
+        let Some(operands) = PlainOperands::of(inst) else { return self.decode(inst) };
+        for index in operands.ids() {
+            self.id_operand(inst, index);
+        }
+        if let Some((kind, value)) = operands.enumerant {
+            self.index.add_enum_operand(inst, kind, value);
+        }
+    }
+
+    #[inline(never)]
+    fn decode(&mut self, inst: InstRef<'a>) {
+        let decoded = decode(inst, |operand| match operand.kind {
+            Kind::Id | Kind::ScopeId | Kind::SemanticsId => self.id_operand(inst, operand.index),
+            Kind::Enum(kind) => self.index.add_enum_operand(inst, kind, inst.word(operand.index)),
+            _ => {}
+        });
         if let Err(OperandError { fault, .. }) = decoded {
             self.undecodable(inst, fault);
         }
@@ -208,9 +215,14 @@ impl<'a> Pass<'a> {
     }
 
     /// Whether an operand may come before its definition.
+    #[inline(always)]
     fn may_precede(&self, inst: InstRef<'_>, index: usize, def: InstRef<'_>) -> bool {
         let is_announced = || Type(def).is_pointer() && self.forward_pointers.contains(&def.result());
-        if inst.role() == Role::Type { is_announced() } else { may_refer_ahead(inst, index) }
+        match inst.op() {
+            op::Name | op::MemberName | op::Decorate | op::MemberDecorate => true,
+            _ if inst.role() == Role::Type => is_announced(),
+            _ => may_refer_ahead(inst, index),
+        }
     }
 
     fn name(&self, id: Id) -> String {
@@ -288,18 +300,15 @@ fn possible_results(module: &Module) -> FxHashSet<Id> {
     module.insts().filter(is_unsplit).flat_map(|inst| inst.ids_from(0).take(2)).collect()
 }
 
-/// Whether the operand at `index` of an instruction that is not a type may be defined later.
+/// Whether the operand at `index` of a rarer instruction that is not a type may be defined later.
+#[inline(never)]
 fn may_refer_ahead(inst: InstRef<'_>, index: usize) -> bool {
     match inst.op() {
         op::EntryPoint
         | op::ExecutionMode
         | op::ExecutionModeId
-        | op::Name
-        | op::MemberName
-        | op::Decorate
         | op::DecorateId
         | op::DecorateString
-        | op::MemberDecorate
         | op::MemberDecorateIdEXT
         | op::MemberDecorateString
         | op::TypeForwardPointer

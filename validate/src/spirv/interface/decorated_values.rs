@@ -76,9 +76,15 @@ rules! {
 
 pub static TOPIC: Topic = Topic { rules: RULES, instructions: &[], whole_module: &[check_decorations] };
 
+/// The commonest of the decorations about which nothing is said here.
+fn is_judged_elsewhere(kind: Decoration) -> bool {
+    use Decoration as D;
+    matches!(kind, D::Offset | D::ArrayStride | D::Binding | D::DescriptorSet | D::BuiltIn)
+}
+
 fn check_decorations(cx: &Context<'_>) {
     let block_pointers = LazyCell::new(|| block_pointers(cx));
-    for decorated in cx.decorations.all() {
+    for decorated in cx.decorations.all().filter(|decorated| !is_judged_elsewhere(decorated.kind)) {
         let target = cx.def(decorated.target);
         if target.op() == op::DecorationGroup || !cx.is_sound(target) || !cx.is_sound(decorated.inst) {
             continue;

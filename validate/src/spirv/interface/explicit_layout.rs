@@ -49,7 +49,8 @@ pub struct View<'m> {
 
 struct Walk<'a, 'm> {
     cx: &'a Context<'m>,
-    checker: Checker<'a, 'm>,
+    /// Made for the first memory that has a layout.
+    checker: Option<Checker<'a, 'm>>,
     /// The types that have been searched for decorations which they must not have.
     searched: FxHashSet<Id>,
     pending: Vec<Type<'m>>,
@@ -59,7 +60,7 @@ fn check_memory(cx: &Context<'_>) {
     if !cx.is_vulkan() {
         return;
     }
-    let mut walk = Walk { cx, checker: Checker::new(cx), searched: FxHashSet::default(), pending: Vec::new() };
+    let mut walk = Walk { cx, checker: None, searched: FxHashSet::default(), pending: Vec::new() };
     for inst in cx.variables().filter(|&inst| inst.op() == op::Variable && cx.is_sound(inst)) {
         walk.variable(inst);
     }
@@ -94,6 +95,10 @@ fn untyped_access(inst: InstRef<'_>) -> Option<(Type<'_>, Type<'_>)> {
 }
 
 impl<'m> Walk<'_, 'm> {
+    fn check_layout(&mut self, view: View<'m>) {
+        self.checker.get_or_insert_with(|| Checker::new(self.cx)).check(view);
+    }
+
     fn is_block(&self, ty: Type<'m>) -> bool {
         ty.is_struct() && self.cx.decorations.has(ty.id(), Decoration::Block)
     }
@@ -105,8 +110,8 @@ impl<'m> Walk<'_, 'm> {
             view = self.descriptor_in(view);
         }
         match class {
-            C::Uniform | C::StorageBuffer | C::PushConstant | C::PhysicalStorageBuffer => self.checker.check(view),
-            C::Workgroup if self.is_block(view.ty) => self.checker.check(view),
+            C::Uniform | C::StorageBuffer | C::PushConstant | C::PhysicalStorageBuffer => self.check_layout(view),
+            C::Workgroup if self.is_block(view.ty) => self.check_layout(view),
             _ if class == C::Workgroup || is_laid_out_by_driver(self.cx, class) => self.forbid_layout(view),
             _ => {}
         }
@@ -114,13 +119,13 @@ impl<'m> Walk<'_, 'm> {
 
     fn other(&mut self, inst: InstRef<'m>) {
         if inst.op() == op::AbortKHR {
-            return self.checker.check(View { inst, class: C::Generic, ty: Type(inst.arg(0)) });
+            return self.check_layout(View { inst, class: C::Generic, ty: Type(inst.arg(0)) });
         }
         let result = inst.ty();
         if let Some(class) = result.storage_class().filter(|_| result.op() == op::TypePointer)
             && (class == C::PhysicalStorageBuffer || inst.op() == op::BufferPointerEXT)
         {
-            return self.checker.check(View { inst, class, ty: result.pointee() });
+            return self.check_layout(View { inst, class, ty: result.pointee() });
         }
         let Some((pointer, ty)) = untyped_access(inst) else { return };
         let Some(class) = pointer.storage_class() else { return };
@@ -135,7 +140,7 @@ impl<'m> Walk<'_, 'm> {
             );
             return self.cx.report(error(&LAYOUT_FORBIDDEN, inst, message));
         }
-        self.checker.check(view);
+        self.check_layout(view);
     }
 
     /// Steps into an array of descriptors.

@@ -1,7 +1,6 @@
 //! Execution modes: their operands, the stages that have them, and which go together.
 
 use rustc_hash::FxHashSet;
-
 use spvdx_model::spirv::{ExecutionMode as M, ExecutionModel as S};
 
 use super::{describe_entry, sound_entry_points};
@@ -324,8 +323,9 @@ fn check_entry_points(cx: &Context<'_>) {
         if entry.inst.op() != op::EntryPoint || cx.def(entry.function).op() != op::Function {
             continue;
         }
-        let own = ALTERNATIVES.iter().filter(|row| row.0.contains(&entry.model) && cx.has(Capability::Shader));
-        for &(_, choose, modes) in own {
+        let can_fail = |choose| choose == Choose::One || entry.modes.len() > 1;
+        let own = ALTERNATIVES.iter().filter(|row| can_fail(row.1) && row.0.contains(&entry.model));
+        for &(_, choose, modes) in own.filter(|_| cx.has(Capability::Shader)) {
             cx.check_once(check_alternatives(cx, entry, choose, modes));
         }
         if cx.is_vulkan() {

@@ -175,15 +175,16 @@ fn check_module(cx: &Context<'_>) {
         return;
     }
     let (mut has_variable_pointers, mut is_clean) = (false, true);
-    for inst in cx.pointers().filter(|&inst| logical_class(inst).is_some()) {
+    for inst in cx.pointers() {
+        let Some(class) = logical_class(inst) else { continue };
         has_variable_pointers |= variable_pointers::is_chosen_at_run_time(inst.op());
-        is_clean &= cx.is_sound(inst) && cx.check(check_result(cx, inst));
+        is_clean &= cx.is_sound(inst) && cx.check(judge(cx, inst, class, as_result(inst.op()), true));
     }
     // Each user is judged by its first pointer.
     let mut judged = Inst::NONE;
     for used in cx.uses() {
         let (user, def) = (cx.module.inst(used.user), cx.module.inst(used.def));
-        if is_usual_user(user.op()) || def.type_id().is_none() || used.user == judged {
+        if def.type_id().is_none() || is_usual_user(user.op()) || used.user == judged {
             continue;
         }
         let Some(class) = logical_class(def) else { continue };

@@ -84,7 +84,7 @@ pub fn check<'m>(cx: &Context<'m>, inst: InstRef<'m>, at: usize, direction: Dire
     if mask.0 != 0 {
         check_mask(cx, inst, at, direction)?;
     }
-    for pointer in (0..=last_pointer).map(|index| inst.arg_ty(index)) {
+    for pointer in (0..last_pointer + 1).map(|index| inst.arg_ty(index)) {
         let class = StorageClass(pointer.0.word(0));
         let is_allowed = !mask.has(MemoryAccess::NonPrivatePointer) || SHARED_CLASSES.contains(&class);
         require!(is_allowed, ACCESS_VISIBILITY, inst, "NonPrivatePointer does not apply to {class} memory");

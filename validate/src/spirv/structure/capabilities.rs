@@ -63,7 +63,8 @@ struct Checker<'c, 'm> {
 fn check(cx: &Context<'_>) {
     let mut checker = Checker { cx, asked: FxHashSet::default() };
     if cx.is_whole() {
-        cx.firsts().for_each(|inst| checker.opcode(inst));
+        let is_demanding = |inst: &InstRef| !shape(inst.op()).is_universal || cx.version < Version::V1_0;
+        cx.firsts().filter(is_demanding).for_each(|inst| checker.opcode(inst));
     } else {
         let mut seen = FxHashSet::default();
         let firsts = cx.module.insts().filter(|&inst| cx.is_sound(inst) && seen.insert(inst.op()));
@@ -98,27 +99,14 @@ fn is_plainly_allowed(cx: &Context<'_>, &EnumOperand { kind, value, .. }: &EnumO
     !is_rounding(kind, value) && kind.enumerant(value).is_some_and(|row| is_basic(cx, &row.needs))
 }
 
-/// The grammar gives these a capability, but the specification reserves them.
-fn is_withdrawn(op: Op) -> bool {
-    (op::ImageSparseSampleProjImplicitLod..=op::ImageSparseSampleProjDrefExplicitLod).contains(&op)
-}
-
 /// Vulkan asks more for this decoration than the grammar does.
 fn is_rounding(kind: EnumKind, value: u32) -> bool {
     kind == Decoration::KIND && value == Decoration::FPRoundingMode.0
 }
 
 impl<'m> Checker<'_, 'm> {
-    #[inline]
     fn opcode(&mut self, inst: InstRef<'m>) {
-        if let Some(info) =
-            opcode_info(inst.op()).filter(|info| !is_basic(self.cx, &info.needs) || is_withdrawn(info.op))
-        {
-            self.demanding_opcode(inst, info);
-        }
-    }
-
-    fn demanding_opcode(&mut self, inst: InstRef<'m>, info: &OpcodeInfo) {
+        let Some(info) = opcode_info(inst.op()) else { return };
         let (cx, needs, subject) = (self.cx, &info.needs, || info.name.to_owned());
         let is_amd_ballot = (op::GroupIAddNonUniformAMD..=op::GroupSMaxNonUniformAMD).contains(&info.op);
         if !(is_amd_ballot && cx.has_extension(Extension::SPV_AMD_shader_ballot)) {
@@ -126,8 +114,9 @@ impl<'m> Checker<'_, 'm> {
         }
         // A capability answers for its own version, unless it is as old as Shader and the opcode is not.
         let is_vouched_for = !needs.capabilities.is_empty() && info.op != op::TerminateInvocation;
-        let is_reserved =
-            is_withdrawn(info.op) || (!is_vouched_for && needs.since.is_none() && needs.extensions.is_empty());
+        let is_reserved = (op::ImageSparseSampleProjImplicitLod..=op::ImageSparseSampleProjDrefExplicitLod)
+            .contains(&info.op)
+            || (!is_vouched_for && needs.since.is_none() && needs.extensions.is_empty());
         if is_reserved {
             cx.report(error(&VERSION_OR_EXTENSION, inst, format!("{} is reserved, and no version has it", info.name)));
         } else if !is_vouched_for || needs.until.is_some_and(|last| last < cx.version) {

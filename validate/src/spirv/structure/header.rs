@@ -78,6 +78,9 @@ fn check_version(cx: &Context<'_>) -> Check {
 
 /// The setting with this opcode, of which there may be only one.
 fn only<'m>(cx: &Context<'m>, op: Op, rule: &'static Rule) -> Check<Option<InstRef<'m>>> {
+    if !cx.has_op(op) {
+        return Ok(None);
+    }
     let mut all = cx.settings().filter(|inst| inst.op() == op);
     match (all.next(), all.next()) {
         (Some(first), Some(second)) => {

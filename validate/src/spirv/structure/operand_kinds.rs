@@ -146,7 +146,8 @@ pub fn check(cx: &Context<'_>) {
         let (user, def) = (cx.module.inst(used.user), cx.module.inst(used.def));
         let is_ordinary = match def.role() {
             Role::Type => matches!(user.role(), Role::Type | Role::Debug | Role::Annotation),
-            Role::Function => false,
+            Role::Function => matches!(user.op(), op::Name | op::EntryPoint | op::ExecutionMode),
+            Role::Label => matches!(user.op(), op::Branch | op::BranchConditional | op::Phi),
             _ => def.type_id().is_some() && !is_extended(def),
         };
         if !is_ordinary && cx.is_sound(user) && cx.is_sound(def) {
