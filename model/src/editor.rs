@@ -103,10 +103,8 @@ impl Editor {
 
     /// Gives an instruction another opcode, type and operands. It keeps its result and its place.
     pub fn replace(&mut self, inst: Inst, op: Op, type_id: Id, operands: &[u32]) {
-        let record = &mut self.module.records[inst.index()];
-        (record.op, record.role, record.type_id) = (op, op.role(), type_id);
-        (record.first_operand, record.operand_count) = (self.module.pool.len() as u32, operands.len() as u32);
-        self.module.pool.extend_from_slice(operands);
+        self.module.rewrite(inst, op, operands);
+        self.module.set_type(inst, type_id);
         self.note_uses(inst);
     }
 

@@ -89,6 +89,7 @@ static MISSING: Record = Record {
 #[derive(Clone, Debug)]
 pub struct Module {
     pub dialect: Dialect,
+    /// Moved only by [`Self::place`] and changed only by [`Self::rewrite`], which keep handles and roles true.
     pub(crate) records: Vec<Record>,
     pub(crate) pool: Vec<u32>,
     pub(crate) definitions: IdMap<Inst>,
@@ -189,8 +190,27 @@ impl Module {
         inst
     }
 
+    /// Puts a record at a position, or after the last. What was defined there before is the caller's to undefine.
     #[inline]
-    pub(crate) fn define(&mut self, result: Id, inst: Inst) {
+    pub(crate) fn place(&mut self, position: usize, record: Record) {
+        let record = Record { handle: Inst(position as u32), ..record };
+        match self.records.get_mut(position) {
+            Some(old) => *old = record,
+            None => self.records.push(record),
+        }
+        self.define(record.result, record.handle);
+    }
+
+    /// Gives an instruction another opcode and other operands.
+    pub(crate) fn rewrite(&mut self, inst: Inst, op: Op, operands: &[u32]) {
+        let record = &mut self.records[inst.index()];
+        (record.op, record.role) = (op, op.role());
+        (record.first_operand, record.operand_count) = (self.pool.len() as u32, operands.len() as u32);
+        self.pool.extend_from_slice(operands);
+    }
+
+    #[inline]
+    fn define(&mut self, result: Id, inst: Inst) {
         if result.is_some() {
             let definition = self.definitions.entry(result);
             if *definition == Inst::NONE {
@@ -209,8 +229,7 @@ impl Module {
         self.records.retain(|_| is_kept.next() == Some(true));
         self.definitions.reset(self.definitions.dense_ids());
         for index in 0..self.records.len() {
-            self.records[index].handle = Inst(index as u32);
-            self.define(self.records[index].result, Inst(index as u32));
+            self.place(index, self.records[index]);
         }
     }
 

@@ -100,7 +100,7 @@ impl Builder {
             && own.result() == inst.result()
             && is_made_of(own, inst.op(), inst.type_id(), inst.operands())
         {
-            self.module.records.push(self.module.records[inst.handle().index()]);
+            self.module.place(self.module.len(), self.module.records[inst.handle().index()]);
         } else {
             self.module.push(inst.op(), inst.type_id(), inst.result(), inst.operands(), inst.offset() as u32);
         }

@@ -80,8 +80,5 @@ pub fn with_debug_calls(module: &Module) -> Option<Module> {
 }
 
 fn replace(module: &mut Module, id: Id, opcode: Op, operands: &[u32]) {
-    let index = module.def(id).handle().index();
-    let record = &mut module.records[index];
-    (record.op, record.first_operand, record.operand_count) = (opcode, module.pool.len() as u32, operands.len() as u32);
-    module.pool.extend_from_slice(operands);
+    module.rewrite(module.def(id).handle(), opcode, operands);
 }

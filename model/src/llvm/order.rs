@@ -30,8 +30,7 @@ pub(super) fn arrange(module: &mut Module, settled: usize, start: usize, inherit
     module.records.extend_from_slice(&loose);
     for (record, place) in loose.into_iter().zip(places) {
         let position = &mut next[place as usize];
-        module.records[*position] = record;
-        module.define(record.result, Inst(*position as u32));
+        module.place(*position, record);
         *position += 1;
     }
 }

@@ -2,6 +2,7 @@
 
 mod edits;
 mod grammar;
+mod modes;
 mod numbers;
 #[cfg(feature = "rspirv")]
 mod rspirv;
