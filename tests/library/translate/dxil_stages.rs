@@ -168,7 +168,7 @@ fn semantics_and_registers_are_those_of_dxc() {
 fn dxc_gives_the_same_spirv_with_an_unused_position_and_without_one() {
     let compile = |parameters: &str, flags: &[&str]| {
         let folder = tempfile::tempdir().unwrap();
-        let source = format!("float4 main({parameters} float2 uv : UV) : SV_Target {{ return uv.xyxy; }}");
+        let source = format!("float4 main({parameters} float4 tint : TINT) : SV_Target {{ return tint; }}");
         std::fs::write(folder.path().join("in.hlsl"), source).unwrap();
         let mut dxc = std::process::Command::new("dxc");
         dxc.current_dir(&folder).args(["-T", "ps_6_0", "in.hlsl", "-Fo", "out"]).args(flags);

@@ -41,8 +41,6 @@ impl<'m> Lifter<'m> {
         while let Some(value) = pending.pop() {
             trace.is_non_uniform |= value.attachment("dx.nonuniform").is_some();
             let (operation, first) = value.operation();
-            // Lanes that came different ways have different indices.
-            trace.is_non_uniform |= matches!(operation, op::Phi | op::Select);
             match (Opcode::of_value(value), operation) {
                 (Some((Opcode::AnnotateHandle, call)), _) => {
                     trace.annotation = trace.annotation.or(ResourceProperties::from_constant(call.argument(2)));
