@@ -2,6 +2,7 @@
 
 mod control_flow;
 mod diff;
+mod docs;
 mod dxil_text;
 mod files;
 mod help;

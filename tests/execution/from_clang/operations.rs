@@ -63,7 +63,7 @@ fn reference_wave_reduce() {
             put(WaveReadLaneFirst(words.x)); put(WaveReadLaneAt(words.x, 1)); put(WaveActiveCountBits(x < 0));
             put(QuadReadAcrossY(words.x)); put(QuadReadLaneAt(words.x, 3 - thread % 4)); put(QuadAll(x != 2));
             // Only the lanes that leave in one iteration take part.
-            for (uint i = 0; i < 4; i++) {
+            for (uint i = 0; i < 4 + words.y; i++) {
                 if (words.x % 4 == i) { put(WaveActiveSum(1)); break; }
             }
         }"#;
@@ -210,14 +210,14 @@ fn reference_cbuffer_layout() {
         cbuffer Constants : register(b2) { float first; float weights[3]; float tail; float3 ends[2]; Light lights[2]; }
         MAIN {
             put(first); put(weights[words.x]); put(tail); putAll(ends[words.x]);
-            put(lights[words.x].range);
+            put(lights[words.x].colour.y);
             float copy[3] = weights;
             put(copy[2 - words.x]);
         }";
     for pipeline in compute(source) {
         let pipeline = pipeline.bind("b2", Constants(bits((0..40).map(|word| word as f32))));
         pipeline.check(&numbered(2), |[x, ..]| {
-            let words = [0, 4 + 4 * x, 13, 16 + 4 * x, 17 + 4 * x, 18 + 4 * x, 27 + 8 * x, 12 - 4 * x];
+            let words = [0, 4 + 4 * x, 13, 16 + 4 * x, 17 + 4 * x, 18 + 4 * x, 25 + 8 * x, 12 - 4 * x];
             values![words.map(|word| word as f32)]
         });
     }

@@ -1,5 +1,7 @@
 //! Functions: the head, the blocks, and the names of results.
 
+use std::collections::BTreeMap;
+
 use spvdx_model::llvm::{RETURN_INDEX, at, convention, flag, op};
 use spvdx_model::{Id, Malformed, Op, Role};
 
@@ -12,6 +14,16 @@ struct Parameter<'t> {
     ty: Id,
     name: Option<Name<'t>>,
     offset: usize,
+}
+
+/// The intrinsics that were called before any declaration, which they do not need.
+#[derive(Default)]
+pub struct Intrinsics<'t> {
+    /// Each with the type of its first call.
+    pub awaited: Vec<(Name<'t>, Id)>,
+    pub first_types: BTreeMap<&'t str, Id>,
+    /// A name that is called with another type is another function: its id, its pointer's type and its place.
+    pub overloads: BTreeMap<(&'t str, Id), (Id, Id, u32)>,
 }
 
 impl<'t> Parser<'t> {
@@ -97,18 +109,28 @@ impl<'t> Parser<'t> {
 
     /// Declares the intrinsics that the text only calls.
     pub fn declare_intrinsics(&mut self) -> Parsed {
-        for (name, signature) in std::mem::take(&mut self.intrinsics) {
+        let Intrinsics { awaited, overloads, .. } = std::mem::take(&mut self.intrinsics);
+        for (name, signature) in awaited {
             let Some((pointer, offset)) = self.names.awaited(Scope::Global, name) else { continue };
-            let (function, mut operands) =
-                (self.define_name(Scope::Global, name, pointer, offset)?, [0; at::Function::personality + 1]);
-            (operands[at::Function::value_type], self.builder.offset) = (signature.0, offset as u32);
-            self.builder.define(function, op::Function, pointer, &operands);
-            for ty in self.builder.ty(signature).ids_from(at::TypeFunction::parameters).collect::<Vec<_>>() {
-                self.builder.push(op::Parameter, ty, &[]);
-            }
-            self.builder.end_function();
+            let function = self.define_name(Scope::Global, name, pointer, offset)?;
+            self.declare_intrinsic(function, pointer, signature, offset as u32);
+        }
+        for ((name, signature), (function, pointer, offset)) in overloads {
+            self.declare_intrinsic(function, pointer, signature, offset);
+            // LLVM works an overload's suffix out again when it reads it, so any that is new serves.
+            self.builder.tables().set_name(function, format!("{name}.s_{}s", signature.0).as_bytes());
         }
         Ok(())
+    }
+
+    fn declare_intrinsic(&mut self, function: Id, pointer: Id, signature: Id, offset: u32) {
+        let mut operands = [0; at::Function::personality + 1];
+        (operands[at::Function::value_type], self.builder.offset) = (signature.0, offset);
+        self.builder.define(function, op::Function, pointer, &operands);
+        for ty in self.builder.ty(signature).ids_from(at::TypeFunction::parameters).collect::<Vec<_>>() {
+            self.builder.push(op::Parameter, ty, &[]);
+        }
+        self.builder.end_function();
     }
 
     fn local_name(&mut self) -> Option<Name<'t>> {

@@ -146,7 +146,14 @@ impl<'t> Parser<'t> {
             && text.starts_with("llvm.")
             && !self.builder.value(callee).exists()
         {
-            self.intrinsics.push((name, signature));
+            let first = *self.intrinsics.first_types.entry(text).or_insert_with(|| {
+                self.intrinsics.awaited.push((name, signature));
+                signature
+            });
+            if first != signature {
+                let fresh = || (self.builder.reserve(), pointer, self.builder.offset);
+                return Ok(self.intrinsics.overloads.entry((text, signature)).or_insert_with(fresh).0);
+            }
         }
         Ok(callee)
     }

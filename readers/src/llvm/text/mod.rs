@@ -58,8 +58,7 @@ struct Parser<'t> {
     assembly: Vec<u8>,
     /// The address spaces that the data layout gives to the stack, to globals and to functions, each with its letter.
     spaces: [(&'static str, u32); 3],
-    /// The intrinsics that were called before any declaration, which they do not need, each with its type.
-    intrinsics: Vec<(Name<'t>, Id)>,
+    intrinsics: function::Intrinsics<'t>,
 }
 
 /// The module that the text of LLVM 3.7 spells.
@@ -88,7 +87,7 @@ pub fn parse_version(text: &str, version: Version) -> Result<Module, Malformed> 
         simple_types: FxHashMap::default(),
         assembly: Vec::new(),
         spaces: [("A", 0), ("G", 0), ("P", 0)],
-        intrinsics: Vec::new(),
+        intrinsics: function::Intrinsics::default(),
     };
     while parser.token != Token::End {
         parser.begin_statement();

@@ -34,7 +34,7 @@ fn pointer_casts() {
         %wide = load <2 x double>, ptr addrspace(3) @vector
         store <2 x double> %wide, ptr addrspace(11) %out";
     let [spirv, dxil] = both(&shader(globals, code));
-    assert_has(&spirv, &["OpCompositeConstruct %v4float", "OpBitcast %double"]);
+    assert_has(&spirv, &["OpCompositeConstruct %v4float", "OpBitcast %uint"]);
     assert_lacks(&spirv, &["OpBitcast %_ptr"]);
     assert_has(&dxil, &["@array = ", "@vector = "]);
 }

@@ -17,6 +17,20 @@ fn ir_without_a_triple_is_a_shader_if_anything_says_so() {
 }
 
 #[test]
+fn one_name_may_stand_for_several_overloads_and_nothing_need_be_exported() {
+    let [spirv, dxil] = both(
+        "define internal float @f(i32 %x, float %y) {
+        %integer = call i32 @llvm.dx.wave.reduce.max(i32 %x)
+        %float = call float @llvm.dx.wave.reduce.max(float %y)
+        %sum = call float @llvm.dx.wave.readlane(float %float, i32 %integer)
+        ret float %sum
+        }",
+    );
+    assert_has(&spirv, &["OpGroupNonUniformSMax", "OpGroupNonUniformFMax", "\"f\" Export"]);
+    assert_has(&dxil, &["waveActiveOp.i32", "waveActiveOp.f32"]);
+}
+
+#[test]
 fn linked_functions_take_pointers() {
     let [spirv, dxil] = both(
         r#"target triple = "dxil-pc-shadermodel6.3-library"
@@ -64,6 +78,24 @@ fn a_vector_of_bools_has_a_bit_for_each_lane() {
     let [spirv, _] = both(&shader("", code));
     assert_has(&spirv, &[" %uint_0 %uint_3\n", "OpShiftRightLogical", "OpShiftLeftLogical"]);
     assert_eq!(spirv.matches("OpLoad %uint").count(), 1);
+}
+
+#[test]
+fn a_matrix_without_rows_in_a_constant_buffer_is_warned_of() {
+    let warnings = |elements: u32| {
+        let handle = format!(r#"target("dx.CBuffer", <{{ [{elements} x float] }}>)"#);
+        let ir = format!(
+            r#"define void @f() {{
+            %handle = call {handle} @llvm.dx.resource.handlefrombinding(i32 0, i32 0, i32 1, i32 0, ptr null)
+            %row = call {{ i64, i64 }} @llvm.dx.resource.load.cbufferrow.2({handle} %handle, i32 0)
+            ret void
+            }}
+            !llvm.ident = !{{!0}}
+            !0 = !{{!"clang version 22.1.8"}}"#
+        );
+        spvdx::translate(ir.as_bytes(), Target::Dxil, &TranslateOptions::default()).unwrap().warnings.concat()
+    };
+    assert!(warnings(9).contains("no rows") && !warnings(16).contains("no rows"));
 }
 
 #[test]

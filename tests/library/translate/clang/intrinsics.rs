@@ -143,12 +143,11 @@ fn each_on_textures_has_a_valid_form_in_both_targets() {
         let arguments = arguments.replace('S', &format!("{sampler} %sampler"));
         let [spirv, dxil] = both(&format!(
             "define {result} @f(<2 x float> %place, float %x) {{
-            %texture = call {texture} @llvm.{prefix}.resource.handlefrombinding.t{0}.Image(i32 0, i32 0, i32 1, i32 0, ptr null)
-            %sampler = call {sampler} @llvm.{prefix}.resource.handlefrombinding.t{0}.Sampler(i32 0, i32 1, i32 1, i32 0, ptr null)
+            %texture = call {texture} @llvm.{prefix}.resource.handlefrombinding(i32 0, i32 0, i32 1, i32 0, ptr null)
+            %sampler = call {sampler} @llvm.{prefix}.resource.handlefrombinding(i32 0, i32 1, i32 1, i32 0, ptr null)
             %y = call {result} @llvm.{prefix}.resource.{name}({texture} %texture, {arguments})
             ret {result} %y
-            }}",
-            prefix.replace("spv", "spirv")
+            }}"
         ));
         assert_has(&spirv, &[row.2]);
         assert_has(&dxil, &[&format!("@dx.op.{}", row.3)]);

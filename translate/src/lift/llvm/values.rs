@@ -189,6 +189,7 @@ impl<'m> Lifter<'m> {
             || self.exports_nothing() && symbol.attributes().text("hlsl.shader").is_none();
         let is_defined = symbol.op() == op::Global || !symbol.is_declaration();
         match symbol.linkage() {
+            _ if symbol.op() == op::Function && self.exports_everything() => linkage::EXTERNAL,
             linkage::AVAILABLE_EXTERNALLY | linkage::PRIVATE => linkage::INTERNAL,
             linkage::LINK_ONCE | linkage::LINK_ONCE_ODR if !self.is_kernel() => linkage::INTERNAL,
             _ if is_hidden && is_defined => linkage::INTERNAL,

@@ -11,7 +11,7 @@ use spvdx_model::{Id, InstRef, Role};
 
 use super::Lowering;
 use super::stages::{self, Entry, Stage};
-use crate::hub::{Hub, Marks, Operation};
+use crate::hub::{Hub, Marks, Operation, space};
 use crate::passes::Body;
 use crate::{Failure, Result};
 
@@ -109,7 +109,7 @@ impl<'h> Lowering<'h> {
             None => self.out.simple_type(op::TypeVoid),
         };
         let type_of = |parameter: Value<'h>| match self.description.pointees.get(&parameter.result()) {
-            Some(&pointee) if parameter.ty().address_space() == Some(crate::hub::space::FUNCTION) => {
+            Some(&pointee) if matches!(parameter.ty().address_space(), Some(space::FUNCTION | space::PRIVATE)) => {
                 let ty = self.memory_type(Type(self.hub.def(pointee)))?;
                 Ok(self.out.pointer_type(ty, 0))
             }

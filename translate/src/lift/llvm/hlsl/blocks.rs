@@ -8,11 +8,12 @@ use spvdx_model::llvm::{Symbol, Value, named_metadata, op, symbols};
 use spvdx_model::{Id, InstRef};
 
 use super::Hlsl;
+use super::accesses::moved;
 use super::flow::Node;
 use super::handles::Handles;
 use super::kinds::{Contents, Reader};
 use super::layouts::{Part, struct_of};
-use crate::hub::{Address, Emitter, ResourceKind, Step, space};
+use crate::hub::{Address, Emitter, Layout, ResourceKind, Step, Term, space};
 use crate::lift::llvm::copies;
 use crate::passes::Body;
 use crate::{Failure, Result};
@@ -112,10 +113,9 @@ impl Blocks {
         used.into_iter().map(open).collect()
     }
 
-    /// The address of a pointer into a member whose bytes are not where the code counts them.
-    fn shifted(&self, out: &Emitter, pointer: Value<'_>) -> Option<(Address, &Part)> {
-        let address = Address::of(pointer, out.description.data_layout);
-        self.0.get(&address.root).filter(|member| member.is_shifted()).map(|member| (address, &*member.part))
+    /// Whether a pointer leads into a member whose bytes are not where the code counts them.
+    fn is_shifted(&self, out: &Emitter, pointer: Value<'_>) -> bool {
+        self.0.get(&Address::of(pointer, out.description.data_layout).root).is_some_and(Member::is_shifted)
     }
 
     /// Makes an instruction use those pointers.
@@ -123,20 +123,22 @@ impl Blocks {
         let value = Value(inst);
         let refusal = || Failure::unsupported(inst, "accesses that do not follow the layout of a constant buffer");
         let is_whole = |ty: spvdx_model::llvm::Type| ty.is_array() || ty.is_struct();
-        let moved = copies::Copy::of(inst).map(|copy| copy.source);
-        let moved = moved.or((inst.op() == op::Load && is_whole(value.ty())).then(|| value.operand(0)));
+        let copied = copies::Copy::of(inst).map(|copy| copy.source);
+        let copied = copied.or((inst.op() == op::Load && is_whole(value.ty())).then(|| value.operand(0)));
         let is_merged =
             |it: Value| matches!(it.op(), op::Phi | op::Select) && it.ty().address_space() == Some(space::UNIFORM);
         let is_lost =
             inst.op() == op::GetElementPtr && is_merged(value.operand(0)) && self.0.values().any(Member::is_shifted);
-        if is_lost || moved.is_some_and(|pointer| self.shifted(out, pointer).is_some()) {
+        if is_lost || copied.is_some_and(|pointer| self.is_shifted(out, pointer)) {
             return Err(refusal());
         }
-        if let Some((mut address, part)) = (inst.op() == op::GetElementPtr).then(|| self.shifted(out, value)).flatten()
-        {
-            let constant = part.locate(address.constant, &mut address.terms).ok_or_else(refusal)?;
-            let start = pointers[&address.root];
-            return Ok(Step::Replace(super::accesses::moved(out, start, &Address { constant, ..address })));
+        let address = (inst.op() == op::GetElementPtr).then(|| Address::of(value, out.description.data_layout));
+        let member = address.as_ref().and_then(|address| self.0.get(&address.root));
+        if let Some((mut address, member)) = address.zip(member.filter(|it| matches!(it.buffer, Buffer::Declared(_)))) {
+            if member.is_shifted() {
+                address.constant = member.part.locate(address.constant, &mut address.terms).ok_or_else(refusal)?;
+            }
+            return Ok(Step::Replace(within(out, pointers[&address.root], &member.part, &address)));
         }
         let mut operands = None;
         inst.for_each_id(|position, id| {
@@ -149,4 +151,22 @@ impl Blocks {
             Step::Remove
         }))
     }
+}
+
+/// A member is an object of its own to LLVM, so an index into one that is an array stays within that array.
+fn within(out: &mut Emitter, start: Id, member: &Part, address: &Address) -> Id {
+    let Some(&Layout::Array { length: Some(length), stride: stride @ 1.., .. }) = member.layout.as_deref() else {
+        return moved(out, start, address);
+    };
+    let bytes = i64::from(stride);
+    if address.terms.is_empty() || address.terms.iter().any(|term| term.stride % bytes != 0) {
+        return moved(out, start, address);
+    }
+    let terms = address.terms.iter().map(|&term| Term { stride: term.stride / bytes, ..term }).collect();
+    let index = Address { root: start, constant: address.constant.div_euclid(bytes), terms }.offset(out);
+    let (byte, zero) = (out.int_type(8), out.u32(0));
+    let element = out.array_type(byte, stride.into());
+    let array = out.array_type(element, length.into());
+    let element = out.gep(array, start, &[zero, index]);
+    out.offset_by_bytes(element, address.constant.rem_euclid(bytes) as u32)
 }

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 use spvdx_model::analysis::Functions;
-use spvdx_model::llvm::{Metadata, Symbol, at, linkage, named_metadata, op, symbols};
+use spvdx_model::llvm::{Metadata, Symbol, Type, at, linkage, named_metadata, op, symbols};
 use spvdx_model::spirv::{BuiltIn, Class, ExecutionMode as Mode, ExecutionModel as Model, SourceLanguage, op as spv};
 use spvdx_model::{Id, InstRef, printable};
 
 use super::Hlsl;
 use super::root_signature::{ROOT_SIGNATURES, serialise};
 use super::stages::split_semantic;
-use crate::hub::{EntryPoint, Hub, Operation, space};
+use crate::hub::{EntryPoint, Hub, Operation, StageVariable, space};
 use crate::lift::direct3d::quad_mode;
 use crate::lift::dxil::stages::OUTPUT_MODES;
 use crate::lift::llvm::values::shown;
@@ -99,12 +99,34 @@ impl Lifter<'_> {
                     .for_each(|it| it.semantic = Some((semantic.to_owned(), index)));
             }
         }
+        self.number_targets();
         self.read_root_signature(&entries)?;
         self.out.description.source = (!is_dxil).then_some((SourceLanguage::HLSL, SOURCE_VERSION));
         if let Some(hlsl) = &mut self.hlsl {
             (hlsl.entries, hlsl.stages.built_ins) = (entries, std::mem::take(&mut self.built_ins));
         }
         Ok(())
+    }
+
+    /// clang 22 numbers the outputs in order, whatever the index of an `SV_Target`, unless it is told their locations.
+    fn number_targets(&mut self) {
+        let outputs = symbols(self.module).filter(|symbol| symbol.address_space() == space::OUTPUT);
+        let (variables, mut next, mut targets) = (&mut self.out.description.stage_variables, 0, Vec::new());
+        for (output, global) in outputs.map(|output| (output, *self.ids.get(output.result()))) {
+            let Some(StageVariable { location: Some(location), semantic, .. }) = variables.get(&global) else {
+                continue;
+            };
+            if ![0, next].contains(location) || !self.hlsl.as_ref().is_some_and(|hlsl| hlsl.is_clang) {
+                return;
+            }
+            let rows = Some(output.value_type()).filter(|ty| ty.is_array()).and_then(Type::length);
+            next = location.saturating_add(rows.unwrap_or(1) as u32);
+            let target = semantic.as_ref().filter(|(name, _)| name.eq_ignore_ascii_case("SV_Target"));
+            targets.extend(target.map(|&(_, index)| (global, index)));
+        }
+        for (global, index) in targets {
+            variables.entry(global).and_modify(|variable| variable.location = Some(index));
+        }
     }
 
     /// A container has one, so a library's are left out unless an entry point is chosen.
@@ -123,6 +145,10 @@ impl Lifter<'_> {
             }
         }
         Ok(())
+    }
+
+    pub(in crate::lift::llvm) fn exports_everything(&self) -> bool {
+        self.hlsl.as_ref().is_some_and(|hlsl| hlsl.exports_everything)
     }
 
     /// Whether what is not an entry point is the module's own, since that is one shader.

@@ -122,6 +122,12 @@ impl Reader<'_> {
             _ => Packing::Plain,
         };
         let part = self.layouts.part(contents, packing, self.place)?;
+        if packing == Packing::Rows && self.layouts.storage == Packing::Scalars && part.has_flat_matrix {
+            self.out.description.warn(
+                "clang gives a matrix in a constant buffer no rows, so its elements are read one after the other; \
+                 that is Direct3D's layout only if it has four rows or one column",
+            );
+        }
         let layout = match part.layout.clone() {
             Some(layout) if matches!(*layout, Layout::Struct { .. }) => layout,
             other => Rc::new(holding("", "", other.map_or(WORD, |layout| (*layout).clone()))),

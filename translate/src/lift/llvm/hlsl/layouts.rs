@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use spvdx_model::llvm::{Metadata, Type, named_metadata, op};
-use spvdx_model::{Id, InstRef, Module};
+use spvdx_model::llvm::{Type, op};
+use spvdx_model::{Id, InstRef};
 
 use crate::hub::{Layout, Member, Scalar, Term};
 use crate::lift::dxil::layouts::{ROW_BYTES, array};
@@ -43,6 +43,8 @@ pub struct Part {
     pub layout: Option<Rc<Layout>>,
     /// Whether everything in it is where the code counts it.
     pub is_same: bool,
+    /// Whether it has an array of scalars without padding, other than the sixteen of a 4 by 4 matrix.
+    pub has_flat_matrix: bool,
     inner: Inner,
 }
 
@@ -98,10 +100,7 @@ pub struct Layouts {
 }
 
 impl Layouts {
-    /// Only clang is known to mean HLSL's types. Other IR has its data layout, and nothing else.
-    pub fn new(module: &Module, target: TargetLayout) -> Self {
-        let mut producers = named_metadata(module, "llvm.ident").into_iter().flat_map(Metadata::elements);
-        let is_clang = producers.any(|node| node.element(0).text().is_some_and(|name| name.contains("clang version")));
+    pub fn new(target: TargetLayout, is_clang: bool) -> Self {
         Self { target, storage: if is_clang { Packing::Scalars } else { Packing::Plain }, known: FxHashMap::default() }
     }
 
@@ -171,6 +170,8 @@ impl Layouts {
             widest: element.widest,
             layout,
             is_same: element.is_same && stride == element.size,
+            has_flat_matrix: element.has_flat_matrix
+                || ty.bits() > Some(8) && stride < ROW && (2..16).contains(&length),
             inner: Inner::Array { element, stride },
         })
     }
@@ -208,10 +209,23 @@ impl Layouts {
         // Padding at the end keeps its bytes, whatever comes before it.
         is_same &= packing != Packing::Rows || padded_end == end;
         let (size, layout) = (round_up(end, alignment), layout_of(ty, &fields));
+        let has_flat_matrix = fields.iter().any(|field| field.part.has_flat_matrix);
         let narrowest = fields.iter().map(|field| field.part.narrowest).min().unwrap_or(1);
         let widest = fields.iter().map(|field| field.part.widest).max().unwrap_or(1);
         let (packed, inner) = (if packs { round_up(packed_end, widest) } else { size }, Inner::Struct(fields));
-        Ok(Part { size, alignment, counted: size, extent, packed, narrowest, widest, layout, is_same, inner })
+        Ok(Part {
+            size,
+            alignment,
+            counted: size,
+            extent,
+            packed,
+            narrowest,
+            widest,
+            layout,
+            is_same,
+            has_flat_matrix,
+            inner,
+        })
     }
 }
 
@@ -256,6 +270,7 @@ impl Part {
             widest: 1,
             layout,
             is_same: true,
+            has_flat_matrix: false,
             inner,
         }
     }

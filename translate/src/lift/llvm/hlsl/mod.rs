@@ -21,7 +21,7 @@ mod root_signature;
 mod stages;
 
 use rustc_hash::FxHashSet;
-use spvdx_model::llvm::{Call, Symbol, Type, Value, at, linkage, op, visibility};
+use spvdx_model::llvm::{Call, Metadata, Symbol, Type, Value, at, linkage, named_metadata, op, symbols, visibility};
 use spvdx_model::spirv::{Capability, SelectionControl};
 use spvdx_model::{Id, IdMap, Module};
 
@@ -49,6 +49,10 @@ pub struct Hlsl<'m> {
     module: &'m Module,
     triple: Triple<'m>,
     is_dxil: bool,
+    /// Only clang is known to mean HLSL's layouts and semantics. Other IR means just what it says.
+    is_clang: bool,
+    /// IR by hand may have nothing but functions that nothing could call. They are then what it is about.
+    exports_everything: bool,
     layouts: Layouts,
     deferred: Deferred<'m>,
     stages: Stages,
@@ -63,11 +67,21 @@ pub struct Hlsl<'m> {
 
 impl<'m> Hlsl<'m> {
     pub fn new(module: &'m Module, triple: Triple<'m>, layout: &TargetLayout) -> Self {
+        let mut producers = named_metadata(module, "llvm.ident").into_iter().flat_map(Metadata::elements);
+        let is_clang = producers.any(|node| node.element(0).text().is_some_and(|name| name.contains("clang version")));
+        let is_root = |it: Symbol<'_>| {
+            let is_seen = !linkage::is_local(it.linkage()) && it.word(at::Function::visibility) != visibility::HIDDEN;
+            it.op() == op::Function
+                && !it.is_declaration()
+                && (is_seen || it.attributes().text("hlsl.shader").is_some())
+        };
         Self {
             module,
+            is_clang,
+            exports_everything: !is_clang && !symbols(module).any(is_root),
             triple,
             is_dxil: triple.architecture() == b"dxil",
-            layouts: Layouts::new(module, layout.clone()),
+            layouts: Layouts::new(layout.clone(), is_clang),
             deferred: Deferred::default(),
             stages: Stages::default(),
             entries: Vec::new(),

@@ -7,7 +7,7 @@ use spvdx_model::{Id, InstRef, Module};
 use super::WORD_BYTES;
 use super::padding::{integers, without_bytes};
 use crate::Result;
-use crate::hub::{Address, DataLayout, Emitter, Hub, Step};
+use crate::hub::{Address, DataLayout, Emitter, Hub, Step, space};
 use crate::lift::llvm::Lifter;
 
 /// What a pointer parameter's attributes say.
@@ -26,15 +26,16 @@ pub type Parameters = FxHashMap<Id, Passing>;
 impl<'m> Lifter<'m> {
     pub(in crate::lift::llvm) fn describe_hlsl_parameters(&mut self, function: Symbol<'_>, lifted: &[Id]) -> Result {
         let (attributes, kinds) = (function.attributes(), [attribute::BY_VALUE, attribute::STRUCT_RETURN]);
+        let is_alone = function.parameters().filter(|parameter| parameter.ty().is_pointer()).count() == 1;
         for (index, &parameter) in (1..).zip(lifted) {
             let Some(hlsl) = &mut self.hlsl else { break };
-            if !self.out.type_view(parameter).is_pointer() {
+            if !matches!(self.out.type_view(parameter).address_space(), Some(space::FUNCTION | space::PRIVATE)) {
                 continue;
             }
             let [is_value, is_result] = kinds.map(|kind| attributes.has(index, kind));
             let passing = Passing {
                 bytes: attributes.number(index, attribute::DEREFERENCEABLE),
-                is_exclusive: is_value || is_result || attributes.has(index, attribute::NO_ALIAS),
+                is_exclusive: is_alone || is_value || is_result || attributes.has(index, attribute::NO_ALIAS),
                 is_read: !is_result,
                 is_written: !is_value && !attributes.has(index, attribute::READ_ONLY),
             };
