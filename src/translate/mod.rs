@@ -72,7 +72,9 @@ pub fn translate(bytes: &[u8], target: Target, options: &TranslateOptions) -> Re
             explain(Failure::Unsupported { feature, offset: location.offset }, &source)
         }
         TranslateError::Internal { output: Some(ref own), .. } if target == Target::Spirv && source.is_spirv() => {
-            output::inherited_fault(bytes, &own.0, options).unwrap_or(error)
+            output::inherited_fault(bytes, &own.0, options)
+                .or_else(|| specialised_fault(&source, &own.0))
+                .unwrap_or(error)
         }
         TranslateError::Internal { output: Some(ref own), .. } => {
             let spelled = (target == Target::Spirv).then(|| spelled_fault(&source, &own.0, &inner)).flatten();
@@ -80,6 +82,16 @@ pub fn translate(bytes: &[u8], target: Target, options: &TranslateOptions) -> Re
         }
         other => other,
     })
+}
+
+/// For SPIR-V output that is not valid: the refusal, if the fault is in a size that was a specialisation constant.
+fn specialised_fault(source: &Source, output: &Report) -> Option<TranslateError> {
+    const RULES_OF_SIZES: [&str; 4] =
+        ["workgroup-size-zero", "array-length", "cooperative-matrix", "cooperative-vector"];
+    let fault = output.diagnostics.iter().find(|fault| fault.severity == Severity::Error)?;
+    let is_of_size = RULES_OF_SIZES.iter().any(|rule| fault.rule.0.id.starts_with(rule)) && source.has_spec_constants();
+    let feature = format!("specialisation constants at values that are not valid: {}", fault.message);
+    is_of_size.then(|| TranslateError::Unsupported { feature, location: Box::default() })
 }
 
 /// For SPIR-V output that is not valid: the refusal, if the first fault is in what LLVM IR spells out as SPIR-V.

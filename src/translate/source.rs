@@ -105,10 +105,15 @@ impl Source {
         self.module.spirv().is_some()
     }
 
-    /// Whether an instruction of the output is the input's own `__spirv_*` call, decoration or target type.
+    /// Whether an instruction of the output is the input's own `__spirv_*` call, metadata or target type.
     pub fn spells_out(&self, output: InstRef<'_>) -> bool {
         let mut origins = self.module.insts().filter(|inst| inst.offset() == output.offset()).map(Value);
-        origins.any(|origin| spvdx_translate::lift::llvm::spells_out(origin, output.op()))
+        Version::of(&self.module).is_current() && lift::llvm::describes(&self.module, output.op())
+            || origins.any(|origin| lift::llvm::spells_out(origin, output.op()))
+    }
+
+    pub fn has_spec_constants(&self) -> bool {
+        self.module.insts().any(|inst| inst.op() == spvdx_model::spirv::op::SpecConstant)
     }
 
     /// The offset of the entry point of that name, or else of the first, if the input is LLVM IR with `hlsl.shader`.

@@ -203,6 +203,99 @@ fn what_llvm_would_lay_out_otherwise_gets_padding() {
     translate(text.as_bytes(), Target::Spirv).unwrap();
 }
 
+fn spirv_text(ir: &str) -> String {
+    spvdx::disassemble(&translate(ir.as_bytes(), Target::Spirv).unwrap(), &Default::default()).unwrap()
+}
+
+/// As `opt` leaves it, the offset may reach either array.
+#[test]
+fn an_offset_into_a_payload_reaches_each_member_that_it_may() {
+    let text = library(
+        "!spvdx.entry_points = !{}
+        @payload = external addrspace(105338) global { [2 x float], i1, [3 x i32] }
+        define void @f(i32 %i) {
+        %place = getelementptr i32, ptr addrspace(105338) getelementptr (i8, ptr addrspace(105338) @payload, i32 8), i32 %i
+        store i32 7, ptr addrspace(105338) %place
+        ret void
+        }",
+    );
+    let spirv = spirv_text(&text);
+    assert_has(&spirv, &["%payload %uint_0 %", "%payload %uint_2 %"]);
+    assert_eq!(spirv.matches("OpStore").count(), 2);
+}
+
+#[test]
+fn wide_integers_are_expanded() {
+    let text = library(
+        "!spvdx.entry_points = !{}
+        define i64 @f(i64 %a) {\n%b = zext i64 %a to i128\n%c = mul i128 %b, %b\n%d = lshr i128 %c, 64
+        %e = trunc i128 %d to i64\nret i64 %e\n}",
+    );
+    assert_has(&spirv_text(&text), &["OpIMul %ulong"]);
+}
+
+#[test]
+fn bfloats_are_computed_as_floats() {
+    let text = library("define bfloat @f(bfloat %a) {\n%b = fadd bfloat %a, 1.0\nret bfloat %b\n}");
+    assert_has(&spirv_text(&text), &["OpFAdd %float", "OpFConvert %bfloat16"]);
+}
+
+fn compute_shader(head: &str, declarations: &str, code: &str) -> Vec<u8> {
+    let module = format!(
+        "OpCapability Shader\n{head}
+        %void = OpTypeVoid\n%function = OpTypeFunction %void\n%uint = OpTypeInt 32 0\n%one = OpConstant %uint 1
+        {declarations}
+        %main = OpFunction %void None %function\n%start = OpLabel\n{code}\nOpReturn\nOpFunctionEnd"
+    );
+    Shader::from_text(&module).unwrap().to_bytes().unwrap()
+}
+
+const ENTRY: &str = "OpMemoryModel Logical GLSL450
+    OpEntryPoint GLCompute %main \"main\" %shared\nOpExecutionMode %main LocalSize 1 1 1";
+
+/// To LLVM, its type is as large as a pointer.
+#[test]
+fn a_float_of_eight_bits_is_a_byte_in_memory() {
+    let module = compute_shader(
+        &format!("OpCapability Float8EXT\nOpExtension \"SPV_EXT_float8\"\n{ENTRY}"),
+        "%small = OpTypeFloat 8 Float8E4M3EXT\n%pair = OpTypeVector %small 2
+        %pointer = OpTypePointer Workgroup %pair\n%shared = OpVariable %pointer Workgroup",
+        "%value = OpLoad %pair %shared\nOpStore %shared %value",
+    );
+    let text = ir_for(22, &module);
+    assert_has(&text, &["global [2 x i8]", "store <2 x i8>"]);
+    assert_has(&spirv_text(&text), &["Float8E4M3EXT"]);
+}
+
+#[test]
+fn what_is_valid_only_until_it_is_specialised_or_spelled_out_is_refused() {
+    let is_refused =
+        |module: Vec<u8>, target| matches!(translate(&module, target), Err(TranslateError::Unsupported { .. }));
+    let head = "OpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %main \"main\"
+        OpExecutionModeId %main LocalSizeId %one %size %one";
+    assert!(is_refused(compute_shader(head, "%size = OpSpecConstant %uint 0", ""), Target::Spirv));
+    let arrays: String = (0..200).map(|depth| format!("%a{} = OpTypeArray %a{depth} %one\n", depth + 1)).collect();
+    let deep = format!(
+        "%a0 = OpTypeFloat 32\n{arrays}%pointer = OpTypePointer Workgroup %a200\n%shared = OpVariable %pointer Workgroup"
+    );
+    assert!(is_refused(compute_shader(ENTRY, &deep, "%value = OpLoad %a200 %shared"), Target::Llvm));
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn reference_opt_leaves_a_token_before_a_loop_that_does_not_use_it() {
+    let module = compute_shader(
+        ENTRY,
+        "%bool = OpTypeBool\n%group = OpConstant %uint 2\n%order = OpConstant %uint 264
+        %pointer = OpTypePointer Workgroup %uint\n%shared = OpVariable %pointer Workgroup",
+        "OpBranch %loop\n%loop = OpLabel\n%old = OpAtomicIAdd %uint %shared %group %order %one
+        %again = OpIEqual %bool %old %one\nOpLoopMerge %after %loop None\nOpBranchConditional %again %loop %after
+        %after = OpLabel\nOpControlBarrier %group %group %order",
+    );
+    let optimised = llvm_tool(&["opt", "-O2"], ir_for(22, &module).as_bytes()).unwrap();
+    translate(&optimised, Target::Spirv).unwrap();
+}
+
 #[test]
 #[ignore = "needs LLVM"]
 fn reference_llvm_19_and_22_verify_the_corpus() {

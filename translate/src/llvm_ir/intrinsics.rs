@@ -140,6 +140,8 @@ pub fn stem(name: &str) -> &str {
         let is_numbered =
             |prefix| part.strip_prefix(prefix).is_some_and(|rest: &str| rest.starts_with(char::is_numeric));
         ["i", "f", "bf", "v", "p", "a", "nxv"].into_iter().any(is_numbered)
+            // LLVM corrects a suffix that is only the type's name.
+            || matches!(part, "half" | "bfloat" | "float" | "double")
             || ["s_", "sl_", "tspirv", "tdx"].iter().any(|prefix| part.starts_with(prefix))
     };
     let mut dots = name.match_indices('.').map(|(dot, _)| dot);

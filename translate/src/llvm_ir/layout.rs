@@ -89,7 +89,8 @@ impl TargetLayout {
 
     /// The stride and the alignment of anything but an array or a struct.
     pub fn size_and_alignment(&self, ty: Type<'_>) -> (u64, u64) {
-        let pointer = self.pointer(ty.scalar().address_space().unwrap_or(0));
+        // An opaque type is as large as a pointer in LLVM's default space, which on amdgcn is the hub's generic one.
+        let pointer = self.pointer(ty.scalar().address_space().unwrap_or(space::GENERIC));
         let scalar_bits = ty.scalar().bits().map_or(pointer.0 * 8, u64::from);
         let bits = scalar_bits.saturating_mul(ty.lanes().unwrap_or(1));
         let natural = bits.div_ceil(8).next_power_of_two();

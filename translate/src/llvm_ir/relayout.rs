@@ -1,13 +1,16 @@
 //! Keeps every byte in its place when the rules for sizes change.
 //!
 //! Values keep their types. An object whose type the two rules lay out differently gets a type with explicit padding,
-//! a `getelementptr` on such a type counts bytes, and a load or a store of one moves its parts.
+//! a `getelementptr` on such a type counts bytes, and a load or a store of one moves its parts. A value that no longer
+//! fits in its bytes is an integer in memory: a pointer that had 32 bits, a vector of `i1` that was packed, or an 8-bit
+//! float, which to LLVM is an opaque type.
 
 use rustc_hash::FxHashMap;
 use spvdx_model::llvm::{Type, Value, at, op, symbols};
+use spvdx_model::spirv::FunctionParameterAttribute;
 use spvdx_model::{Id, InstRef, Role, limits};
 
-use crate::hub::{Emitter, Hub, Step};
+use crate::hub::{Emitter, Hub, ImageType, Step};
 use crate::{Failure, Result};
 
 /// Gives the stride and the alignment of anything but an array or a struct.
@@ -37,7 +40,10 @@ struct Relayout<'a> {
 
 pub fn relayout(hub: Hub, old: Rule<'_>, new: Rule<'_>) -> Result<Hub> {
     let mut state = Relayout { rules: [old, new], measured: FxHashMap::default(), padded: FxHashMap::default() };
-    if !hub.module.insts().any(|inst| state.is_affected(inst)) {
+    let mut pointees = hub.description.pointees.values().filter(|_| hub.description.is_kernel);
+    if pointees.all(|&ty| state.measure(Type(hub.module.def(ty))).agrees)
+        && !hub.module.insts().any(|inst| state.is_affected(inst))
+    {
         return Ok(hub);
     }
     hub.rewrite(|module, out| {
@@ -47,6 +53,15 @@ pub fn relayout(hub: Hub, old: Rule<'_>, new: Rule<'_>) -> Result<Hub> {
             let operands = out.operands_mut(global.result());
             operands[at::Global::value_type] = ty.0;
             operands[at::Global::initializer] = initializer.unwrap_or(Id::NONE).0;
+        }
+        for parameter in module.insts().filter(|inst| inst.op() == op::Parameter) {
+            // The type of an argument by value says how many bytes are passed.
+            if out.description.has_attribute(parameter.result(), FunctionParameterAttribute::ByVal)
+                && let Some(&pointee) = out.description.pointees.get(&parameter.result())
+            {
+                let padded = state.padded_type(out, Type(module.def(pointee)), parameter)?;
+                out.description.pointees.insert(parameter.result(), padded);
+            }
         }
         module.insts().try_for_each(|inst| out.map(inst, |out, inst| state.change(out, inst)))
     })
@@ -60,15 +75,14 @@ fn is_bool_vector(ty: Type<'_>) -> bool {
 /// The type by which an instruction lays out memory.
 fn laid_out(inst: InstRef<'_>) -> Option<Type<'_>> {
     let (operation, first) = Value(inst).operation();
-    let moved = match operation {
-        op::Global => return Some(Type(inst.arg(at::Global::value_type))),
-        op::Alloca => return Some(Type(inst.arg(at::Alloca::allocated_type))),
-        op::GetElementPtr => return Some(Type(inst.arg(first + at::GetElementPtr::source_type))),
+    Some(match operation {
+        op::Global => Type(inst.arg(at::Global::value_type)),
+        op::Alloca => Type(inst.arg(at::Alloca::allocated_type)),
+        op::GetElementPtr => Type(inst.arg(first + at::GetElementPtr::source_type)),
         op::Load => Value(inst).ty(),
-        op::Store => Value(inst).operand(at::Store::value).ty(),
+        op::Store | op::AtomicRmw | op::CmpXchg => Value(inst).operand(at::Store::value).ty(),
         _ => return None,
-    };
-    has_parts(moved).then_some(moved)
+    })
 }
 
 fn has_parts(ty: Type<'_>) -> bool {
@@ -81,9 +95,38 @@ fn padding(out: &mut Emitter, bytes: u64) -> Id {
     out.array_type(element, bytes / u64::from(unit))
 }
 
+/// Loads a part of what an access moves, or stores `stored`.
+fn move_one(out: &mut Emitter, access: InstRef<'_>, pointer: Id, ty: Id, stored: Option<Id>) -> Id {
+    let flags = Value(access).flags();
+    match stored {
+        Some(value) => out.emit(op::Store, Id::NONE, &[pointer.0, value.0, 0, flags, 0, 0]),
+        None => out.emit(op::Load, ty, &[pointer.0, 0, flags, 0, 0]),
+    }
+}
+
 impl Relayout<'_> {
     fn is_affected(&mut self, inst: InstRef<'_>) -> bool {
-        laid_out(inst).is_some_and(|ty| !self.measure(ty).agrees)
+        let is_access = matches!(inst.op(), op::Load | op::Store | op::AtomicRmw | op::CmpXchg);
+        let can_differ = |ty: &Type| !is_access || has_parts(*ty) || ty.scalar().bits().is_none();
+        laid_out(inst).filter(can_differ).is_some_and(|ty| {
+            let measured = self.measure(ty);
+            !measured.agrees && (!is_access || has_parts(ty) || measured.old.size < measured.new.size)
+        })
+    }
+
+    /// The integers that stand in memory for a value which has outgrown its bytes.
+    fn carrier(&mut self, out: &mut Emitter, ty: Type<'_>) -> Option<Id> {
+        let Measured { old, new, .. } = self.measure(ty);
+        let (bits, lanes) = match (ImageType::small_floats(ty), ty.lanes()) {
+            (_, Some(lanes)) if is_bool_vector(ty) && old.size < lanes && lanes <= u64::BITS.into() => {
+                (lanes as u32, 1)
+            }
+            _ if old.size >= new.size => return None,
+            (Some((u8::BITS, lanes)), _) => (u8::BITS, lanes),
+            _ => ty.is_pointer().then_some((old.size as u32 * 8, 1))?,
+        };
+        let scalar = out.int_type(bits);
+        Some(out.lanes_of(scalar, lanes))
     }
 
     fn measure(&mut self, ty: Type<'_>) -> &Measured {
@@ -158,8 +201,10 @@ impl Relayout<'_> {
         if let Some(known) = agreeing.or_else(|| self.padded.get(&ty.result()).copied()) {
             return Ok(known);
         }
-        if is_bool_vector(ty) && Some(self.measure(ty).old.size) < ty.lanes() {
-            return Ok(padding(out, self.measure(ty).old.size));
+        if self.carrier(out, ty).is_some() {
+            let (bytes, byte) = (self.measure(ty).old.size, out.int_type(8));
+            let is_number = ty.op() != op::TypeNative;
+            return Ok(if is_number { out.int_type(bytes as u32 * 8) } else { out.array_type(byte, bytes) });
         }
         let mut members = Vec::new();
         for piece in self.pieces(ty, place)? {
@@ -190,6 +235,13 @@ impl Relayout<'_> {
             _ if padded == ty.result() => return Ok(value.result()),
             op::Undef => return Ok(out.undef(padded)),
             op::ConstantNull => return Ok(out.zero(padded)),
+            _ if self.carrier(out, ty).is_some() => {
+                let bit = |lane| u64::from(value.element_bits(lane as usize) == Some(1)) << lane;
+                return Ok(match ty.lanes() {
+                    Some(lanes) => out.number(padded, (0..lanes).map(bit).sum()),
+                    None => out.expression(op::PtrToInt, padded, &[value.result().0, 0]),
+                });
+            }
             _ => {}
         }
         let mut parts = Vec::new();
@@ -233,6 +285,9 @@ impl Relayout<'_> {
                 Step::Remove
             }
             op::GetElementPtr => Step::Replace(self.count_bytes(out, Value(inst), ty)),
+            _ if crate::opencl::scope_position(Value(inst)).is_some() => {
+                return Err(Failure::unsupported(inst, format!("data layout: an atomic access of {ty}")));
+            }
             _ => {
                 let stored = (inst.op() == op::Store).then(|| inst.id(at::Store::value));
                 let loaded = self.move_parts(out, inst, ty, 0, stored, &mut { limits::SPIRV_COMPOSITE_PARTS })?;
@@ -267,13 +322,20 @@ impl Relayout<'_> {
     ) -> Result<Id> {
         let is_too_large = || Failure::unsupported(access, format!("huge values: {ty} is moved at once"));
         *budget = budget.checked_sub(1).ok_or_else(is_too_large)?;
+        if let Some(carrier) = self.carrier(out, ty) {
+            let cast = |out: &mut Emitter, of_pointer, value, to| match ty.op() {
+                op::TypeNative => out.native(spvdx_model::spirv::op::Bitcast, to, &[value]),
+                op::TypePointer => out.cast(of_pointer, value, to),
+                _ => out.cast(op::BitCast, value, to),
+            };
+            let pointer = out.offset_by_bytes(access.id(at::Load::pointer), offset as u32);
+            let stored = stored.map(|value| cast(out, op::PtrToInt, value, carrier));
+            let loaded = move_one(out, access, pointer, carrier, stored);
+            return Ok(if stored.is_some() { loaded } else { cast(out, op::IntToPtr, loaded, ty.result()) });
+        }
         if self.measure(ty).agrees || !has_parts(ty) {
             let pointer = out.offset_by_bytes(access.id(at::Load::pointer), offset as u32);
-            let flags = Value(access).flags();
-            return Ok(match stored {
-                Some(value) => out.emit(op::Store, Id::NONE, &[pointer.0, value.0, 0, flags, 0, 0]),
-                None => out.emit(op::Load, ty.result(), &[pointer.0, 0, flags, 0, 0]),
-            });
+            return Ok(move_one(out, access, pointer, ty.result(), stored));
         }
         let mut parts = Vec::new();
         for index in 0..ty.length().unwrap_or(0) {

@@ -53,7 +53,8 @@ pub fn parse(out: &mut Emitter, name: &[u8], types: &[Id], integers: &[u32]) -> 
     // Those that LLVM has types of its own for, but for the floats that it lacks.
     let is_ordinary = (spirv::op::TypeVoid.0..=spirv::op::TypeFunction.0).contains(&opcode.0)
         && !(spirv::op::TypeImage.0..=spirv::op::TypeSampledImage.0).contains(&opcode.0)
-        && opcode != spirv::op::TypeFloat;
+        && opcode != spirv::op::TypeFloat
+        && !(opcode == spirv::op::TypeVector && types.iter().all(|&it| ImageType::small_floats(out.ty(it)).is_some()));
     let inner = if wraps_image(opcode) { spirv::op::TypeImage } else { opcode };
     let mut operands = vec![inner.0, is_signed.into()];
     read_operands(out, opcode_info(inner).filter(|_| !is_ordinary)?.operands, types, integers, &mut operands)?;

@@ -6,7 +6,7 @@ use spvdx_model::{Id, Op};
 
 use super::memory_order::{self as order, ORDER_BITS};
 use super::size_type;
-use crate::hub::{Emitter, Operation, Step};
+use crate::hub::{Emitter, Operation, Step, space};
 use crate::operations::ATOMICS;
 use crate::{Failure, Result};
 
@@ -62,6 +62,16 @@ pub fn scope_position(inst: Value<'_>) -> Option<usize> {
 /// Any other instruction stays.
 pub fn atomic_as_native(out: &mut Emitter, inst: Value<'_>) -> Result<Step> {
     let Some((ordering, scope)) = synchronisation(inst) else { return Ok(Step::Keep) };
+    // Nothing writes constant memory, and SPIR-V has no atomic instruction for it.
+    if inst.op() == ir::Load && inst.operand(at::Load::pointer).ty().address_space() == Some(space::CONSTANT) {
+        return Ok(Step::Replace(out.load(inst.type_id(), inst.id(at::Load::pointer))));
+    }
+    let moved = if inst.op() == ir::Load { inst.ty() } else { inst.operand(at::Store::value).ty() };
+    let is_of_halves = moved.scalar().op() == ir::TypeHalf && matches!(moved.lanes(), Some(2 | 4));
+    let is_scalar = moved.is_pointer() || matches!(moved.bits(), Some(8 | 16 | 32 | 64));
+    if !(inst.op() == ir::Fence || is_scalar || is_of_halves && inst.op() == ir::AtomicRmw) {
+        return Err(Failure::unsupported(inst.0, format!("atomic operations that SPIR-V lacks: on {moved}")));
+    }
     let head = [inst.id(0), scope_constant(out, inst.word(scope)), semantics(out, inst.word(ordering))];
     let old = match inst.op() {
         ir::Fence | ir::Store => {

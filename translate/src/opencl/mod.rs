@@ -26,7 +26,7 @@ pub use read::{compare_with_zero, read};
 pub use row::Row;
 pub use table::rows;
 pub use types::{access, named_number, number_type, size_type, source_name};
-pub use work_item::WORK_ITEM_FUNCTIONS;
+pub use work_item::{WORK_ITEM_FUNCTIONS, dimension};
 pub use write::write;
 
 use spvdx_model::{Id, Module};

@@ -94,6 +94,7 @@ pub fn read(hub: Hub) -> Result<Hub> {
         old.insts().try_for_each(|inst| out.map(inst, &mut change))
     })?;
     remove_unused(&mut hub.module, &replaced);
+    variables.check_replaced(&hub.module)?;
     Ok(hub)
 }
 
@@ -150,9 +151,18 @@ fn fits(row: &Row, request: Request<'_>) -> bool {
         Slot::Fence(_) => (0..request.count()).all(is_word_or_absent),
         _ => true,
     };
+    // IR cannot tell `min(int, uint)`, or a `min` of enumerations, from the built-in, but the symbol can.
+    let is_alike = |slot: &Slot| match (*slot, row.generic.number) {
+        (Slot::Argument(index, Kind::Generic | Kind::Splat), Number::Signed | Number::Unsigned) => {
+            let is_named = matches!(request.parameters.get(index), Some(Parameter::Named(_)));
+            !is_named && (request.ty(0).is_pointer() || Some(request.is_unsigned(index)) == is_unsigned)
+        }
+        _ => true,
+    };
     (least..=most).contains(&request.count())
         && row.generic.includes(generic, is_unsigned)
         && row.slots.iter().all(slot_fits)
+        && row.slots.iter().all(is_alike)
         && match row.gives {
             Gives::Nothing => result.is_void(),
             Gives::Generic => result == generic,

@@ -1,15 +1,15 @@
 //! The work-item functions, such as `get_global_id`, against SPIR-V's built-in variables.
 
 use rustc_hash::FxHashMap;
-use spvdx_model::llvm::{Value, at, flag, int_predicate, op as ir, symbols};
+use spvdx_model::llvm::{Symbol, Value, at, flag, int_predicate, op as ir, symbols};
 use spvdx_model::spirv::{BuiltIn, EnumKind};
 use spvdx_model::{Id, IdMap, InstRef, Module};
 
 use super::read::Request;
 use super::write::{Effect, Writer};
 use super::{Parameter, plain_name, types};
-use crate::BuiltInSpelling;
 use crate::hub::{Address, DataLayout, Emitter, Hub, Scalar, StageVariable, space};
+use crate::{BuiltInSpelling, Failure, Result};
 
 /// What a built-in variable holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -139,6 +139,20 @@ impl Variables {
         self.declared.extend(globals.filter_map(|it| Some((it.result(), named(plain_name(it.name()))?))));
     }
 
+    /// Refuses a declared variable that is used in another way than by the loads that [`Self::read_load`] replaces.
+    pub fn check_replaced(&self, module: &Module) -> Result {
+        let mut outcome = Ok(());
+        for inst in module.insts().filter(|inst| !self.declared.is_empty() && inst.role().is_executed()) {
+            inst.for_each_id(|_, id| {
+                let global = Symbol(module.def(id));
+                if self.declared.contains_key(&id) && global.address_space() != space::INPUT {
+                    outcome = Err(Failure::unsupported(inst, "built-in variables that are not just loaded by lanes"));
+                }
+            });
+        }
+        outcome
+    }
+
     fn load(&mut self, out: &mut Emitter, built_in: BuiltIn, type_id: Id) -> Id {
         let known = self.made.get(&built_in).copied().filter(|&it| out.value(it).id(at::Global::value_type) == type_id);
         let global = known.unwrap_or_else(|| {
@@ -168,8 +182,7 @@ impl Variables {
         }
         let mut value = self.load(out, built_in, type_id);
         if has_lane {
-            let beyond = if let Some(Dimensions(beyond)) = holds { beyond } else { 0 };
-            value = lane_or(out, value, request.id(0), beyond);
+            value = dimension(out, built_in, value, request.id(0));
         }
         Some(out.resize(value, result.result(), false))
     }
@@ -193,6 +206,12 @@ impl Variables {
         let lanes: Vec<_> = lanes.collect();
         Some(out.vector(&lanes))
     }
+}
+
+/// A lane of a built-in's value, as OpenCL C gives it for any index.
+pub fn dimension(out: &mut Emitter, built_in: BuiltIn, value: Id, index: Id) -> Id {
+    let beyond = if let Some((_, Dimensions(beyond))) = function_for(built_in) { beyond } else { 0 };
+    lane_or(out, value, index, beyond)
 }
 
 /// A lane of a vector, or `beyond` for an index past the last.

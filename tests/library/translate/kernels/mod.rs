@@ -3,6 +3,7 @@
 mod built_ins;
 mod execution;
 mod features;
+mod from_ir;
 
 use std::io::{Seek, Write};
 use std::process::Command;

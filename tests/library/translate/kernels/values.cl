@@ -133,4 +133,6 @@ KERNEL(new_atomics, global atomic_uint *own = (global atomic_uint *)o; uint expe
         PUT(0, (float)a); PUT(1, (float)(U##bits)a); PUT_LONG(2, (double)a); \
         put##bits(o + 4, (S##bits)ldexp(x, (int)(u[2] % 64))); put##bits(o + 6, (U##bits)(u[3] * (double)u[4] / (u[5] >> item | 1)));)
 WIDE_KERNELS(128) WIDE_KERNELS(96) WIDE_KERNELS(77)
+KERNEL(counts, U128 a = (U128)u[0] << u[1] % 128 | (U128)u[2] << u[3] % 128;
+    o[0] = __builtin_clzg(a, 128); o[1] = __builtin_ctzg(a, 128); o[2] = __builtin_popcountg(a);)
 #endif

@@ -36,6 +36,9 @@ use crate::{Failure, Options, Result, passes};
 use triple::Triple;
 
 pub fn lift(module: &Module, options: &Options) -> Result<Hub> {
+    if let Some(assembly) = module.insts().find(|inst| inst.op() == op::ModuleAsm) {
+        return Err(Failure::unsupported(assembly, "assembly outside functions"));
+    }
     let triple = Triple::of(module, options);
     let (functions, layout) = (Functions::new(module), target_layout(module, triple)?);
     let mut lifter = Lifter::new(module, &functions, options);
@@ -68,6 +71,17 @@ pub fn spells_out(origin: Value<'_>, output: spvdx_model::Op) -> bool {
     }
     let name = origin.as_call().map(|call| crate::opencl::plain_name(call.callee_name()));
     name.is_some_and(|name| name.starts_with(crate::llvm_ir::calls::PREFIX.as_bytes()))
+}
+
+/// Whether a module's metadata gives such an instruction of the output: a mode, or for our own shaders the interface.
+pub fn describes(module: &Module, output: spvdx_model::Op) -> bool {
+    use spvdx_model::spirv::op as spirv;
+    let is_own = named_metadata(module, records::ENTRY_POINTS).is_some();
+    match output {
+        spirv::ExecutionMode | spirv::ExecutionModeId => is_own || symbols(module).any(kernel::is_entry_point),
+        spirv::Capability | spirv::EntryPoint | spirv::Variable => is_own,
+        _ => false,
+    }
 }
 
 fn is_shader(module: &Module, triple: Triple<'_>) -> bool {

@@ -14,7 +14,7 @@ use crate::lift::direct3d;
 use crate::llvm_ir::calls::{self, Argument, Decorations};
 use crate::llvm_ir::intrinsics::{BUILT_INS, INTRINSICS, Implied, stem};
 use crate::llvm_ir::{BUFFER_SIZE, GET_POINTER, HANDLE_FROM_BINDING, NON_UNIFORM_INDEX};
-use crate::opencl::plain_name;
+use crate::opencl::{self, plain_name};
 
 /// The built-ins that clang reads for a kernel, and that we write no intrinsic for.
 const KERNEL_BUILT_INS: [(&str, BuiltIn, u32); 6] = [
@@ -99,7 +99,11 @@ fn read_built_in<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
     let ty = l.out.lanes_of(scalar, lanes);
     let variable = l.built_in(built_in, ty, Scalar::Unsigned(bytes as u32 * 8));
     let whole = l.out.load(ty, variable);
-    let value = site.arguments.first().map_or(whole, |lane| l.out.emit(ir::ExtractElement, scalar, &[whole.0, lane.0]));
+    let value = match site.arguments.first() {
+        Some(&lane) if l.is_kernel() => opencl::dimension(&mut l.out, built_in, whole, lane),
+        Some(lane) => l.out.emit(ir::ExtractElement, scalar, &[whole.0, lane.0]),
+        None => whole,
+    };
     Ok(l.out.resize(value, site.ty, false))
 }
 
@@ -143,6 +147,14 @@ impl<'m> Lifter<'m> {
     pub(super) fn spirv_call(&mut self, call: Call<'m>, operation: Operation, decorations: Decorations) -> Result<Id> {
         let skipped = self.is_kernel() && super::kernel::result_in_memory(call).is_some();
         let given: Vec<_> = call.arguments().skip(skipped.into()).collect();
+        // C++ front ends repeat the storage class of the result.
+        if operation == op::GenericCastToPtr.into() && (1..=2).contains(&given.len()) && self.is_kernel() {
+            let (pointer, ty) = (self.value(given[0])?, self.ty(Value(*call).ty())?);
+            let are_pointers = given[0].ty().is_pointer() && self.out.ty(ty).is_pointer();
+            return are_pointers
+                .then(|| self.out.cast(ir::AddrSpaceCast, pointer, ty))
+                .ok_or_else(|| wrong_arguments(call));
+        }
         let kinds = calls::classify(operation, &given).ok_or_else(|| wrong_arguments(call))?;
         let mut arguments = Vec::with_capacity(given.len());
         for (argument, kind) in given.into_iter().zip(kinds) {

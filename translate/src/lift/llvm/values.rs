@@ -202,7 +202,10 @@ impl<'m> Lifter<'m> {
         let mut operands = blank_symbol(symbol.op());
         operands[at::Global::value_type] = self.ty(symbol.value_type())?.0;
         operands[at::Global::linkage] = self.linkage(symbol);
-        operands[at::Global::flags] = symbol.word(at::Global::flags) & flag::CONSTANT;
+        let flags = symbol.word(at::Global::flags);
+        // SPIR-V's constants have their initialiser's value.
+        let is_set_by_host = self.is_kernel() && flags & flag::EXTERNALLY_INITIALIZED != 0;
+        operands[at::Global::flags] = if is_set_by_host { 0 } else { flags & flag::CONSTANT };
         operands[at::Global::alignment] = symbol.alignment();
         Ok(operands)
     }
@@ -212,6 +215,9 @@ impl<'m> Lifter<'m> {
             [space::FUNCTION, space::CONSTANT, space::PRIVATE].contains(&self.space(global.address_space()));
         if !self.is_kernel() && self.hlsl.is_none() && is_private && global.is_declaration() {
             return Err(Failure::unsupported(*global, format!("imported variable: {}", shown(global.value()))));
+        }
+        if self.is_kernel() && global.word(at::Global::thread_local) != llvm::thread_local::NONE {
+            return Err(Failure::unsupported(*global, format!("thread-local variables: {}", shown(global.value()))));
         }
         let user = std::mem::replace(&mut self.out.offset, global.offset() as u32);
         let (operands, ty) = (self.symbol_operands(global)?, self.ty(global.value().ty())?);

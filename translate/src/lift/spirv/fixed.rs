@@ -186,6 +186,10 @@ impl<'m> Lifter<'m> {
             (op::Select, _) => return operands.get(if numbers[0]?.0 != 0 { 1 } else { 2 }).copied(),
             (op::SNegate, _) => numbers[0]?.0.wrapping_neg(),
             (op::Not | op::LogicalNot, _) => !numbers[0]?.0,
+            (op::UConvert | op::SConvert, _) if self.out.value(first).op() == ir::ConstantExpr => {
+                let narrows = self.out.ty(type_id).bits() < self.out.type_view(first).bits();
+                return narrows.then(|| self.out.expression(ir::Trunc, type_id, &[first.0, 0]));
+            }
             (op::UConvert, _) => numbers[0]?.0,
             (op::SConvert, _) => numbers[0]?.1 as u64,
             (op::SMod, _) => {

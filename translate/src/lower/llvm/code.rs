@@ -223,6 +223,8 @@ impl<'h> Lowering<'h> {
                 let own = is_convergent.then_some(Attribute::plain(attribute::CONVERGENT));
                 self.out.operands_mut(id)[at::Call::attributes] =
                     self.with_signature_attributes(function, own.as_slice())?.0;
+            } else if call.callee().op() == op::InlineAsm {
+                self.out.operands_mut(id)[at::Call::attributes] = self.assembly_attributes(call).0;
             }
         }
         Ok(id)

@@ -13,6 +13,10 @@ use crate::hub::Operation;
 use crate::llvm_ir::{ENTRY_TOKEN, LOOP_TOKEN};
 use crate::passes::{Body, Loops};
 
+/// An empty bundle that makes a call read memory. Without it, `opt` sinks the call that makes a token past a loop which
+/// does not use that token, to where its own verifier rejects it.
+const PIN: &[u8] = b"deopt";
+
 #[derive(Default)]
 pub struct Convergence {
     /// The hub's functions that may run a convergent operation.
@@ -22,6 +26,8 @@ pub struct Convergence {
     /// For each block, whether it is the header of a loop that needs a token, and then that token.
     tokens: Vec<Option<Id>>,
     entry: Id,
+    /// Whether the open function has a loop, or may get one by inlining.
+    may_loop: bool,
     /// That of the open block, or none.
     current: Id,
 }
@@ -73,6 +79,8 @@ impl Lowering<'_> {
                 }
             }
         }
+        self.convergence.may_loop = body.insts().any(|inst| inst.op() == op::Call)
+            || (0..tokens.len() as u32).any(|block| loops.loops_around(block).next().is_some());
         (self.convergence.loops, self.convergence.tokens) = (Some(loops), tokens);
         Ok(())
     }
@@ -98,6 +106,9 @@ impl Lowering<'_> {
         let token = self.out.simple_type(op::TypeToken);
         let (signature, traits) = (self.signature(token, &[]), Traits { effect: Effect::None, is_convergent: true });
         let function = self.declare_intrinsic(intrinsic, &[], signature, traits);
+        if self.convergence.may_loop {
+            self.out.bundle(PIN, &[]);
+        }
         self.convergence.current = self.call(function, &[]);
         self.convergence.current
     }

@@ -1,6 +1,7 @@
 //! Types, constants and globals, each emitted when it is first used.
 
 use spvdx_model::llvm::{self, Kind, Symbol, Type, Value, at, flag, linkage, op, visibility};
+use spvdx_model::spirv::{Decoration, HostAccessQualifier as Access};
 use spvdx_model::{Id, InstRef, Role};
 
 use super::Lowering;
@@ -130,6 +131,9 @@ impl Lowering<'_> {
         if self.is_fixed_input(global) {
             operands[at::Global::flags] |= flag::CONSTANT;
         }
+        if self.is_set_by_host(global) {
+            operands[at::Global::flags] |= flag::EXTERNALLY_INITIALIZED;
+        }
         let (id, name) = (self.out.push(op::Global, ty, &operands), self.symbol_name(global.value()));
         self.out.tables().set_name(id, &name);
         *self.ids.entry(global.result()) = id;
@@ -141,6 +145,17 @@ impl Lowering<'_> {
         self.out.operands_mut(id)[at::Global::initializer] = initializer.0;
         self.describe_global(global, id);
         Ok(id)
+    }
+
+    /// Whether its initialiser may have been overwritten by the time that a kernel starts.
+    fn is_set_by_host(&self, global: Symbol<'_>) -> bool {
+        let access = self.description.decoration(global.result(), Decoration::HostAccessINTEL).and_then(<[_]>::first);
+        let is_written = access.is_some_and(|&it| matches!(Access(it), Access::WriteINTEL | Access::ReadWriteINTEL));
+        // HIP sets even the variables that it calls constant, and its SPIR-V need not say so.
+        let is_hip = self.description.is_amdgcn
+            && global.address_space() == space::GLOBAL
+            && global.linkage() == linkage::EXTERNAL;
+        (is_written || is_hip) && !global.is_declaration()
     }
 
     /// A global of the output that the hub does not have.

@@ -63,6 +63,9 @@ impl Lowering<'_> {
                 let size = self.out.global(op::SpecConstantComposite, type_id, &words(&sizes));
                 self.out.decorate(size, Decoration::BuiltIn, &[BuiltIn::WorkgroupSize.0]);
                 self.out.kept.push(size);
+                // The built-in overrides the mode, which cannot have a default of 0.
+                let literals = modes.iter_mut().filter(|mode| mode.0 == ExecutionMode::LocalSize);
+                literals.flat_map(|mode| &mut mode.1).for_each(|size| *size = (*size).max(1));
             } else {
                 modes.retain(|mode| mode.0 != ExecutionMode::LocalSize);
                 spelled.push((ExecutionMode::LocalSizeId, words(&sizes)));

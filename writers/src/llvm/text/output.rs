@@ -29,7 +29,7 @@ impl<'p, 'm> Output<'p, 'm> {
 
     pub fn finish(self) -> Result<(), Malformed> {
         let message = "the module nests too deeply here, or repeats its parts too often, to be spelled out";
-        self.left_out.map_or(Ok(()), |offset| Err(Malformed::new(offset, message)))
+        self.left_out.map_or(Ok(()), |offset| Err(Malformed::unsupported(offset, message)))
     }
 
     /// Spells out what may hold more of its kind. Shared parts make text exponential, and cycles endless.

@@ -80,14 +80,47 @@ fn magnitude(out: &mut Emitter, value: Id) -> Id {
 /// `ctpop`, `ctlz`, `cttz` and `bitreverse`, at the next width that the target has.
 pub fn count<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
     let bits = width(&l.out, site[0]);
-    if bits > u64::BITS {
+    if bits > spvdx_model::limits::LITERAL_BITS {
         return Err(l.unsupported(format!("wide integers: llvm.{} on {bits} bits", site.name)));
+    }
+    Ok(counted(l, site.name, site[0], site.call.argument(1).int() == Some(1)))
+}
+
+/// Of a value with more than 64 bits, from its lowest 64 and the rest.
+fn counted_in_parts(l: &mut Lifter<'_>, name: &str, value: Id) -> Id {
+    let (ty, high_bits) = (l.out.type_of(value), width(&l.out, value) - u64::BITS);
+    let parts = [(0, u64::BITS), (u64::BITS, high_bits)].map(|(shift, bits)| {
+        let (scalar, lowered) = (l.out.int_type(bits), l.out.binary_with(op::LShr, value, shift.into()));
+        let part_type = l.out.shaped_like(ty, scalar);
+        let part = l.out.resize(lowered, part_type, false);
+        let count = counted(l, name, part, false);
+        (part, l.out.resize(count, ty, false))
+    });
+    let ([(low, of_low), (high, of_high)], out) = (parts, &mut l.out);
+    if name == "bitreverse" {
+        let raised = out.binary_with(op::Shl, of_low, high_bits.into());
+        return out.binary(op::Or, raised, of_high);
+    }
+    let sum = out.binary(op::Add, of_low, of_high);
+    let (first, of_first) = match name {
+        "ctlz" => (high, of_high),
+        "cttz" => (low, of_low),
+        _ => return sum,
+    };
+    let goes_on = compare_with(out, int::EQ, first, 0);
+    out.select(goes_on, sum, of_first)
+}
+
+fn counted(l: &mut Lifter<'_>, name: &str, given: Id, zero_is_poison: bool) -> Id {
+    let (own_type, bits) = (l.out.type_of(given), width(&l.out, given));
+    if bits > u64::BITS {
+        return counted_in_parts(l, name, given);
     }
     let wide_bits = if l.is_kernel() && is_standard(bits) { bits } else { bits.next_multiple_of(u32::BITS) };
     let (scalar, spare) = (l.out.int_type(wide_bits), u64::from(wide_bits - bits));
-    let ty = l.out.shaped_like(site.ty, scalar);
-    let value = l.out.resize(site[0], ty, false);
-    let result = match site.name {
+    let ty = l.out.shaped_like(own_type, scalar);
+    let value = l.out.resize(given, ty, false);
+    let result = match name {
         "ctpop" => l.out.native(spirv::op::BitCount, ty, &[value]),
         "ctlz" if l.is_kernel() => {
             let zeros = in_opencl(&mut l.out, OpenCl::clz, &[value]);
@@ -99,7 +132,7 @@ pub fn count<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
         }
         "cttz" => {
             let (lowest, all) = (math(l, Glsl::FindILsb, OpenCl::ctz, &[value]), l.out.splat_bits(ty, bits.into()));
-            let is_moot = site.call.argument(1).int() == Some(1) || l.is_kernel() && spare == 0;
+            let is_moot = zero_is_poison || l.is_kernel() && spare == 0;
             if is_moot { lowest } else { pick(l, "umin", lowest, all) }
         }
         _ => {
@@ -107,7 +140,7 @@ pub fn count<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
             l.out.binary_with(op::LShr, reversed, spare)
         }
     };
-    Ok(l.out.resize(result, site.ty, false))
+    l.out.resize(result, own_type, false)
 }
 
 pub fn swap_bytes<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {

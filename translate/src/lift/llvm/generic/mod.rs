@@ -3,6 +3,7 @@
 mod floats;
 mod integers;
 mod matrices;
+mod rounding;
 mod vectors;
 
 use spvdx_model::llvm::{RETURN_INDEX, Type, Value, attribute, op};
@@ -73,7 +74,7 @@ pub static TABLE: &[(&[&str], Callee)] = &[
 /// `name` is an intrinsic's without `llvm.` and the suffixes for its types.
 pub fn recognise(name: &str) -> Option<Callee> {
     let listed = TABLE.iter().find(|row| row.0.contains(&name)).map(|row| row.1);
-    listed.or_else(|| row_of(name).map(|_| Expand(1, direct)))
+    listed.or_else(|| row_of(name).map(|_| Expand(1, direct))).or_else(|| rounding::recognise(name))
 }
 
 /// The operation that an intrinsic maps to one to one.
@@ -99,7 +100,10 @@ fn object_size<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
     Ok(l.out.number(site.ty, if wants_least { 0 } else { u64::MAX }))
 }
 
-fn trap<'m>(l: &mut Lifter<'m>, _: &Site<'m>) -> Result<Id> {
+fn trap<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
+    if l.out.description.is_amdgcn {
+        return l.call_function(site.call);
+    }
     l.out.description.warn("the target has no trap: what follows llvm.trap is undefined");
     Ok(Id::NONE)
 }

@@ -1,11 +1,11 @@
 //! What differs for `amdgcn-amd-amdhsa`: its null pointers, scopes, intrinsics and kernel arguments.
 
 use spvdx_model::Id;
-use spvdx_model::llvm::{Call, Symbol, Value, at, followed_by, op, scope, symbols};
+use spvdx_model::llvm::{Call, Symbol, Type, Value, at, followed_by, op, scope, symbols};
 use spvdx_model::spirv::FunctionParameterAttribute;
 
-use crate::hub::{Description, Hub, Step, space};
-use crate::llvm_ir::amdgcn::{self, CONSTANT};
+use crate::hub::{Description, Emitter, Hub, Step, space};
+use crate::llvm_ir::amdgcn::CONSTANT;
 use crate::llvm_ir::kernel::EMBEDDED_MODULE;
 use crate::lower::llvm::Lowering;
 use crate::{Failure, Options, Result};
@@ -31,25 +31,44 @@ pub fn is_private_copy(hub: &Hub, parameter: Value<'_>) -> bool {
         && hub.description.has_attribute(parameter.result(), FunctionParameterAttribute::ByVal)
 }
 
-/// The intrinsic that an import stands for. One with a pointer of a fixed address space keeps its name, unless that is
-/// only its result.
+/// The intrinsic that an import stands for.
 fn intrinsic_name(function: Symbol<'_>) -> Option<Vec<u8>> {
     let name =
         function.name().strip_prefix(INTRINSIC).filter(|it| it.starts_with(b"llvm_") && function.is_declaration())?;
-    let moves = |space: u32| amdgcn::space(space) != space;
-    let takes_pointer = function.value_type().parameters().any(|ty| ty.address_space().is_some_and(moves));
-    (!takes_pointer || has_pointer_suffix(name))
-        .then(|| name.iter().map(|&it| if it == b'_' { b'.' } else { it }).collect())
+    Some(name.iter().map(|&it| if it == b'_' { b'.' } else { it }).collect())
 }
 
-fn has_pointer_suffix(name: &[u8]) -> bool {
-    name.windows(3).any(|it| matches!(it, [b'_' | b'.', b'p', b'0'..=b'9']))
+/// The function type that an intrinsic must have, if that is not its own. In IR for `spirv64-amd-amdhsa`, a pointer on
+/// which one is not overloaded has amdgcn's number for its space: 0 for a flat argument, and 4 for a constant result.
+fn fixed_signature(out: &mut Emitter, function: Symbol<'_>) -> Option<Id> {
+    let (name, own) = (function.name(), function.value_type());
+    if !name.starts_with(b"llvm.") || name.windows(3).any(|it| matches!(it, [b'.', b'p', b'0'..=b'9'])) {
+        return None;
+    }
+    let mut moved =
+        |ty: Type<'_>, from, to| if ty.address_space() == Some(from) { out.pointer_in(to) } else { ty.result() };
+    let result = moved(own.return_type()?, CONSTANT, space::CONSTANT);
+    let parameters: Vec<_> = own.parameters().map(|ty| moved(ty, space::FUNCTION, space::GENERIC)).collect();
+    Some(out.function_type(result, &parameters, false)).filter(|&fixed| fixed != own.result() && !own.is_variadic())
 }
 
-/// Whether it is an intrinsic whose result is in amdgcn's constant space, which has the number of the hub's generic one.
-fn gives_constant_pointer(function: Symbol<'_>) -> bool {
-    let result = function.value_type().return_type().and_then(|ty| ty.address_space());
-    function.name().starts_with(b"llvm.") && result == Some(CONSTANT) && !has_pointer_suffix(function.name())
+/// Calls the declaration that has an intrinsic's fixed signature.
+fn call_fixed(out: &mut Emitter, call: Call<'_>, function: Id, signature: Id) -> Step {
+    let types: Vec<_> = out.ty(signature).parameters().map(|ty| ty.result()).collect();
+    let argument = |(argument, ty): (Value<'_>, Id)| match argument.operation() {
+        // clang's cast to the number 0 does not mean that the pointer is private.
+        (op::AddrSpaceCast, first) if argument.operand(first).type_id() == ty => argument.id(first),
+        _ => out.cast(op::AddrSpaceCast, argument.result(), ty),
+    };
+    let arguments: Vec<_> = call.arguments().zip(types).map(argument).collect();
+    let operands = followed_by(&[function.0, signature.0, 0, 0, call.word(at::Call::flags)], &arguments);
+    if call.type_id().is_none() {
+        out.emit(op::Call, Id::NONE, &operands);
+        return Step::Remove;
+    }
+    let result = out.ty(signature).id(at::TypeFunction::result);
+    let value = out.emit(op::Call, result, &operands);
+    Step::Replace(out.cast(op::AddrSpaceCast, value, call.type_id()))
 }
 
 pub fn prepare(mut hub: Hub) -> Result<Hub> {
@@ -70,15 +89,13 @@ pub fn prepare(mut hub: Hub) -> Result<Hub> {
             let (nothing, operands) = (out.zero(empty), out.operands_mut(marker.result()));
             (operands[at::Global::value_type], operands[at::Global::initializer]) = (empty.0, nothing.0);
         }
-        let (constant, mut retyped) = (out.pointer_in(space::CONSTANT), rustc_hash::FxHashMap::default());
-        for function in symbols(old).filter(|&it| it.op() == op::Function && gives_constant_pointer(it)) {
-            let parameters: Vec<_> = function.value_type().parameters().map(|ty| ty.result()).collect();
-            let function_type = out.function_type(constant, &parameters, false);
-            retyped.insert(
-                function.result(),
-                (out.begin_function(function.name(), function_type, Id::NONE).0, function_type),
-            );
-            out.end_function();
+        let mut retyped = rustc_hash::FxHashMap::default();
+        for function in symbols(old).filter(|it| it.op() == op::Function) {
+            if let Some(signature) = fixed_signature(out, function) {
+                let (fixed, _) = out.begin_function(function.name(), signature, Id::NONE);
+                out.end_function();
+                retyped.insert(function.result(), (fixed, signature));
+            }
         }
         let mut is_retyped = false;
         old.insts().try_for_each(|inst| {
@@ -91,12 +108,8 @@ pub fn prepare(mut hub: Hub) -> Result<Hub> {
                 if let Some(step) = crate::opencl::native_as_atomic(out, Value(inst)) {
                     return Ok(step);
                 }
-                let Some(&(function, ty)) = retyped.get(&inst.id(0)).filter(|_| inst.op() == op::Call) else {
-                    return Ok(Step::Keep);
-                };
-                let arguments: Vec<_> = Call(inst).arguments().map(|argument| argument.result()).collect();
-                let pointer = out.emit(op::Call, constant, &followed_by(&[function.0, ty.0, 0, 0, 0], &arguments));
-                Ok(Step::Replace(out.cast(op::AddrSpaceCast, pointer, inst.type_id())))
+                let fixed = retyped.get(&inst.id(0)).filter(|_| inst.op() == op::Call);
+                Ok(fixed.map_or(Step::Keep, |&(function, signature)| call_fixed(out, Call(inst), function, signature)))
             })
         })
     })
@@ -129,7 +142,7 @@ impl Lowering<'_> {
             self.hub.insts().filter(|inst| inst.op() != op::Native && inst.role() != spvdx_model::Role::Metadata)
         {
             let mut takes_address = inst.op() == op::Call
-                && Call(inst).function().is_none()
+                && !matches!(Call(inst).callee().op(), op::Function | op::InlineAsm)
                 && Call(inst).callee().ty().address_space() == Some(space::FUNCTION);
             let is_cast = Value(inst).operation().0 == op::AddrSpaceCast;
             inst.for_each_id(|index, id| {

@@ -1,7 +1,7 @@
 //! The attributes of a kernel's parameters and results.
 
 use spvdx_model::Id;
-use spvdx_model::llvm::{Attribute, RETURN_INDEX, Symbol, Type, attribute, op};
+use spvdx_model::llvm::{Attribute, Call, FUNCTION_INDEX, RETURN_INDEX, Symbol, Type, at, attribute, bytes_at, op};
 use spvdx_model::spirv::Decoration;
 
 use crate::Result;
@@ -29,6 +29,18 @@ impl Lowering<'_> {
             }
         }
         Ok(groups)
+    }
+
+    /// Those of a call of assembly. An operand in memory must name a type, which SPIR-V does not keep.
+    pub(in crate::lower::llvm) fn assembly_attributes(&mut self, call: Call<'_>) -> Id {
+        let constraints = bytes_at(*call.callee(), bytes_at(*call.callee(), at::InlineAsm::text).1).0;
+        let is_indirect = |constraint: &[u8]| constraint.strip_prefix(b"=").unwrap_or(constraint).starts_with(b"*");
+        let takes_argument = |it: &&[u8]| is_indirect(it) || !matches!(it, [] | [b'=' | b'~' | b'!', ..]);
+        let arguments = (1..).zip(constraints.split(|&byte| byte == b',').filter(takes_argument));
+        let bytes = [Attribute::Typed(attribute::ELEMENT_TYPE, self.out.int_type(8))];
+        let convergent = [Attribute::plain(attribute::CONVERGENT)];
+        let groups = arguments.filter(|(_, it)| is_indirect(it)).map(|(index, _)| (index, &bytes[..]));
+        self.out.attributes(&groups.chain([(FUNCTION_INDEX, &convergent[..])]).collect::<Vec<_>>())
     }
 
     /// Leaves out those that LLVM does not allow there, all of which are then only hints.

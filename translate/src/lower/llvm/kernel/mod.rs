@@ -4,6 +4,7 @@ pub(super) mod amdgcn;
 pub(super) mod attributes;
 pub(super) mod metadata;
 mod natives;
+mod pointers;
 
 use rustc_hash::FxHashMap;
 use spvdx_model::llvm::{Symbol, at, linkage, op, symbols};
@@ -15,6 +16,7 @@ pub fn prepare(mut hub: Hub, options: &Options) -> Result<Hub> {
     let is_amdgcn = amdgcn::is_target(&hub.description, options);
     free_kernel_names(&mut hub);
     hub = passes::wrap_kernels(hub, |hub, parameter| is_amdgcn && amdgcn::is_private_copy(hub, parameter))?;
+    hub = pointers::add_stubs(hub)?;
     if is_amdgcn {
         hub = amdgcn::prepare(hub)?;
     }

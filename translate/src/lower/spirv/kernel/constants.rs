@@ -131,12 +131,14 @@ impl Lowering<'_> {
 
     fn global(&mut self, global: Symbol<'_>) -> Result<Id> {
         let user = std::mem::replace(&mut self.out.offset, global.offset() as u32);
-        let class = self.storage_class(global.value().ty())?;
-        if matches!(class, StorageClass::Function | StorageClass::Generic) {
-            return Err(
-                self.unsupported(format!("globals in the {class} address space: {}", global.value().name_text()))
-            );
-        }
+        let class = match self.storage_class(global.value().ty())? {
+            StorageClass::Generic => StorageClass::CrossWorkgroup,
+            StorageClass::Function => {
+                let name = global.value().name_text();
+                return Err(self.unsupported(format!("globals in address space 0 whose address escapes: {name}")));
+            }
+            class => class,
+        };
         if self.kernel.open_initialisers == MOST_OPEN_INITIALISERS {
             return Err(
                 self.unsupported("initialisers that refer to each other: SPIR-V declares a variable before its use")
@@ -164,7 +166,7 @@ impl Lowering<'_> {
             None => self.link(global, id)?,
         }
         self.out.offset = user;
-        Ok(id)
+        self.in_own_space(id, global.value().ty())
     }
 
     fn contents(&mut self, global: Symbol<'_>) -> Result<(Id, Option<Id>)> {

@@ -133,10 +133,16 @@ impl<'h> Lowering<'h> {
 
     pub(super) fn kernel_entry(&mut self, entry: &'h EntryPoint) -> Entry<'h> {
         let mut modes = entry.modes.clone();
-        // Without the extension there is no default, and each instruction has its own flags.
-        if entry.mode(ExecutionMode::FPFastMathDefault).is_some() && !self.kernel.dialects.has_float_controls {
-            modes.retain(|(mode, _)| *mode != ExecutionMode::FPFastMathDefault);
-            modes.push((ExecutionMode::ContractionOff, Vec::new()));
+        if entry.mode(ExecutionMode::FPFastMathDefault).is_some() {
+            modes.retain(|(mode, _)| *mode != ExecutionMode::ContractionOff);
+            if self.kernel.dialects.has_float_controls {
+                // The default excludes the older modes. Each instruction has its flags, whatever the default is.
+                modes.retain(|(mode, _)| *mode != ExecutionMode::SignedZeroInfNanPreserve);
+            } else {
+                // Without the extension there is no default.
+                modes.retain(|(mode, _)| *mode != ExecutionMode::FPFastMathDefault);
+                modes.push((ExecutionMode::ContractionOff, Vec::new()));
+            }
         }
         let modes = self.spell_modes(modes);
         let function = self.function_id(Symbol(self.hub.def(entry.function)));

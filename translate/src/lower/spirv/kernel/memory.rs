@@ -55,10 +55,10 @@ impl Lowering<'_> {
     }
 
     pub(super) fn local_variable(&mut self, alloca: Value<'_>) -> Result<Id> {
-        let (count, class) = (alloca.operand(at::Alloca::count), self.storage_class(alloca.ty())?);
-        if class != Class::Function {
-            return Err(self.unsupported(format!("local variables in the {class} address space")));
-        }
+        let (count, class) = match self.storage_class(alloca.ty())? {
+            Class::Function | Class::Generic => (alloca.operand(at::Alloca::count), Class::Function),
+            class => return Err(self.unsupported(format!("local variables in the {class} address space"))),
+        };
         let ty = Type(alloca.arg(at::Alloca::allocated_type));
         // No byte of an empty array can be accessed.
         let element = if ty.is_array() && ty.length() == Some(0) { ty.element().unwrap_or(ty) } else { ty };
@@ -78,7 +78,16 @@ impl Lowering<'_> {
         if let alignment @ 1.. = alloca.word(at::Alloca::alignment) {
             self.out.decorate(id, Decoration::Alignment, &[alignment]);
         }
-        Ok(id)
+        self.in_own_space(id, alloca.ty())
+    }
+
+    /// A variable's address, for the hub's type of that. No variable is itself in the generic space.
+    pub(super) fn in_own_space(&mut self, variable: Id, pointer: Type<'_>) -> Result<Id> {
+        if self.storage_class(pointer)? != Class::Generic {
+            return Ok(variable);
+        }
+        let type_id = self.pointer_to(pointer, Some(self.pointee_of(variable)))?;
+        Ok(self.compute(op::PtrCastToGeneric, type_id, &[variable.0]))
     }
 
     fn memory_operands(&self, inst: Value<'_>, alignment: usize, flags: usize) -> Vec<u32> {
@@ -198,9 +207,14 @@ impl Lowering<'_> {
         };
         let is_shared = |class| matches!(class, Class::DeviceOnlyALTERA | Class::HostOnlyALTERA);
         let opcode = match (from, to) {
-            _ if source.is_zero() || source.is_undef() => return Ok(self.retyped(pointer, type_id)),
+            _ if from == to || source.is_zero() || source.is_undef() => return Ok(self.retyped(pointer, type_id)),
             (_, Class::Generic) if is_named(from) => op::PtrCastToGeneric,
             (Class::Generic, _) if is_named(to) => op::GenericCastToPtr,
+            (_, Class::Generic) if is_shared(from) && !self.kernel.is_constant => {
+                let global = self.out.pointer_type(Class::CrossWorkgroup, self.pointee_of(pointer));
+                let pointer = self.compute(op::PtrCastToCrossWorkgroupALTERA, global, &[pointer.0]);
+                return Ok(self.compute(op::PtrCastToGeneric, type_id, &[pointer.0]));
+            }
             (_, Class::CrossWorkgroup) if is_shared(from) && !self.kernel.is_constant => {
                 op::PtrCastToCrossWorkgroupALTERA
             }

@@ -5,6 +5,7 @@
 
 mod constants;
 mod functions;
+mod globals;
 mod hints;
 mod memory;
 mod native;

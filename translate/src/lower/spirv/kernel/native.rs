@@ -4,7 +4,7 @@ use spvdx_model::llvm::{Symbol, Type, Value, op as ir};
 use spvdx_model::spirv::{Class, ImageOperands, MemoryAccess, Version, op, opcode_info};
 use spvdx_model::{Id, Op, Role};
 
-use crate::hub::Operation;
+use crate::hub::{Operation, space};
 use crate::lower::spirv::Lowering;
 use crate::lower::spirv::out::with_string;
 use crate::passes::has_effect;
@@ -130,7 +130,9 @@ impl<'h> Lowering<'h> {
     /// It is a hint, which stays only for a whole variable.
     fn lifetime(&mut self, inst: Value<'_>, operation: Operation) -> Result<Id> {
         let (pointer, size) = (Operation::argument(inst.0, 0), Operation::literal(Operation::argument(inst.0, 1)));
-        if let (ir::Alloca, Operation::Core(opcode)) = (pointer.op(), operation) {
+        if let (ir::Alloca, Some(space::FUNCTION), Operation::Core(opcode)) =
+            (pointer.op(), pointer.ty().address_space(), operation)
+        {
             let whole = self.description.data_layout.size(Type(pointer.arg(0)));
             if size.is_none_or(|size| size == 0 || u64::from(size) >= whole) {
                 let variable = self.own_pointer(pointer)?;

@@ -20,11 +20,12 @@ pub fn prepare(mut hub: Hub, options: &Options) -> Result<(Hub, Dialects)> {
     if let Some(name) = &options.entry {
         hub = passes::keep_entry(hub, name)?;
     }
+    hub = super::globals::move_private_globals(hub);
     let dialects = choose_dialects(&hub, options);
     if !dialects.has_any_width {
         hub = passes::expand_wide_integers(hub, 64)?;
     }
-    hub = lanes::split(hub, if dialects.has_any_lanes { |_| false } else { lacks_vector })?;
+    hub = lanes::split(hub, if dialects.has_any_lanes { is_pointer_vector } else { lacks_vector })?;
     if hub.module.insts().any(|inst| opencl::scope_position(Value(inst)).is_some()) {
         hub = hub.map(|out, inst| opencl::atomic_as_native(out, Value(inst)))?;
     }
@@ -34,9 +35,13 @@ pub fn prepare(mut hub: Hub, options: &Options) -> Result<(Hub, Dialects)> {
     Ok((hub, dialects))
 }
 
-/// Whether it is a vector with a number of lanes that kernels lack.
+/// Whether it is a vector that kernels lack: of pointers, or with an odd number of lanes.
 pub fn lacks_vector(ty: Type<'_>) -> bool {
-    ty.lanes().is_some_and(|lanes| !matches!(lanes, 1..=4 | 8 | 16))
+    is_pointer_vector(ty) || ty.lanes().is_some_and(|lanes| !matches!(lanes, 1..=4 | 8 | 16))
+}
+
+pub fn is_pointer_vector(ty: Type<'_>) -> bool {
+    ty.is_vector() && ty.scalar().is_pointer()
 }
 
 fn choose_dialects(hub: &Hub, options: &Options) -> Dialects {

@@ -2,9 +2,9 @@
 
 use spvdx_model::Id;
 use spvdx_model::llvm::{Type, op as ir};
-use spvdx_model::spirv::{Decoration, FPEncoding, StorageClass, op};
+use spvdx_model::spirv::{Decoration, FPEncoding, FunctionParameterAttribute, StorageClass, op};
 
-use super::prepare::lacks_vector;
+use super::prepare::{is_pointer_vector, lacks_vector};
 use crate::Result;
 use crate::hub::{Scalar, space};
 use crate::lower::spirv::Lowering;
@@ -54,14 +54,28 @@ impl Lowering<'_> {
     /// The type of a parameter or a result, with what the description says that `key` points to.
     pub(super) fn declared_type(&mut self, ty: Type<'_>, key: Id) -> Result<Id> {
         let pointee = self.description.pointees.get(&key).map(|&pointee| Type(self.hub.def(pointee)));
-        match pointee.filter(|&pointee| ty.is_pointer() && !pointee.is_void() && self.has_same_layout(pointee)) {
-            Some(pointee) => self.type_id(pointee).and_then(|pointee| self.pointer_to(ty, Some(pointee))),
-            None => self.type_id(ty),
-        }
+        let pointee = match pointee.filter(|&pointee| ty.is_pointer() && !pointee.is_void()) {
+            Some(pointee) if self.has_same_layout(pointee) => self.type_id(pointee)?,
+            Some(pointee) if self.description.has_attribute(key, FunctionParameterAttribute::ByVal) => {
+                self.block_like(pointee)?
+            }
+            _ => return self.type_id(ty),
+        };
+        self.pointer_to(ty, Some(pointee))
+    }
+
+    /// An array of integers with the size of a type, and with its alignment up to eight bytes.
+    fn block_like(&mut self, ty: Type<'_>) -> Result<Id> {
+        let (size, alignment) = self.description.data_layout.size_and_alignment(ty);
+        let unit = alignment.clamp(1, 8);
+        let length = u32::try_from(size / unit).ok().filter(|&length| length > 0);
+        let length = length.ok_or_else(|| self.unsupported(format!("zero-length arrays: {ty} is passed by value")))?;
+        let integer = self.out.scalar_type(Scalar::Unsigned(unit as u32 * 8));
+        Ok(self.out.array_type(integer, Some(length)))
     }
 
     fn is_array_for_vector(&self, ty: Type<'_>) -> bool {
-        lacks_vector(ty) && !self.kernel.dialects.has_any_lanes
+        is_pointer_vector(ty) || lacks_vector(ty) && !self.kernel.dialects.has_any_lanes
     }
 
     /// Whether SPIR-V has the type, with each of its parts in the same place.
@@ -75,9 +89,6 @@ impl Lowering<'_> {
     }
 
     fn kernel_vector(&mut self, ty: Type<'_>) -> Result<Id> {
-        if ty.scalar().is_pointer() {
-            return Err(self.unsupported("vectors of pointers"));
-        }
         let (scalar, lanes) = (self.type_id(ty.scalar())?, ty.lanes().unwrap_or(1) as u32);
         Ok(match lanes {
             1 => scalar,
@@ -89,7 +100,7 @@ impl Lowering<'_> {
     /// The type of an element or a member.
     fn part_type(&mut self, part: Type<'_>) -> Result<Id> {
         if self.is_array_for_vector(part) {
-            return Err(self.unsupported(format!("vectors of odd lengths in aggregates: {part}")));
+            return Err(self.unsupported(format!("vectors that SPIR-V lacks, in aggregates: {part}")));
         }
         self.type_id(part)
     }

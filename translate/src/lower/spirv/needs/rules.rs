@@ -169,7 +169,9 @@ impl Rules {
         let mut held = module.id_map::<u8>();
         // The types that a storage capability declares. Variables come before the code that uses them.
         let mut storable = 0;
-        for inst in module.insts() {
+        // A mode stands before the type that it names, and so is looked at again.
+        let settings = module.insts().take_while(|inst| inst.role() != spvdx_model::Role::Type);
+        for inst in module.insts().chain(settings.filter(|inst| inst.op() == op::ExecutionModeId)) {
             let mut types = 0;
             match inst.op() {
                 op::TypeInt | op::TypeFloat if inst.op() == op::TypeInt || inst.operand_count() == 1 => {

@@ -24,8 +24,8 @@ fn needs_split(inst: InstRef<'_>, is_long: Lacks) -> bool {
     match inst.op() {
         ir::BitCast => [value.ty(), value.operand(0).ty()].into_iter().any(|ty| is_long(ty) || is_odd(ty)),
         ir::Native => is_long(value.ty()) || Operation::arguments(inst).any(|argument| is_long(argument.ty())),
-        ir::Select => is_long(value.operand(0).ty()),
-        ir::FNeg | ir::ICmp | ir::FCmp => is_long(value.ty()),
+        ir::Select => value.operand(0).ty().is_vector() && is_long(value.ty()),
+        ir::FNeg | ir::ICmp | ir::FCmp | ir::PtrToInt => is_long(value.operand(0).ty()),
         op => {
             is_long(value.ty())
                 && llvm::info(op)

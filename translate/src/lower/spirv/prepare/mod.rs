@@ -1,7 +1,9 @@
 //! The passes that leave only what SPIR-V has a form for.
 
+mod bfloats;
 mod helpers;
 pub(super) mod lanes;
+mod members;
 
 use spvdx_model::llvm::{Symbol, Type};
 
@@ -16,9 +18,10 @@ pub fn prepare(mut hub: Hub, options: &Options) -> Result<Hub> {
     // What depends on the stage has to be in the entry point's own function.
     let inlines_all = helpers::has_any(&hub) || hub.description.resources.values().any(|it| it.is_rasterizer_ordered);
     hub = passes::inline(hub, |function| inlines_all || passes_references(function))?;
-    hub = passes::simplify(passes::promote(hub)?)?;
-    hub = helpers::mask(passes::widen_bit_operations(lanes::split(hub, lanes::is_long)?)?)?;
-    hub = passes::remove_dead_code(passes::branch_on_choices(passes::merge_indices(hub)?)?)?;
+    hub = passes::expand_wide_integers(passes::simplify(passes::promote(hub)?)?, u64::BITS)?;
+    hub = helpers::mask(passes::widen_bit_operations(lanes::split(bfloats::widen(hub)?, lanes::is_long)?)?)?;
+    hub =
+        passes::remove_dead_code(members::branch_on_members(passes::branch_on_choices(passes::merge_indices(hub)?)?)?)?;
     passes::merge_indices(passes::structurize(passes::repeat_in_each_block(hub)?)?)
 }
 

@@ -1,0 +1,62 @@
+//! The intrinsics that name a rounding mode: `fptrunc.round`, and those that start with `experimental.constrained`.
+//!
+//! SPIR-V has no floating-point exceptions and no mode that changes, so all that counts is a mode other than the default.
+
+use spvdx_model::llvm::{Metadata, float_predicate, op};
+use spvdx_model::spirv::{self, Decoration, FPRoundingMode as Mode};
+use spvdx_model::{Id, Op};
+
+use crate::Result;
+use crate::lift::llvm::Lifter;
+use crate::lift::llvm::calls::{Callee, Site};
+
+const PREFIX: &str = "experimental.constrained.";
+const TRUNCATION: &str = "fptrunc.round";
+
+const DEFAULTS: [&str; 2] = ["round.dynamic", "round.tonearest"];
+const MODES: [(&str, Mode); 3] =
+    [("round.towardzero", Mode::RTZ), ("round.upward", Mode::RTP), ("round.downward", Mode::RTN)];
+
+const ARITHMETIC: [(&str, Op); 5] =
+    [("fadd", op::FAdd), ("fsub", op::FSub), ("fmul", op::FMul), ("fdiv", op::FDiv), ("frem", op::FRem)];
+
+/// Each with SPIR-V's instruction, which can have a mode.
+const CONVERSIONS: [(&str, Op, Op); 7] = [
+    (TRUNCATION, op::FPTrunc, spirv::op::FConvert),
+    ("fptrunc", op::FPTrunc, spirv::op::FConvert),
+    ("fpext", op::FPExt, spirv::op::FConvert),
+    ("sitofp", op::SIToFP, spirv::op::ConvertSToF),
+    ("uitofp", op::UIToFP, spirv::op::ConvertUToF),
+    ("fptosi", op::FPToSI, spirv::op::ConvertFToS),
+    ("fptoui", op::FPToUI, spirv::op::ConvertFToU),
+];
+
+pub fn recognise(name: &str) -> Option<Callee> {
+    (name == TRUNCATION || name.starts_with(PREFIX)).then_some(Callee::Expand(1, expand))
+}
+
+fn expand<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
+    let name = site.name.strip_prefix(PREFIX).unwrap_or(site.name);
+    let values: Vec<_> = site.arguments.iter().copied().take_while(|value| value.is_some()).collect();
+    let text = Metadata(*site.call.argument(values.len())).text().unwrap_or_default();
+    let conversion = CONVERSIONS.iter().find(|row| row.0 == name && values.len() == 1);
+    if text.starts_with("round.") && !DEFAULTS.contains(&text) {
+        let known = conversion.zip(MODES.iter().find(|row| row.0 == text)).filter(|_| l.is_kernel());
+        let (row, (_, mode)) = known.ok_or_else(|| l.unsupported(format!("rounding modes: {name} with {text}")))?;
+        let converted = l.out.native(row.2, site.ty, &values);
+        l.out.description.decorations.insert(converted, vec![(Decoration::FPRoundingMode, vec![mode.0])]);
+        return Ok(converted);
+    }
+    match (conversion, ARITHMETIC.iter().find(|row| row.0 == name), super::recognise(name), &values[..]) {
+        (Some(row), ..) => Ok(l.out.cast(row.1, values[0], site.ty)),
+        (_, Some(row), _, &[left, right]) => Ok(l.out.binary(row.1, left, right)),
+        (.., &[left, right]) if matches!(name, "fcmp" | "fcmps") => {
+            let predicate = float_predicate::from_name(text).ok_or_else(|| site.wrong())?;
+            Ok(l.out.compare(predicate, left, right))
+        }
+        (_, _, Some(Callee::Expand(least, plain)), _) if values.len() >= least => {
+            plain(l, &Site { name, arguments: values, ..*site })
+        }
+        _ => Err(l.unsupported(format!("unknown intrinsic: llvm.{}", site.name))),
+    }
+}

@@ -1,0 +1,51 @@
+//! Globals in address space 0, which is LLVM's default and in SPIR-V holds only a function's own variables.
+
+use rustc_hash::FxHashSet;
+use spvdx_model::llvm::{Builder, Value, op as ir, symbols};
+use spvdx_model::spirv::op;
+use spvdx_model::{Id, Role, limits};
+
+use crate::hub::{Hub, Operation, space};
+
+/// The value that a pointer is an offset from.
+fn root(pointer: Value<'_>) -> Id {
+    let steps = std::iter::successors(Some(pointer), |step| {
+        let (operation, first) = step.operation();
+        (operation == ir::GetElementPtr).then(|| step.operand(first))
+    });
+    steps.take(limits::ADDRESS_STEPS).last().map_or(Id::NONE, |root| root.result())
+}
+
+/// Whether an instruction can take a pointer of any space as that operand.
+fn takes_any_space(user: Value<'_>, index: usize) -> bool {
+    match user.operation() {
+        (ir::Load | ir::Store | ir::AtomicRmw | ir::CmpXchg | ir::PtrToInt, first) => index == first,
+        (ir::GetElementPtr, _) => root(user) == root(user.operand(index)),
+        (ir::AddrSpaceCast, _) => matches!(user.ty().address_space(), Some(space::GENERIC | space::GLOBAL)),
+        (ir::Native, _) => Operation::of(*user) == Some(op::CopyMemorySized.into()),
+        _ => user.op() == ir::DebugVariable || user.role() == Role::Metadata,
+    }
+}
+
+/// Puts them in global memory, but for those whose address is stored, passed on or merged with another.
+pub fn move_private_globals(hub: Hub) -> Hub {
+    let is_private = |value: Value<'_>| value.ty().address_space() == Some(space::FUNCTION);
+    let globals = symbols(&hub.module).filter(|it| it.op() == ir::Global && is_private(it.value()));
+    let mut moved: FxHashSet<_> = globals.map(|global| global.result()).collect();
+    if moved.is_empty() {
+        return hub;
+    }
+    for user in hub.module.insts().map(Value) {
+        user.for_each_id(|index, _| {
+            if is_private(user.operand(index)) && !takes_any_space(user, index) {
+                moved.remove(&root(user.operand(index)));
+            }
+        });
+    }
+    let pointers = hub.module.insts().map(Value).filter(|&it| is_private(it) && moved.contains(&root(it)));
+    let pointers: Vec<_> = pointers.map(|pointer| pointer.result()).collect();
+    let mut builder = Builder::extending(hub.module);
+    let global = builder.opaque_pointer(space::GLOBAL);
+    pointers.into_iter().for_each(|pointer| builder.set_type(pointer, global));
+    Hub { module: builder.finish(), description: hub.description }
+}
