@@ -38,8 +38,11 @@ pub fn llvm_tool(command: &[&str], input: &[u8]) -> Result<Vec<u8>, String> {
     let mut file = tempfile::tempfile().unwrap();
     file.write_all(input).and_then(|()| file.rewind()).unwrap();
     let output = Command::new(command[0]).args(&command[1..]).stdin(file).output().expect("LLVM is on PATH");
-    let is_clean = output.status.success() && output.stderr.is_empty();
-    if is_clean { Ok(output.stdout) } else { Err(String::from_utf8_lossy(&output.stderr).into_owned()) }
+    let complaint = String::from_utf8_lossy(&output.stderr).into_owned();
+    // An LLVM without the SPIR-V back end says so, and still verifies.
+    let is_clean =
+        output.status.success() && complaint.lines().all(|it| it.contains("failed to create target machine"));
+    if is_clean { Ok(output.stdout) } else { Err(complaint) }
 }
 
 /// The module as `opt` prints it, without the comments.

@@ -59,19 +59,20 @@ ATOMICS(int) ATOMICS(uint)
     F T min(T x, T y) { return y < x ? y : x; } \
     F T max(T x, T y) { return x < y ? y : x; } \
     F T clamp(T x, T low, T high) { return min(max(x, low), high); }
-#define INTEGER(T, U, W) ORDERED(T) \
+#define COUNTS(T, U) \
+    F T clz(T x) { return x ? __builtin_clzg((U)x) : 8 * sizeof(T); } \
+    F T ctz(T x) { return x ? __builtin_ctzg((U)x) : 8 * sizeof(T); } \
+    F T popcount(T x) { return __builtin_popcountg((U)x); }
+#define INTEGER(T, U, W) ORDERED(T) COUNTS(T, U) \
     F U abs(T x) { return x < 0 ? -(U)x : x; } \
     F U abs_diff(T x, T y) { return x < y ? (U)y - (U)x : (U)x - (U)y; } \
     F T hadd(T x, T y) { return ((W)x + y) >> 1; } \
     F T mul_hi(T x, T y) { return (W)x * y >> 8 * sizeof(T); } \
     F T add_sat(T x, T y) { return __builtin_elementwise_add_sat(x, y); } \
     F T sub_sat(T x, T y) { return __builtin_elementwise_sub_sat(x, y); } \
-    F T clz(T x) { return x ? __builtin_clzg((U)x) : 8 * sizeof(T); } \
-    F T ctz(T x) { return x ? __builtin_ctzg((U)x) : 8 * sizeof(T); } \
-    F T popcount(T x) { return __builtin_popcountg((U)x); } \
     F T rotate(T x, T n) { return (U)x << (n & 8 * sizeof(T) - 1) | (U)x >> (-n & 8 * sizeof(T) - 1); }
 INTEGER(char, uchar, int) INTEGER(uchar, uchar, uint) INTEGER(short, ushort, int) INTEGER(ushort, ushort, uint)
-INTEGER(int, uint, long) INTEGER(uint, uint, ulong)
+INTEGER(int, uint, long) INTEGER(uint, uint, ulong) COUNTS(long, ulong)
 ORDERED(long) ORDERED(ulong) ORDERED(int4) ORDERED(uint4) ORDERED(float) ORDERED(float4)
 F ulong abs(long x) { return x < 0 ? -(ulong)x : x; }
 F int upsample(short high, ushort low) { return (uint)high << 16 | low; }

@@ -1,9 +1,9 @@
 //! The functions that stand for SPIR-V's instructions, built-ins and resources.
 
 use rustc_hash::FxHashSet;
-use spvdx_model::llvm::{Call, Class, Symbol, Value, op as ir};
+use spvdx_model::llvm::{Call, Class, Symbol, Type, Value, op as ir};
 use spvdx_model::spirv::{BuiltIn, op};
-use spvdx_model::{Id, Role, limits};
+use spvdx_model::{Id, Inst, Role, limits};
 
 use super::Lifter;
 use super::calls::{Callee, Site, wrong_arguments};
@@ -170,6 +170,10 @@ impl<'m> Lifter<'m> {
             true => self.kernel_call(call, operation, arguments)?,
             false => self.native(operation, ty, &arguments).map(|id| (id, id))?,
         };
+        if let Some(payloads) = (operation == op::AllocateNodePayloadsAMDX.into()).then(|| pointee_of(call)).flatten() {
+            let payloads = self.ty(payloads)?;
+            self.out.description.pointees.insert(id, payloads);
+        }
         if !decorations.is_empty() {
             self.out.description.decorations.insert(id, decorations);
         }
@@ -209,6 +213,18 @@ impl<'m> Lifter<'m> {
             global
         })
     }
+}
+
+/// The opaque type as which a call's result is first loaded or indexed.
+fn pointee_of(call: Call<'_>) -> Option<Type<'_>> {
+    let later = call.module().range(call.handle()..Inst(call.module().len() as u32));
+    later.take_while(|inst| inst.op() != ir::FunctionEnd).map(Value).find_map(|user| {
+        let (pointer, ty) = match user.as_call() {
+            Some(chain) => (chain.argument(1), chain.argument(0).ty()),
+            None => (user.operand(0), user.ty()),
+        };
+        (pointer.result() == call.result() && ty.op() == ir::TypeTarget).then_some(ty)
+    })
 }
 
 /// The text in the constant that a pointer points to, up to its zero.

@@ -311,7 +311,10 @@ impl<'h> Lowering<'h> {
             _ => !ty.is_array() && is_unit(shape),
         };
         let place = self.place(pointer)?;
-        let found = chain(&place.object.shape, &place.offset, unit.size, is_wanted);
+        let found = chain(&place.object.shape, &place.offset, unit.size, is_wanted).or_else(|| {
+            let (scalar, _) = unit.numbers().filter(|_| place.object.fallback == Fallback::Scalars)?;
+            chain(&self.view(Fallback::Scalars, scalar)?, &place.offset, unit.size, is_wanted)
+        });
         self.pointer(&place, &found.ok_or_else(|| self.no_route(&place))?)
     }
 
