@@ -321,3 +321,23 @@ fn aliased_resources_stay_so_in_both_directions() {
         assert_eq!([promises(&dxil), promises(&to_dxil(&spirv))], [!is_aliased; 2]);
     }
 }
+
+#[test]
+fn a_table_of_halves_is_indexed_at_run_time() {
+    let declarations = "%half = OpTypeFloat 16
+        %h1 = OpConstant %half 1
+        %h2 = OpConstant %half 2
+        %Table = OpTypeArray %half %u4
+        %values = OpConstantComposite %Table %h1 %h2 %h2 %h1
+        %TablePointer = OpTypePointer Private %Table
+        %HalfPointer = OpTypePointer Private %half
+        %table = OpVariable %TablePointer Private %values";
+    let code = "%source = OpAccessChain %WordPointer %out %u0
+        %index = OpLoad %uint %source
+        %chosen = OpAccessChain %HalfPointer %table %index
+        %number = OpLoad %half %chosen
+        %value = OpConvertFToU %uint %number";
+    let dxil = translate(&shader("OpCapability Float16", "", declarations, code), |_| {});
+    let text = spvdx::disassemble(&dxil.bytes, &Default::default()).unwrap();
+    assert!(text.contains("[half 0xH3C00, half 0xH4000, half 0xH4000, half 0xH3C00]"), "{text}");
+}

@@ -1,5 +1,7 @@
 //! What only Direct3D says about an entry point. SPIR-V keeps it as `OpSourceExtension`s, which drivers ignore.
 
+use spvdx_model::dxil::ComponentType;
+
 use super::EntryPoint;
 
 /// Each text is this, a key, a value without spaces, and the entry point's name.
@@ -15,8 +17,21 @@ pub struct Direct3d {
     pub rounds_factors: bool,
     /// The elements that make up each array of distances.
     pub distances: Vec<Distances>,
-    /// The elements of type `bool`, which SPIR-V has as integers: whether an output, the location and the component.
-    pub booleans: Vec<[u32; 3]>,
+    /// The elements with a location whose type or semantic indices SPIR-V cannot state.
+    pub elements: Vec<UnusualElement>,
+    /// How many control points a hull, domain or geometry shader is given, though it may read none.
+    pub input_points: Option<u32>,
+    /// The bytes of a ray's payload and of a hit's attributes, though the shader may use neither.
+    pub parameter_bytes: [u32; 2],
+}
+
+#[derive(Clone, Debug)]
+pub struct UnusualElement {
+    /// Its `SignatureKind`, its stream, its location and its component.
+    pub place: [u32; 4],
+    pub component_type: ComponentType,
+    /// The semantic index of each row.
+    pub indices: Vec<u32>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -35,29 +50,45 @@ pub(super) fn joined(numbers: &[u32]) -> String {
     numbers.iter().map(u32::to_string).collect::<Vec<_>>().join(",")
 }
 
+pub(super) fn list(text: &str) -> Option<Vec<u32>> {
+    text.split_terminator(',').map(|number| number.parse().ok()).collect()
+}
+
 fn numbers<const N: usize>(text: &str) -> Option<[u32; N]> {
-    text.split(',').map(|number| number.parse().ok()).collect::<Option<Vec<_>>>()?.try_into().ok()
+    list(text)?.try_into().ok()
 }
 
 impl EntryPoint {
     /// Its [`Direct3d`] and its wave size, as texts.
     pub fn notes(&self) -> Vec<String> {
-        let Direct3d { symbol, patch_symbol, max_factor, rounds_factors, distances, booleans } = &self.direct3d;
+        let Direct3d {
+            symbol,
+            patch_symbol,
+            max_factor,
+            rounds_factors,
+            distances,
+            elements,
+            input_points,
+            parameter_bytes,
+        } = &self.direct3d;
         let single = [
             ("symbol", symbol.clone()),
             ("patch", patch_symbol.clone()),
             ("maxtessfactor", max_factor.map(|factor| factor.to_string())),
             ("partitioning", rounds_factors.then(|| "pow2".to_owned())),
+            ("points", input_points.map(|count| count.to_string())),
+            ("parameters", (*parameter_bytes != [0; 2]).then(|| joined(parameter_bytes))),
             ("helpers", self.waves_exclude_helpers.then(|| "excluded".to_owned())),
             ("wavesize", (self.wave_size[0] != 0).then(|| joined(&self.wave_size))),
         ];
         let distances = distances.iter().map(|it| {
             joined(&[it.is_output.into(), it.is_cull.into(), it.index, it.rows, it.columns, it.place[0], it.place[1]])
         });
+        let elements = elements.iter().map(|it| joined(&[&it.place[..], &[it.component_type.0], &it.indices].concat()));
         let given = single.into_iter().filter_map(|(key, value)| Some((key, value?)));
         let pairs = given
             .chain(distances.map(|value| ("distances", value)))
-            .chain(booleans.iter().map(|it| ("boolean", joined(it))))
+            .chain(elements.map(|value| ("element", value)))
             .filter(|pair| !pair.1.contains([' ', '\0']));
         pairs.map(|(key, value)| format!("{PREFIX}{key} {value} {}", self.name)).collect()
     }
@@ -88,7 +119,17 @@ impl EntryPoint {
                     known.distances.push(Distances { is_output, is_cull, index, rows, columns, place });
                 }
             }
-            ("boolean", place) => known.booleans.extend(numbers(place)),
+            ("points", count) => known.input_points = count.parse().ok().filter(|count| (1..=32).contains(count)),
+            ("parameters", bytes) => known.parameter_bytes = numbers(bytes).unwrap_or_default(),
+            ("element", shape) => {
+                if let Some((&[place @ .., ty], indices)) = list(shape).unwrap_or_default().split_first_chunk::<5>() {
+                    known.elements.push(UnusualElement {
+                        place,
+                        component_type: ComponentType(ty),
+                        indices: indices.to_vec(),
+                    });
+                }
+            }
             _ => {}
         }
     }

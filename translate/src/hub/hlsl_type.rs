@@ -17,7 +17,7 @@ pub struct HlslType {
     pub component_type: ComponentType,
     pub components: u32,
     pub sample_count: u32,
-    /// The bytes of a constant buffer.
+    /// The bytes of a constant buffer, or of an element of a structured one.
     pub size: u32,
     /// The hub's resource may be either of these only because a barrier or another resource needs it.
     pub is_globally_coherent: bool,
@@ -27,6 +27,8 @@ pub struct HlslType {
     /// The name of its global in a library.
     pub symbol: String,
     pub type_name: String,
+    /// The space of a library's resource that is left for the linker to place.
+    pub unbound_space: Option<u32>,
 }
 
 const PREFIX: &str = "spvdx.dxil ";
@@ -44,12 +46,13 @@ impl HlslType {
             component_type: resource.component_type,
             components: resource.components,
             sample_count: resource.sample_count,
-            size: resource.size,
+            size: if resource.kind == ResourceKind::StructuredBuffer { resource.stride } else { resource.size },
             is_globally_coherent: resource.is_globally_coherent,
             is_rasterizer_ordered: resource.is_rasterizer_ordered,
             lengths: arrays.take_while(|ty| ty.is_array()).filter_map(Type::length).collect(),
             symbol: text(Value(module.def(resource.symbol)).name()),
             type_name: text(resource.single_type(module).name()),
+            unbound_space: (!resource.is_bound()).then_some(resource.space),
         }
     }
 
@@ -86,6 +89,7 @@ impl HlslType {
             lengths: fields.next()?.split_terminator('x').map(|length| length.parse().ok()).collect::<Option<_>>()?,
             symbol: fields.next()?.to_owned(),
             type_name: fields.next()?.to_owned(),
+            unbound_space: fields.next().and_then(|space| space.parse().ok()),
         })
     }
 }
@@ -97,7 +101,8 @@ impl fmt::Display for HlslType {
         let ordered = if self.is_rasterizer_ordered { ORDERED } else { "" };
         let lengths = self.lengths.iter().map(u64::to_string).collect::<Vec<_>>().join("x");
         write!(f, "{PREFIX}{id};{kind};{component_type};{components};{sample_count};{size};")?;
-        write!(f, "{coherent};{ordered};{lengths};{symbol};{type_name}")
+        write!(f, "{coherent};{ordered};{lengths};{symbol};{type_name}")?;
+        self.unbound_space.map_or(Ok(()), |space| write!(f, ";{space}"))
     }
 }
 

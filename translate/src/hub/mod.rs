@@ -94,7 +94,7 @@ use spvdx_model::{Id, InstRef, Module};
 
 pub use address::{Address, Term, zero_bits};
 pub use description::{Description, EntryPoint, Marks, Resource, ResourceKind, StageVariable};
-pub use direct3d::{Direct3d, Distances};
+pub use direct3d::{Direct3d, Distances, UnusualElement};
 pub use emitter::{Emitter, Step};
 pub use hlsl_type::HlslType;
 pub use layout::{DataLayout, Layout, Member, Scalar};

@@ -10,6 +10,8 @@ use spvdx_model::dxil::{
 };
 use spvdx_model::llvm::Value;
 
+use super::direct3d::{joined, list};
+
 /// Each text is this, a key, a space and a value.
 const PREFIX: &str = "spvdx.dxil.";
 /// The flags that only tell the driver how to compile.
@@ -21,6 +23,8 @@ const LETTERS_IN_TEXT: usize = 2048;
 #[derive(Clone, Debug, Default)]
 pub struct ProgramNotes {
     pub flags: ShaderFlags,
+    /// Whether it was compiled for 16-bit types, though its code may have none.
+    pub has_native_16_bit: bool,
     /// Whether two resources may be views of the same memory.
     pub may_alias: bool,
     /// The minor version of its validator, if that is older than [`Self::USUAL_VALIDATOR`].
@@ -48,6 +52,7 @@ impl ProgramNotes {
             || program.flags.has(ShaderFlags::RESOURCE_HEAP_INDEXING);
         Self {
             flags: ShaderFlags(program.flags.0 & HINTS),
+            has_native_16_bit: !program.uses_min_precision(),
             may_alias: has_uavs && program.dxil_at_least(7) && !program.flags.has(ShaderFlags::RESOURCES_MAY_NOT_ALIAS),
             old_validator: Some(program.validator_version.minor)
                 .filter(|_| !program.validator_at_least(Self::USUAL_VALIDATOR)),
@@ -66,6 +71,7 @@ impl ProgramNotes {
         let functions = self.functions.iter().map(|(name, fields)| function_record(name, fields));
         let values = [
             ("flags", number(Some(self.flags.0).filter(|&flags| flags != 0))),
+            ("16-bit-types", number(self.has_native_16_bit.then_some(1))),
             ("may-alias", number(self.may_alias.then_some(1))),
             ("validator", number(self.old_validator.map(u64::from))),
             ("auto-binding-space", number(self.auto_binding_space.map(u64::from))),
@@ -89,6 +95,7 @@ impl ProgramNotes {
         let records = |key| value(key).split_terminator(';').filter_map(Record::parse).collect::<Vec<_>>().into_iter();
         Self {
             flags: ShaderFlags(value("flags").parse().unwrap_or(0) & HINTS),
+            has_native_16_bit: value("16-bit-types") == "1",
             may_alias: value("may-alias") == "1",
             old_validator: value("validator").parse().ok().filter(|&minor| minor < Self::USUAL_VALIDATOR),
             auto_binding_space: value("auto-binding-space").parse().ok(),
@@ -120,13 +127,13 @@ impl Record {
     }
 
     fn spell(&self) -> String {
-        let numbers = super::direct3d::joined(&self.numbers);
+        let numbers = joined(&self.numbers);
         self.strings.iter().fold(numbers, |text, string| text + " " + &hex(string)) + ";"
     }
 
     fn parse(text: &str) -> Option<Self> {
         let mut words = text.split(' ');
-        let numbers = words.next()?.split_terminator(',').map(|number| number.parse().ok()).collect::<Option<_>>()?;
+        let numbers = list(words.next()?)?;
         Some(Self { numbers, strings: words.map(unhex).collect::<Option<_>>()? })
     }
 }

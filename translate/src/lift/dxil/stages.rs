@@ -2,8 +2,8 @@
 
 use spvdx_model::analysis::CallGraph;
 use spvdx_model::dxil::{
-    ComponentType, EntryPoint, MeshOutputTopology, PrimitiveTopology, SemanticKind, ShaderFlags, ShaderKind as Kind,
-    SignatureElement, TessellatorPartitioning, WaveSize,
+    ComponentType, EntryPoint, InputPrimitive, MeshOutputTopology, PrimitiveTopology, SemanticKind, ShaderFlags,
+    ShaderKind as Kind, SignatureElement, TessellatorPartitioning, WaveSize,
 };
 use spvdx_model::llvm::{Symbol, Value, at, int_predicate, linkage, op};
 use spvdx_model::spirv::{self, BuiltIn, ExecutionMode as Mode, Scope, StorageClass};
@@ -12,7 +12,7 @@ use spvdx_model::{Id, printable};
 use super::Lifter;
 use super::signatures::Slot;
 use super::values::unmangled;
-use crate::hub::{self, Direct3d, Distances, Scalar};
+use crate::hub::{self, Direct3d, Distances, Scalar, UnusualElement};
 use crate::lift::direct3d;
 use crate::stages::{DOMAINS, INPUT_PRIMITIVES, MODELS, SPACINGS, TESSELLATED};
 use crate::{Failure, Result};
@@ -123,10 +123,19 @@ impl Lifter<'_> {
                 distances.extend(parts);
             }
         }
-        let boolean = |(element, slot): (&SignatureElement, &Slot)| {
-            let variable = self.out.description.stage_variables.get(&slot.global)?;
-            let location = variable.location.filter(|_| element.component_type == ComponentType::I1)?;
-            Some([element.point?.is_output().into(), location, variable.component])
+        let unusual = |(element, slot): (&SignatureElement, &Slot)| {
+            use ComponentType as C;
+            let SignatureElement { component_type, ref indices, stream, .. } = *element;
+            let is_usual = matches!(component_type, C::F32 | C::I32 | C::U32 | C::F16 | C::I16 | C::U16)
+                && indices.windows(2).all(|pair| pair[0].wrapping_add(1) == pair[1]);
+            let variable = self.out.description.stage_variables.get(&slot.global).filter(|_| !is_usual)?;
+            let place = [element.point?.signature() as u32, stream, variable.location?, variable.component];
+            Some(UnusualElement { place, component_type, indices: indices.clone() })
+        };
+        let input_points = match entry.kind {
+            Kind::Hull | Kind::Domain => Some(state.input_control_points),
+            _ if entry.geometry.input >= InputPrimitive::Patch1 => Some(entry.geometry.input.vertex_count()),
+            _ => None,
         };
         Direct3d {
             symbol: (entry.name != name).then(|| entry.name.clone()),
@@ -134,7 +143,9 @@ impl Lifter<'_> {
             max_factor: is_hull.then_some(state.max_factor),
             rounds_factors: state.partitioning == TessellatorPartitioning::Pow2,
             distances,
-            booleans: entry.elements().zip(self.stage.slots.iter().flatten()).filter_map(boolean).collect(),
+            elements: entry.elements().zip(self.stage.slots.iter().flatten()).filter_map(unusual).collect(),
+            input_points,
+            parameter_bytes: [entry.payload_bytes, entry.attribute_bytes],
         }
     }
 

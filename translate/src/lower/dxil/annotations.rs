@@ -28,11 +28,11 @@ fn component_of(ty: Type<'_>) -> Option<ComponentType> {
 }
 
 /// The result, then each parameter, where the input does not say.
-fn usual_fields(function: Symbol<'_>, is_entry: bool, is_ray_tracing: bool) -> Vec<FieldAnnotation> {
+fn usual_fields(function: Symbol<'_>, is_entry: bool, has_signature_parameters: bool) -> Vec<FieldAnnotation> {
     let types = function.value_type().return_type().into_iter().chain(function.value_type().parameters());
     let field = |(index, ty): (usize, Type<'_>)| {
         let direction = match index {
-            0 if is_entry && !is_ray_tracing => IN,
+            0 if has_signature_parameters => IN,
             0 => OUT,
             // A hit's attributes come after the payload.
             _ if ty.is_pointer() && (index == 1 || !is_entry) => IN_OUT,
@@ -80,7 +80,7 @@ pub fn qualify_payloads(out: &mut Builder, notes: &ProgramNotes, minor: u32) {
     }
 }
 
-/// `structs` is their list, or none. `stage_of` says of an entry point's function whether it traces rays. DXC's linker
+/// `structs` is their list, or none. `stage_of` says of an entry point's function whether it has a signature. DXC's linker
 /// needs the annotations of functions.
 pub fn annotate(out: &mut Builder, structs: Id, notes: &ProgramNotes, stage_of: impl Fn(Id) -> Option<bool>) {
     let is_own = |it: &Symbol<'_>| it.op() == op::Function && !it.name().starts_with(b"dx.");

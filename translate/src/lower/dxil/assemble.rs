@@ -40,7 +40,7 @@ pub fn assemble(mut l: Lowering<'_>, entries: &[Entry]) -> Result<std::result::R
     let validator = notes.old_validator.filter(|&old| old >= minor).unwrap_or(minor.max(ProgramNotes::USUAL_VALIDATOR));
     describe_versions(&mut out, kind, minor, validator);
     let stages: FxHashMap<_, _> =
-        entries.iter().flat_map(|it| it.functions().map(|function| (function, it.kind.is_ray_tracing()))).collect();
+        entries.iter().flat_map(|it| it.functions().map(|function| (function, it.has_signature_parameters))).collect();
     annotations::annotate(&mut out, structs, notes, |function| stages.get(&function).copied());
     if is_library {
         annotations::qualify_payloads(&mut out, notes, minor);
@@ -217,7 +217,7 @@ fn describe_entries(
         if is_library {
             properties.insert(0, (entry_tag::SHADER_KIND, out.metadata_int(32, entry.kind.0.into())));
             let early = entry.flags.has(ShaderFlags::EARLY_DEPTH_STENCIL).then_some(entry.flags);
-            properties.extend(early.map(|flags| (entry_tag::FLAGS, out.metadata_int(64, flags.0))));
+            properties.splice(..0, early.map(|flags| (entry_tag::FLAGS, out.metadata_int(64, flags.0))));
             properties.push((entry_tag::AUTO_BINDING_SPACE, numbers(out, &[0])));
         }
         let (function, name) = (out.metadata_value(entry.function), out.metadata_string(&entry.name));

@@ -17,7 +17,7 @@ use crate::{Failure, Result};
 
 /// How an entry point's function is declared.
 pub struct Head<'a> {
-    /// From [`Lowering::unique_name`].
+    /// It is unique already.
     pub name: &'a [u8],
     /// The hub's globals that become its parameters, each a pointer to a struct: incoming payloads and attributes.
     pub payloads: &'a [Id],
@@ -118,7 +118,7 @@ impl<'h> Lowering<'h> {
         let parameters = symbol.parameters().map(type_of).collect::<Result<Vec<_>>>()?;
         // LLVM keeps a name as it is if it starts so, and DXC's mangled names all do.
         let wanted = [if symbol.name().starts_with(b"?") { &b"\x01"[..] } else { b"" }, symbol.name()].concat();
-        let name = self.unique_name(&wanted);
+        let name = self.names.unique(&wanted);
         if name != wanted {
             return Err(self.refuse(format!("linked name: DXIL cannot have a function {}", symbol.value().name_text())));
         }

@@ -107,8 +107,9 @@ struct Lowering<'h> {
     memory: memory::Memory,
     resources: resources::Resources,
     stage: stages::Stage,
-    /// The names of the output's globals, functions and structs.
-    names: FxHashSet<Vec<u8>>,
+    /// The names of the output's globals and functions.
+    names: Names,
+    type_names: Names,
     /// The output's declaration of each imported function, by the hub's id.
     imports: FxHashMap<Id, Id>,
     /// `@dx.break.cond`, once there is one.
@@ -133,11 +134,14 @@ impl<'h> Lowering<'h> {
             memory: memory::Memory::survey(hub),
             resources: resources::Resources::default(),
             stage: stages::Stage::of(ShaderKind::Library),
-            names: FxHashSet::default(),
+            names: Names::default(),
+            type_names: Names::default(),
             imports: FxHashMap::default(),
             break_flag: Id::NONE,
             warnings: hub.description.warnings.clone(),
         };
+        lowering.has_native_16_bit |=
+            hub.description.program_notes.has_native_16_bit && lowering.may_use(values::NATIVE_16_BIT_MINOR);
         if lowering.has_native_16_bit {
             lowering.need(values::NATIVE_16_BIT_MINOR, "a 16-bit type")?;
         }
@@ -176,14 +180,19 @@ impl<'h> Lowering<'h> {
             self.warnings.push(warning);
         }
     }
+}
 
+#[derive(Default)]
+struct Names(FxHashSet<Vec<u8>>);
+
+impl Names {
     /// The name, or the name and a number if it is taken. The prefixes that DXIL reserves get another in front.
-    fn unique_name(&mut self, name: &[u8]) -> Vec<u8> {
+    fn unique(&mut self, name: &[u8]) -> Vec<u8> {
         let is_reserved = name.is_empty() || [&b"dx."[..], b"llvm."].iter().any(|prefix| name.starts_with(prefix));
         let base = [if is_reserved { &b"_"[..] } else { b"" }, name].concat();
         let mut unique = base.clone();
-        let mut number = self.names.len();
-        while !self.names.insert(unique.clone()) {
+        let mut number = self.0.len();
+        while !self.0.insert(unique.clone()) {
             unique = [&base[..], format!(".{number}").as_bytes()].concat();
             number += 1;
         }

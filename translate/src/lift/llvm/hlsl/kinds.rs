@@ -206,6 +206,7 @@ impl Kind {
             lengths: Vec::new(),
             symbol: String::new(),
             type_name: String::new(),
+            unbound_space: None,
         });
         self
     }

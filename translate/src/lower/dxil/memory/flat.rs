@@ -104,7 +104,7 @@ impl<'h> Lowering<'h> {
             self.memory.group_shared_bytes = self.memory.group_shared_bytes.saturating_add(bytes);
             self.check_group_shared()?;
         }
-        let (name, alignment) = (self.unique_name(name), self.alignment(ty));
+        let (name, alignment) = (self.names.unique(name), self.alignment(ty));
         let global = self.out.global(&name, ty, space.0);
         let operands = self.out.operands_mut(global);
         (operands[at::Global::initializer], operands[at::Global::alignment]) = (contents.0, alignment);
@@ -134,6 +134,11 @@ impl<'h> Lowering<'h> {
             for piece in 0..layout.size(ty) / unit {
                 elements[(offset / unit + piece) as usize] = bits >> (piece * unit * 8) & u64::MAX >> (64 - unit * 8);
             }
+        }
+        // LLVM 3.7 has no plain data of halves.
+        if let Some(half) = self.out.ty(array).element().filter(|it| it.op() == op::TypeHalf).map(|it| it.result()) {
+            let numbers: Vec<_> = elements.into_iter().map(|bits| self.out.number(half, bits)).collect();
+            return Ok(self.out.intern(op::ConstantAggregate, array, &followed_by(&[], &numbers)));
         }
         let words: Vec<_> = elements.into_iter().flat_map(spvdx_model::llvm::wide).collect();
         Ok(self.out.intern(op::ConstantData, array, &words))

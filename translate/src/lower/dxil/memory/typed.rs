@@ -33,8 +33,9 @@ impl<'h> Lowering<'h> {
     }
 
     pub(in super::super) fn user_struct(&mut self, name: &[u8], members: &[Id]) -> Id {
-        let plain = name.strip_prefix(b"struct.").unwrap_or(name);
-        let name = self.unique_name(&[&b"struct."[..], if plain.is_empty() { b"anon" } else { plain }].concat());
+        let has_prefix = name.starts_with(b"struct.") || name.starts_with(b"class.");
+        let prefix = if has_prefix { &b""[..] } else { b"struct." };
+        let name = self.type_names.unique(&[prefix, if name.is_empty() { b"anon" } else { name }].concat());
         self.out.named_struct(&name, members, false)
     }
 

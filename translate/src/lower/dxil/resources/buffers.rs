@@ -149,12 +149,12 @@ impl<'h> Lowering<'h> {
     fn coordinates(&mut self, buffer: Handle, pointer: &Pointer<'h>, bytes: u64) -> ([Id; 2], bool) {
         let range = &self.resources.ranges[buffer.range];
         let (stride, layout) = (range.resource.stride, range.layout.clone());
-        let Some((element, _)) =
+        let Some((element, declared_stride)) =
             layout.as_deref().and_then(only_array).filter(|_| range.resource.kind == Kind::StructuredBuffer)
         else {
             return ([pointer.offset(self, 1), Id::NONE], true);
         };
-        let is_declared_so = pointer.root.id(at::Resource::variable) == range.global;
+        let is_declared_so = pointer.root.id(at::Resource::variable) == range.global && declared_stride == stride;
         let mut within = pointer.clone();
         let index = within.take_index(self, stride.into());
         let strides: Vec<_> = within.terms.iter().map(|term| term.1).collect();

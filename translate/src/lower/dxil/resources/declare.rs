@@ -162,10 +162,12 @@ impl<'h> Lowering<'h> {
     }
 
     fn declare_samplers(&mut self, range: &Range, usage: Usage) {
-        let samples = usage.samples || usage.gives_level && !usage.compares;
+        let was_comparing = range.declared.as_ref().is_some_and(|it| it.type_name.ends_with("SamplerComparisonState"));
+        let compares = usage.compares || usage.gives_level && was_comparing;
+        let samples = usage.samples || usage.gives_level && !compares;
         let kinds = [
             (samples, View::Sampler, SamplerKind::Default),
-            (usage.compares, View::ComparisonSampler, SamplerKind::Comparison),
+            (compares, View::ComparisonSampler, SamplerKind::Comparison),
         ];
         for (_, view, sampler_kind) in kinds.into_iter().filter(|row| row.0) {
             let (name, range_size) = (range.resource.name.clone(), range.resource.range_size);
@@ -236,6 +238,9 @@ impl<'h> Lowering<'h> {
             Some(declared) => declared.kind != Kind::StructuredBuffer,
             None => is_words && !name_of(layout).contains("StructuredBuffer"),
         };
+        // SPIR-V from DXIL may declare the buffer only as plain words.
+        let declared = resource.hlsl_type.as_ref().filter(|it| it.kind == Kind::StructuredBuffer && it.size != 0);
+        let stride = declared.filter(|_| is_plain(layout)).map_or(stride, |it| it.size);
         let has_bytes =
             any_part(element, &|part| matches!(part, Layout::Scalar(it) | Layout::Vector(it, _) if it.bits() == 8));
         let is_aligned = stride.is_multiple_of(if self.has_native_16_bit && !has_bytes { 2 } else { 4 });
@@ -267,8 +272,12 @@ impl<'h> Lowering<'h> {
             return Ok(());
         }
         let is_unbounded = any_part(layout, &|part| matches!(part, Layout::Array { length: None, .. }));
-        let declared = resource.hlsl_type.as_ref().map_or(0, |it| it.size.into());
-        let bytes = if is_unbounded { MOST_CONSTANT_BYTES } else { layout.extent().max(declared) };
+        let declared = resource.hlsl_type.as_ref().map_or(0, |it| u64::from(it.size));
+        let bytes = match layout.extent() {
+            _ if is_unbounded => MOST_CONSTANT_BYTES,
+            extent if extent <= declared.next_multiple_of(ROW_BYTES.into()) => declared,
+            extent => extent,
+        };
         if bytes > MOST_CONSTANT_BYTES {
             let name = &described.name;
             return Err(self.refuse(format!(

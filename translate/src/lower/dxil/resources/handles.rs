@@ -62,14 +62,9 @@ impl<'h> Lowering<'h> {
         let (is_heap, resource) = (self.resources.ranges[range].is_heap, &self.resources.ranges[range].resource);
         let (binding, properties, id, count) =
             (resource.binding(), resource.properties(), resource.id, resource.range_size);
+        let last = if resource.is_bound() { binding.upper_bound - binding.lower_bound } else { count.wrapping_sub(1) };
         // The result is undefined, but DXIL may not name a register outside the range.
-        if count == 1
-            || self
-                .out
-                .value(index)
-                .int()
-                .is_some_and(|index| index > u64::from(binding.upper_bound - binding.lower_bound))
-        {
+        if count == 1 || self.out.value(index).int().is_some_and(|index| index > u64::from(last)) {
             index = self.out.u32(0);
         }
         let varies = self.out.int(1, is_non_uniform.into());
@@ -122,7 +117,8 @@ impl<'h> Lowering<'h> {
         let (resource, declared) = (&described.resource, described.declared.as_ref());
         let count = if resource.is_unbounded() { 0 } else { resource.range_size.into() };
         let is_whole = |it: &&[u64]| {
-            !self.is_library && it.iter().try_fold(1u64, |all, &length| all.checked_mul(length)) == Some(count)
+            let all = it.iter().try_fold(1u64, |all, &length| all.checked_mul(length));
+            !self.is_library && (all == Some(count) || all == Some(resource.range_size.into()))
         };
         let lengths = declared
             .map(|it| &it.lengths[..])
@@ -135,7 +131,7 @@ impl<'h> Lowering<'h> {
         let symbol = if self.is_library {
             let name = declared.map(|it| &it.symbol).filter(|symbol| !symbol.is_empty()).unwrap_or(&resource.name);
             let held = if self.minor < ANNOTATION_MINOR { single } else { self.dx_type(T::Handle, Id::NONE)? };
-            let (name, held) = (self.unique_name(name.as_bytes()), arrays(self, held));
+            let (name, held) = (self.names.unique(name.as_bytes()), arrays(self, held));
             let global = self.out.global(&name, held, 0);
             let operands = self.out.operands_mut(global);
             (operands[at::Global::flags], operands[at::Global::alignment]) = (flag::CONSTANT, 4);

@@ -91,7 +91,9 @@ impl Lowering<'_> {
             (Kind::CBuffer | Kind::TBuffer, Some(layout)) => {
                 return self.constant_buffer_type(given.unwrap_or(&it.name), layout);
             }
-            (Kind::StructuredBuffer, Some(layout)) => return self.structured_buffer_type(prefix, given, layout),
+            (Kind::StructuredBuffer, Some(layout)) => {
+                return self.structured_buffer_type(prefix, given, layout, it.stride);
+            }
             (Kind::RawBuffer, _) => format!("struct.{prefix}ByteAddressBuffer"),
             (Kind::RTAccelerationStructure, _) => "struct.RaytracingAccelerationStructure".to_owned(),
             (Kind::Sampler, _) if it.sampler_kind == SamplerKind::Comparison => {
@@ -106,7 +108,7 @@ impl Lowering<'_> {
     fn class(&mut self, name: String, members: Vec<Id>) -> Id {
         let key = (name, members);
         if !self.resources.reflection.classes.contains_key(&key) {
-            let name = self.unique_name(key.0.as_bytes());
+            let name = self.type_names.unique(key.0.as_bytes());
             let ty = self.out.named_struct(&name, &key.1, false);
             self.resources.reflection.classes.insert(key.clone(), ty);
         }
@@ -135,13 +137,14 @@ impl Lowering<'_> {
     fn constant_buffer_type(&mut self, name: &str, layout: &Layout) -> Id {
         let members = if let Layout::Struct { members, .. } = layout { &members[..] } else { &[] };
         let placed = self.place_members(members, true, 0);
-        let name = self.unique_name(name.as_bytes());
+        let name = self.type_names.unique(name.as_bytes());
         self.annotated_struct(&name, &placed, layout.extent() as u32, true).ty
     }
 
-    fn structured_buffer_type(&mut self, prefix: &str, given: Option<&str>, layout: &Layout) -> Id {
-        let (element, stride) = only_array(layout).expect("a structured buffer is one array");
-        let field = self.padded_field(element, stride).unwrap_or_else(|| self.padding(stride));
+    fn structured_buffer_type(&mut self, prefix: &str, given: Option<&str>, layout: &Layout, stride: u32) -> Id {
+        let (element, own_stride) = only_array(layout).expect("a structured buffer is one array");
+        let field = if own_stride == stride { self.padded_field(element, stride) } else { None };
+        let field = field.unwrap_or_else(|| self.padding(stride));
         let ty = self.out.ty(field.ty);
         let argument = match ty.name().strip_prefix(b"struct.") {
             Some(name) => String::from_utf8_lossy(name).into_owned(),
@@ -225,7 +228,7 @@ impl Lowering<'_> {
             gap => {
                 let (members, name) = (
                     [("value", 0, field), ("padding", field.bytes, self.padding(gap))],
-                    self.unique_name(b"struct.Padded"),
+                    self.type_names.unique(b"struct.Padded"),
                 );
                 Some(self.annotated_struct(&name, &members, bytes, false))
             }
@@ -240,7 +243,8 @@ impl Lowering<'_> {
         }
         let placed = self.place_members(members, is_in_rows, least_bytes);
         let field = placed.last().map(|&(_, offset, last)| {
-            let name = self.unique_name(format!("struct.{}", if name.is_empty() { "anon" } else { name }).as_bytes());
+            let name =
+                self.type_names.unique(format!("struct.{}", if name.is_empty() { "anon" } else { name }).as_bytes());
             self.annotated_struct(&name, &placed, offset.saturating_add(last.bytes), is_in_rows)
         });
         self.resources.reflection.structs.insert(key, field);
@@ -276,7 +280,7 @@ impl Lowering<'_> {
     }
 
     fn annotate(&mut self, ty: Id, members: &[Placed<'_>], bytes: u32, is_in_rows: bool) {
-        let out = &mut *self.out;
+        let (out, has_sizes) = (&mut *self.out, self.description.program_notes.old_validator.is_none());
         let mut elements = vec![out.metadata_int(32, bytes.into())];
         for &(name, offset, field) in members {
             let mut pairs = vec![(tag::NAME, out.metadata_string(name.as_bytes()))];
@@ -286,6 +290,9 @@ impl Lowering<'_> {
                 pairs.push((tag::COMPONENT_TYPE, out.metadata_int(32, field.component.0.into())));
             }
             pairs.extend(is_in_rows.then(|| (tag::USED, out.metadata_int(1, 1))));
+            let lanes =
+                spvdx_model::dxil::without_arrays(out.ty(field.ty)).0.lanes().filter(|_| field.matrix.is_none());
+            pairs.extend(lanes.filter(|_| has_sizes).map(|lanes| (tag::VECTOR_SIZE, out.metadata_int(32, lanes))));
             elements.push(tagged(out, &pairs));
         }
         self.resources.reflection.annotations.push((ty, out.tuple(&elements)));

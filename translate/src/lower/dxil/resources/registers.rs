@@ -140,8 +140,20 @@ impl Lowering<'_> {
         let mut order: Vec<_> =
             (0..self.resources.ranges.len()).filter(|&it| !self.resources.ranges[it].is_heap).collect();
         order.iter().for_each(|&index| self.number_range(index));
+        order.retain(|&index| !self.leave_to_linker(index));
         order.sort_by_key(|&it| (self.given_register(it).is_none(), self.resources.ranges[it].descriptor.is_none()));
         order.into_iter().try_for_each(|index| self.place(index, &neighbours))
+    }
+
+    /// Whether a library's resource had no register in DXIL, and is given none now.
+    fn leave_to_linker(&mut self, index: usize) -> bool {
+        let space = self.resources.ranges[index].declared.as_ref().and_then(|it| it.unbound_space);
+        let Some(space) = space.filter(|_| self.is_library && self.given_register(index).is_none()) else {
+            return false;
+        };
+        let resource = &mut self.resources.ranges[index].resource;
+        (resource.space, resource.lower_bound) = (space, u32::MAX);
+        true
     }
 
     pub(super) fn place_last_range(&mut self) -> Result {
@@ -192,7 +204,7 @@ impl Lowering<'_> {
     /// The place of each range in both APIs.
     pub(super) fn bindings(&self) -> Vec<Binding> {
         let mut bindings = Vec::new();
-        for range in self.resources.ranges.iter().filter(|range| !range.is_heap) {
+        for range in self.resources.ranges.iter().filter(|range| !range.is_heap && range.resource.is_bound()) {
             let it = &range.resource;
             let register = Register { class: register_class(it.class), space: it.space, number: it.lower_bound };
             for (descriptor, counter) in [(range.descriptor, false), (range.counter_descriptor, true)] {

@@ -210,7 +210,8 @@ impl<'h> Declarer<'_, 'h> {
         }
     }
 
-    /// Adds an element from a semantic index on, or from the next that is free, and gives its places row by row.
+    /// Adds an element, and gives its places row by row. Unless it has semantic indices that are free, they start at
+    /// `index`, or at the next that is free.
     pub(super) fn add(&mut self, mut element: SignatureElement, index: u32, origin: Origin) -> Vec<Place> {
         let signature = element.point.map_or(0, |point| point.signature() as usize);
         let elements = &mut self.signatures.elements[signature];
@@ -219,8 +220,13 @@ impl<'h> Declarer<'_, 'h> {
         let taken = alike.flat_map(|other| other.indices.iter().copied());
         let from = |first: u32| first..first.saturating_add(element.rows);
         let is_taken = taken.clone().any(|other| from(index).contains(&other));
-        let first = if is_taken { taken.max().unwrap_or(0).saturating_add(1) } else { index };
-        element.indices = from(first.min(u32::MAX - ROWS)).collect();
+        let has_own = element.indices.len() == element.rows as usize
+            && element.indices.is_sorted_by(|earlier, later| earlier < later)
+            && taken.clone().all(|other| !element.indices.contains(&other));
+        if !has_own {
+            let first = if is_taken { taken.max().unwrap_or(0).saturating_add(1) } else { index };
+            element.indices = from(first.min(u32::MAX - ROWS)).collect();
+        }
         let (position, columns) = (elements.len(), element.columns);
         let place = |index| Place { element: position, row: index / columns, column: index % columns };
         let places = (0..element.rows * columns).map(place).collect();

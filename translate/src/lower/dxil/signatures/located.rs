@@ -21,10 +21,10 @@ impl Declarer<'_, '_> {
         // GLSL's stages need not agree on precision, and a module has either minimum precision or 16-bit types.
         let is_relaxed =
             self.is_named() && !self.l.has_native_16_bit && self.l.description.marks(global).has(Marks::RELAXED);
-        let place = variable.location.map(|location| [point.is_output().into(), location, variable.component]);
-        let is_boolean = place.is_some_and(|place| self.entry.direct3d.booleans.contains(&place));
+        let stream = self.blank(declared, Component::Invalid).stream;
+        let place = variable.location.map(|location| [point.signature() as u32, stream, location, variable.component]);
+        let unusual = self.entry.direct3d.elements.iter().find(|it| Some(it.place) == place && self.is_named());
         let component_type = match variable.scalar {
-            Scalar::Bool | Scalar::Unsigned(32) if is_boolean => Component::I1,
             Scalar::Float(32) if is_relaxed => Component::F16,
             Scalar::Signed(32) if is_relaxed => Component::I16,
             Scalar::Unsigned(32) if is_relaxed => Component::U16,
@@ -36,13 +36,20 @@ impl Declarer<'_, '_> {
             other if matches!(other.bits(), 32 | 64) => Component::U32,
             other => return Err(self.l.refuse(format!("type of an input or output: it has {} bits", other.bits()))),
         };
+        let component_type = match (component_type, unusual.map(|it| it.component_type)) {
+            (Component::U32, Some(known @ Component::I1))
+            | (Component::F32, Some(known @ (Component::SNormF32 | Component::UNormF32)))
+            | (Component::F16, Some(known @ (Component::SNormF16 | Component::UNormF16))) => known,
+            _ => component_type,
+        };
         let words = shape.lanes.saturating_mul(shape.scalar_bytes.div_ceil(4));
         let (rows_each, columns) = (words.div_ceil(COLUMNS), words.min(COLUMNS));
         let rows =
             u32::try_from(shape.vectors.saturating_mul(rows_each.into())).ok().filter(|rows| (1..=ROWS).contains(rows));
         let rows =
             rows.ok_or_else(|| self.l.refuse(format!("signature's size: a variable of no rows, or over {ROWS}")))?;
-        let element = SignatureElement { rows, columns, ..self.blank(declared, component_type) };
+        let indices = unusual.filter(|_| point != SigPoint::PixelOut).map(|it| it.indices.clone()).unwrap_or_default();
+        let element = SignatureElement { rows, columns, indices, ..self.blank(declared, component_type) };
         let has_location = variable.location.is_some() || self.is_named() && point != SigPoint::PixelOut;
         if !has_location || variable.component.saturating_add(columns) > COLUMNS {
             return Err(self.l.refuse("inputs and outputs without a location"));

@@ -71,6 +71,8 @@ pub struct Entry {
     pub kind: ShaderKind,
     /// The flags that do not follow from the code, such as early depth tests.
     pub flags: ShaderFlags,
+    /// Whether it has inputs or outputs that would be parameters in HLSL.
+    pub has_signature_parameters: bool,
     stage: Stage,
 }
 
@@ -99,19 +101,27 @@ pub fn entry_point<'h>(l: &mut Lowering<'h>, entry: &'h EntryPoint) -> Result<En
     let (flags, attributes) = modes::read(l, entry, &uses, code)?;
     l.stage.signatures = signatures::declare(l, entry, &uses)?;
     let symbol = entry.direct3d.symbol.as_ref().filter(|_| l.is_library).unwrap_or(&entry.name);
-    let (name, payloads) = (l.unique_name(symbol.as_bytes()), rays::bind_payloads(l, entry)?);
+    let (name, payloads) = (l.names.unique(symbol.as_bytes()), rays::bind_payloads(l, entry)?);
     let start = l.out.offset;
     let function = l.function(entry.function, &Head { name: &name, payloads: &payloads, attributes: &attributes })?;
     if kind == ShaderKind::Hull {
         let name = entry.direct3d.patch_symbol.clone().unwrap_or_else(|| format!("{}.patch", entry.name));
-        let name = l.unique_name(name.as_bytes());
+        let name = l.names.unique(name.as_bytes());
         l.stage.is_patch_function = true;
         let head = Head { name: &name, payloads: &[], attributes: &attributes };
         l.stage.tessellation.patch_function = l.function(entry.patch_function, &head)?;
     }
     l.out.offset = start;
     properties::check_limits(l)?;
-    Ok(Entry { function, name, kind, flags, stage: std::mem::replace(&mut l.stage, Stage::of(ShaderKind::Library)) })
+    let has_signature_parameters = !kind.is_ray_tracing() && !entry.signature.is_empty();
+    Ok(Entry {
+        function,
+        name,
+        kind,
+        flags,
+        has_signature_parameters,
+        stage: std::mem::replace(&mut l.stage, Stage::of(ShaderKind::Library)),
+    })
 }
 
 /// Runs at the start of each function's first block, after its `alloca`s.

@@ -126,6 +126,9 @@ fn geometry(l: &mut Lowering<'_>, entry: &EntryPoint) {
     ];
     let (state, has) = (&mut l.stage.geometry, |mode| entry.mode(mode).is_some());
     state.input = chosen(&INPUT_PRIMITIVES, has).unwrap_or(InputPrimitive::Point);
+    if let Some(points) = entry.direct3d.input_points.filter(|&points| points == state.input.vertex_count()) {
+        state.input = InputPrimitive(InputPrimitive::Patch1.0 + points - 1);
+    }
     state.topology = chosen(&TOPOLOGIES, has).unwrap_or(PrimitiveTopology::PointList);
     state.max_vertices = number(entry, Mode::OutputVertices).unwrap_or(0);
     state.instances = number(entry, Mode::Invocations).unwrap_or(1);
@@ -187,6 +190,7 @@ fn tessellation(l: &mut Lowering<'_>, entry: &EntryPoint, uses: &Uses) {
     let asked = given.iter().find_map(|it| if let Tessellation::InputPoints(count) = *it { Some(count) } else { None });
     let (declared, named) = input_lengths(l, entry, uses);
     let known = asked
+        .or(entry.direct3d.input_points)
         .or(points.filter(|_| !is_hull))
         .or(declared.filter(|&it| it != MOST_CONTROL_POINTS || l.stage.is_from_hlsl));
     let inputs = known.unwrap_or_else(|| {

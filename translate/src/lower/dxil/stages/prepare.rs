@@ -209,7 +209,8 @@ fn declare_payloads(hub: Hub) -> Result<Hub> {
                 let is_in_class =
                     |it: Value<'_>| it.op() == op::Global && it.ty().address_space() == Some(space::of_class(class));
                 let known = globals.into_iter().find(|&id| is_in_class(out.value(id)));
-                let global = known.or_else(|| (!is_mesh).then(|| blank_payload(out, class)));
+                let bytes = out.description.entry_points[index].direct3d.parameter_bytes;
+                let global = known.or_else(|| (!is_mesh).then(|| blank_payload(out, class, bytes)));
                 out.description.entry_points[index].signature.splice(..0, global);
             }
         }
@@ -217,10 +218,14 @@ fn declare_payloads(hub: Hub) -> Result<Hub> {
     })
 }
 
-/// One word, or the barycentrics of a triangle.
-fn blank_payload(out: &mut Emitter, class: StorageClass) -> Id {
+/// As many bytes as DXIL had, or else one word, or the barycentrics of a triangle.
+fn blank_payload(out: &mut Emitter, class: StorageClass, [payload_bytes, attribute_bytes]: [u32; 2]) -> Id {
+    let (bytes, usual) = if class == StorageClass::HitAttributeKHR { (attribute_bytes, 2) } else { (payload_bytes, 1) };
     let float = out.float_type(32);
-    let ty = out.lanes_of(float, if class == StorageClass::HitAttributeKHR { 2 } else { 1 });
+    let ty = match bytes.div_ceil(4) {
+        words if words == 0 || words == usual => out.lanes_of(float, usual),
+        words => out.array_type(float, words.into()),
+    };
     out.variable(b"payload", ty, space::of_class(class))
 }
 
