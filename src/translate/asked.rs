@@ -4,13 +4,14 @@
 use crate::{Diagnostic, Report, Severity};
 
 /// The starts of their ids. Every rule that ends in `-stage` is one too.
-const RULES: [&str; 31] = [
+const RULES: [&str; 32] = [
     "atomic-storage-class",
     "built-in-",
     "component-fit",
     "derivative-group-missing",
     "entry-point-called",
     "execution-scope",
+    "image-format",
     "interface-class-repeated",
     "location-",
     "memory-scope",

@@ -99,6 +99,16 @@ fn a_matrix_without_rows_in_a_constant_buffer_is_warned_of() {
 }
 
 #[test]
+fn a_signed_format_makes_an_image_signed() {
+    let image = r#"target("spirv.Image", i32, 5, 2, 0, 0, 2, 24)"#;
+    let code = format!(
+        "%image = call {image} @llvm.spv.resource.handlefrombinding(i32 0, i32 1, i32 1, i32 0, ptr null)
+        call void @llvm.spv.resource.store.typedbuffer({image} %image, i32 %i, <4 x i32> splat (i32 -1))"
+    );
+    assert_has(&both(&shader("", &code))[0], &["OpTypeImage %int Buffer 2 0 0 2 R32i"]);
+}
+
+#[test]
 fn structured_pointers_are_plain_ones() {
     let code = "%array = call elementtype([4 x i32]) ptr @llvm.structured.alloca.p0()
         %one = call ptr (ptr, ...) @llvm.structured.gep.p0(ptr elementtype([4 x i32]) %array, i32 %i)

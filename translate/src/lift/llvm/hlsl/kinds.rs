@@ -175,7 +175,11 @@ impl Reader<'_> {
             _ => scalar,
         };
         let ty = types::parse(self.out, name, &[sampled_type], numbers)?;
-        let image = ImageType::of(self.out.ty(ty))?;
+        let mut image = ImageType::of(self.out.ty(ty))?;
+        // Before LLVM 21 only the format told the sign.
+        let has_signed_format = (Format::Rgba32i.0..=Format::R8i.0).contains(&image.format.0) || image.format == Format::R64i;
+        image.is_signed |= has_signed_format && component.is_int();
+        let ty = self.out.image_type(image);
         let lanes = match image.format {
             Format::R32f | Format::R32i | Format::R32ui | Format::R64i | Format::R64ui => Some(1),
             Format::R16f | Format::R16i | Format::R16ui => Some(1),
