@@ -4,7 +4,7 @@
 use crate::{Diagnostic, Report, Severity};
 
 /// The starts of their ids. Every rule that ends in `-stage` is one too.
-const RULES: [&str; 32] = [
+const RULES: [&str; 33] = [
     "atomic-storage-class",
     "built-in-",
     "component-fit",
@@ -15,6 +15,7 @@ const RULES: [&str; 32] = [
     "interface-class-repeated",
     "location-",
     "memory-scope",
+    "mode-conflict",
     "push-constant-repeated",
     "stage-io-type",
     "texel-pointer-format",

@@ -109,6 +109,23 @@ fn a_signed_format_makes_an_image_signed() {
 }
 
 #[test]
+fn a_store_that_is_wider_than_its_variable_stays_within_it() {
+    let code = "%stride = alloca i32\nstore i64 16, ptr %stride\n%x = load i32, ptr %stride
+        store i32 %x, ptr addrspace(11) %out";
+    let [spirv, _] = both(&shader("", code));
+    assert_has(&spirv, &[" %uint_16\n"]);
+    assert_lacks(&spirv, &["_ptr_Function"]);
+}
+
+#[test]
+fn an_entry_point_keeps_its_execution_modes() {
+    let ir = r#"define void @main() "hlsl.shader"="pixel" { ret void }
+        !spirv.ExecutionMode = !{!0}
+        !0 = !{ptr @main, i32 9}"#;
+    assert_has(&both(ir)[0], &["OpExecutionMode %main EarlyFragmentTests"]);
+}
+
+#[test]
 fn structured_pointers_are_plain_ones() {
     let code = "%array = call elementtype([4 x i32]) ptr @llvm.structured.alloca.p0()
         %one = call ptr (ptr, ...) @llvm.structured.gep.p0(ptr elementtype([4 x i32]) %array, i32 %i)

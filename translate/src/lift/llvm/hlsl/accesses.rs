@@ -37,6 +37,11 @@ pub fn settle(hub: Hub, texels: &FxHashMap<Id, Texels>, visible: &FxHashSet<Id>)
                 let ty = stored.map_or(inst.type_id(), |stored| out.type_of(stored));
                 let access = Access { place: inst, pointer: inst.id(0), address, ty, stored };
                 access.check(out)?;
+                if let Some(narrow) = access.overflowed_integer(out) {
+                    let value = out.resize(inst.id(at::Store::value), narrow, false);
+                    out.store(access.pointer, value);
+                    return Ok(Step::Remove);
+                }
                 if inst.op() == op::AtomicRmw || inst.op() == op::CmpXchg || access.is_plain(out) {
                     return Ok(Step::Keep);
                 }
@@ -93,6 +98,14 @@ impl Access<'_> {
     fn is_plain(&self, out: &Emitter) -> bool {
         let ty = out.ty(self.ty);
         !self.is_texel() && (self.root().op() != op::Resource || !ty.is_struct() && !ty.is_array())
+    }
+
+    /// The type of the variable, if a wider integer is stored to it. clang 22 does that with a buffer's stride.
+    fn overflowed_integer(&self, out: &Emitter) -> Option<Id> {
+        let variable = Some(self.root()).filter(|it| it.op() == op::Alloca && it.result() == self.pointer)?;
+        let held = Type(variable.arg(at::Alloca::allocated_type));
+        (self.place.op() == op::Store && held.int_bits()? < out.ty(self.ty).int_bits()? && held.int_bits()? >= 32)
+            .then(|| held.result())
     }
 
     fn check(&self, out: &Emitter) -> Result {

@@ -16,7 +16,7 @@ use crate::lift::direct3d::quad_mode;
 use crate::lift::dxil::stages::OUTPUT_MODES;
 use crate::lift::llvm::values::shown;
 use crate::lift::llvm::{Lifter, Triple};
-use crate::llvm_ir::STAGES;
+use crate::llvm_ir::{STAGES, records};
 use crate::{Failure, Result};
 
 /// As DXC writes it in `OpSource`.
@@ -72,6 +72,12 @@ fn read_entry_point(function: Symbol<'_>, stage: &[u8], triple: Triple<'_>) -> R
     entry.wave_size = numbers(function, "hlsl.wavesize")?.unwrap_or_default();
     if function.attributes().text("enable-maximal-reconvergence") == Some(b"true") {
         entry.modes.push((Mode::MaximallyReconvergesKHR, Vec::new()));
+    }
+    let nodes = named_metadata(function.module(), records::EXECUTION_MODES).into_iter().flat_map(Metadata::elements);
+    for (_, mode) in nodes.filter_map(records::read_mode).filter(|(owner, _)| *owner == function.result()) {
+        if !entry.modes.contains(&mode) && mode.0 != Mode::OriginUpperLeft {
+            entry.modes.push(mode);
+        }
     }
     Ok(entry)
 }

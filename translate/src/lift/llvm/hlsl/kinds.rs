@@ -177,7 +177,8 @@ impl Reader<'_> {
         let ty = types::parse(self.out, name, &[sampled_type], numbers)?;
         let mut image = ImageType::of(self.out.ty(ty))?;
         // Before LLVM 21 only the format told the sign.
-        let has_signed_format = (Format::Rgba32i.0..=Format::R8i.0).contains(&image.format.0) || image.format == Format::R64i;
+        let has_signed_format =
+            (Format::Rgba32i.0..=Format::R8i.0).contains(&image.format.0) || image.format == Format::R64i;
         image.is_signed |= has_signed_format && component.is_int();
         let ty = self.out.image_type(image);
         let lanes = match image.format {
