@@ -15,8 +15,8 @@ use crate::{Options, Result, opencl, passes};
 pub fn prepare(mut hub: Hub, options: &Options) -> Result<Hub> {
     let is_amdgcn = amdgcn::is_target(&hub.description, options);
     free_kernel_names(&mut hub);
-    hub = passes::wrap_kernels(hub, |hub, parameter| is_amdgcn && amdgcn::is_private_copy(hub, parameter))?;
     hub = pointers::add_stubs(hub)?;
+    hub = passes::wrap_kernels(hub, |hub, parameter| is_amdgcn && amdgcn::is_private_copy(hub, parameter))?;
     if is_amdgcn {
         hub = amdgcn::prepare(hub)?;
     }

@@ -120,8 +120,8 @@ pub struct Chain {
 
 /// The way to the first part of `start` at `offset` that `is_wanted`, for an access of `bytes` bytes.
 pub fn chain(start: &Rc<Shape>, offset: &Offset, bytes: u64, is_wanted: impl Fn(&Shape) -> bool) -> Option<Chain> {
-    // An access of the whole object starts at its first byte, however that was computed.
-    let is_whole = start.size == bytes && !offset.spans.is_empty();
+    // An access of an object that is one scalar starts at its first byte, however that was computed.
+    let is_whole = matches!(start.form, Form::Scalar(_)) && start.size == bytes && !offset.spans.is_empty();
     let (mut shape, mut offset, mut indices) =
         (start, if is_whole { Offset::default() } else { offset.clone() }, Vec::new());
     // Once an offset cannot be split between an array and its element, indices are found by division.
