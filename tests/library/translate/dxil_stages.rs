@@ -387,7 +387,7 @@ fn a_depth_that_is_declared_and_never_written_replaces_nothing() {
     let written = shader("Fragment", "OpExecutionMode %main DepthGreater", &variables, "OpReturn");
     let text = spvdx::disassemble(&written, &Default::default()).unwrap();
     let first_store = text.lines().find(|line| line.contains("OpStore")).unwrap();
-    let spirv = Shader::from_text(&text.replace(first_store, "")).unwrap().to_bytes().unwrap();
+    let spirv = Shader::from_text(text.replace(first_store, "")).unwrap().to_bytes().unwrap();
     assert_eq!(describe(&entry_points(&translate(&spirv, |_| {}).bytes)[0].outputs), ["SV_Target0 float4 0.0"]);
 }
 

@@ -47,7 +47,7 @@ impl HlslType {
             components: resource.components,
             sample_count: resource.sample_count,
             size: if resource.kind == ResourceKind::StructuredBuffer { resource.stride } else { resource.size },
-            is_globally_coherent: resource.is_globally_coherent,
+            is_globally_coherent: resource.is_globally_coherent || resource.is_reorder_coherent,
             is_rasterizer_ordered: resource.is_rasterizer_ordered,
             lengths: arrays.take_while(|ty| ty.is_array()).filter_map(Type::length).collect(),
             symbol: text(Value(module.def(resource.symbol)).name()),
