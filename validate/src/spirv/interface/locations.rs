@@ -85,16 +85,21 @@ pub static TOPIC: Topic = Topic { rules: RULES, instructions: &[], whole_module:
 
 /// Overlaps are looked for below this location, which is far beyond what any device has.
 const LOCATIONS: u64 = 4096;
+/// A table grows by this many.
+const USUAL_LOCATIONS: u64 = 8;
 const COMPONENTS: u64 = 4;
 
 /// Variables overlap only within one of these.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 enum Space {
     Input,
-    Output { stream: u32, is_second_source: bool },
+    Output,
+    SecondSource,
     Patch,
     TileImage,
 }
+
+const SPACES: usize = Space::TileImage as usize + 1;
 
 /// Where a variable or a member starts.
 #[derive(Clone, Copy)]
@@ -108,10 +113,12 @@ struct Claim<'m> {
 /// A `Location` decoration, and the variable that it places.
 type Holder = (Inst, Id);
 
+const NOBODY: Holder = (Inst::NONE, Id::NONE);
+
 struct Assigner<'a, 'm> {
     cx: &'a Context<'m>,
-    /// For the current entry point, what holds each component of each location.
-    taken: FxHashMap<(Space, u64), [Option<Holder>; COMPONENTS as usize]>,
+    /// For the current entry point and stream, what holds each component in each space, up to the last that is held.
+    taken: [Vec<Holder>; SPACES],
     /// For each struct, how many locations it takes, or the type in it that can take none.
     structs: FxHashMap<Id, Result<u64, Type<'m>>>,
 }
@@ -125,12 +132,14 @@ fn check_locations(cx: &Context<'_>) {
             cx.report(unassigned(cx, variable).vuid(8723));
         }
     }
-    let mut assigner = Assigner { cx, taken: FxHashMap::default(), structs: FxHashMap::default() };
+    let mut assigner = Assigner { cx, taken: Default::default(), structs: FxHashMap::default() };
     let stages = [S::Vertex, S::TessellationControl, S::TessellationEvaluation, S::Geometry, S::Fragment];
     for entry in sound_entry_points(cx).filter(|entry| stages.contains(&entry.model)) {
-        assigner.taken = FxHashMap::with_capacity_and_hasher(entry.interface().len(), Default::default());
-        for variable in Variable::listed_by(cx, entry) {
-            cx.check_once(assigner.assign(entry, variable));
+        assigner.taken.iter_mut().for_each(Vec::clear);
+        if entry.model == S::Geometry && cx.has(Capability::GeometryStreams) {
+            assigner.assign_by_stream(entry);
+        } else {
+            Variable::listed_by(cx, entry).for_each(|variable| _ = cx.check_once(assigner.assign(entry, variable)));
         }
     }
 }
@@ -188,6 +197,24 @@ fn check_fragment_decorations<'m>(cx: &Context<'m>, entry: &EntryPoint<'m>, vari
 }
 
 impl<'m> Assigner<'_, 'm> {
+    /// Each stream has its own outputs. Taking them in turn keeps the memory to that of one.
+    fn assign_by_stream(&mut self, entry: &EntryPoint<'m>) {
+        let cx = self.cx;
+        let stream_of = |variable: Variable| {
+            let is_streamed =
+                variable.class == StorageClass::Output && !cx.decorations.has(variable.id, Decoration::Patch);
+            cx.decorations.find(variable.id, Decoration::Stream).filter(|_| is_streamed).map_or(0, Decorated::value)
+        };
+        let mut variables: Vec<_> =
+            Variable::listed_by(cx, entry).map(|variable| (stream_of(variable), variable)).collect();
+        variables.sort_by_key(|&(stream, _)| stream);
+        for stream in variables.chunk_by(|a, b| a.0 == b.0) {
+            self.taken[Space::Output as usize].clear();
+            self.taken[Space::SecondSource as usize].clear();
+            stream.iter().for_each(|&(_, variable)| _ = cx.check_once(self.assign(entry, variable)));
+        }
+    }
+
     fn assign(&mut self, entry: &EntryPoint<'m>, variable: Variable<'m>) -> Check {
         let cx = self.cx;
         let is_tile_image = variable.class == StorageClass::TileImageEXT;
@@ -217,12 +244,11 @@ impl<'m> Assigner<'_, 'm> {
         if cx.contents().get(ty).has_built_in_member {
             return Ok(());
         }
-        let has_streams = entry.model == S::Geometry && cx.has(Capability::GeometryStreams);
-        let stream = if has_streams { value(Decoration::Stream) } else { 0 };
         let space = match (is_patch, is_input) {
             (true, _) => Space::Patch,
             (_, true) => Space::Input,
-            _ => Space::Output { stream, is_second_source: value(Decoration::Index) == 1 },
+            _ if value(Decoration::Index) == 1 => Space::SecondSource,
+            _ => Space::Output,
         };
         let Some(location) = location else { return self.assign_members(entry, variable, space, ty) };
         let (count, element) = if ty.op() == op::TypeArray { (length_of(ty), ty.element()) } else { (1, ty) };
@@ -341,15 +367,17 @@ impl<'m> Assigner<'_, 'm> {
 
     fn take_components(&mut self, entry: &EntryPoint<'m>, claim: Claim<'m>, slots: Range<u64>) -> Check {
         let owner = (claim.location.applier.handle(), claim.variable.id);
-        for location in slots.start / COMPONENTS..slots.end.div_ceil(COMPONENTS) {
-            let holders = self.taken.entry((claim.space, location)).or_default();
-            for component in (0..COMPONENTS).filter(|component| slots.contains(&(location * COMPONENTS + component))) {
-                // A variable that is listed twice does not overlap itself.
-                let holder = *holders[component as usize].get_or_insert(owner);
-                if holder != owner {
-                    return Err(overlap(self.cx, entry, claim, holder, location, component));
-                }
+        let holders = &mut self.taken[claim.space as usize];
+        if (holders.len() as u64) < slots.end {
+            holders.resize(slots.end.next_multiple_of(USUAL_LOCATIONS * COMPONENTS) as usize, NOBODY);
+        }
+        for slot in slots {
+            let holder = &mut holders[slot as usize];
+            // A variable that is listed twice does not overlap itself.
+            if *holder != NOBODY && *holder != owner {
+                return Err(overlap(self.cx, entry, claim, *holder, slot / COMPONENTS, slot % COMPONENTS));
             }
+            *holder = owner;
         }
         Ok(())
     }

@@ -204,7 +204,9 @@ pub fn check(cx: &Context<'_>) {
         stray: Inst::NONE,
     };
     for inst in cx.module.insts() {
-        if let Err(finding) = walk.instruction(inst) {
+        if !walk.goes_on_with(inst)
+            && let Err(finding) = walk.instruction(inst)
+        {
             walk.report(finding, inst.handle());
         }
     }
@@ -224,6 +226,25 @@ impl<'m> Walk<'_, 'm> {
             self.cx.report(finding);
         } else if let Some(inst) = finding.poisoned() {
             self.cx.poison(inst);
+        }
+    }
+
+    /// Whether the instruction is one of the many that are in their place and change nothing.
+    #[inline]
+    fn goes_on_with(&self, inst: InstRef<'m>) -> bool {
+        match self.within {
+            Within::Module => match inst.role() {
+                Role::Type | Role::Constant | Role::Variable => self.section == Section::Globals,
+                Role::Annotation => self.section == Section::Annotations,
+                _ => false,
+            },
+            // But for the annotations, these opcodes belong anywhere in a block after its head.
+            Within::Block => {
+                self.head == Head::Nothing
+                    && (op::Load..=op::BitCount).contains(&inst.op())
+                    && inst.role() == Role::Other
+            }
+            _ => false,
         }
     }
 
