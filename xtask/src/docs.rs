@@ -34,6 +34,7 @@ pub fn generate() -> Result<Vec<Generated>> {
     pages.push(("docs/rules/README.md".to_owned(), index));
     pages.push(("docs/operations.md".to_owned(), operations_page()?));
     pages.push(("docs/built-ins.md".to_owned(), built_ins_page()?));
+    pages.push(crate::plot::generate()?);
     Ok(pages)
 }
 

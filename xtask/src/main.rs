@@ -5,6 +5,7 @@ mod c_header;
 mod corpus;
 mod docs;
 mod generated;
+mod plot;
 mod spirv_tables;
 
 use std::path::{Path, PathBuf};
