@@ -75,7 +75,7 @@ impl Encoding {
 
     /// The encoding of a binary or of LLVM IR, or an error that says what the file is instead.
     pub fn of(bytes: &[u8]) -> Result<Self, Error> {
-        check_size(bytes)?;
+        check_size(bytes.len())?;
         let as_text = || decode_text(bytes).is_ok_and(|it| text::is_current(&it)).then_some(Self::LlvmText);
         Self::sniff(bytes).or_else(as_text).ok_or_else(|| {
             let sample = encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(SAMPLE_BYTES)]).0;
@@ -93,8 +93,9 @@ impl Encoding {
     }
 }
 
-fn check_size(bytes: &[u8]) -> Result<(), Error> {
-    if bytes.len() > limits::FILE_BYTES {
+/// Fails as every function would for a file of that many bytes, so that a caller need not read it.
+pub fn check_size(size: usize) -> Result<(), Error> {
+    if size > limits::FILE_BYTES {
         return Err(Error::malformed(
             limits::FILE_BYTES,
             format!("the file passes the limit of {} MiB", limits::FILE_BYTES >> 20),
@@ -127,7 +128,7 @@ pub(crate) fn parse_llvm(text: &str) -> Result<Module, Error> {
 
 /// A text file's content, or an error that says what the file is instead.
 pub(crate) fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
-    check_size(bytes)?;
+    check_size(bytes.len())?;
     if let Some(format) = Format::sniff(bytes) {
         return Err(Error::malformed(
             0,

@@ -83,7 +83,7 @@ mod translate;
 mod validate;
 
 pub use error::{Error, ErrorKind};
-pub use format::Format;
+pub use format::{Format, check_size};
 pub use info::{Info, PartInfo, interface};
 pub use listing::ModulePart;
 pub use rule::{Example, Rule};

@@ -40,26 +40,38 @@ pub struct Input {
 impl Input {
     /// Replaces `bytes` with the content, and says whether that is worth decoding.
     pub fn read(&self, bytes: &mut Vec<u8>) -> Result<bool, Failure> {
+        self.read_within_limit(bytes)?.map_err(|error| Failure::input(&self.path, &error))
+    }
+
+    /// As [`Self::read`]. The inner error is for a file that is too large.
+    pub fn read_within_limit(&self, bytes: &mut Vec<u8>) -> Result<Result<bool, spvdx::Error>, Failure> {
         bytes.clear();
         bytes.reserve(USUAL_BYTES);
         let read = if is_standard_stream(&self.path) {
-            self.read_from(io::stdin().lock(), bytes)
+            self.read_from(io::stdin().lock(), || Ok(0), bytes)
         } else {
-            File::open(&self.path).and_then(|file| self.read_from(file, bytes))
+            File::open(&self.path).and_then(|file| self.read_from(&file, || Ok(file.metadata()?.len()), bytes))
         };
         read.map_err(|error| Failure::io(&self.path, &error))
     }
 
-    fn read_from(&self, source: impl Read, bytes: &mut Vec<u8>) -> io::Result<bool> {
-        // One byte past the limit is enough for the library to refuse the file.
-        let mut source = source.take(MAX_FILE_BYTES as u64 + 1);
-        if !self.must_be_shader {
-            source.by_ref().take(Format::MAGIC_BYTES as u64).read_to_end(bytes)?;
-            if Format::sniff(bytes).is_none() {
-                return Ok(false);
-            }
+    /// Asks for the `size` only of a file that is larger than usual.
+    fn read_from(
+        &self,
+        mut source: impl Read,
+        size: impl FnOnce() -> io::Result<u64>,
+        bytes: &mut Vec<u8>,
+    ) -> io::Result<Result<bool, spvdx::Error>> {
+        let is_whole = source.by_ref().take(USUAL_BYTES as u64).read_to_end(bytes)? < USUAL_BYTES;
+        let is_shader = self.must_be_shader || Format::sniff(bytes).is_some();
+        if is_whole || !is_shader {
+            return Ok(Ok(is_shader));
         }
-        source.read_to_end(bytes).map(|_| true)
+        if let Err(error) = spvdx::check_size(size()?.try_into().unwrap_or(usize::MAX)) {
+            return Ok(Err(error));
+        }
+        // A pipe has no size. One byte past the limit is enough for the library to refuse it.
+        source.take((MAX_FILE_BYTES + 1 - bytes.len()) as u64).read_to_end(bytes).map(|_| Ok(true))
     }
 }
 

@@ -57,12 +57,7 @@ impl Validator {
                 Ok(dxil::validate_bitcode(&module, &self.options))
             }
         });
-        let diagnostics = checked.unwrap_or_else(|failure| {
-            let findings = Findings::new(&self.options);
-            findings.report(error(&FILE_MALFORMED, Place::Offset(failure.offset), failure.message));
-            llvm::with_lines(findings.take().into_iter().map(|found| describe(found, None)).collect(), text.as_deref())
-        });
-        Report::new(format, diagnostics)
+        Report::new(format, checked.unwrap_or_else(|failure| malformed(failure, text.as_deref())))
     }
 
     fn validate_spirv(&mut self, bytes: &[u8]) -> Result<Vec<Diagnostic>, Error> {
@@ -73,4 +68,18 @@ impl Validator {
         let locator = (!found.is_empty()).then(|| Locator::new(&self.module));
         Ok(found.into_iter().map(|found| describe(found, locator.as_ref())).collect())
     }
+}
+
+/// The verdict on a file that could not be decoded, and whose format is not known.
+impl From<Error> for Report {
+    fn from(failure: Error) -> Self {
+        Self::new(None, malformed(failure, None))
+    }
+}
+
+fn malformed(failure: Error, text: Option<&str>) -> Vec<Diagnostic> {
+    let options = Options::default();
+    let findings = Findings::new(&options);
+    findings.report(error(&FILE_MALFORMED, Place::Offset(failure.offset), failure.message));
+    llvm::with_lines(findings.take().into_iter().map(|found| describe(found, None)).collect(), text)
 }

@@ -139,7 +139,10 @@ fn verdict(input: &Input, report: Option<Report>) -> Verdict {
 }
 
 fn validate((validator, bytes): &mut (Validator, Vec<u8>), input: &Input) -> Verdict {
-    verdict(input, input.read(bytes)?.then(|| validator.validate(bytes)))
+    match input.read_within_limit(bytes)? {
+        Ok(is_shader) => verdict(input, is_shader.then(|| validator.validate(bytes))),
+        Err(too_large) => Ok(Some(too_large.into())),
+    }
 }
 
 /// Fails if any stage cannot be read, since the others cannot be judged without it.

@@ -173,6 +173,21 @@ mod unix {
         assert!(scratch.path("out/good.ll").exists());
     }
 
+    /// A sparse file, read by a process that may not take a quarter of its size.
+    #[test]
+    fn a_file_past_the_limit_is_refused_without_being_read() {
+        let scratch = Scratch::new();
+        scratch.write("huge.spv", corpus_file(BINARIES[0]));
+        let file = std::fs::File::options().write(true).open(scratch.path("huge.spv")).unwrap();
+        file.set_len(spvdx::MAX_FILE_BYTES as u64 + 1).unwrap();
+        for (command, status) in [("validate --format=json", 1), ("dis", 1), ("info", 1), ("diff huge.spv", 2)] {
+            let capped = format!("ulimit -v 250000 && ulimit -t 2 && exec \"$0\" {command} huge.spv");
+            let run = scratch.run_program("sh", &["-c", &capped, PROGRAM], &[]);
+            let message = if command.starts_with("validate") { &run.stdout } else { &run.stderr };
+            assert!(run.status == status && message.contains("passes the limit"), "{command}: {}", run.stderr);
+        }
+    }
+
     #[test]
     fn devices_are_written_directly_and_a_full_one_is_an_error() {
         let (scratch, input) = (Scratch::new(), corpus_path(BINARIES[0]));
