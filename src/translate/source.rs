@@ -2,7 +2,7 @@
 
 use spvdx_model::dxil::derive::subobjects_of;
 use spvdx_model::dxil::parts::Content;
-use spvdx_model::dxil::{Container, PartName, Subobject};
+use spvdx_model::dxil::{Container, PartName, Subobject, metadata_name};
 use spvdx_model::llvm::{Value, Version, debug_calls_to_records, named_metadata, symbols};
 use spvdx_model::strip::llvm::remove_debug_info;
 use spvdx_model::{InstRef, Malformed, Module};
@@ -90,9 +90,10 @@ impl Source {
             Some(Content::RuntimeData(data)) => subobjects_of(data).unwrap_or_default(),
             _ => Vec::new(),
         };
+        let has_resources = named_metadata(&module, metadata_name::RESOURCES).is_some();
         Ok(Self {
             module,
-            reflection: reflection_in(container)?,
+            reflection: if has_resources { reflection_in(container)? } else { None },
             root_signature,
             subobjects,
             described,

@@ -71,6 +71,7 @@ impl Functions {
         let end = Inst(module.len() as u32);
         let first = module.insts().find(|inst| inst.role() == Role::Function).map_or(end, InstRef::handle);
         self.first = first.0;
+        self.owners.reserve(module.len() - first.index());
         let (mut function, mut block) = (NONE, NONE);
         for inst in module.range(first..end) {
             let (role, at, block_count) = (inst.role(), inst.handle(), self.blocks.len() as u32);

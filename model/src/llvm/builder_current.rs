@@ -1,6 +1,6 @@
 //! What a [`Builder`] adds for the versions after LLVM 3.7.
 
-use super::{Attachment, Attribute, Builder, DebugLocation, Version, at, followed_by, info, op, push_bytes, wide};
+use super::{Attachment, Attribute, Builder, Version, at, followed_by, info, op, push_bytes, wide};
 use crate::{Id, Op};
 
 impl Builder {
@@ -81,17 +81,5 @@ impl Builder {
     pub fn debug_expression(&mut self, elements: &[u64]) -> Id {
         let operands: Vec<u32> = [0].into_iter().chain(elements.iter().copied().flat_map(wide)).collect();
         self.intern(op::DIExpression, Id::NONE, &operands)
-    }
-
-    /// A location as a node, as `inlinedAt` and `!llvm.loop` need it.
-    pub fn location_node(&mut self, location: DebugLocation) -> Id {
-        use at::DILocation::{column, inlinedAt, line, scope};
-        let fields = [
-            (line, location.line),
-            (column, location.column),
-            (scope, location.scope.0),
-            (inlinedAt, location.inlined_at.0),
-        ];
-        self.debug_node(op::DILocation, &fields.map(|(index, value)| (index, value.into())))
     }
 }

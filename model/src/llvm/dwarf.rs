@@ -120,7 +120,6 @@ pub const SUBPROGRAM_VIRTUALITY: u32 = 0x3;
 pub const SUBPROGRAM_LOCAL: u32 = 0x4;
 pub const SUBPROGRAM_DEFINITION: u32 = 0x8;
 pub const SUBPROGRAM_OPTIMIZED: u32 = 0x10;
-pub const SUBPROGRAM_MAIN: u32 = 0x100;
 
 #[rustfmt::skip]
 static SUBPROGRAM_FLAGS: Names = Names { prefix: "DISPFlag", rows: &[
@@ -129,7 +128,6 @@ static SUBPROGRAM_FLAGS: Names = Names { prefix: "DISPFlag", rows: &[
     (0x800, "ObjCDirect"),
 ] };
 
-pub const NO_DEBUG: u32 = 0;
 pub const FULL_DEBUG: u32 = 1;
 pub const LINE_TABLES_ONLY: u32 = 2;
 

@@ -6,15 +6,16 @@ use spvdx_model::{Malformed, Module};
 /// The binary, in the byte order that the module's header gives.
 pub fn to_bytes(module: &Module) -> Result<Vec<u8>, Malformed> {
     let words = to_words(module)?.into_iter();
-    Ok(match module.spirv().map(|header| header.byte_order) {
-        Some(ByteOrder::Big) => words.flat_map(u32::to_be_bytes).collect(),
-        _ => words.flat_map(u32::to_le_bytes).collect(),
-    })
+    let words: Vec<_> = match module.spirv().map(|header| header.byte_order) {
+        Some(ByteOrder::Big) => words.map(u32::to_be_bytes).collect(),
+        _ => words.map(u32::to_le_bytes).collect(),
+    };
+    Ok(words.into_flattened())
 }
 
 pub fn to_words(module: &Module) -> Result<Vec<u32>, Malformed> {
     let header = module.spirv().ok_or_else(|| Malformed::new(0, "the module is not SPIR-V"))?;
-    let mut words = Vec::with_capacity(HEADER_WORDS + module.pool().len());
+    let mut words = Vec::with_capacity(HEADER_WORDS + module.pool().len() + 3 * module.len());
     words.extend([MAGIC, header.version.0, header.generator, module.bound(), header.schema]);
     for inst in module.insts() {
         let start = words.len();

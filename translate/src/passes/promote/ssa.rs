@@ -12,6 +12,9 @@ use crate::hub::{Emitter, Hub};
 use crate::passes::body::{Body, plain_access};
 
 pub fn promote_whole_variables(hub: Hub) -> Result<Hub> {
+    if hub.module.insts().all(|inst| inst.op() != op::Alloca) {
+        return Ok(hub);
+    }
     hub.rewrite_bodies(|body, out| {
         let variables = whole_variables(body);
         if variables.is_empty() {
@@ -30,7 +33,8 @@ fn whole_variables(body: Body<'_>) -> FxHashSet<Id> {
         inst.for_each_id(|index, id| {
             let moved = || Value(if inst.op() == op::Store { inst.arg(at::Store::value) } else { inst }).ty();
             let held = || Type(body.module.def(id).arg(at::Alloca::allocated_type));
-            if plain_access(inst) != Some(index) || !holds_as_it_is(held(), moved()) {
+            let escapes = || plain_access(inst) != Some(index) || !holds_as_it_is(held(), moved());
+            if body.module.def(id).op() == op::Alloca && escapes() {
                 variables.remove(&id);
             }
         });

@@ -84,10 +84,18 @@ impl Writer<'_> {
         home.is_none_or(|home| self.dominators.dominates(self.places[home as usize] as u32, place as u32))
     }
 
+    fn has_its_operands(&self, inst: InstRef<'_>, place: Place) -> bool {
+        let mut has_all = true;
+        inst.for_each_id(|_, id| has_all &= self.is_available(id, place));
+        has_all
+    }
+
     fn declare_variables(&mut self, out: &mut Emitter) {
         let (body, int) = (self.body, out.int_type(32));
         out.marks = Marks::NONE;
-        self.next = out.alloca(int);
+        if self.plan.blocks.iter().any(|it| it.sets_next.is_some() || matches!(it.exit, Exit::IfNext(..))) {
+            self.next = out.alloca(int);
+        }
         for block in self.plan.blocks.iter().filter_map(|planned| planned.source) {
             for inst in body.code(block).chain([body.terminator(block)]) {
                 match inst.op() {
@@ -144,6 +152,7 @@ impl Writer<'_> {
                     result = out.load(inst.type_id(), self.phi_variables[&result]);
                     out.replace(inst.result(), result);
                 }
+                _ if self.has_its_operands(inst, place) => out.copy(inst),
                 _ => {
                     let operands = mapped_operands(inst, |id| self.fetch(id, place, out));
                     out.copy_with(inst, &operands);
