@@ -24,15 +24,15 @@ pub(super) struct Locator<'m> {
 }
 
 enum Printer<'m> {
-    Spirv(spirv::text::Printer<'m>),
-    Llvm(llvm::text::Printer<'m>),
+    Spirv(Box<spirv::text::Printer<'m>>),
+    Llvm(Box<llvm::text::Printer<'m>>),
 }
 
 impl<'m> Locator<'m> {
     pub fn new(module: &'m Module) -> Self {
         let printer = match module.spirv() {
-            Some(_) => Printer::Spirv(spirv::text::Printer::new(module, TextOptions::default())),
-            None => Printer::Llvm(llvm::text::Printer::new(module, TextOptions::default())),
+            Some(_) => Printer::Spirv(spirv::text::Printer::new(module, TextOptions::default()).into()),
+            None => Printer::Llvm(llvm::text::Printer::new(module, TextOptions::default()).into()),
         };
         Self { module, printer, sources: SourceMap::new(module) }
     }

@@ -12,14 +12,19 @@ const HEADING: &str = "\
 // An accessor takes a result that has not been freed, never a null pointer.";
 
 pub fn generate() -> Result<Generated> {
-    let mut config = Config::default();
-    config.language = Language::C;
-    config.style = Style::Both;
-    config.header = Some(HEADING.to_owned());
-    config.include_guard = Some("SPVDX_H".to_owned());
-    config.documentation_style = DocumentationStyle::C99;
-    config.sys_includes = ["stddef.h", "stdint.h"].map(str::to_owned).into();
-    (config.no_includes, config.cpp_compat, config.usize_is_size_t, config.line_length) = (true, true, true, 120);
+    let config = Config {
+        language: Language::C,
+        style: Style::Both,
+        header: Some(HEADING.to_owned()),
+        include_guard: Some("SPVDX_H".to_owned()),
+        documentation_style: DocumentationStyle::C99,
+        sys_includes: ["stddef.h", "stdint.h"].map(str::to_owned).into(),
+        no_includes: true,
+        cpp_compat: true,
+        usize_is_size_t: true,
+        line_length: 120,
+        ..Config::default()
+    };
     let mut header = Vec::new();
     let source = crate::project_root().join("c/src/lib.rs");
     Builder::new().with_config(config).with_src(source).generate()?.write(&mut header);
