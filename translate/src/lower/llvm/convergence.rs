@@ -17,6 +17,9 @@ use crate::passes::{Body, Loops};
 /// does not use that token, to where its own verifier rejects it.
 const PIN: &[u8] = b"deopt";
 
+/// Without it, `opt` deletes a loop that only picks the lanes for what follows a `break`, and leaves its token poison.
+const KEEP_LOOP: &str = "llvm.sideeffect";
+
 #[derive(Default)]
 pub struct Convergence {
     /// The hub's functions that may run a convergent operation.
@@ -95,6 +98,9 @@ impl Lowering<'_> {
             self.convergence.entry = self.new_token(ENTRY_TOKEN);
         } else if self.convergence.tokens[block as usize].is_some() {
             self.convergence.tokens[block as usize] = Some(self.new_token(LOOP_TOKEN));
+            let signature = self.signature(Id::NONE, &[]);
+            let keeper = self.declare_intrinsic(KEEP_LOOP, &[], signature, Traits::of(Effect::Hidden));
+            self.call(keeper, &[]);
         }
     }
 
