@@ -2,7 +2,7 @@
 
 mod commands;
 mod diff;
-#[cfg(feature = "dxil-spirv")]
+#[cfg(feature = "peers")]
 mod in_process;
 mod large;
 mod many_files;
@@ -44,9 +44,11 @@ struct Job {
 
 const JOBS: &[Job] = &[
     Job { name: "Translate DXIL to SPIR-V", peer: "dxil-spirv", run: translation::dxil_to_spirv },
-    #[cfg(feature = "dxil-spirv")]
+    #[cfg(feature = "peers")]
     Job { name: "DXIL to SPIR-V as libraries", peer: "dxil-spirv", run: in_process::dxil_to_spirv },
     Job { name: "Translate SPIR-V to DXIL", peer: "spirv-to-dxil", run: translation::spirv_to_dxil },
+    #[cfg(feature = "peers")]
+    Job { name: "SPIR-V to DXIL as libraries", peer: "spirv-to-dxil", run: in_process::spirv_to_dxil },
     Job { name: "Translate kernels to LLVM bitcode", peer: "`llvm-spirv -r`", run: translation::kernels_to_llvm },
     Job { name: "Translate clang's IR to SPIR-V", peer: "`llc`", run: translation::llvm_to_spirv },
     Job { name: "Read SPIR-V into the model", peer: "`rspirv`'s loader", run: reading::spirv },
