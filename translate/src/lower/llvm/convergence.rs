@@ -18,7 +18,7 @@ use crate::passes::{Body, Loops};
 const PIN: &[u8] = b"deopt";
 
 /// Without it, `opt` deletes a loop that only picks the lanes for what follows a `break`, and leaves its token poison.
-const KEEP_LOOP: &str = "llvm.sideeffect";
+const KEEP_LOOP: &str = "sideeffect";
 
 #[derive(Default)]
 pub struct Convergence {
