@@ -41,10 +41,20 @@ impl<T: Clone + Default> IdMap<T> {
     #[inline]
     pub fn entry(&mut self, id: Id) -> &mut T {
         let index = id.0 as usize;
-        if index < self.dense.len() { &mut self.dense[index] } else { self.sparse.entry(id).or_default() }
+        if index < self.dense.len() { &mut self.dense[index] } else { self.sparse_entry(id) }
+    }
+
+    #[cold]
+    fn sparse_entry(&mut self, id: Id) -> &mut T {
+        self.sparse.entry(id).or_default()
+    }
+
+    pub(crate) fn reserve(&mut self, ids: usize) {
+        self.dense.reserve(ids);
     }
 
     /// Keeps a newly allocated id dense, if those before it are.
+    #[inline]
     pub(crate) fn grow_to(&mut self, id: Id) {
         if id.0 as usize == self.dense.len() && self.sparse.is_empty() {
             self.dense.push(T::default());

@@ -142,6 +142,7 @@ impl Module {
     /// Makes room for that many more instructions and operand words.
     pub fn reserve(&mut self, insts: usize, words: usize) {
         self.records.reserve(insts);
+        self.definitions.reserve(insts);
         self.pool.reserve(words);
     }
 
@@ -222,14 +223,23 @@ impl Module {
     /// Removes the instructions for which `keep` does not hold. Ids stay, and handles move.
     pub fn retain(&mut self, mut keep: impl FnMut(InstRef<'_>) -> bool) {
         let is_kept: Vec<bool> = self.insts().map(&mut keep).collect();
-        if !is_kept.contains(&false) {
-            return;
+        let Some(first) = is_kept.iter().position(|&is_kept| !is_kept) else { return };
+        self.undefine_from(first);
+        let mut length = first;
+        for index in (first..self.records.len()).filter(|&index| is_kept[index]) {
+            self.place(length, self.records[index]);
+            length += 1;
         }
-        let mut is_kept = is_kept.into_iter();
-        self.records.retain(|_| is_kept.next() == Some(true));
-        self.definitions.reset(self.definitions.dense_ids());
-        for index in 0..self.records.len() {
-            self.place(index, self.records[index]);
+        self.records.truncate(length);
+    }
+
+    /// Forgets what the records from a position on define.
+    pub(crate) fn undefine_from(&mut self, position: usize) {
+        for record in &self.records[position..] {
+            let definition = self.definitions.entry(record.result);
+            if *definition == record.handle {
+                *definition = Inst::NONE;
+            }
         }
     }
 

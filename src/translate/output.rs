@@ -86,16 +86,16 @@ fn encode_dxil(
     options: &TranslateOptions,
 ) -> Result<Translation, TranslateError> {
     let Lowered { module, bindings, mut warnings } = lowered;
-    let program = Program::read(&module);
-    let module = derive::without_part_metadata(&module).unwrap_or(module);
-    let [module, reflection] = spvdx_translate::lower::dxil::split_reflection(module, &program);
-    let [bitcode, reflection] =
-        [&module, &reflection].map(|it| writers::llvm::bitcode::to_bytes(it).map_err(unencodable));
+    let mut program = Program::read(&module);
+    let parts = spvdx_translate::lower::dxil::split_reflection(
+        derive::without_part_metadata(&module).as_ref().unwrap_or(&module),
+        &program,
+    );
+    let [bitcode, reflection] = parts.map(|it| writers::llvm::bitcode::to_bytes(&it).map_err(unencodable));
     let root_signature = Some(&program.root_signature).filter(|bytes| !bytes.is_empty());
     let root_signature = root_signature.map(|bytes| spvdx_readers::dxil::read_part(PartName::RTS0, bytes, 0));
     let contents =
         Contents { bitcode: bitcode?, reflection_bitcode: Some(reflection?), root_signature, debug_bitcode: None };
-    let mut program = Program::read(&module);
     let mut names = std::collections::BTreeSet::new();
     subobjects.retain(|it| program.is_library() && names.insert(it.name.clone()));
     program.subobjects = subobjects;

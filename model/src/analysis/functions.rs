@@ -6,6 +6,8 @@ use super::Graph;
 use crate::{Id, Inst, InstRef, Module, Role};
 
 const NONE: u32 = u32::MAX;
+/// Room for a shader and the operations that it declares.
+const USUAL_FUNCTIONS: usize = 16;
 
 #[derive(Clone, Debug)]
 pub struct Function {
@@ -72,41 +74,48 @@ impl Functions {
         let first = module.insts().find(|inst| inst.role() == Role::Function).map_or(end, InstRef::handle);
         self.first = first.0;
         self.owners.reserve(module.len() - first.index());
+        self.functions.reserve(USUAL_FUNCTIONS);
         let (mut function, mut block) = (NONE, NONE);
         for inst in module.range(first..end) {
-            let (role, at, block_count) = (inst.role(), inst.handle(), self.blocks.len() as u32);
+            let (role, at) = (inst.role(), inst.handle());
+            let next = Inst(at.0 + 1);
             match role {
                 Role::Function => {
+                    self.close(function, block, at);
                     (function, block) = (self.functions.len() as u32, NONE);
-                    let blocks = block_count..block_count;
+                    let blocks = self.blocks.len() as u32..self.blocks.len() as u32;
                     self.functions.push(Function { index: function, id: inst.result(), insts: at..at, blocks });
                 }
                 Role::Label if function != NONE => {
+                    self.close(NONE, block, at);
                     let blocks = &mut self.functions[function as usize].blocks;
-                    self.blocks.push(Block {
-                        index: blocks.len() as u32,
-                        function,
-                        label: inst.result(),
-                        insts: at..at,
-                    });
-                    (block, blocks.end) = (block_count, block_count + 1);
+                    let index = blocks.len() as u32;
+                    (block, blocks.end) = (blocks.end, blocks.end + 1);
+                    self.blocks.push(Block { index, function, label: inst.result(), insts: at..at });
                 }
-                Role::FunctionEnd => block = NONE,
+                Role::Terminator => {
+                    self.owners.push((function, block));
+                    self.close(NONE, std::mem::replace(&mut block, NONE), next);
+                    continue;
+                }
+                Role::FunctionEnd => {
+                    self.owners.push((function, NONE));
+                    self.close(NONE, std::mem::replace(&mut block, NONE), at);
+                    self.close(std::mem::replace(&mut function, NONE), NONE, next);
+                    continue;
+                }
                 _ => {}
             }
             self.owners.push((function, block));
-            if let Some(open) = self.functions.get_mut(function as usize) {
-                open.insts.end = Inst(at.0 + 1);
-            }
-            if let Some(open) = self.blocks.get_mut(block as usize) {
-                open.insts.end = Inst(at.0 + 1);
-            }
-            match role {
-                Role::Terminator => block = NONE,
-                Role::FunctionEnd => function = NONE,
-                _ => {}
-            }
         }
+        self.close(function, block, end);
+    }
+
+    /// Ends a function and a block, each unless it is none.
+    #[inline]
+    fn close(&mut self, function: u32, block: u32, end: Inst) {
+        self.functions.get_mut(function as usize).into_iter().for_each(|open| open.insts.end = end);
+        self.blocks.get_mut(block as usize).into_iter().for_each(|open| open.insts.end = end);
     }
 
     /// Every function, in order.

@@ -36,25 +36,29 @@ impl Graph {
         &self.targets[self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize]
     }
 
-    /// The graph with every edge turned round: its successors are this one's predecessors, in order of node.
-    pub fn reversed(&self) -> Self {
-        let mut starts = vec![0; self.len() + 2];
-        for &target in &self.targets {
-            starts[target as usize + 2] += 1;
+    /// The graph of these pairs of a node and its target.
+    #[inline]
+    pub fn from_edges(nodes: usize, edges: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
+        let (mut starts, mut total) = (vec![0; nodes + 2], 0);
+        edges.clone().for_each(|(node, _)| starts[node as usize + 2] += 1);
+        for start in &mut starts {
+            total += *start;
+            *start = total;
         }
-        for node in 2..starts.len() {
-            starts[node] += starts[node - 1];
-        }
-        let mut targets = vec![0; self.targets.len()];
-        for node in 0..self.len() as u32 {
-            for &target in self.successors(node) {
-                let free = &mut starts[target as usize + 1];
-                targets[*free as usize] = node;
-                *free += 1;
-            }
-        }
+        let mut targets = vec![0; total as usize];
+        edges.for_each(|(node, target)| {
+            let free = &mut starts[node as usize + 1];
+            targets[*free as usize] = target;
+            *free += 1;
+        });
         starts.pop();
         Self { starts, targets }
+    }
+
+    /// The graph with every edge turned round: its successors are this one's predecessors, in order of node.
+    pub fn reversed(&self) -> Self {
+        let turned = |node| self.successors(node).iter().map(move |&target| (target, node));
+        Self::from_edges(self.len(), (0..self.len() as u32).flat_map(turned))
     }
 
     /// Walks depth first from `root`, past the nodes that `seen` marks. Calls `enter(node, parent)` on the way down,

@@ -1,22 +1,27 @@
 //! Makes an LLVM module in any order, with one id for equal types, constants, attributes and metadata.
 
-use std::hash::BuildHasher;
+use std::hash::Hasher;
 
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHasher;
 
 use super::{Attribute, Metadata, Tables, Type, Value, at, linkage, op, order, push_bytes, wide};
-use crate::{Dialect, Id, Inst, InstRef, Module, Op};
+use crate::{Dialect, Id, Inst, InstRef, Module, Op, Role};
 
 /// Room for the types and constants of most shaders.
-const USUAL_INTERNED: usize = 100;
+const USUAL_INTERNED: usize = 200;
+/// The `i32` constants below this are remembered, since most operands and most metadata are such.
+const SMALL_NUMBERS: usize = 16;
 
 /// Types, constants, metadata, globals and whole functions may be added in the middle of a function:
 /// [`Builder::finish`] moves each to its place.
 pub struct Builder {
     module: Module,
     /// By opcode, type and operands. It is filled on first use, which many passes never come to.
-    interned: Option<HashTable<(u64, Inst)>>,
+    interned: Option<HashTable<Inst>>,
+    /// The type `i32` and its small constants, once they have been asked for.
+    i32_type: Id,
+    small_numbers: [Id; SMALL_NUMBERS],
     /// How many instructions the module came with.
     inherited: usize,
     inherited_bound: u32,
@@ -28,7 +33,9 @@ pub struct Builder {
 
 impl Default for Builder {
     fn default() -> Self {
-        Self::extending(Module::new(Dialect::Llvm(Box::default())))
+        let mut module = Module::new(Dialect::Llvm(Box::default()));
+        module.reserve(2 * USUAL_INTERNED, 8 * USUAL_INTERNED);
+        Self::extending(module)
     }
 }
 
@@ -40,6 +47,8 @@ impl Builder {
             inherited_bound: module.bound(),
             module,
             interned: None,
+            i32_type: Id::NONE,
+            small_numbers: Default::default(),
             replaces_functions: false,
             offset: 0,
         }
@@ -117,11 +126,10 @@ impl Builder {
     pub fn intern(&mut self, op: Op, type_id: Id, operands: &[u32]) -> Id {
         let (module, hash) = (&self.module, hash_of(op, type_id, operands));
         let interned = self.interned.get_or_insert_with(|| internable(module, self.inherited));
-        let is_equal = |&(_, inst): &(u64, Inst)| is_made_of(module.inst(inst), op, type_id, operands);
-        if let Some(&(_, inst)) = interned.find(hash, is_equal) {
+        if let Some(&inst) = interned.find(hash, |&inst| is_made_of(module.inst(inst), op, type_id, operands)) {
             return module.inst(inst).result();
         }
-        interned.insert_unique(hash, (hash, Inst(module.len() as u32)), |entry| entry.0);
+        interned.insert_unique(hash, Inst(module.len() as u32), |&inst| hash_of_inst(module.inst(inst)));
         self.push(op, type_id, operands)
     }
 
@@ -138,7 +146,13 @@ impl Builder {
     }
 
     pub fn int_type(&mut self, bits: u32) -> Id {
-        self.intern(op::TypeInt, Id::NONE, &[bits])
+        if bits != u32::BITS {
+            return self.intern(op::TypeInt, Id::NONE, &[bits]);
+        }
+        if self.i32_type.is_none() {
+            self.i32_type = self.intern(op::TypeInt, Id::NONE, &[bits]);
+        }
+        self.i32_type
     }
 
     /// After LLVM 3.7 it is opaque, whatever `pointee` is.
@@ -172,6 +186,12 @@ impl Builder {
 
     /// An integer or a float of that type, from its bits. Those beyond its width are dropped.
     pub fn number(&mut self, type_id: Id, bits: u64) -> Id {
+        if type_id == self.i32_type && type_id.is_some() && bits < SMALL_NUMBERS as u64 {
+            if self.small_numbers[bits as usize].is_none() {
+                self.small_numbers[bits as usize] = self.intern(op::ConstantInt, type_id, &wide(bits));
+            }
+            return self.small_numbers[bits as usize];
+        }
         let (ty, width) = (self.ty(type_id), self.ty(type_id).bits().unwrap_or(64).max(1));
         let op = if ty.is_float() { op::ConstantFloat } else { op::ConstantInt };
         self.intern(op, type_id, &wide(bits & u64::MAX >> 64u32.saturating_sub(width)))
@@ -290,8 +310,16 @@ impl Builder {
     }
 }
 
+#[inline]
 fn hash_of(op: Op, type_id: Id, operands: &[u32]) -> u64 {
-    FxBuildHasher.hash_one((op, type_id, operands))
+    let mut hasher = FxHasher::default();
+    hasher.write_u64(u64::from(op.0) << 32 | u64::from(type_id.0));
+    operands.iter().for_each(|&word| hasher.write_u32(word));
+    hasher.finish()
+}
+
+fn hash_of_inst(inst: InstRef<'_>) -> u64 {
+    hash_of(inst.op(), inst.type_id(), inst.operands())
 }
 
 #[inline]
@@ -301,14 +329,12 @@ fn is_made_of(inst: InstRef<'_>, op: Op, type_id: Id, operands: &[u32]) -> bool 
 }
 
 /// The first of each set of equal instructions among a module's first `count`, outside its functions.
-fn internable(module: &Module, count: usize) -> HashTable<(u64, Inst)> {
+fn internable(module: &Module, count: usize) -> HashTable<Inst> {
     let insts = module.insts().take(count).take_while(|inst| inst.op() != op::Function);
-    let mut table = HashTable::with_capacity(USUAL_INTERNED.max(insts.clone().count()));
-    for inst in insts.filter(|&inst| !Metadata(inst).is_distinct()) {
-        let (op, type_id, operands) = (inst.op(), inst.type_id(), inst.operands());
-        let hash = hash_of(op, type_id, operands);
-        let is_equal = |&(_, other): &(u64, Inst)| is_made_of(module.inst(other), op, type_id, operands);
-        table.entry(hash, is_equal, |entry| entry.0).or_insert((hash, inst.handle()));
+    let mut table = HashTable::with_capacity(USUAL_INTERNED.max(count));
+    for inst in insts.filter(|&inst| inst.role() != Role::Metadata || !Metadata(inst).is_distinct()) {
+        let is_equal = |&other: &Inst| is_made_of(module.inst(other), inst.op(), inst.type_id(), inst.operands());
+        table.entry(hash_of_inst(inst), is_equal, |&other| hash_of_inst(module.inst(other))).or_insert(inst.handle());
     }
     table
 }

@@ -220,6 +220,7 @@ fn for_each_irregular_id(inst: InstRef<'_>, visit: &mut dyn FnMut(usize, Id)) {
 
 /// Appends a [`Kind::Bytes`] operand. Unlike SPIR-V's strings, it may hold zeros.
 pub fn push_bytes(bytes: &[u8], words: &mut Vec<u32>) {
+    words.reserve(bytes.len() / 4 + 4);
     words.push(bytes.len() as u32);
     let start = words.len();
     words.resize(start + bytes.len().div_ceil(4), 0);

@@ -17,18 +17,24 @@ pub(super) fn arrange(module: &mut Module, settled: usize, start: usize, inherit
     let (mut places, count) = places(module, start, inherited);
     move_uses_of_locals(module, start, &mut places);
 
+    // Where nothing is dropped, what is in order and before all the rest stays where it is.
+    let mut staying = 0;
+    if start == settled {
+        let in_order = places.windows(2).position(|pair| pair[0] > pair[1]).map_or(places.len(), |last| last + 1);
+        let Some(&lowest) = places[in_order..].iter().min() else { return };
+        staying = places[..in_order].partition_point(|&place| place <= lowest);
+    }
+    let (places, settled, start) = (&places[staying..], settled + staying, start + staying);
+
     let mut next = vec![0; count + 1];
     places.iter().for_each(|&place| next[place as usize + 1] += 1);
     next[0] = settled;
     (1..next.len()).for_each(|place| next[place] += next[place - 1]);
 
-    let loose = module.records.split_off(start);
-    for record in module.records[settled..].iter().chain(&loose) {
-        *module.definitions.entry(record.result) = Inst::NONE;
-    }
-    module.records.truncate(settled);
-    module.records.extend_from_slice(&loose);
-    for (record, place) in loose.into_iter().zip(places) {
+    module.undefine_from(settled);
+    let loose = module.records[start..].to_vec();
+    module.records.truncate(settled + loose.len());
+    for (record, &place) in loose.into_iter().zip(places) {
         let position = &mut next[place as usize];
         module.place(*position, record);
         *position += 1;

@@ -1,6 +1,6 @@
 //! Removes the types, constants, attributes and metadata that nothing uses.
 
-use super::{Value, op};
+use super::{Symbol, Tables, op};
 use crate::{Id, InstRef, Module, Role};
 
 /// Whether it is part of the module even if nothing refers to it.
@@ -15,23 +15,29 @@ fn is_root(inst: InstRef<'_>) -> bool {
 /// Removes the instructions for which `is_unwanted` holds, and all that the rest does not use.
 /// An unwanted one that the rest does use stays. Of functions, only a declaration may be unwanted.
 pub fn prune(module: &mut Module, is_unwanted: impl Fn(InstRef<'_>) -> bool) {
-    let mut is_used = module.id_map();
-    let mut pending: Vec<Id> = Vec::new();
-    for root in module.insts().filter(|&inst| is_root(inst) && !is_unwanted(inst)) {
-        pending.push(root.result());
-        while let Some(id) = pending.pop() {
-            if std::mem::replace(is_used.entry(id), true) {
-                continue;
-            }
-            let user = Value(module.def(id));
-            pending.push(user.type_id());
-            if let Some(function) = user.as_symbol().filter(|symbol| symbol.op() == op::Function) {
-                pending.extend(function.parameters().map(|parameter| parameter.result()));
-            }
-            user.for_each_id(|_, operand| pending.push(operand));
-            pending.extend(user.location().into_iter().flat_map(|location| [location.scope, location.inlined_at]));
-            pending.extend(user.attachments().map(|(_, node)| node.result()));
+    let (tables, mut is_used) = (Tables::of(module), module.id_map());
+    let mut pending = Vec::with_capacity(module.len());
+    let mut mark = |id: Id, pending: &mut Vec<Id>| {
+        if !std::mem::replace(is_used.entry(id), true) {
+            pending.push(id);
         }
+    };
+    module
+        .insts()
+        .filter(|&inst| is_root(inst) && !is_unwanted(inst))
+        .for_each(|root| mark(root.result(), &mut pending));
+    while let Some(id) = pending.pop() {
+        let user = module.def(id);
+        mark(user.type_id(), &mut pending);
+        if user.op() == op::Function {
+            Symbol(user).parameters().for_each(|parameter| mark(parameter.result(), &mut pending));
+        }
+        user.for_each_id(|_, operand| mark(operand, &mut pending));
+        if let Some(location) = tables.location(id) {
+            mark(location.scope, &mut pending);
+            mark(location.inlined_at, &mut pending);
+        }
+        tables.attachments(id).iter().for_each(|attachment| mark(attachment.node, &mut pending));
     }
     let mut function = Id::NONE;
     module.retain(|inst| {

@@ -55,9 +55,13 @@ pub struct Tables {
     scopes: FxHashMap<Vec<u8>, u32>,
 }
 
+/// Room for a small shader, so that a table need not grow in many steps.
+const USUAL_IDS: usize = 256;
+
 fn grown_entry<T: Clone + Default>(table: &mut Vec<T>, id: Id) -> &mut T {
     let index = id.0 as usize;
     if index >= table.len() {
+        table.reserve((index + 1 - table.len()).max(USUAL_IDS));
         table.resize(index + 1, T::default());
     }
     &mut table[index]
@@ -81,6 +85,7 @@ impl Tables {
     /// An empty name removes it.
     pub fn set_name(&mut self, id: Id, name: &[u8]) {
         *grown_entry(&mut self.names, id) = (self.text.len() as u32, name.len() as u32);
+        self.text.reserve(USUAL_IDS);
         self.text.extend_from_slice(name);
     }
 

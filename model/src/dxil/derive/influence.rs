@@ -1,5 +1,7 @@
 //! Which instructions influence which: through operands, through variables, and by deciding whether they run.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::ops::BitOr;
 
 use crate::analysis::{Dominators, Function, Functions, Graph};
@@ -22,25 +24,43 @@ fn stretch(label: InstRef<'_>) -> u32 {
     value(label) + 2
 }
 
-/// Spreads what `seed` gives each instruction to all that it influences. The result is indexed by instruction.
-pub(super) fn spread<T>(module: &Module, functions: &Functions, seed: impl Fn(InstRef<'_>) -> T) -> Vec<T>
+/// Spreads what the seeds hold to all that they influence, and returns what each instruction then has.
+pub(super) fn spread<T>(
+    module: &Module,
+    functions: &Functions,
+    seeds: &[(InstRef<'_>, T)],
+) -> impl Fn(InstRef<'_>) -> T + use<T>
 where
     T: Copy + Default + PartialEq + BitOr<Output = T>,
 {
     let graph = Edges::graph(module, functions);
-    let mut sets: Vec<T> = module.insts().flat_map(|inst| [seed(inst), T::default(), T::default()]).collect();
+    // Few nodes are ever reached, so each has an index into `sets`, where the first is empty.
+    let (mut slots, mut sets) = (vec![0; graph.len()], Vec::with_capacity(2 * seeds.len()));
+    sets.push(T::default());
     // Taking the earliest node first visits code without loops once.
-    let mut pending: std::collections::BTreeSet<u32> =
-        (0..sets.len() as u32).filter(|&node| sets[node as usize] != T::default()).collect();
-    while let Some(node) = pending.pop_first() {
+    let (mut pending, mut is_pending) = (BinaryHeap::new(), vec![false; graph.len()]);
+    for &(inst, seed) in seeds {
+        slots[value(inst) as usize] = sets.len();
+        sets.push(seed);
+        pending.push(Reverse(value(inst)));
+    }
+    while let Some(Reverse(node)) = pending.pop() {
+        is_pending[node as usize] = false;
+        let set = sets[slots[node as usize]];
         for &next in graph.successors(node) {
-            let joined = sets[next as usize] | sets[node as usize];
-            if std::mem::replace(&mut sets[next as usize], joined) != joined {
-                pending.insert(next);
+            let slot = &mut slots[next as usize];
+            if *slot == 0 {
+                *slot = sets.len();
+                sets.push(T::default());
+            }
+            let joined = sets[*slot] | set;
+            let has_grown = std::mem::replace(&mut sets[*slot], joined) != joined;
+            if has_grown && !std::mem::replace(&mut is_pending[next as usize], true) {
+                pending.push(Reverse(next));
             }
         }
     }
-    sets.into_iter().step_by(NODES_PER_INST as usize).collect()
+    move |inst| sets[slots[value(inst) as usize]]
 }
 
 struct Edges<'m> {
@@ -51,14 +71,11 @@ struct Edges<'m> {
 
 impl<'m> Edges<'m> {
     fn graph(module: &'m Module, functions: &'m Functions) -> Graph {
-        let mut edges = Self { module, functions, list: Vec::new() };
-        module.insts().for_each(|inst| edges.data(Value(inst)));
+        let mut edges = Self { module, functions, list: Vec::with_capacity(module.len()) };
+        let holds_data = |inst: &InstRef<'_>| !matches!(inst.role(), Role::Type | Role::Metadata | Role::Annotation);
+        module.insts().filter(holds_data).for_each(|inst| edges.data(Value(inst)));
         functions.all().iter().filter(|function| !function.is_declaration()).for_each(|it| edges.control(it));
-        edges.list.sort_unstable();
-        let mut rest = edges.list.into_iter().peekable();
-        Graph::build(module.len() * NODES_PER_INST as usize, |node, targets| {
-            targets.extend(std::iter::from_fn(|| rest.next_if(|edge| edge.0 == node)).map(|edge| edge.1));
-        })
+        Graph::from_edges(module.len() * NODES_PER_INST as usize, edges.list.iter().copied())
     }
 
     fn add(
@@ -86,7 +103,9 @@ impl<'m> Edges<'m> {
     fn data(&mut self, inst: Value<'m>) {
         inst.for_each_id(|_, id| {
             let operand = self.module.def(id);
-            if operand.type_id().is_some() {
+            if matches!(operand.op(), op::ConstantInt | op::ConstantFloat | op::Undef) {
+                // Nothing influences it.
+            } else if operand.type_id().is_some() {
                 self.copy(Value(operand), inst);
             } else if inst.op() == op::Phi {
                 self.add(value, operand, value, inst.0);
@@ -120,6 +139,9 @@ impl<'m> Edges<'m> {
     fn control(&mut self, function: &Function) {
         let (module, blocks) = (self.module, self.functions.blocks(function));
         let label = |block: u32| module.def(blocks[block as usize].label);
+        if blocks.len() == 1 {
+            return;
+        }
         let cfg = self.functions.cfg(module, function);
         let tree = PostDominatorTree::new(&cfg);
         for block in 0..cfg.len() as u32 {

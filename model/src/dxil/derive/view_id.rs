@@ -4,10 +4,10 @@ use std::ops::BitOr;
 
 use super::has_third_signature;
 use super::influence::spread;
+use crate::Module;
 use crate::analysis::Functions;
 use crate::dxil::{EntryPoint, Opcode, Program, ShaderFlags, ShaderKind, SignatureElement, SignatureKind};
 use crate::llvm::{Call, Value};
-use crate::{InstRef, Module};
 
 /// A signature has 32 registers of four components.
 const COMPONENTS: usize = 128;
@@ -34,7 +34,7 @@ impl BitOr for Sources {
 }
 
 /// What each component of one stream, or of the third signature, depends on.
-type Outputs = [Sources; COMPONENTS];
+type Outputs = Vec<Sources>;
 
 /// The words of `dx.viewIdState` for a shader whose flags and packed signatures are in `program`.
 /// They are empty where the metadata is left out: for a library, and for a stage without signatures.
@@ -51,7 +51,7 @@ pub fn view_id_state(module: &Module, program: &Program) -> Vec<u32> {
         }
         state.extend((0..inputs).flat_map(|input| mask(outputs, move |sources| sources.inputs >> input & 1 != 0)));
     };
-    let used = |stream: usize| &streams[stream][..component_count(&entry.outputs, stream as u32)];
+    let used = |stream: usize| &streams[stream][..];
     (0..if entry.kind == ShaderKind::Geometry { streams.len() } else { 1 })
         .for_each(|stream| add_outputs(used(stream)));
     let patch = component_count(&entry.patch_or_primitive, 0);
@@ -59,7 +59,7 @@ pub fn view_id_state(module: &Module, program: &Program) -> Vec<u32> {
         state.push(patch as u32);
         state.extend((0..patch).flat_map(|input| mask(used(0), move |sources| sources.others >> input & 1 != 0)));
     } else if has_third_signature(entry.kind) {
-        add_outputs(&third[..patch]);
+        add_outputs(&third);
     }
     if state.iter().all(|&word| word == 0) { Vec::new() } else { state }
 }
@@ -70,9 +70,17 @@ fn mask(outputs: &[Sources], depends: impl Fn(&Sources) -> bool) -> impl Iterato
 }
 
 fn output_sources(module: &Module, entry: &EntryPoint) -> ([Outputs; 4], Outputs) {
-    let sources = spread(module, &Functions::new(module), |inst| sources_read(entry, inst));
-    let (mut streams, mut third) = ([[Sources::default(); COMPONENTS]; 4], [Sources::default(); COMPONENTS]);
-    for (opcode, call) in module.insts().map(Value).filter_map(Opcode::of_value) {
+    let outputs = |elements, stream| vec![Sources::default(); component_count(elements, stream)];
+    let mut streams = [0, 1, 2, 3].map(|stream| outputs(&entry.outputs, stream));
+    let mut third = outputs(&entry.patch_or_primitive, 0);
+    let calls = || module.insts().map(Value).filter_map(Opcode::of_value);
+    let seeds: Vec<_> =
+        calls().filter_map(|(opcode, call)| Some((call.0, sources_read(entry, opcode, call)?))).collect();
+    if seeds.is_empty() {
+        return (streams, third);
+    }
+    let sources = spread(module, &Functions::new(module), &seeds);
+    for (opcode, call) in calls() {
         let kind = match opcode {
             Opcode::StoreOutput | Opcode::StoreVertexOutput => SignatureKind::Output,
             Opcode::StorePatchConstant | Opcode::StorePrimitiveOutput => SignatureKind::PatchOrPrimitive,
@@ -81,32 +89,35 @@ fn output_sources(module: &Module, entry: &EntryPoint) -> ([Outputs; 4], Outputs
         let Some((element, written)) = accessed(entry.signature(kind), call) else { continue };
         let outputs =
             if kind == SignatureKind::Output { &mut streams[element.stream as usize % 4] } else { &mut third };
-        bits(written).for_each(|at| outputs[at] = outputs[at] | sources[call.handle().index()]);
+        for at in bits(written) {
+            outputs.get_mut(at).into_iter().for_each(|output| *output = *output | sources(call.0));
+        }
     }
     if entry.kind == ShaderKind::Hull {
         for sources in &mut third {
-            *sources = bits(sources.others).fold(*sources, |all, point| all | streams[0][point]);
+            *sources =
+                bits(sources.others).filter_map(|point| streams[0].get(point)).fold(*sources, |all, &it| all | it);
         }
     }
     (streams, third)
 }
 
 fn bits(set: u128) -> impl Iterator<Item = usize> {
-    (0..COMPONENTS).filter(move |at| set >> at & 1 != 0)
+    let rests = std::iter::successors(Some(set), |rest| Some(rest & rest.wrapping_sub(1)));
+    rests.take_while(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as usize)
 }
 
-fn sources_read(entry: &EntryPoint, inst: InstRef<'_>) -> Sources {
+fn sources_read(entry: &EntryPoint, opcode: Opcode, call: Call<'_>) -> Option<Sources> {
     let none = Sources::default();
-    let Some((opcode, call)) = Opcode::of_value(Value(inst)) else { return none };
     let read = |elements| accessed(elements, call).map_or(0, |(_, components)| components);
-    match (opcode, entry.kind) {
+    Some(match (opcode, entry.kind) {
         (Opcode::ViewID, _) => Sources { view_id: true, ..none },
         (Opcode::LoadOutputControlPoint, ShaderKind::Hull) => Sources { others: read(&entry.outputs), ..none },
         (Opcode::LoadPatchConstant, ShaderKind::Domain) => Sources { others: read(&entry.patch_or_primitive), ..none },
         // As in DXC, `AttributeAtVertex` and the `Eval` operations do not count.
         (Opcode::LoadInput | Opcode::LoadOutputControlPoint, _) => Sources { inputs: read(&entry.inputs), ..none },
-        _ => none,
-    }
+        _ => return None,
+    })
 }
 
 /// The element that a call names, and the components that it may touch: a whole column, if the row is not constant.

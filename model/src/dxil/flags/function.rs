@@ -6,7 +6,7 @@ use crate::dxil::{
     AddressSpace, BarrierNeeds, EntryPoint, Handle, HandleOrigin, OPERATION_PREFIX, Opcode, Operation, Program,
     ResourceClass, ResourceProperties, SemanticKind, ShaderKind, Stages, Version,
 };
-use crate::llvm::{Call, Kind, Type, Value, at, for_each_operand, op};
+use crate::llvm::{Call, Type, Value, at, op};
 use crate::{Inst, Module, limits};
 
 pub(super) struct Scan<'a> {
@@ -44,11 +44,7 @@ impl<'a> Scan<'a> {
             return;
         }
         let mut types = flag_of_type(inst.ty());
-        for_each_operand(inst.0, |index, field| {
-            if field.kind == Kind::Value {
-                types = types | flag_of_type(inst.operand(index).ty());
-            }
-        });
+        inst.for_each_id(|_, id| types = types | flag_of_type(Value(inst.module().def(id)).ty()));
         self.flags = self.flags | types;
         match inst.op() {
             op::FDiv | op::UIToFP | op::SIToFP | op::FPToUI | op::FPToSI => {

@@ -78,11 +78,18 @@ pub struct Stream {
 }
 
 impl Stream {
+    /// An empty one, with room for the usual abbreviations too.
+    pub fn with_room(entries: usize, operands: usize) -> Self {
+        let pieces = Vec::with_capacity(128);
+        Self { entries: Vec::with_capacity(entries), operands: Vec::with_capacity(operands), pieces }
+    }
+
     /// Appends what is not a record.
     pub fn push(&mut self, step: Step) {
         self.entries.push(Entry { step, span: Span::default(), offset: 0 });
     }
 
+    #[inline]
     pub fn push_record(&mut self, step: Step, operands: &[u64]) {
         let span = Span::new(self.operands.len(), self.operands.len() + operands.len());
         self.operands.extend_from_slice(operands);
@@ -112,6 +119,9 @@ impl Stream {
     }
 }
 
+/// How many a block of DXC's has at most.
+const USUAL_ABBREVIATIONS: usize = 8;
+
 #[derive(Clone, Copy, Debug, Default)]
 struct Scope {
     block: u32,
@@ -138,8 +148,8 @@ pub struct Abbreviations {
 impl Default for Abbreviations {
     fn default() -> Self {
         let scope = Scope { block: u32::MAX, width: super::codes::width::TOP_LEVEL, ..Scope::default() };
-        let shared = vec![Vec::new()];
-        Self { scope, outer: Vec::new(), own: Vec::new(), shared, lists: FxHashMap::default(), target: None }
+        let (shared, own) = (vec![Vec::new()], Vec::with_capacity(USUAL_ABBREVIATIONS));
+        Self { scope, outer: Vec::new(), own, shared, lists: FxHashMap::default(), target: None }
     }
 }
 
@@ -179,11 +189,18 @@ impl Abbreviations {
         if self.scope.block == block::INFO && code == info::SET_BLOCK {
             self.target = operands.first().map(|&block| {
                 *self.lists.entry(block).or_insert_with(|| {
-                    self.shared.push(Vec::new());
+                    self.shared.push(Vec::with_capacity(USUAL_ABBREVIATIONS));
                     self.shared.len() - 1
                 })
             });
         }
+    }
+
+    /// In the order of their ids.
+    #[inline]
+    pub fn in_force(&self) -> impl Iterator<Item = Span> {
+        let (list, shared) = self.scope.shared;
+        self.shared[list][..shared].iter().chain(&self.own[self.scope.own..]).copied()
     }
 
     #[inline]

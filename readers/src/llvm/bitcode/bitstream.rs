@@ -19,11 +19,7 @@ pub fn read_stream(bytes: &[u8], base_offset: usize) -> Result<(Stream, usize), 
     let mut decoder = Decoder {
         cursor: Cursor::new(bytes),
         // What DXC's output takes, so that the vectors seldom grow.
-        stream: Stream {
-            entries: Vec::with_capacity(bytes.len() / 6),
-            operands: Vec::with_capacity(bytes.len() + bytes.len() / 8),
-            pieces: Vec::with_capacity(128),
-        },
+        stream: Stream::with_room(bytes.len() / 6, bytes.len() + bytes.len() / 8),
         abbreviations: Abbreviations::default(),
         open: Vec::new(),
         operand_limit: bytes.len().saturating_mul(limits::BITCODE_EXPANSION).min(u32::MAX as usize),

@@ -5,7 +5,7 @@ use spvdx_model::dxil::{
     ComponentType, FieldAnnotation, PayloadAnnotation, Program, annotation_tag as tag, metadata_name,
 };
 use spvdx_model::llvm::{self, Builder, Metadata, Symbol, Type, at, op};
-use spvdx_model::{Id, Module};
+use spvdx_model::{Id, InstRef, Module};
 
 use super::assemble::{MASKS_VALIDATOR, numbers, tagged};
 use crate::hub::ProgramNotes;
@@ -99,25 +99,29 @@ pub fn annotate(out: &mut Builder, structs: Id, notes: &ProgramNotes, stage_of: 
 
 /// The module of the `DXIL` part, and that of the `STAT` part, which has no code. As in DXC's output, the first has no
 /// annotations or names of resources, but for a library's names and annotations of functions.
-pub fn split_reflection(module: Module, program: &Program) -> [Module; 2] {
+pub fn split_reflection(module: &Module, program: &Program) -> [Module; 2] {
     let mut reflection = module.clone();
     reflection.retain(|inst| !inst.role().is_executed() && inst.op() != op::Label);
-    llvm::prune(&mut reflection, |inst| inst.op() == op::Global);
-    let annotations = llvm::named_metadata(&module, metadata_name::TYPE_ANNOTATIONS);
-    let functions = annotations.and_then(|lists| lists.elements().next_back()).map(|list| list.result());
-    let annotations = annotations.map(|lists| lists.result());
-    let records =
-        llvm::named_metadata(&module, metadata_name::RESOURCES).into_iter().flat_map(|it| it.element(0).elements());
-    let records: Vec<_> = records.flat_map(Metadata::elements).map(|record| record.result()).collect();
-    let mut out = Builder::extending(module);
+    // The writer leaves out whatever else nothing uses.
+    if llvm::symbols(module).any(|symbol| symbol.op() == op::Global) {
+        llvm::prune(&mut reflection, |inst| inst.op() == op::Global);
+    }
+    let annotations = llvm::named_metadata(module, metadata_name::TYPE_ANNOTATIONS);
+    let mut out = Builder::extending(module.clone());
     if program.is_library() || !program.validator_at_least(MASKS_VALIDATOR) {
+        let functions = annotations.and_then(|lists| lists.elements().next_back()).map(|list| list.result());
         out.named_metadata(metadata_name::TYPE_ANNOTATIONS.as_bytes(), functions.as_slice());
     }
-    if !program.is_library() {
-        let blank = out.metadata_string(b"");
-        records.into_iter().for_each(|it| out.operands_mut(it)[at::MetadataTuple::elements + NAME_FIELD] = blank.0);
+    let lists = llvm::named_metadata(module, metadata_name::RESOURCES).filter(|_| !program.is_library());
+    if let Some(lists) = lists {
+        let is_blank = |inst: &InstRef<'_>| Metadata(*inst).bytes() == Some(b"");
+        let blank =
+            module.insts().find(is_blank).map_or_else(|| out.push(op::MetadataString, Id::NONE, &[0]), InstRef::result);
+        for record in lists.element(0).elements().flat_map(Metadata::elements) {
+            out.operands_mut(record.result())[at::MetadataTuple::elements + NAME_FIELD] = blank.0;
+        }
     }
     let mut module = out.finish();
-    llvm::prune(&mut module, |inst| Some(inst.result()) == annotations);
+    module.retain(|inst| annotations.is_none_or(|lists| lists.result() != inst.result()));
     [module, reflection]
 }

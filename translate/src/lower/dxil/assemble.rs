@@ -94,10 +94,21 @@ pub fn assemble(mut l: Lowering<'_>, entries: &[Entry]) -> Result<std::result::R
         add_data(&mut out, metadata_name::ROOT_SIGNATURE, 8, notes.root_signature.iter().map(|&byte| byte.into()));
     }
     let mut module = out.finish();
-    llvm::prune(&mut module, |inst| {
-        inst.op() == op::Global || inst.op() == op::Function && Symbol(inst).is_declaration()
-    });
+    remove_unused_symbols(&mut module);
     Ok(Ok(Lowered { module, bindings, warnings }))
+}
+
+fn remove_unused_symbols(module: &mut Module) {
+    let is_optional =
+        |inst: InstRef<'_>| inst.op() == op::Global || inst.op() == op::Function && Symbol(inst).is_declaration();
+    let mut is_called = module.id_map::<bool>();
+    module
+        .insts()
+        .filter(|inst| inst.op() == op::Call)
+        .for_each(|call| *is_called.entry(call.id(at::Call::callee)) = true);
+    if llvm::symbols(module).any(|symbol| !is_called.get(symbol.result()) && is_optional(*symbol)) {
+        llvm::prune(module, is_optional);
+    }
 }
 
 /// Whether two descriptors may be views of the same memory. In SPIR-V that came from DXIL, `Aliased` may also be on

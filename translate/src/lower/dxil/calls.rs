@@ -15,6 +15,8 @@ pub const ROW_BYTES: u32 = 16;
 pub struct Calls {
     /// By class and overload.
     functions: FxHashMap<(&'static str, Id), Id>,
+    /// The same by opcode and the overload that was asked for, which has then been checked.
+    callees: FxHashMap<(u32, Id), Id>,
     structs: FxHashMap<String, Id>,
     /// What has been emitted in `block` that need not be emitted again, by opcode and operands.
     repeatable: FxHashMap<Vec<u32>, Id>,
@@ -31,7 +33,7 @@ fn overload_of(ty: Type<'_>) -> (Overloads, String) {
     }
     let suffix = format!("{}{}", if ty.is_float() { 'f' } else { 'i' }, ty.scalar().bits().unwrap_or(0));
     let member = Overloads::SCALARS.iter().find(|row| row.1 == suffix).map_or(Overloads(0), |row| row.0);
-    (member, ty.lanes().map_or(suffix.clone(), |lanes| format!("v{lanes}{suffix}")))
+    (member, if let Some(lanes) = ty.lanes() { format!("v{lanes}{suffix}") } else { suffix })
 }
 
 impl Lowering<'_> {
@@ -48,9 +50,12 @@ impl Lowering<'_> {
                 self.refuse(format!("operation in this stage: {opcode} in a {} shader", self.stage.kind.describe()))
             );
         }
-        let function = self.declare(operation, overload)?;
+        let known = self.calls.callees.get(&(opcode.0, overload)).copied();
+        let function = known.map_or_else(|| self.declare(operation, overload), Ok)?;
+        self.calls.callees.extend(known.is_none().then_some(((opcode.0, overload), function)));
         let function_type = self.out.value(function).id(at::Function::value_type);
-        let mut operands = vec![function.0, function_type.0, 0, 0, 0, self.out.u32(opcode.0).0];
+        let mut operands = Vec::with_capacity(at::Call::arguments + 1 + operation.parameters.len());
+        operands.extend([function.0, function_type.0, 0, 0, 0, self.out.u32(opcode.0).0]);
         for index in 0..operation.parameters.len() {
             let wanted = self.out.ty(function_type).id(at::TypeFunction::parameters + index + 1);
             operands.push(self.fit(opcode, arguments.get(index).copied().unwrap_or_default(), wanted)?.0);

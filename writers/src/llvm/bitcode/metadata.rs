@@ -5,13 +5,12 @@ use spvdx_model::llvm::bitcode::encode_zigzag;
 use spvdx_model::llvm::{Kind, Metadata, Shape, Symbol, Tables, at, op};
 use spvdx_model::{Id, InstRef};
 
-use super::order::with_op;
 use super::writer::{Space, Writer};
 
 impl Writer<'_> {
     pub(super) fn module_metadata(&mut self, symbols: &[Id]) {
         let mut items = self.order.metadata.clone();
-        items.extend(with_op(self.module, op::NamedMetadata).map(InstRef::result));
+        items.extend(self.order.with_op(self.module, op::NamedMetadata).map(InstRef::result));
         if self.is_current() {
             self.block_of(block::KINDS, &self.order.kinds, Self::metadata);
             // A function with a body has its attachments there.

@@ -17,6 +17,8 @@ mod layout;
 mod metadata;
 mod module;
 mod order;
+mod reach;
+mod sink;
 mod writer;
 
 pub use bitstream::write_stream;

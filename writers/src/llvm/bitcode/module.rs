@@ -7,7 +7,7 @@ use spvdx_model::llvm::bitcode::codes::{
 use spvdx_model::llvm::{self, Symbol, Type, at, bytes_at, flag, op};
 use spvdx_model::{Id, InstRef, Malformed, Module, Role};
 
-use super::order::{Order, with_op};
+use super::order::Order;
 use super::writer::{Space, Writer};
 
 /// The records of a module, in the blocks and with the abbreviations that DXC would give them.
@@ -67,7 +67,7 @@ impl Writer<'_> {
         for (space, op) in
             [(Space::Section, op::Section), (Space::Collector, op::Collector), (Space::Comdat, op::Comdat)]
         {
-            self.assign(space, 0, with_op(module, op).map(InstRef::result));
+            self.assign(space, 0, order.with_op(module, op).map(InstRef::result));
         }
         let is_code = |inst: &InstRef<'_>| inst.role().is_executed();
         if let Some(stray) = module.insts().filter(is_code).find(|&inst| order.functions.block_of(inst).is_none()) {
@@ -144,7 +144,7 @@ impl Writer<'_> {
     }
 
     fn settings(&mut self) {
-        for comdat in with_op(self.module, op::Comdat) {
+        for comdat in self.order.with_op(self.module, op::Comdat) {
             let (name, selection) = (bytes_at(comdat, at::Comdat::name).0, comdat.word(at::Comdat::selection));
             if self.is_current() {
                 self.push_name(name);
@@ -157,7 +157,7 @@ impl Writer<'_> {
         }
         let version = self.version;
         for &(code, op) in SETTINGS.0.iter().filter(|row| version.has(row.1)) {
-            for setting in with_op(self.module, op) {
+            for setting in self.order.with_op(self.module, op) {
                 self.push_bytes(bytes_at(setting, 0).0);
                 self.record(code);
             }

@@ -66,7 +66,8 @@ pub(super) struct Writer<'m> {
 
 impl<'m> Writer<'m> {
     pub fn new(module: &'m Module, order: &'m Order) -> Self {
-        let (stream, numbers, subject) = (Stream::default(), module.id_map(), module.def(Id::NONE));
+        let stream = Stream::with_room(module.len() + 64, module.pool().len() * 2);
+        let (numbers, subject) = (module.id_map(), module.def(Id::NONE));
         Self {
             module,
             order,
@@ -76,7 +77,7 @@ impl<'m> Writer<'m> {
             scopes: FxHashMap::default(),
             stack_space: 0,
             stream,
-            fields: Vec::new(),
+            fields: Vec::with_capacity(128),
             numbers,
             next_value: 0,
             subject,
@@ -146,14 +147,18 @@ impl<'m> Writer<'m> {
         *self.numbers.entry(id) = None;
     }
 
+    #[inline]
     pub fn number(&mut self, space: Space, id: Id) -> u32 {
         match *self.numbers.get(id) {
             Some((found, number)) if found == space => number,
-            _ => {
-                self.fail(format_args!("has an operand that is not {}", space.description()));
-                0
-            }
+            _ => self.unnumbered(space),
         }
+    }
+
+    #[cold]
+    fn unnumbered(&mut self, space: Space) -> u32 {
+        self.fail(format_args!("has an operand that is not {}", space.description()));
+        0
     }
 
     pub fn push(&mut self, field: impl Into<u64>) {
