@@ -119,6 +119,12 @@ impl<'m> InstRef<'m> {
         self.module.def(self.id(index))
     }
 
+    #[inline]
+    pub(crate) fn is_made_of(self, op: Op, type_id: Id, operands: &[u32]) -> bool {
+        (self.op(), self.type_id(), self.operand_count()) == (op, type_id, operands.len())
+            && self.operands().iter().zip(operands).all(|(a, b)| a == b)
+    }
+
     /// The zero-terminated string that starts at an operand.
     pub fn string(self, index: usize) -> String {
         let words = &self.operands_from(index)[..self.after_string(index).saturating_sub(index)];
@@ -148,7 +154,7 @@ impl<'m> InstRef<'m> {
             Some(most) if self.operand_count() <= most.get().into() => {
                 self.ids_from(0).enumerate().for_each(|(index, id)| visit(index, id));
             }
-            _ if self.operand_count() == 0 => {}
+            _ if self.operand_count() == 0 || self.op() == spirv::op::Constant => {}
             _ => self.for_each_decoded_id(&mut visit),
         }
     }

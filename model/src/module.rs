@@ -262,7 +262,13 @@ impl Module {
     /// The instruction that defines `id`.
     #[inline]
     pub fn def(&self, id: Id) -> InstRef<'_> {
-        self.inst(*self.definitions.get(id))
+        self.inst(self.definition(id))
+    }
+
+    /// The handle of [`Self::def`], without a look at the instruction.
+    #[inline]
+    pub fn definition(&self, id: Id) -> Inst {
+        *self.definitions.get(id)
     }
 
     /// Every instruction, in order.

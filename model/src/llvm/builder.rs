@@ -1,12 +1,7 @@
 //! Makes an LLVM module in any order, with one id for equal types, constants, attributes and metadata.
 
-use std::hash::Hasher;
-
-use hashbrown::HashTable;
-use rustc_hash::FxHasher;
-
 use super::{Attribute, Metadata, Tables, Type, Value, at, linkage, op, order, push_bytes, wide};
-use crate::{Dialect, Id, Inst, InstRef, Module, Op, Role};
+use crate::{Dialect, Id, InstRef, InstSet, Module, Op, Role};
 
 /// Room for the types and constants of most shaders.
 const USUAL_INTERNED: usize = 200;
@@ -18,7 +13,7 @@ const SMALL_NUMBERS: usize = 16;
 pub struct Builder {
     module: Module,
     /// By opcode, type and operands. It is filled on first use, which many passes never come to.
-    interned: Option<HashTable<Inst>>,
+    interned: Option<InstSet>,
     /// The type `i32` and its small constants, once they have been asked for.
     i32_type: Id,
     small_numbers: [Id; SMALL_NUMBERS],
@@ -107,7 +102,7 @@ impl Builder {
         // Sharing the operands keeps the pool from growing with every pass.
         if self.replaces_functions
             && own.result() == inst.result()
-            && is_made_of(own, inst.op(), inst.type_id(), inst.operands())
+            && own.is_made_of(inst.op(), inst.type_id(), inst.operands())
         {
             self.module.place(self.module.len(), self.module.records[inst.handle().index()]);
         } else {
@@ -124,13 +119,8 @@ impl Builder {
 
     /// The instruction with that opcode, type and operands, which is added if it is the first.
     pub fn intern(&mut self, op: Op, type_id: Id, operands: &[u32]) -> Id {
-        let (module, hash) = (&self.module, hash_of(op, type_id, operands));
-        let interned = self.interned.get_or_insert_with(|| internable(module, self.inherited));
-        if let Some(&inst) = interned.find(hash, |&inst| is_made_of(module.inst(inst), op, type_id, operands)) {
-            return module.inst(inst).result();
-        }
-        interned.insert_unique(hash, Inst(module.len() as u32), |&inst| hash_of_inst(module.inst(inst)));
-        self.push(op, type_id, operands)
+        let interned = self.interned.get_or_insert_with(|| internable(&self.module, self.inherited));
+        interned.find_or_expect(&self.module, op, type_id, operands).unwrap_or_else(|| self.push(op, type_id, operands))
     }
 
     /// Interns what has only bytes: a triple, a section, a metadata string or kind.
@@ -310,33 +300,12 @@ impl Builder {
     }
 }
 
-#[inline]
-fn hash_of(op: Op, type_id: Id, operands: &[u32]) -> u64 {
-    let mut hasher = FxHasher::default();
-    hasher.write_u64(u64::from(op.0) << 32 | u64::from(type_id.0));
-    operands.iter().for_each(|&word| hasher.write_u32(word));
-    hasher.finish()
-}
-
-fn hash_of_inst(inst: InstRef<'_>) -> u64 {
-    hash_of(inst.op(), inst.type_id(), inst.operands())
-}
-
-#[inline]
-fn is_made_of(inst: InstRef<'_>, op: Op, type_id: Id, operands: &[u32]) -> bool {
-    (inst.op(), inst.type_id(), inst.operand_count()) == (op, type_id, operands.len())
-        && inst.operands().iter().zip(operands).all(|(a, b)| a == b)
-}
-
 /// The first of each set of equal instructions among a module's first `count`, outside its functions.
-fn internable(module: &Module, count: usize) -> HashTable<Inst> {
+fn internable(module: &Module, count: usize) -> InstSet {
+    let mut set = InstSet::with_capacity(USUAL_INTERNED.max(count));
     let insts = module.insts().take(count).take_while(|inst| inst.op() != op::Function);
-    let mut table = HashTable::with_capacity(USUAL_INTERNED.max(count));
-    for inst in insts.filter(|&inst| inst.role() != Role::Metadata || !Metadata(inst).is_distinct()) {
-        let is_equal = |&other: &Inst| is_made_of(module.inst(other), inst.op(), inst.type_id(), inst.operands());
-        table.entry(hash_of_inst(inst), is_equal, |&other| hash_of_inst(module.inst(other))).or_insert(inst.handle());
-    }
-    table
+    insts.filter(|&inst| inst.role() != Role::Metadata || !Metadata(inst).is_distinct()).for_each(|it| set.insert(it));
+    set
 }
 
 /// Operands: some words, then some ids.

@@ -246,7 +246,8 @@ impl ExtSet {
             let ends_there = || import.word(length / 4).to_le_bytes()[length % 4] == 0;
             import_starts_with(import, row.import) && (row.import.ends_with('.') || ends_there())
         };
-        EXT_SETS.iter().find(is_named).map(|row| row.set)
+        let first = import.word(0).to_le_bytes();
+        EXT_SETS.iter().filter(|row| row.import.as_bytes().starts_with(&first)).find(is_named).map(|row| row.set)
     }
 
     pub fn info(self) -> &'static ExtSetInfo {

@@ -28,14 +28,24 @@ pub struct Address {
 impl Address {
     /// Each index of a `getelementptr` that is not a constant gives one term.
     pub fn of(mut pointer: Value<'_>, layout: DataLayout) -> Self {
-        let mut steps = Vec::new();
+        let mut address = Self { root: Id::NONE, constant: 0, terms: Vec::new() };
+        // The steps come innermost first, so the terms are gathered backwards.
         while pointer.op() == op::GetElementPtr {
-            steps.push(pointer);
+            let later = address.terms.len();
+            address.add_step(pointer, layout);
+            address.terms[later..].reverse();
             pointer = pointer.operand(at::GetElementPtr::pointer);
         }
-        let mut address = Self { root: pointer.result(), constant: 0, terms: Vec::new() };
-        steps.into_iter().rev().for_each(|step| address.add_step(step, layout));
-        address
+        address.terms.reverse();
+        Self { root: pointer.result(), ..address }
+    }
+
+    /// The [`Self::root`] alone.
+    pub fn root_of(mut pointer: Value<'_>) -> Id {
+        while pointer.op() == op::GetElementPtr {
+            pointer = pointer.operand(at::GetElementPtr::pointer);
+        }
+        pointer.result()
     }
 
     /// Of one `getelementptr`, which may be a constant, from its own pointer.

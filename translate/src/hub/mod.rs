@@ -130,6 +130,15 @@ impl Hub {
         self.rewrite(|old, out| old.insts().try_for_each(|inst| out.map(inst, &mut change)))
     }
 
+    /// As [`Self::map`], where `change` keeps every instruction for which `may_change` does not hold.
+    pub fn map_if(
+        self,
+        may_change: impl Fn(InstRef<'_>) -> bool,
+        change: impl FnMut(&mut Emitter, InstRef<'_>) -> Result<Step>,
+    ) -> Result<Self> {
+        if self.module.insts().any(may_change) { self.map(change) } else { Ok(self) }
+    }
+
     pub fn marks(&self, id: Id) -> Marks {
         self.description.marks(id)
     }

@@ -11,7 +11,31 @@ use crate::hub::{Emitter, Hub, Step};
 const CHAIN: usize = 64;
 
 pub fn fold(hub: Hub) -> Result<Hub> {
-    hub.map(|out, inst| Ok(known_value(out, inst).map_or(Step::Keep, Step::Replace)))
+    hub.map_if(may_be_known, |out, inst| Ok(known_value(out, inst).map_or(Step::Keep, Step::Replace)))
+}
+
+/// False only if [`known_value`] gives nothing while no operand has been replaced.
+fn may_be_known(inst: InstRef<'_>) -> bool {
+    let (first, second) = (|| Value(inst.arg(0)), || Value(inst.arg(1)));
+    let is_built = |whole: Value<'_>| whole.is_constant() || matches!(whole.op(), op::InsertElement | op::InsertValue);
+    match inst.op() {
+        op::Phi => {
+            let mut values = incoming(inst).map(|(value, _)| value).filter(|&value| value != inst.result());
+            values.next().is_some_and(|only| values.all(|value| value == only))
+        }
+        op::Select => first().is_constant() || inst.id(at::Select::if_true) == inst.id(at::Select::if_false),
+        op::ExtractElement | op::ExtractValue => is_built(first()),
+        op::InsertElement => {
+            second().op() == op::ExtractElement && first().op() != op::Undef || Value(inst).ty().lanes() == Some(1)
+        }
+        op::ICmp => first().is_constant() && second().is_constant(),
+        op::Trunc | op::ZExt | op::SExt | op::BitCast => first().is_constant() || first().op() == op::BitCast,
+        other if Class::of(other) == Class::IntBinary => {
+            let is_neutral = |value: Value<'_>| matches!(value.signed_int(), Some(-1..=1));
+            is_neutral(first()) || is_neutral(second()) || first().is_constant() && second().is_constant()
+        }
+        _ => false,
+    }
 }
 
 fn known_value(out: &mut Emitter, inst: InstRef<'_>) -> Option<Id> {

@@ -190,7 +190,7 @@ impl<'m> Context<'m> {
         self.index.summary.storage_classes.may_hold(class.0)
     }
 
-    /// Whether a function type is used in any other way than as an `OpFunction`'s operand.
+    /// False only if a function type is used by nothing but functions, names and decorations.
     pub fn has_stray_function_type(&self) -> bool {
         self.index.summary.has_stray_function_type
     }
@@ -238,9 +238,15 @@ impl<'m> Context<'m> {
         &self.index.uses
     }
 
+    /// Those of [`Self::uses`] that are not the usual use of a plain value, a pointer, a type, a label or a function.
+    pub fn rare_uses(&self) -> &'m [Use] {
+        &self.index.rare_uses
+    }
+
     /// The id operands of the instructions in a range, such as a function's.
     pub fn uses_in(&self, insts: std::ops::Range<Inst>) -> &'m [Use] {
-        let position = |inst| self.uses().partition_point(|used| used.user < inst);
+        let position =
+            |inst: Inst| self.index.use_starts.get(inst.index()).map_or(self.uses().len(), |&at| at as usize);
         &self.uses()[position(insts.start)..position(insts.end)]
     }
 

@@ -9,6 +9,7 @@ use spvdx_model::spirv::{
 use spvdx_model::{Inst, InstRef, Module, Role, Sieve};
 
 use super::bits::Bits;
+use super::use_kinds::Kinds;
 
 /// How far an instruction can be trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +52,7 @@ pub struct Summary {
     /// Those of variables and of pointer types.
     pub storage_classes: Sieve,
     pub models: Option<(AddressingModel, MemoryModel)>,
-    /// Whether a function type is used in any other way than as an `OpFunction`'s operand.
+    /// False only if a function type is used by nothing but functions, names and decorations.
     pub has_stray_function_type: bool,
 }
 
@@ -74,6 +75,12 @@ pub struct Index {
     pub any_poisoned: Cell<bool>,
     /// In order of user.
     pub uses: Vec<Use>,
+    /// Where those of each instruction start.
+    pub use_starts: Vec<u32>,
+    /// The uses whose user does not usually take that [kind](Kinds) of thing.
+    pub rare_uses: Vec<Use>,
+    /// For each instruction so far.
+    kinds: Vec<Kinds>,
     pub enum_operands: Vec<EnumOperand>,
     /// The instructions with [`Role::Setting`].
     pub settings: Vec<Inst>,
@@ -94,6 +101,12 @@ impl Index {
         self.health.resize(module.len(), Cell::new(Health::Sound));
         self.any_poisoned.set(false);
         self.uses.clear();
+        self.uses.reserve(module.pool().len() / 2);
+        self.rare_uses.clear();
+        self.use_starts.clear();
+        self.use_starts.reserve(module.len());
+        self.kinds.clear();
+        self.kinds.reserve(module.len());
         self.enum_operands.clear();
         for list in [
             &mut self.settings,
@@ -111,6 +124,7 @@ impl Index {
     /// Files an instruction under its opcode and its role.
     #[inline]
     pub fn add(&mut self, inst: InstRef<'_>) {
+        self.use_starts.push(self.uses.len() as u32);
         if self.summary.opcodes.insert(inst.op().0) {
             self.firsts.push(inst.handle());
         }
@@ -129,9 +143,10 @@ impl Index {
         }
     }
 
-    /// Files an instruction under the type of its result.
-    #[inline]
+    /// Files an instruction under the type of its result, which may be missing.
+    #[inline(always)]
     pub fn add_value(&mut self, inst: InstRef<'_>, ty: Type<'_>) {
+        self.kinds.push(Kinds::of(inst, ty));
         if ty.is_pointer() {
             self.pointers.push(inst.handle());
         } else if ty.op() == op::TypeFunction {
@@ -139,12 +154,25 @@ impl Index {
         }
     }
 
-    #[inline]
-    pub fn add_use(&mut self, user: InstRef<'_>, index: usize, def: InstRef<'_>) {
-        self.uses.push(Use { user: user.handle(), def: def.handle(), index: index as u32 });
-        if def.op() == op::TypeFunction && user.op() != op::Function {
-            self.summary.has_stray_function_type = true;
+    /// `taken` is what the user usually takes.
+    #[inline(always)]
+    pub fn add_use(&mut self, user: InstRef<'_>, taken: Kinds, index: usize, def: Inst) {
+        let used = Use { user: user.handle(), def, index: index as u32 };
+        self.uses.push(used);
+        let is_usual = match self.kinds.get(def.index()) {
+            Some(&kinds) => taken.covers(kinds),
+            None if matches!(user.op(), op::Name | op::Decorate) => true,
+            None => taken.covers(Kinds::of(user.module().inst(def), user.module().inst(def).ty())),
+        };
+        if !is_usual {
+            self.add_rare_use(user, used);
         }
+    }
+
+    #[inline(never)]
+    fn add_rare_use(&mut self, user: InstRef<'_>, used: Use) {
+        self.rare_uses.push(used);
+        self.summary.has_stray_function_type |= user.module().inst(used.def).op() == op::TypeFunction;
     }
 
     #[inline]

@@ -9,6 +9,7 @@ mod index;
 mod reach;
 mod references;
 mod topic;
+mod use_kinds;
 
 mod extended;
 mod interface;

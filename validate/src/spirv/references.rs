@@ -7,6 +7,7 @@ use spvdx_model::{IdMap, Module, limits};
 
 use super::index::Index;
 use super::prelude::*;
+use super::use_kinds::Kinds;
 use crate::Findings;
 
 rules! {
@@ -120,7 +121,9 @@ pub fn check(module: &Module, index: &mut Index, findings: &Findings<'_>) -> boo
         names: OnceCell::new(),
         bound: module.bound(),
     };
-    module.insts().for_each(|inst| pass.instruction(inst));
+    for inst in module.insts() {
+        pass.instruction(inst);
+    }
     findings.check(check_type_nesting(module, index))
 }
 
@@ -173,19 +176,18 @@ impl<'a> Pass<'a> {
         if inst.op() == op::TypeForwardPointer {
             self.forward_pointers.insert(inst.id(0));
         }
-        if inst.result().is_some() && (self.module.def(inst.result()) != inst || inst.result().0 >= self.bound) {
+        let is_its_own = (self.module.definition(inst.result()) == inst.handle()) & (inst.result().0 < self.bound);
+        if inst.result().is_some() & !is_its_own {
             self.bad_result(inst);
         }
-        if inst.type_id().is_some() {
-            let ty = inst.ty();
-            self.index.add_value(inst, ty);
-            if !(ty.0.handle() < inst.handle() && ty.exists()) {
-                self.bad_type(inst);
-            }
+        let (ty, taken) = (inst.ty(), Kinds::taken_by(inst));
+        self.index.add_value(inst, ty);
+        if inst.type_id().is_some() & !((ty.0.handle() < inst.handle()) & ty.exists()) {
+            self.bad_type(inst);
         }
-        let Some(operands) = PlainOperands::of(inst) else { return self.decode(inst) };
+        let Some(operands) = PlainOperands::of(inst) else { return self.decode(inst, taken) };
         for index in operands.ids() {
-            self.id_operand(inst, index);
+            self.id_operand(inst, taken, index);
         }
         if let Some((kind, value)) = operands.enumerant {
             self.index.add_enum_operand(inst, kind, value);
@@ -193,9 +195,12 @@ impl<'a> Pass<'a> {
     }
 
     #[inline(never)]
-    fn decode(&mut self, inst: InstRef<'a>) {
+    fn decode(&mut self, inst: InstRef<'a>, taken: Kinds) {
+        if inst.op() == op::Constant && inst.operand_count() == 1 && inst.ty().is_number() && inst.ty().width() == 32 {
+            return;
+        }
         let decoded = decode(inst, |operand| match operand.kind {
-            Kind::Id | Kind::ScopeId | Kind::SemanticsId => self.id_operand(inst, operand.index),
+            Kind::Id | Kind::ScopeId | Kind::SemanticsId => self.id_operand(inst, taken, operand.index),
             Kind::Enum(kind) => self.index.add_enum_operand(inst, kind, inst.word(operand.index)),
             _ => {}
         });
@@ -205,10 +210,10 @@ impl<'a> Pass<'a> {
     }
 
     #[inline(always)]
-    fn id_operand(&mut self, inst: InstRef<'_>, index: usize) {
-        let def = inst.arg(index);
-        if def.handle() < inst.handle() || (def.exists() && self.may_precede(inst, index, def)) {
-            self.index.add_use(inst, index, def);
+    fn id_operand(&mut self, inst: InstRef<'_>, taken: Kinds, index: usize) {
+        let def = self.module.definition(inst.id(index));
+        if def < inst.handle() || (def != Inst::NONE && self.may_precede(inst, index, def)) {
+            self.index.add_use(inst, taken, index, def);
         } else {
             self.not_yet_defined(inst, inst.id(index));
         }
@@ -216,8 +221,9 @@ impl<'a> Pass<'a> {
 
     /// Whether an operand may come before its definition.
     #[inline(always)]
-    fn may_precede(&self, inst: InstRef<'_>, index: usize, def: InstRef<'_>) -> bool {
-        let is_announced = || Type(def).is_pointer() && self.forward_pointers.contains(&def.result());
+    fn may_precede(&self, inst: InstRef<'_>, index: usize, def: Inst) -> bool {
+        let is_announced =
+            || Type(self.module.inst(def)).is_pointer() && self.forward_pointers.contains(&inst.id(index));
         match inst.op() {
             op::Name | op::MemberName | op::Decorate | op::MemberDecorate => true,
             _ if inst.role() == Role::Type => is_announced(),

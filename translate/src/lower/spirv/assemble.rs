@@ -1,6 +1,6 @@
 //! Puts the sections in order, without what nothing uses, and numbers the ids afresh.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use spvdx_model::spirv::{AddressingModel, ExecutionMode, ExecutionModel, StorageClass, Version, op};
 use spvdx_model::{Id, IdMap, Inst, InstRef, Module, Role};
 
@@ -27,7 +27,7 @@ pub fn assemble(mut out: Out, entries: &[Entry<'_>]) -> Module {
     keep_interface(&mut out, entries);
     let is_live = live(&out);
     let settings = settings(&mut out, &is_live, entries);
-    let mut decorations = FxHashSet::default();
+    let mut decorations = FxHashSet::with_capacity_and_hasher(out.decorations.len(), FxBuildHasher);
     let insts = |section: &[Inst]| section.iter().map(|&inst| out.module.inst(inst)).collect::<Vec<_>>();
     let (imports, strings) = insts(&out.preamble).into_iter().partition(|inst| inst.op() == op::ExtInstImport);
     let is_about_live = |inst: &InstRef| *is_live.get(inst.id(0));
@@ -134,14 +134,15 @@ fn interface(module: &Module, references: &FxHashMap<Id, Vec<Id>>, entry: &Entry
 
 fn renumbered<'m>(old: &Module, insts: impl Iterator<Item = InstRef<'m>> + Clone) -> Module {
     let (mut module, mut ids) = (Module::new(old.dialect.clone()), old.id_map::<Id>());
+    module.reserve(old.len(), old.pool().len());
     for inst in insts.clone().filter(|inst| inst.result().is_some()) {
         *ids.entry(inst.result()) = module.fresh_id();
     }
-    let mut operands = Vec::new();
     for inst in insts {
-        inst.operands().clone_into(&mut operands);
+        let (type_id, result) = (*ids.get(inst.type_id()), *ids.get(inst.result()));
+        let new = module.push(inst.op(), type_id, result, inst.operands(), inst.offset() as u32);
+        let operands = module.operands_mut(new);
         inst.for_each_id(|index, id| operands[index] = ids.get(id).0);
-        module.push(inst.op(), *ids.get(inst.type_id()), *ids.get(inst.result()), &operands, inst.offset() as u32);
     }
     module
 }

@@ -152,7 +152,7 @@ impl<'h> Lowering<'h> {
             bindings,
             version,
             stages: stages(&hub.description),
-            out: Out::new(version),
+            out: Out::new(version, hub.module.len() + 64),
             values: hub.module.id_map(),
             shapes: FxHashMap::default(),
             layouts: FxHashMap::default(),

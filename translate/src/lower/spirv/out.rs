@@ -1,8 +1,7 @@
 //! Collects the output's instructions by section. It is free to emit too much: what nothing uses is dropped later.
 
-use rustc_hash::FxHashMap;
 use spvdx_model::spirv::{AddressingModel, Header, MemoryModel, StorageClass, Version, op};
-use spvdx_model::{Dialect, Id, Inst, InstRef, Module, Op, pack_string};
+use spvdx_model::{Dialect, Id, Inst, InstRef, InstSet, Module, Op, pack_string};
 
 use crate::hub::Scalar;
 
@@ -27,10 +26,9 @@ pub struct Out {
     pub memory_model: MemoryModel,
     /// The place in the input of what is emitted from now on.
     pub offset: u32,
-    interned: FxHashMap<Vec<u32>, Id>,
+    interned: InstSet,
     /// What [`Self::pure`] has emitted in the open block.
-    computed: FxHashMap<Vec<u32>, Id>,
-    key: Vec<u32>,
+    computed: InstSet,
 }
 
 pub fn words(ids: &[Id]) -> Vec<u32> {
@@ -38,28 +36,31 @@ pub fn words(ids: &[Id]) -> Vec<u32> {
 }
 
 pub fn with_string(head: &[u32], text: &[u8]) -> Vec<u32> {
-    let mut operands = head.to_vec();
+    let mut operands = Vec::with_capacity(head.len() + text.len() / 4 + 1);
+    operands.extend_from_slice(head);
     pack_string(text.split(|&byte| byte == 0).next().unwrap_or(text), &mut operands);
     operands
 }
 
 impl Out {
-    pub fn new(version: Version) -> Self {
+    /// With room for about that many instructions.
+    pub fn new(version: Version, insts: usize) -> Self {
+        let mut module = Module::new(Dialect::Spirv(Header { version, ..Header::default() }));
+        module.reserve(insts, 4 * insts);
         Self {
-            module: Module::new(Dialect::Spirv(Header { version, ..Header::default() })),
+            module,
             preamble: Vec::new(),
-            names: Vec::new(),
-            decorations: Vec::new(),
-            globals: Vec::new(),
-            code: Vec::new(),
+            names: Vec::with_capacity(insts / 4),
+            decorations: Vec::with_capacity(insts / 4),
+            globals: Vec::with_capacity(insts / 2),
+            code: Vec::with_capacity(insts),
             locals: Vec::new(),
             kept: Vec::new(),
             addressing: None,
             memory_model: MemoryModel::GLSL450,
             offset: 0,
-            interned: FxHashMap::default(),
-            computed: FxHashMap::default(),
-            key: Vec::new(),
+            interned: InstSet::with_capacity(insts / 2),
+            computed: InstSet::default(),
         }
     }
 
@@ -83,19 +84,10 @@ impl Out {
         id
     }
 
-    fn set_key(&mut self, op: Op, type_id: Id, operands: &[u32]) {
-        self.key.clear();
-        self.key.extend([op.0, type_id.0].iter().chain(operands));
-    }
-
     pub fn intern(&mut self, op: Op, type_id: Id, operands: &[u32]) -> Id {
-        self.set_key(op, type_id, operands);
-        if let Some(&id) = self.interned.get(&self.key) {
-            return id;
-        }
-        let id = self.global(op, type_id, operands);
-        self.interned.insert(self.key.clone(), id);
-        id
+        self.interned
+            .find_or_expect(&self.module, op, type_id, operands)
+            .unwrap_or_else(|| self.global(op, type_id, operands))
     }
 
     pub fn emit_as(&mut self, result: Id, op: Op, type_id: Id, operands: &[u32]) -> Inst {
@@ -120,13 +112,9 @@ impl Out {
 
     /// An instruction that depends only on its operands, and is emitted once in a block.
     pub fn pure(&mut self, op: Op, type_id: Id, operands: &[u32]) -> Id {
-        self.set_key(op, type_id, operands);
-        if let Some(&id) = self.computed.get(&self.key) {
-            return id;
-        }
-        let id = self.emit(op, type_id, operands);
-        self.computed.insert(self.key.clone(), id);
-        id
+        self.computed
+            .find_or_expect(&self.module, op, type_id, operands)
+            .unwrap_or_else(|| self.emit(op, type_id, operands))
     }
 
     /// A pure operation on a value and a constant in each lane.

@@ -112,10 +112,10 @@ pub fn splittable(hub: &Hub) -> BTreeSet<Id> {
             if !matches!(pointer.op(), op::Alloca | op::Global | op::GetElementPtr) {
                 return;
             }
-            let address = Address::of(pointer, layout);
-            if !candidates.contains(&address.root) {
+            if !candidates.contains(&Address::root_of(pointer)) {
                 return;
             }
+            let address = Address::of(pointer, layout);
             let (root, function) =
                 (Value(module.def(address.root)), functions.function_of(inst).map(|function| function.id));
             let is_at_home = *homes.entry(address.root).or_insert(function) == function
@@ -149,19 +149,18 @@ pub fn split(hub: Hub, variables: &BTreeSet<Id>) -> Result<Hub> {
     hub.rewrite_bodies(|body, out| {
         let declarations = Declarations::of(body, out, |root| variables.contains(root));
         let mut splitter = Splitter { layout, module: body.module, cells: FxHashMap::default(), declarations };
-        let address = |inst: InstRef<'_>| {
+        let root = |inst: InstRef<'_>| {
             let has_pointer = matches!(inst.op(), op::Load | op::Store | op::GetElementPtr) || is_declaration(inst);
-            has_pointer
-                .then(|| Address::of(Value(inst.arg(0)), layout))
-                .filter(|address| variables.contains(&address.root))
+            has_pointer.then(|| Address::root_of(Value(inst.arg(0)))).filter(|root| variables.contains(root))
         };
-        let roots = body.insts().filter_map(address).map(|address| address.root);
+        let roots = body.insts().filter_map(root);
         let globals: BTreeSet<_> = roots.filter(|&root| body.module.def(root).op() == op::Global).collect();
         for inst in body.insts() {
             out.map(inst, |out, inst| {
-                Ok(match address(inst) {
-                    Some(address) => splitter.access(out, inst, &address),
-                    None if variables.contains(&inst.result()) => Step::Remove,
+                Ok(match root(inst) {
+                    Some(_) if inst.op() == op::GetElementPtr => Step::Remove,
+                    Some(_) => splitter.access(out, inst, &Address::of(Value(inst.arg(0)), layout)),
+                    None if inst.op() == op::Alloca && variables.contains(&inst.result()) => Step::Remove,
                     None => Step::Keep,
                 })
             })?;

@@ -23,7 +23,7 @@ struct Mark {
 }
 
 pub struct Usage<'m> {
-    /// For each instruction before the first function.
+    /// For each instruction before the first function, and then one for all the rest.
     marks: Vec<Mark>,
     /// Whether a type matters, so that result types have to be looked at.
     types_matter: bool,
@@ -34,8 +34,12 @@ pub struct Usage<'m> {
 impl<'m> Usage<'m> {
     fn new(cx: &Context<'m>) -> Self {
         let end = cx.functions.all().first().map_or(Inst(cx.module.len() as u32), |function| function.insts.start);
-        let mut usage =
-            Self { marks: vec![Mark::default(); end.index()], types_matter: false, stamp: 0, used: Vec::new() };
+        let mut usage = Self {
+            marks: vec![Mark::default(); end.index() + 1],
+            types_matter: false,
+            stamp: 0,
+            used: Vec::with_capacity(cx.variables().len()),
+        };
         let built_ins = cx
             .decorations
             .of_kind(Decoration::BuiltIn)
@@ -43,15 +47,14 @@ impl<'m> Usage<'m> {
             .map(|decorated| cx.def(decorated.target));
         let mut first = end;
         for inst in cx.variables().take_while(|inst| inst.handle() < end).chain(built_ins) {
-            if let Some(mark) = usage.marks.get_mut(inst.handle().index()) {
+            if let Some(mark) = usage.marks[..end.index()].get_mut(inst.handle().index()) {
                 mark.matters = true;
                 first = first.min(inst.handle());
             }
         }
-        let mut uses = cx.uses_in(first..end).iter().peekable();
         for inst in cx.module.range(first..end) {
             let mut matters = usage.matters(inst.handle()) || usage.matters(inst.type_def().handle());
-            while let Some(used) = uses.next_if(|used| used.user == inst.handle()) {
+            for used in cx.uses_in(inst.handle()..Inst(inst.handle().0 + 1)) {
                 matters |= usage.matters(used.def);
             }
             usage.marks[inst.handle().index()].matters = matters;
@@ -67,7 +70,9 @@ impl<'m> Usage<'m> {
 
     #[inline]
     fn note(&mut self, cx: &Context<'m>, def: Inst, user: Inst) {
-        if let Some(mark) = self.marks.get_mut(def.index()).filter(|mark| mark.matters && mark.used_by != self.stamp) {
+        let at = def.index().min(self.marks.len() - 1);
+        let mark = &mut self.marks[at];
+        if mark.matters & (mark.used_by != self.stamp) {
             mark.used_by = self.stamp;
             self.used.push(Used { def: cx.module.inst(def), user: cx.module.inst(user) });
         }
@@ -77,7 +82,8 @@ impl<'m> Usage<'m> {
         self.stamp = entry_index as u32 + 1;
         self.used.clear();
         for id in cx.entry_points[entry_index].interface() {
-            if let Some(mark) = self.marks.get_mut(cx.def(id).handle().index()) {
+            let globals = self.marks.len() - 1;
+            if let Some(mark) = self.marks[..globals].get_mut(cx.def(id).handle().index()) {
                 mark.listed_by = self.stamp;
             }
         }

@@ -2,6 +2,7 @@
 
 use super::{allows_variable_pointers, is_strictly_logical, variable_pointer_help, variable_pointers};
 use crate::spirv::prelude::*;
+use crate::spirv::use_kinds::USUAL_POINTER_USERS;
 
 rules! {
     /// Under logical addressing, only some instructions can give a pointer.
@@ -91,25 +92,10 @@ const POINTER_FAMILIES: &[&str] = &[
 ];
 
 #[inline]
-fn is_usual_user(op: Op) -> bool {
-    matches!(
-        op,
-        op::Load
-            | op::Store
-            | op::AccessChain
-            | op::FunctionCall
-            | op::ExtInst
-            | op::Name
-            | op::Decorate
-            | op::EntryPoint
-    )
-}
-
-#[inline]
 fn as_operand(op: Op) -> Allowed {
     let is_in_family = |name: &str| POINTER_FAMILIES.iter().any(|start| name.starts_with(start));
     match op {
-        _ if is_usual_user(op) => Allowed::Always,
+        _ if USUAL_POINTER_USERS.contains(&op) => Allowed::Always,
         op::Select
         | op::Phi
         | op::ReturnValue
@@ -182,9 +168,9 @@ fn check_module(cx: &Context<'_>) {
     }
     // Each user is judged by its first pointer.
     let mut judged = Inst::NONE;
-    for used in cx.uses() {
+    for used in cx.rare_uses() {
         let (user, def) = (cx.module.inst(used.user), cx.module.inst(used.def));
-        if def.type_id().is_none() || is_usual_user(user.op()) || used.user == judged {
+        if def.type_id().is_none() || USUAL_POINTER_USERS.contains(&user.op()) || used.user == judged {
             continue;
         }
         let Some(class) = logical_class(def) else { continue };

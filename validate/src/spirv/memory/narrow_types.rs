@@ -126,7 +126,7 @@ fn made_type<'m>(cx: &Context<'m>, inst: InstRef<'m>, limited: Holds) -> Option<
 
 fn check_uses(cx: &Context<'_>) {
     let limited = limited(cx);
-    if !cx.contents().anywhere.any(limited) {
+    if limited == Holds::NOTHING || !cx.contents().anywhere.any(limited) {
         return;
     }
     let is_limited = |ty: Type| !ty.is_pointer() && cx.reaches(ty, limited);

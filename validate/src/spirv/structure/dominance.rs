@@ -47,16 +47,20 @@ pub fn check(cx: &Context<'_>, function: &Function, dominators: Option<&Dominato
         return;
     }
     let first_local = cx.functions.all()[0].insts.start;
+    let entry_end = cx.functions.blocks(function).first().map_or(function.insts.start, |entry| entry.insts.end);
     let mut reported = None;
-    for used in cx.uses_in(function.insts.clone()).iter().filter(|used| used.def > first_local) {
-        let block = cx.functions.block_of(used.user);
-        let is_in_own_block = used.def < used.user && block.is_some_and(|block| block.insts.start <= used.def);
-        let user = cx.module.inst(used.user);
-        if (!is_in_own_block || user.op() == op::Phi) && reported != Some((used.user, used.def)) {
-            let place = block.map(|block| block.index);
-            if !cx.check(check_use(cx, function, dominators, user, used.index as usize, place)) {
-                reported = Some((used.user, used.def));
-            }
+    for used in cx.uses_in(function.insts.clone()) {
+        let (block, user) = (cx.functions.block_of(used.user), cx.module.inst(used.user));
+        // One branch for all that is plainly right, since which of these holds cannot be predicted.
+        let is_in_own_block = block.map_or(Inst::NONE, |block| block.insts.start) <= used.def;
+        let is_at_entry = (function.insts.start <= used.def) & (used.def < entry_end);
+        let is_earlier = (used.def < used.user) & (user.op() != op::Phi);
+        if (used.def <= first_local) | is_earlier & (is_in_own_block | is_at_entry) {
+            continue;
+        }
+        let (pair, place) = (Some((used.user, used.def)), block.map(|block| block.index));
+        if reported != pair && !cx.check(check_use(cx, function, dominators, user, used.index as usize, place)) {
+            reported = pair;
         }
     }
 }

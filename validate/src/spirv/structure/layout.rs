@@ -236,6 +236,7 @@ impl<'m> Walk<'_, 'm> {
             Within::Module => match inst.role() {
                 Role::Type | Role::Constant | Role::Variable => self.section == Section::Globals,
                 Role::Annotation => self.section == Section::Annotations,
+                Role::Debug => self.section == Section::Names && matches!(inst.op(), op::Name | op::MemberName),
                 _ => false,
             },
             // But for the annotations, these opcodes belong anywhere in a block after its head.

@@ -142,15 +142,9 @@ fn takes_function(inst: InstRef<'_>) -> bool {
 
 #[inline(never)]
 pub fn check(cx: &Context<'_>) {
-    for used in cx.uses() {
+    for used in cx.rare_uses() {
         let (user, def) = (cx.module.inst(used.user), cx.module.inst(used.def));
-        let is_ordinary = match def.role() {
-            Role::Type => matches!(user.role(), Role::Type | Role::Debug | Role::Annotation),
-            Role::Function => matches!(user.op(), op::Name | op::EntryPoint | op::ExecutionMode),
-            Role::Label => matches!(user.op(), op::Branch | op::BranchConditional | op::Phi),
-            _ => def.type_id().is_some() && !is_extended(def),
-        };
-        if !is_ordinary && cx.is_sound(user) && cx.is_sound(def) {
+        if cx.is_sound(user) && cx.is_sound(def) {
             cx.check(check_operand(cx, user, def).map_err(|finding| finding.related(def, "defined here").poisons()));
         }
     }

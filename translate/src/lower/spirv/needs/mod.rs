@@ -77,6 +77,7 @@ pub fn declare(module: &Module, input: &Description, options: &Options) -> Resul
     collector.choose_extensions(module)?;
 
     let mut declared = Module::new(module.dialect.clone());
+    declared.reserve(module.len() + 16, module.pool().len() + 128);
     declared.reset(module.dialect.clone(), module.bound(), module.pool().iter().copied());
     for capability in collector.capabilities.keys() {
         declared.push(op::Capability, Id::NONE, Id::NONE, &[capability.0], 0);
@@ -129,6 +130,12 @@ impl Collector<'_> {
     fn read_grammar(&mut self, inst: InstRef<'_>) {
         opcode_info(inst.op()).into_iter().for_each(|info| self.add(&info.needs, info.name, inst.offset()));
         spirv::ext_inst_of(inst).into_iter().for_each(|(_, info)| self.add(&info.needs, info.name, inst.offset()));
+        // The first opcodes take no scope and no ray flags.
+        if inst.op() < op::ControlBarrier
+            && let Some(operands) = spirv::PlainOperands::of(inst)
+        {
+            return operands.enumerant.into_iter().for_each(|(kind, value)| self.add_enumerant(kind, value, inst));
+        }
         // What does not decode is the validator's to report.
         let _ = spirv::decode(inst, |operand| {
             let (kind, value) = match operand.kind {
@@ -139,10 +146,14 @@ impl Collector<'_> {
                 }
                 _ => return,
             };
-            let (bits, whole) = if kind.info().is_mask { (value, None) } else { (0, Some(value)) };
-            let rows = mask_bits(bits).chain(whole).filter_map(|value| kind.enumerant(value));
-            rows.for_each(|row| self.add(&row.needs, row.name, inst.offset()));
+            self.add_enumerant(kind, value, inst);
         });
+    }
+
+    fn add_enumerant(&mut self, kind: EnumKind, value: u32, inst: InstRef<'_>) {
+        let mut add =
+            |value| kind.enumerant(value).into_iter().for_each(|row| self.add(&row.needs, row.name, inst.offset()));
+        if kind.info().is_mask { mask_bits(value).for_each(add) } else { add(value) }
     }
 
     /// Meets the needs with the fewest choices first, so that the others can share what those declare.

@@ -166,6 +166,10 @@ impl Rules {
 
     /// A narrow type needs one capability for each kind of interface that holds it, and another for any other use.
     fn narrow_types(&self, module: &Module, mut need: impl FnMut(C, usize)) {
+        let is_narrow = |inst: InstRef| NARROW_TYPES.iter().any(|row| row.0 == inst.op() && row.1 == inst.word(0));
+        if !module.insts().any(|inst| inst.role() == spvdx_model::Role::Type && is_narrow(inst)) {
+            return;
+        }
         let mut held = module.id_map::<u8>();
         // The types that a storage capability declares. Variables come before the code that uses them.
         let mut storable = 0;
