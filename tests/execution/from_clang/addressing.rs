@@ -3,7 +3,7 @@
 use super::compute;
 use crate::pipeline::THREADS;
 use crate::values::{numbered, values};
-use crate::vulkan::Resource::Storage;
+use crate::vulkan::Resource::{Constants, Storage};
 
 /// Words that hold their own number.
 fn counting(words: u32) -> crate::vulkan::Resource {
@@ -188,5 +188,56 @@ fn reference_resources_in_variables() {
     for pipeline in compute(source) {
         let pipeline = pipeline.bind("u3", counting(4)).bind("u4", Storage(vec![1000; 4]));
         pipeline.check(&numbered(4), |[x, ..]| values![1000 + 10 * x, if x % 2 == 1 { 1000 } else { x }]);
+    }
+}
+
+/// At `-O3` the copy of a `Pair` is one word, which starts in the middle of another for every second thread.
+#[test]
+#[ignore = "needs clang and a Vulkan driver"]
+fn reference_short_copies_at_odd_places() {
+    let source = "
+        struct Pair { uint16_t low, high; };
+        struct Item { uint16_t key; Pair pair; };
+        RWStructuredBuffer<Item> from : register(u3);
+        RWStructuredBuffer<Item> to : register(u4);
+        MAIN { to[thread].pair = from[31 - thread].pair; put(words.x); }";
+    let packed =
+        |half: &dyn Fn(u32) -> u32| Vec::from_iter((0..48).map(|word| half(2 * word) | half(2 * word + 1) << 16));
+    for pipeline in compute(source) {
+        let pipeline = pipeline.bind("u3", Storage(packed(&|half| half))).bind("u4", Storage(packed(&|_| 999)));
+        let done = pipeline.check(&numbered(THREADS), |[x, ..]| values![x]);
+        assert_eq!(done.words("u4"), packed(&|half| if half % 3 == 0 { 999 } else { 3 * (31 - half / 3) + half % 3 }));
+    }
+}
+
+/// For the SPIR-V triple clang counts 20 bytes for each element, and `-O3` chooses between the pointers.
+#[test]
+#[ignore = "needs clang and a Vulkan driver"]
+fn reference_choices_between_constant_arrays() {
+    let source = "
+        cbuffer Constants : register(b2) { uint3 first[3]; uint3 second[3]; }
+        MAIN {
+            uint one;
+            if (words.x % 2) one = first[words.x % 3].y; else one = second[words.x % 3].z;
+            put(one); putAll(words.x & 2 ? first[1] : second[2]);
+        }";
+    for pipeline in compute(source) {
+        pipeline.bind("b2", Constants((0..24).collect())).check(&numbered(6), |[x, ..]| {
+            values![
+                x % 3 * 4 + if x % 2 == 1 { 1 } else { 14 },
+                [0, 1, 2].map(|it| it + if x & 2 != 0 { 4 } else { 20 })
+            ]
+        });
+    }
+}
+
+#[test]
+#[ignore = "needs clang and a Vulkan driver"]
+fn reference_static_variables_start_once() {
+    let source = "
+        uint next(uint first) { static uint counter = first; return counter++; }
+        MAIN { put(next(words.x)); for (uint i = 0; i < 2 + words.y; i++) put(next(99)); }";
+    for pipeline in compute(source) {
+        pipeline.check(&numbered(4), |[x, ..]| values![[x, x + 1, x + 2]]);
     }
 }

@@ -109,6 +109,12 @@ fn reference_semantics() {
     for pipeline in compute(source) {
         pipeline.check(&numbered(2 * THREADS), |[x, ..]| values![[x, x, 0, 0, x % 32, 0, x / 32, 0, 0, x % 32]]);
     }
+    let built_in = "
+        [[vk::ext_builtin_input(/* WorkgroupId */ 26)]] static const uint3 group;
+        MAIN { putAll(group); put(group[words.y]); }";
+    for pipeline in compute(built_in) {
+        pipeline.check(&numbered(2 * THREADS), |[x, ..]| values![[x / 32, 0, 0, x / 32]]);
+    }
     let position = "float4 main(float4 position : SV_Position) : SV_Target { return float4(position.xyz, 2); }";
     for way in ways() {
         let targets = way.pipeline(&[PLACE, ("pixel", position)]).draw(triangle(COVER, 1));

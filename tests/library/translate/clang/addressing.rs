@@ -122,3 +122,22 @@ fn names() {
     names.sort_unstable();
     assert_eq!(names, ["count", "done", "limit", "loop", "slots", "start", "step", "total"]);
 }
+
+#[test]
+fn an_access_is_cut_only_where_it_may_be_unaligned() {
+    let loads = |pointer: &str, alignment| {
+        let code = format!(
+            "%is_first = icmp eq i32 %i, 0
+            %next = getelementptr i8, ptr addrspace(11) %out, i32 8
+            %p = {pointer}
+            %x = load i32, ptr addrspace(11) %p, align {alignment}
+            store i32 %x, ptr addrspace(11) %out"
+        );
+        both(&shader("", &code))[0].matches("OpLoad %ushort").count()
+    };
+    assert_eq!(loads("getelementptr i8, ptr addrspace(11) %out, i32 6", 2), 2);
+    assert_eq!(loads("getelementptr i16, ptr addrspace(11) %out, i32 %i", 2), 2);
+    assert_eq!(loads("getelementptr i16, ptr addrspace(11) %out, i32 %i", 4), 0);
+    assert_eq!(loads("getelementptr i32, ptr addrspace(11) %out, i32 %i", 2), 0);
+    assert_eq!(loads("select i1 %is_first, ptr addrspace(11) %out, ptr addrspace(11) %next", 2), 0);
+}

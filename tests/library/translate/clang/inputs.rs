@@ -58,6 +58,15 @@ fn linked_functions_take_pointers() {
 }
 
 #[test]
+fn only_a_library_imports_functions() {
+    let ir =
+        shader("target triple = \"dxil-pc-shadermodel6.6-library\"\ndeclare void @theirs()", "call void @theirs()");
+    assert_has(&both(&ir)[0], &["\"theirs\" Import"]);
+    let reason = "imported functions outside a library: theirs";
+    assert_refused(&ir.replace("-library", "-compute"), BOTH, reason, "call void @theirs");
+}
+
+#[test]
 fn a_variable_of_another_module_is_imported() {
     let ir = shader("@theirs = external addrspace(10) global i32", "store i32 %i, ptr addrspace(10) @theirs");
     let spirv = attempt(&ir, Target::Spirv, &TranslateOptions::default()).unwrap();

@@ -104,7 +104,8 @@ impl<'m> Lifter<'m> {
         let (name, is_intrinsic) = (stem_of(function.value()), function.name().starts_with(b"llvm."));
         let known = spirv::recognise(function, name)
             .or_else(|| (is_intrinsic && name == LOOP_TOKEN).then_some(Callee::LoopToken))
-            .or_else(|| is_intrinsic.then(|| generic::recognise(name)).flatten());
+            .or_else(|| is_intrinsic.then(|| generic::recognise(name)).flatten())
+            .or_else(|| self.hlsl.as_ref().and_then(|_| super::hlsl::statics::recognise(function)));
         let is_allowed = |prefix: &String| function.name().starts_with(prefix.as_bytes());
         let feature = match known {
             Some(callee) => return Ok(callee),
@@ -112,6 +113,7 @@ impl<'m> Lifter<'m> {
             None if super::hlsl::is_intrinsic(function.name()) && self.is_kernel() => "shader operations in a kernel",
             None if self.is_target_intrinsic(function) => return Ok(Callee::Function),
             None if is_intrinsic && !self.options.unknown_intrinsics.iter().any(is_allowed) => "unknown intrinsic",
+            None if !is_intrinsic && self.exports_nothing() => "imported functions outside a library",
             None => return Ok(Callee::Function),
         };
         Err(self.unsupported(format!("{feature}: {}", shown(function.value()))))

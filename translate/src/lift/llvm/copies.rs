@@ -130,7 +130,7 @@ fn typed_pieces(out: &Emitter, copy: &Copy<'_>) -> Option<Vec<(u64, Id)>> {
 
 /// The innermost part of a variable that holds so many bytes from a pointer on, and where in it they start. In an
 /// array that may be too early by whole elements.
-fn object_at(pointer: Value<'_>, size: u64, layout: DataLayout) -> Option<(Type<'_>, u64)> {
+pub fn object_at(pointer: Value<'_>, size: u64, layout: DataLayout) -> Option<(Type<'_>, u64)> {
     let Address { root, constant, mut terms } = Address::of(pointer, layout);
     let root = pointer.module().def(root);
     let mut ty = match root.op() {
@@ -185,7 +185,7 @@ fn leaves(ty: Type<'_>, offset: i64, end: i64, layout: DataLayout, found: &mut V
 }
 
 /// The bytes of the narrowest scalar.
-fn narrowest(layout: &Layout) -> u64 {
+pub fn narrowest(layout: &Layout) -> u64 {
     match layout {
         Layout::Scalar(scalar) | Layout::Vector(scalar, _) | Layout::Matrix { scalar, .. } => {
             (scalar.bits() / 8).into()
@@ -221,11 +221,21 @@ impl Copy<'_> {
         1 << zeros.unwrap_or(0).min(WORD_BYTES.ilog2())
     }
 
+    /// That of a part, which in a shader may have been cut to fit only one of the two objects.
+    fn alignment_at(&self, out: &Emitter, index: Id, stride: u64) -> u32 {
+        let offset = out.value(index).int().filter(|_| stride == 1 && !out.description.is_kernel);
+        offset.map_or(0, |offset| 1 << (offset | self.alignment.max(1)).trailing_zeros())
+    }
+
     /// What goes to the target: a part of the source, or the byte in every byte of the type.
     fn part(&self, out: &mut Emitter, ty: Id, index: Id, stride: u64) -> Id {
         if self.source.ty().is_pointer() {
             let pointer = out.offset_by(self.source.result(), index, stride);
-            return out.emit(op::Load, ty, &[pointer.0, 0, self.flags & flag::VOLATILE, 0, 0]);
+            return out.emit(
+                op::Load,
+                ty,
+                &[pointer.0, self.alignment_at(out, index, stride), self.flags & flag::VOLATILE, 0, 0],
+            );
         }
         const EVERY_BYTE: u64 = u64::MAX / 0xff;
         match self.source.int() {
@@ -245,7 +255,11 @@ impl Copy<'_> {
 
     fn store(&self, out: &mut Emitter, value: Id, index: Id, stride: u64) {
         let pointer = out.offset_by(self.target.result(), index, stride);
-        out.emit(op::Store, Id::NONE, &[pointer.0, value.0, 0, self.flags & flag::VOLATILE, 0, 0]);
+        out.emit(
+            op::Store,
+            Id::NONE,
+            &[pointer.0, value.0, self.alignment_at(out, index, stride), self.flags & flag::VOLATILE, 0, 0],
+        );
     }
 
     /// Every load comes before the first store, so that the two may overlap.

@@ -115,12 +115,22 @@ impl<'m> Lifter<'m> {
         Ok(())
     }
 
+    /// For the DXIL triple, clang leaves a `vk::ext_builtin_input` in the default address space.
+    pub(super) fn space_of_global(&self, global: Symbol<'_>) -> u32 {
+        let space = self.space(global.address_space());
+        let is_built_in =
+            || decorations_of(global.value()).is_ok_and(|all| all.iter().any(|it| it.0 == Decoration::BuiltIn));
+        let is_given =
+            self.hlsl.is_some() && space == space::FUNCTION && global.is_declaration() && global.is_constant();
+        if is_given && is_built_in() { space::INPUT } else { space }
+    }
+
     /// Reads what is attached to a global. An input or an output becomes a stage variable.
     pub(super) fn describe_global(&mut self, global: Symbol<'_>, id: Id) -> Result {
         let (mut decorations, record) =
             (decorations_of(global.value())?, global.value().attachment(records::STAGE_VARIABLE));
         let has_place = decorations.iter().any(|it| matches!(it.0, Decoration::BuiltIn | Decoration::Location));
-        let space = self.space(global.address_space());
+        let space = self.space_of_global(global);
         if !(matches!(space, space::INPUT | space::OUTPUT) && has_place || record.is_some()) {
             self.decorate(id, decorations);
             return Ok(());

@@ -4,16 +4,18 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use spvdx_model::llvm::{Symbol, Value, named_metadata, op, symbols};
-use spvdx_model::{Id, InstRef};
+use spvdx_model::llvm::{Symbol, Value, at, named_metadata, op, symbols};
+use spvdx_model::{Id, InstRef, limits};
 
 use super::Hlsl;
 use super::accesses::moved;
+use super::bindings::Declaration;
 use super::flow::Node;
 use super::handles::Handles;
 use super::kinds::{Contents, Reader};
 use super::layouts::{Part, struct_of};
-use crate::hub::{Address, Emitter, Layout, ResourceKind, Step, Term, space};
+use super::repack::in_part;
+use crate::hub::{Address, Emitter, Hub, Layout, ResourceKind, Step, Term, space};
 use crate::lift::llvm::copies;
 use crate::passes::Body;
 use crate::{Failure, Result};
@@ -101,44 +103,26 @@ impl Blocks {
             code.for_each(|inst| inst.for_each_id(|_, id| used.extend(self.0.contains_key(&id).then_some(id))));
         }
         let open = |global| {
-            let Member { buffer, offset, .. } = self.0[&global];
+            let member @ &Member { buffer, offset, .. } = &self.0[&global];
             let buffer = match buffer {
                 Buffer::Declared(index) => handles.declarations[index].global(out),
                 Buffer::PushConstants => global,
             };
             let zero = out.u32(0);
             let start = out.resource(buffer, zero);
-            (global, out.offset_by_bytes(start, offset))
+            (!member.is_shifted()).then(|| (global, out.offset_by_bytes(start, offset)))
         };
-        used.into_iter().map(open).collect()
-    }
-
-    /// Whether a pointer leads into a member whose bytes are not where the code counts them.
-    fn is_shifted(&self, out: &Emitter, pointer: Value<'_>) -> bool {
-        self.0.get(&Address::of(pointer, out.description.data_layout).root).is_some_and(Member::is_shifted)
+        used.into_iter().filter_map(open).collect()
     }
 
     /// Makes an instruction use those pointers.
-    pub fn change(&self, out: &mut Emitter, inst: InstRef<'_>, pointers: &Pointers) -> Result<Step> {
-        let value = Value(inst);
-        let refusal = || Failure::unsupported(inst, "accesses that do not follow the layout of a constant buffer");
-        let is_whole = |ty: spvdx_model::llvm::Type| ty.is_array() || ty.is_struct();
-        let copied = copies::Copy::of(inst).map(|copy| copy.source);
-        let copied = copied.or((inst.op() == op::Load && is_whole(value.ty())).then(|| value.operand(0)));
-        let is_merged =
-            |it: Value| matches!(it.op(), op::Phi | op::Select) && it.ty().address_space() == Some(space::UNIFORM);
-        let is_lost =
-            inst.op() == op::GetElementPtr && is_merged(value.operand(0)) && self.0.values().any(Member::is_shifted);
-        if is_lost || copied.is_some_and(|pointer| self.is_shifted(out, pointer)) {
-            return Err(refusal());
-        }
-        let address = (inst.op() == op::GetElementPtr).then(|| Address::of(value, out.description.data_layout));
-        let member = address.as_ref().and_then(|address| self.0.get(&address.root));
-        if let Some((mut address, member)) = address.zip(member.filter(|it| matches!(it.buffer, Buffer::Declared(_)))) {
-            if member.is_shifted() {
-                address.constant = member.part.locate(address.constant, &mut address.terms).ok_or_else(refusal)?;
+    pub fn change(&self, out: &mut Emitter, inst: InstRef<'_>, pointers: &Pointers) -> Step {
+        let address = (inst.op() == op::GetElementPtr).then(|| Address::of(Value(inst), out.description.data_layout));
+        if let Some((address, &start)) = address.as_ref().and_then(|it| Some((it, pointers.get(&it.root)?))) {
+            let member = &self.0[&address.root];
+            if matches!(member.buffer, Buffer::Declared(_)) {
+                return Step::Replace(within(out, start, &member.part, address));
             }
-            return Ok(Step::Replace(within(out, pointers[&address.root], &member.part, &address)));
         }
         let mut operands = None;
         inst.for_each_id(|position, id| {
@@ -146,10 +130,46 @@ impl Blocks {
                 operands.get_or_insert_with(|| inst.operands().to_vec())[position] = pointer.0;
             }
         });
-        Ok(operands.map_or(Step::Keep, |operands| {
+        operands.map_or(Step::Keep, |operands| {
             out.copy_with(inst, &operands);
             Step::Remove
-        }))
+        })
+    }
+
+    /// Moves the loads from members whose bytes are not where the code counts them. Each pointer must lead to one
+    /// object by now, which is why those members stayed globals.
+    pub fn shift(&self, hub: Hub, declarations: &[Declaration]) -> Result<Hub> {
+        if !self.0.values().any(Member::is_shifted) {
+            return Ok(hub);
+        }
+        hub.map(|out, inst| {
+            let (value, copied) = (Value(inst), copies::Copy::of(inst).map(|copy| copy.source));
+            let Some(pointer) = copied.or((inst.op() == op::Load).then(|| value.operand(0))) else {
+                return Ok(Step::Keep);
+            };
+            let counted = Address::of(pointer, out.description.data_layout);
+            let Some(Member { buffer: Buffer::Declared(index), offset, part }) = self.0.get(&counted.root) else {
+                return Ok(Step::Keep);
+            };
+            let refusal = || Failure::unsupported(inst, "accesses that do not follow the layout of a constant buffer");
+            let is_whole = copied.is_some() || value.ty().is_array() || value.ty().is_struct();
+            let (buffer, zero) = (declarations[*index].global.filter(|_| !is_whole).ok_or_else(refusal)?, out.u32(0));
+            let start = out.resource(buffer, zero);
+            let (start, mut terms) = (out.offset_by_bytes(start, *offset), counted.terms.clone());
+            // A choice between pointers leaves an offset in bytes, which may be that of any part.
+            let located = terms.iter().all(|term| term.stride != 1).then(|| part.locate(counted.constant, &mut terms));
+            let mut operands = inst.operands().to_vec();
+            operands[at::Load::pointer] = match located.flatten() {
+                Some(constant) => within(out, start, part, &Address { root: start, constant, terms }).0,
+                None => {
+                    let (counted, budget) = (counted.offset(out), &mut { limits::SCALARS_IN_VALUE });
+                    let (offset, _) = in_part(out, part, counted, budget).ok_or_else(refusal)?;
+                    out.offset_by(start, offset, 1).0
+                }
+            };
+            out.copy_with(inst, &operands);
+            Ok(Step::Remove)
+        })
     }
 }
 

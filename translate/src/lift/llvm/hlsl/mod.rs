@@ -5,6 +5,7 @@
 //! form.
 
 mod accesses;
+mod alignment;
 mod bindings;
 mod blocks;
 mod entry_points;
@@ -19,6 +20,7 @@ mod parameters;
 mod repack;
 mod root_signature;
 mod stages;
+pub mod statics;
 
 use rustc_hash::FxHashSet;
 use spvdx_model::llvm::{Call, Metadata, Symbol, Type, Value, at, linkage, named_metadata, op, symbols, visibility};
@@ -120,7 +122,8 @@ impl<'m> Hlsl<'m> {
         })?;
         let (declarations, blocks) = found.map(|(handles, blocks)| (handles.declarations, blocks)).unwrap_or_default();
         bindings::assign(&mut hub.description, &declarations, self.is_dxil)?;
-        hub = passes::remove_dead_code(passes::branch_on_choices(passes::merge_indices(hub)?)?)?;
+        hub = passes::branch_on_choices(passes::merge_indices(hub)?)?;
+        hub = passes::remove_dead_code(blocks.shift(hub, &declarations)?)?;
         if has_copies {
             hub = copies::expand(hub)?;
         }
@@ -134,7 +137,8 @@ impl<'m> Hlsl<'m> {
         });
         let repacked = elements.chain(blocks.push_constants()).filter(|(_, element)| element.is_repacked());
         hub = accesses::settle(hub, &texels.collect(), &self.visible)?;
-        hub = passes::remove_dead_code(repack::repack(hub, &repacked.collect())?)?;
+        hub = alignment::split_unaligned(repack::repack(hub, &repacked.collect())?, self.is_clang)?;
+        hub = passes::remove_dead_code(hub)?;
         self.complete_entry_points(&mut hub);
         Ok(hub)
     }
@@ -146,7 +150,7 @@ impl<'m> Hlsl<'m> {
         let pointers = blocks.open(out, handles, body);
         body.insts().skip(1).try_for_each(|inst| {
             out.map(inst, |out, inst| {
-                let Some(known) = self.deferred.of(inst) else { return blocks.change(out, inst, &pointers) };
+                let Some(known) = self.deferred.of(inst) else { return Ok(blocks.change(out, inst, &pointers)) };
                 let site = known.site(inst, Call(inst).arguments().map(|it| it.result()).collect(), inst.type_id());
                 let result = match known.how {
                     How::Uses(expand) => expand(handles, out, &site)?,
@@ -200,7 +204,11 @@ impl<'m> Lifter<'m> {
 
     /// A group's memory is the shader's own and has no first value, whatever clang writes.
     pub(super) fn hlsl_global(&mut self, global: Symbol<'_>, id: Id) {
-        let space = self.space(global.address_space());
+        let space = self.space_of_global(global);
+        if space == space::INPUT {
+            let ty = self.out.pointer_in(space);
+            self.out.set_type(id, ty);
+        }
         let is_own = [space::FUNCTION, space::CONSTANT, space::PRIVATE, space::WORKGROUP].contains(&space);
         let Some(hlsl) = self.hlsl.as_mut().filter(|_| is_own) else { return };
         // What is stored to the handle of a constant buffer must stay until its members are found.

@@ -77,6 +77,11 @@ impl Access<'_> {
     fn through(&self, out: &mut Emitter, ty: Id, pointer: Id, stored: Option<Id>) -> Id {
         let mut operands = self.inst.operands().to_vec();
         operands[at::Load::pointer] = pointer.0;
+        // What clang knew of the alignment was about the bytes that it counts.
+        let alignment = if stored.is_some() { at::Store::alignment } else { at::Load::alignment };
+        if !self.is_atomic() {
+            operands[alignment] = 1;
+        }
         stored.into_iter().for_each(|stored| operands[at::Store::value] = stored.0);
         out.emit(self.inst.op(), if stored.is_some() { self.inst.type_id() } else { ty }, &operands)
     }
@@ -130,7 +135,7 @@ fn in_array(out: &mut Emitter, element: &Part, stride: u64, counted: Id, budget:
 }
 
 /// As [`Part::find`], at run time: the offset, and whether the buffer has that byte.
-fn in_part(out: &mut Emitter, part: &Part, counted: Id, budget: &mut u64) -> Option<(Id, Id)> {
+pub fn in_part(out: &mut Emitter, part: &Part, counted: Id, budget: &mut u64) -> Option<(Id, Id)> {
     *budget = budget.checked_sub(1)?;
     let end = out.u32(if part.is_same { part.packed.min(part.size) } else { part.size } as u32);
     let is_inside = out.compare(int_predicate::ULT, counted, end);

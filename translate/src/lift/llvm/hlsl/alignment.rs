@@ -1,0 +1,118 @@
+//! Cuts the accesses that may start in the middle of a scalar, which neither format has. `opt` makes them of short
+//! copies: two 16-bit members are moved as one word, wherever they lie.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvdx_model::llvm::{Type, Value, at, op, ordering};
+use spvdx_model::{Id, InstRef};
+
+use super::WORD_BYTES;
+use crate::Result;
+use crate::hub::{Address, Hub, ResourceKind, Step, space, zero_bits};
+use crate::lift::llvm::copies;
+
+/// How many values of an offset are looked through.
+const MOST_SUMMANDS: usize = 64;
+
+/// clang gives every member of a struct the alignment 1, but never points into the middle of an object's scalars.
+pub fn split_unaligned(hub: Hub, is_clang: bool) -> Result<Hub> {
+    let cut = |inst: InstRef<'_>| Some((inst.handle(), unit_of(&hub, Value(inst), is_clang)?));
+    let units: FxHashMap<_, _> = hub.module.insts().filter_map(cut).collect();
+    if units.is_empty() {
+        return Ok(hub);
+    }
+    hub.map(|out, inst| {
+        let Some(&unit) = units.get(&inst.handle()) else { return Ok(Step::Keep) };
+        let (ty, bits) = (moved_type(Value(inst)), unit * 8);
+        let (width, lanes) = (ty.scalar().bits().unwrap_or(bits), ty.lanes().unwrap_or(1) as u32);
+        let (count, flags, narrow) = (width / bits * lanes, Value(inst).flags(), out.int_type(bits));
+        let places: Vec<_> = (0..count).map(|index| out.offset_by_bytes(inst.id(0), index * unit)).collect();
+        let wide = out.int_type(width);
+        let integers = out.shaped_like(ty.result(), wide);
+        if inst.op() == op::Load {
+            let parts: Vec<_> = places.iter().map(|it| out.emit(op::Load, narrow, &[it.0, 0, flags, 0, 0])).collect();
+            let lanes = out.regroup(&parts, width, lanes);
+            let whole = if ty.is_vector() { out.compose(integers, &lanes) } else { lanes[0] };
+            return Ok(Step::Replace(out.cast(op::BitCast, whole, ty.result())));
+        }
+        let whole = out.cast(op::BitCast, inst.id(at::Store::value), integers);
+        let lanes = out.lanes(whole);
+        for (place, part) in places.iter().zip(out.regroup(&lanes, bits, count)) {
+            out.emit(op::Store, Id::NONE, &[place.0, part.0, 0, flags, 0, 0]);
+        }
+        Ok(Step::Remove)
+    })
+}
+
+fn moved_type(access: Value<'_>) -> Type<'_> {
+    if access.op() == op::Load { access.ty() } else { access.operand(at::Store::value).ty() }
+}
+
+/// The bytes of each part, if it must be cut.
+fn unit_of(hub: &Hub, access: Value<'_>, is_clang: bool) -> Option<u32> {
+    let (stated, order) = match access.op() {
+        op::Load => (at::Load::alignment, at::Load::ordering),
+        op::Store => (at::Store::alignment, at::Store::ordering),
+        _ => return None,
+    };
+    let (ty, stated) = (moved_type(access), u64::from(access.word(stated)));
+    let bytes = u64::from(ty.scalar().bits().filter(|bits| [16, 32, 64].contains(bits))? / 8);
+    if stated == 0 || access.word(order) != ordering::NOT_ATOMIC {
+        return None;
+    }
+    let (pointer, layout) = (access.operand(0), hub.description.data_layout);
+    let address = Address::of(pointer, layout).expanded(&hub.module);
+    let zeros = address.terms.iter().map(|it| it.stride.trailing_zeros() + low_zeros(Value(hub.module.def(it.index))));
+    let of_terms = 1 << zeros.fold(bytes.ilog2(), u32::min);
+    let known = of_terms.min(1 << address.constant.trailing_zeros().min(bytes.ilog2()));
+    if known == bytes || of_terms < bytes && stated >= bytes {
+        return None;
+    }
+    let root = Value(hub.module.def(address.root));
+    let narrowest = match root.op() {
+        op::Resource => match &hub.description.resources.get(&root.id(at::Resource::variable))?.kind {
+            ResourceKind::Buffer(layout) => Some(copies::narrowest(layout)),
+            _ => return None,
+        },
+        op::Alloca => narrowest(Type(root.arg(at::Alloca::allocated_type))),
+        op::Global if matches!(root.ty().address_space()?, space::PRIVATE | space::WORKGROUP) => {
+            narrowest(Type(root.arg(at::Global::value_type)))
+        }
+        _ => return None,
+    };
+    // A packed struct has its own members at any offset.
+    let part = copies::object_at(pointer, bytes * ty.lanes().unwrap_or(1), layout);
+    if part.is_some_and(|(part, start)| part.scalar().bits() == ty.scalar().bits() && start % bytes == 0) {
+        return None;
+    }
+    let promised = if is_clang { stated.max(narrowest.unwrap_or(WORD_BYTES)) } else { stated };
+    let unit = if of_terms < bytes { known.max(promised) } else { known };
+    (unit < bytes).then_some(unit as u32)
+}
+
+/// As [`zero_bits`], but also through the selects and phis that a choice between pointers leaves.
+fn low_zeros(index: Value<'_>) -> u32 {
+    let (mut pending, mut seen, mut zeros) = (vec![index], FxHashSet::default(), u64::BITS);
+    while let Some(value) = pending.pop() {
+        match value.op() {
+            _ if !seen.insert(value.result()) => {}
+            _ if seen.len() > MOST_SUMMANDS => return 0,
+            op::Add => pending.extend([0, 1].map(|at| value.operand(at))),
+            op::Select => pending.extend([at::Select::if_true, at::Select::if_false].map(|at| value.operand(at))),
+            op::Phi => pending.extend(value.ids_from(0).step_by(2).map(|id| Value(value.module().def(id)))),
+            _ => zeros = zeros.min(zero_bits(value)),
+        }
+    }
+    zeros
+}
+
+/// The bytes of the narrowest scalar, other than the bytes that are padding.
+fn narrowest(ty: Type<'_>) -> Option<u64> {
+    let (mut pending, mut seen, mut found) = (vec![ty], FxHashSet::default(), Vec::new());
+    while let Some(ty) = pending.pop() {
+        if seen.insert(ty.result()) {
+            pending.extend(ty.element().into_iter().chain(ty.members()));
+            found.extend(ty.bits().filter(|&bits| bits > 8));
+        }
+    }
+    found.into_iter().min().map(|bits| (bits / 8).into())
+}
