@@ -122,7 +122,10 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
         Ok(present) if !present.is_file() || path.starts_with("/dev/fd") || path == Path::new("/dev/stdout") => {
             File::options().append(true).open(path).and_then(|mut device| device.write_all(bytes))
         }
-        Ok(present) => fs::canonicalize(path).and_then(|target| replace(&target, bytes, Some(present.permissions()))),
+        Ok(present) if path.is_symlink() => {
+            fs::canonicalize(path).and_then(|target| replace(&target, bytes, Some(present.permissions())))
+        }
+        Ok(present) => replace(path, bytes, Some(present.permissions())),
         Err(_) => replace(path, bytes, None),
     };
     written.map_err(|error| Failure::io(path, &error))

@@ -9,6 +9,7 @@ mod diff;
 mod failure;
 mod files;
 mod parallel;
+mod progress;
 mod translate;
 mod validate;
 

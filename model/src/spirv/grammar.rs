@@ -221,13 +221,20 @@ impl fmt::Display for Extension {
 }
 
 /// Whether the name of an `OpExtInstImport` starts with `prefix`. Compares words, since each `OpExtInst` asks.
-#[inline]
+#[inline(always)]
 fn import_starts_with(import: InstRef<'_>, prefix: &str) -> bool {
     let (whole, rest) = prefix.as_bytes().as_chunks();
     let words = import.operands();
     words.len() > whole.len()
         && whole.iter().zip(words).all(|(&chunk, &word)| u32::from_le_bytes(chunk) == word)
         && rest.iter().zip(words[whole.len()].to_le_bytes()).all(|(&wanted, byte)| wanted == byte)
+}
+
+#[inline(always)]
+fn imports(import: InstRef<'_>, set: &ExtSetInfo) -> bool {
+    let length = set.import.len();
+    let ends_there = || import.word(length / 4).to_le_bytes()[length % 4] == 0;
+    import_starts_with(import, set.import) && (set.import.ends_with('.') || ends_there())
 }
 
 /// Whether an `OpExtInstImport` names a set that a consumer may ignore.
@@ -241,13 +248,12 @@ impl ExtSet {
         if import.op() != super::op::ExtInstImport {
             return None;
         }
-        let is_named = |row: &&ExtSetInfo| {
-            let length = row.import.len();
-            let ends_there = || import.word(length / 4).to_le_bytes()[length % 4] == 0;
-            import_starts_with(import, row.import) && (row.import.ends_with('.') || ends_there())
-        };
-        let first = import.word(0).to_le_bytes();
-        EXT_SETS.iter().filter(|row| row.import.as_bytes().starts_with(&first)).find(is_named).map(|row| row.set)
+        // With a known row, the comparison compiles to one of a few constants.
+        match import.word(0).to_le_bytes() {
+            [b'G', ..] if imports(import, Self::Glsl.info()) => Some(Self::Glsl),
+            [b'N', ..] if imports(import, Self::ShaderDebugInfo.info()) => Some(Self::ShaderDebugInfo),
+            _ => EXT_SETS.iter().find(|row| imports(import, row)).map(|row| row.set),
+        }
     }
 
     pub fn info(self) -> &'static ExtSetInfo {

@@ -30,7 +30,7 @@ static SHAPES: [Shape; NUMBERS] = {
         let leading_ids = info.has_type as u8 + info.has_result as u8;
         shapes[info.op.0 as usize] = Shape {
             row: row as u16,
-            role: role_of(info),
+            role: info.role(),
             leading_ids,
             is_universal: info.needs.is_none(),
             only_ids: only_ids(info),
@@ -70,6 +70,12 @@ const fn starts_with(name: &str, prefix: &str) -> bool {
         at += 1;
     }
     at == prefix.len()
+}
+
+impl OpcodeInfo {
+    pub const fn role(&self) -> Role {
+        role_of(self)
+    }
 }
 
 const fn role_of(info: &OpcodeInfo) -> Role {

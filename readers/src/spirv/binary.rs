@@ -20,30 +20,35 @@ pub fn read(bytes: &[u8]) -> Result<Module, Malformed> {
 
 /// Reads into the memory of `module`. After an error past the header, it holds the instructions before the error.
 pub fn read_into(bytes: &[u8], module: &mut Module) -> Result<(), Malformed> {
-    module.reset(Dialect::Spirv(Header::default()), 1, std::iter::empty());
-    let byte_order =
-        byte_order(bytes).ok_or_else(|| Malformed::new(0, "the file does not start with SPIR-V's magic number"))?;
-    if bytes.len() > limits::FILE_BYTES {
-        return Err(Malformed::new(limits::FILE_BYTES, "the file is larger than spvdx's limit"));
-    }
+    let (header, bound) =
+        read_header(bytes).inspect_err(|_| module.reset(Dialect::Spirv(Header::default()), 1, [].into_iter()))?;
     let (words, loose_bytes) = bytes.as_chunks::<4>();
-    let Some(&header) = words.first_chunk::<HEADER_WORDS>() else {
-        return Err(Malformed::new(bytes.len(), "the file ends inside the 20-byte SPIR-V header"));
-    };
-    let is_big = byte_order == ByteOrder::Big;
-    let [_, version, generator, bound, schema] =
-        header.map(if is_big { u32::from_be_bytes } else { u32::from_le_bytes });
-    let dialect = Dialect::Spirv(Header { byte_order, version: Version(version), generator, schema });
-    if is_big {
-        module.reset(dialect, bound, words.iter().map(|&word| u32::from_be_bytes(word)));
+    if header.byte_order == ByteOrder::Big {
+        module.reset(Dialect::Spirv(header), bound, words.iter().map(|&word| u32::from_be_bytes(word)));
     } else {
-        module.reset(dialect, bound, words.iter().map(|&word| u32::from_le_bytes(word)));
+        module.reset(Dialect::Spirv(header), bound, words.iter().map(|&word| u32::from_le_bytes(word)));
     }
     split_instructions(module, HEADER_WORDS, |word| word * 4)?;
     if !loose_bytes.is_empty() {
         return Err(Malformed::new(words.len() * 4, "the file ends in the middle of a word"));
     }
     Ok(())
+}
+
+/// With the bound.
+fn read_header(bytes: &[u8]) -> Result<(Header, u32), Malformed> {
+    let byte_order =
+        byte_order(bytes).ok_or_else(|| Malformed::new(0, "the file does not start with SPIR-V's magic number"))?;
+    if bytes.len() > limits::FILE_BYTES {
+        return Err(Malformed::new(limits::FILE_BYTES, "the file is larger than spvdx's limit"));
+    }
+    let Some(&header) = bytes.as_chunks::<4>().0.first_chunk::<HEADER_WORDS>() else {
+        return Err(Malformed::new(bytes.len(), "the file ends inside the 20-byte SPIR-V header"));
+    };
+    let is_big = byte_order == ByteOrder::Big;
+    let [_, version, generator, bound, schema] =
+        header.map(if is_big { u32::from_be_bytes } else { u32::from_le_bytes });
+    Ok((Header { byte_order, version: Version(version), generator, schema }, bound))
 }
 
 /// Splits the pool from word `at` on. `offset_of` gives the place in the input of each first word, in order.

@@ -71,7 +71,7 @@ fn type_fault(inst: Value<'_>) -> Option<&'static str> {
     let is_right = match (inst.op(), Class::of(inst.op())) {
         (_, Class::IntBinary) => own.scalar().is_int() && of(0) == own && of(1) == own,
         (_, Class::FloatBinary) => own.scalar().is_float() && of(0) == own && of(1) == own,
-        (op::ICmp | op::FCmp, _) => of(0) == of(1),
+        (op::ICmp | op::FCmp, _) => of(0) == of(1) || of(0).is_pointer() && of(1).is_pointer(),
         (op::Select, _) => of(0).scalar().int_bits() == Some(1) && fits(of(1)) && fits(of(2)),
         (op::Phi, _) => incoming(*inst).all(|(value, _)| fits(Value(inst.module().def(value)).ty())),
         (op::CondBr, _) => of(at::CondBr::condition).int_bits() == Some(1),

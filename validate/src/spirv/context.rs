@@ -245,8 +245,7 @@ impl<'m> Context<'m> {
 
     /// The id operands of the instructions in a range, such as a function's.
     pub fn uses_in(&self, insts: std::ops::Range<Inst>) -> &'m [Use] {
-        let position =
-            |inst: Inst| self.index.use_starts.get(inst.index()).map_or(self.uses().len(), |&at| at as usize);
+        let position = |inst| self.uses().partition_point(|used| used.user < inst);
         &self.uses()[position(insts.start)..position(insts.end)]
     }
 

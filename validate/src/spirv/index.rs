@@ -75,8 +75,6 @@ pub struct Index {
     pub any_poisoned: Cell<bool>,
     /// In order of user.
     pub uses: Vec<Use>,
-    /// Where those of each instruction start.
-    pub use_starts: Vec<u32>,
     /// The uses whose user does not usually take that [kind](Kinds) of thing.
     pub rare_uses: Vec<Use>,
     /// For each instruction so far.
@@ -103,8 +101,6 @@ impl Index {
         self.uses.clear();
         self.uses.reserve(module.pool().len() / 2);
         self.rare_uses.clear();
-        self.use_starts.clear();
-        self.use_starts.reserve(module.len());
         self.kinds.clear();
         self.kinds.reserve(module.len());
         self.enum_operands.clear();
@@ -124,7 +120,6 @@ impl Index {
     /// Files an instruction under its opcode and its role.
     #[inline]
     pub fn add(&mut self, inst: InstRef<'_>) {
-        self.use_starts.push(self.uses.len() as u32);
         if self.summary.opcodes.insert(inst.op().0) {
             self.firsts.push(inst.handle());
         }
@@ -143,15 +138,21 @@ impl Index {
         }
     }
 
-    /// Files an instruction under the type of its result, which may be missing.
+    /// Files an instruction under its kinds and its type's. Says whether that type, if it has one, is an earlier type.
     #[inline(always)]
-    pub fn add_value(&mut self, inst: InstRef<'_>, ty: Type<'_>) {
-        self.kinds.push(Kinds::of(inst, ty));
-        if ty.is_pointer() {
-            self.pointers.push(inst.handle());
-        } else if ty.op() == op::TypeFunction {
-            self.summary.has_stray_function_type = true;
+    pub fn add_value(&mut self, inst: InstRef<'_>, mut kinds: Kinds) -> bool {
+        let mut is_typed_in_time = true;
+        if inst.type_id().is_some() {
+            let earlier = self.kinds.get(inst.module().definition(inst.type_id()).index()).copied();
+            let ty = earlier.unwrap_or_else(|| Kinds::of(inst.type_def()));
+            (kinds, is_typed_in_time) = (kinds.with_type(ty), earlier.is_some() && ty.is_type());
+            self.summary.has_stray_function_type |= ty.is_function_type();
+            if kinds.is_pointer() {
+                self.pointers.push(inst.handle());
+            }
         }
+        self.kinds.push(kinds);
+        is_typed_in_time
     }
 
     /// `taken` is what the user usually takes.
@@ -162,7 +163,7 @@ impl Index {
         let is_usual = match self.kinds.get(def.index()) {
             Some(&kinds) => taken.covers(kinds),
             None if matches!(user.op(), op::Name | op::Decorate) => true,
-            None => taken.covers(Kinds::of(user.module().inst(def), user.module().inst(def).ty())),
+            None => taken.covers(Kinds::of(user.module().inst(def))),
         };
         if !is_usual {
             self.add_rare_use(user, used);

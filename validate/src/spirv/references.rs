@@ -172,20 +172,25 @@ struct Pass<'a> {
 impl<'a> Pass<'a> {
     #[inline]
     fn instruction(&mut self, inst: InstRef<'a>) {
+        let [kinds, taken] = Kinds::of_opcode(inst.op());
         self.index.add(inst);
         if inst.op() == op::TypeForwardPointer {
             self.forward_pointers.insert(inst.id(0));
         }
-        let is_its_own = (self.module.definition(inst.result()) == inst.handle()) & (inst.result().0 < self.bound);
-        if inst.result().is_some() & !is_its_own {
+        let result = inst.result();
+        if result.is_some() && (self.module.definition(result) != inst.handle() || result.0 >= self.bound) {
             self.bad_result(inst);
         }
-        let (ty, taken) = (inst.ty(), Kinds::taken_by(inst));
-        self.index.add_value(inst, ty);
-        if inst.type_id().is_some() & !((ty.0.handle() < inst.handle()) & ty.exists()) {
+        if !self.index.add_value(inst, kinds) {
             self.bad_type(inst);
         }
-        let Some(operands) = PlainOperands::of(inst) else { return self.decode(inst, taken) };
+        let Some(operands) = PlainOperands::of(inst) else {
+            let is_word = |ty: Type<'_>| ty.is_number() && ty.0.word(0) == u32::BITS;
+            if inst.op() != op::Constant || inst.operand_count() != 1 || !is_word(inst.ty()) {
+                self.decode(inst, taken);
+            }
+            return;
+        };
         for index in operands.ids() {
             self.id_operand(inst, taken, index);
         }
@@ -196,9 +201,6 @@ impl<'a> Pass<'a> {
 
     #[inline(never)]
     fn decode(&mut self, inst: InstRef<'a>, taken: Kinds) {
-        if inst.op() == op::Constant && inst.operand_count() == 1 && inst.ty().is_number() && inst.ty().width() == 32 {
-            return;
-        }
         let decoded = decode(inst, |operand| match operand.kind {
             Kind::Id | Kind::ScopeId | Kind::SemanticsId => self.id_operand(inst, taken, operand.index),
             Kind::Enum(kind) => self.index.add_enum_operand(inst, kind, inst.word(operand.index)),

@@ -11,60 +11,92 @@ const FUNCTION_TYPE: u8 = 1 << 1;
 const FUNCTION: u8 = 1 << 2;
 const LABEL: u8 = 1 << 3;
 const POINTER: u8 = 1 << 4;
+const POINTER_TYPE: u8 = 1 << 5;
 /// An extended instruction, or anything else without a type.
-const ODD: u8 = 1 << 5;
+const ODD: u8 = 1 << 6;
 
-/// The opcodes that may take any pointer.
-pub const USUAL_POINTER_USERS: [Op; 8] =
-    [op::Load, op::Store, op::AccessChain, op::FunctionCall, op::ExtInst, op::Name, op::Decorate, op::EntryPoint];
+/// Whether it is one of the most usual opcodes that may take any pointer.
+pub const fn takes_any_pointer(op: Op) -> bool {
+    matches!(
+        op,
+        op::Load
+            | op::Store
+            | op::AccessChain
+            | op::FunctionCall
+            | op::ExtInst
+            | op::Name
+            | op::Decorate
+            | op::EntryPoint
+    )
+}
 
-static TAKEN_BY_OPCODE: [u8; 256] = {
-    let rows: [(u8, &[Op]); 4] = [
-        (TYPE | FUNCTION_TYPE, &[op::Function]),
-        (FUNCTION, &[op::Name, op::EntryPoint, op::ExecutionMode, op::FunctionCall]),
-        (LABEL, &[op::Branch, op::BranchConditional, op::Switch, op::Phi, op::SelectionMerge, op::LoopMerge]),
-        (POINTER, &USUAL_POINTER_USERS),
-    ];
-    let (mut taken, mut row) = ([0; 256], 0);
-    while row < rows.len() {
-        let ((kinds, ops), mut at) = (rows[row], 0);
-        while at < ops.len() {
-            taken[ops[at].0 as usize] |= kinds;
-            at += 1;
-        }
+/// For each row of the opcodes, what such an instruction is, but for its type, and what it usually takes.
+static BY_ROW: [[Kinds; 2]; OPCODES.len()] = {
+    let (mut rows, mut row) = ([[Kinds(0); 2]; OPCODES.len()], 0);
+    while row < OPCODES.len() {
+        rows[row] = [Kinds(kinds_of(&OPCODES[row])), Kinds(kinds_taken_by(&OPCODES[row]))];
         row += 1;
     }
-    taken
+    rows
 };
 
+const fn kinds_of(info: &OpcodeInfo) -> u8 {
+    match (info.role(), info.op) {
+        (_, op::TypeFunction) => TYPE | FUNCTION_TYPE,
+        (_, op::TypePointer | op::TypeUntypedPointerKHR) => TYPE | POINTER_TYPE,
+        (Role::Type, _) => TYPE,
+        (Role::Function, _) => FUNCTION,
+        (Role::Label, _) => LABEL,
+        (_, op::ExtInst | op::ExtInstWithForwardRefsKHR) => ODD,
+        _ if info.has_type => 0,
+        _ => ODD,
+    }
+}
+
+const fn kinds_taken_by(info: &OpcodeInfo) -> u8 {
+    let types = match (info.role(), info.op) {
+        (Role::Type, _) => TYPE | POINTER_TYPE,
+        (Role::Debug | Role::Annotation | Role::Function, _) => TYPE | POINTER_TYPE | FUNCTION_TYPE,
+        _ => 0,
+    };
+    let places = match info.op {
+        op::Name | op::EntryPoint | op::ExecutionMode | op::FunctionCall => FUNCTION,
+        op::Branch | op::BranchConditional | op::Switch | op::Phi | op::SelectionMerge | op::LoopMerge => LABEL,
+        _ => 0,
+    };
+    types | places | if takes_any_pointer(info.op) { POINTER } else { 0 }
+}
+
 impl Kinds {
+    /// What an instruction with that opcode is, but for its type, and what it usually takes.
     #[inline(always)]
-    pub fn of(def: InstRef<'_>, ty: Type<'_>) -> Self {
-        let when = |holds: bool, kind: u8| u8::from(holds) * kind;
-        let by_role = match def.role() {
-            Role::Type => TYPE,
-            Role::Function => FUNCTION,
-            Role::Label => LABEL,
-            _ => 0,
-        };
-        let is_extended = (def.op() == op::ExtInst) | (def.op() == op::ExtInstWithForwardRefsKHR);
-        let is_odd = is_extended | (by_role == 0) & def.type_id().is_none();
-        Self(
-            by_role
-                | when(def.op() == op::TypeFunction, FUNCTION_TYPE)
-                | when(ty.is_pointer(), POINTER)
-                | when(is_odd, ODD),
-        )
+    pub fn of_opcode(op: Op) -> [Self; 2] {
+        BY_ROW.get(usize::from(shape(op).row)).copied().unwrap_or([Self(ODD), Self(0)])
+    }
+
+    #[inline(never)]
+    pub fn of(def: InstRef<'_>) -> Self {
+        Self::of_opcode(def.op())[0].with_type(Self::of_opcode(def.ty().op())[0])
     }
 
     #[inline(always)]
-    pub fn taken_by(user: InstRef<'_>) -> Self {
-        let by_role = match user.role() {
-            Role::Type => TYPE,
-            Role::Debug | Role::Annotation => TYPE | FUNCTION_TYPE,
-            _ => 0,
-        };
-        Self(by_role | TAKEN_BY_OPCODE.get(user.op().0 as usize).unwrap_or(&0))
+    pub fn with_type(self, ty: Self) -> Self {
+        Self(self.0 | ((ty.0 & POINTER_TYPE) / (POINTER_TYPE / POINTER)))
+    }
+
+    #[inline(always)]
+    pub fn is_type(self) -> bool {
+        self.0 & TYPE != 0
+    }
+
+    #[inline(always)]
+    pub fn is_function_type(self) -> bool {
+        self.0 & FUNCTION_TYPE != 0
+    }
+
+    #[inline(always)]
+    pub fn is_pointer(self) -> bool {
+        self.0 & POINTER != 0
     }
 
     #[inline(always)]

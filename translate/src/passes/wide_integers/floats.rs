@@ -29,7 +29,7 @@ impl Arithmetic<'_> {
                 (self.shift_by(op::LShr, &limbs, step), self.out.resize(is_inexact, self.limb, false));
             lowered[0] = self.out.binary(op::Or, lowered[0], sticky);
             limbs = self.select(is_large, &lowered, &limbs);
-            let power = self.out.float(float, f64::from(step).exp2());
+            let power = self.out.float(float, 2f64.powi(step as i32));
             let factor = self.out.select(is_large, power, one);
             scale = self.out.binary(op::FMul, scale, factor);
         }

@@ -52,9 +52,10 @@ impl<'m> Usage<'m> {
                 first = first.min(inst.handle());
             }
         }
+        let mut uses = cx.uses_in(first..end).iter().peekable();
         for inst in cx.module.range(first..end) {
             let mut matters = usage.matters(inst.handle()) || usage.matters(inst.type_def().handle());
-            for used in cx.uses_in(inst.handle()..Inst(inst.handle().0 + 1)) {
+            while let Some(used) = uses.next_if(|used| used.user == inst.handle()) {
                 matters |= usage.matters(used.def);
             }
             usage.marks[inst.handle().index()].matters = matters;

@@ -117,11 +117,14 @@ fn check_array<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
 
 fn check_struct<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     let ty = Type(inst);
-    for index in 0..inst.operand_count() {
+    let is_plain_data = |index: &usize| ty.part(*index).is_scalar() || ty.part(*index).is_vector();
+    for index in (0..inst.operand_count()).filter(|index| !is_plain_data(index)) {
         let member = cx.expect(&AGGREGATE_PART_TYPE, inst).named(index, format_args!("member {index}"), DATA_TYPE);
         member.map_err(Finding::poisons)?;
     }
-    cx.check(check_built_ins(cx, ty));
+    if cx.decorations.may_have(Decoration::BuiltIn) {
+        cx.check(check_built_ins(cx, ty));
+    }
     if cx.is_vulkan() {
         cx.check(check_runtime_array(cx, ty));
         cx.check(check_opaque_members(cx, ty));

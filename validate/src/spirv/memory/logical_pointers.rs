@@ -2,7 +2,7 @@
 
 use super::{allows_variable_pointers, is_strictly_logical, variable_pointer_help, variable_pointers};
 use crate::spirv::prelude::*;
-use crate::spirv::use_kinds::USUAL_POINTER_USERS;
+use crate::spirv::use_kinds::takes_any_pointer;
 
 rules! {
     /// Under logical addressing, only some instructions can give a pointer.
@@ -95,7 +95,7 @@ const POINTER_FAMILIES: &[&str] = &[
 fn as_operand(op: Op) -> Allowed {
     let is_in_family = |name: &str| POINTER_FAMILIES.iter().any(|start| name.starts_with(start));
     match op {
-        _ if USUAL_POINTER_USERS.contains(&op) => Allowed::Always,
+        _ if takes_any_pointer(op) => Allowed::Always,
         op::Select
         | op::Phi
         | op::ReturnValue
@@ -170,7 +170,7 @@ fn check_module(cx: &Context<'_>) {
     let mut judged = Inst::NONE;
     for used in cx.rare_uses() {
         let (user, def) = (cx.module.inst(used.user), cx.module.inst(used.def));
-        if def.type_id().is_none() || USUAL_POINTER_USERS.contains(&user.op()) || used.user == judged {
+        if def.type_id().is_none() || takes_any_pointer(user.op()) || used.user == judged {
             continue;
         }
         let Some(class) = logical_class(def) else { continue };

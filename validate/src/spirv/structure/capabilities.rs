@@ -70,9 +70,19 @@ fn check(cx: &Context<'_>) {
         let firsts = cx.module.insts().filter(|&inst| cx.is_sound(inst) && seen.insert(inst.op()));
         firsts.for_each(|inst| checker.opcode(inst));
     }
-    for operand in
-        cx.enum_operands().iter().filter(|operand| !is_plainly_allowed(cx, operand) && cx.is_sound(operand.inst))
-    {
+    let mut last_allowed = None;
+    for operand in cx.enum_operands() {
+        // Decorations and storage classes come in runs.
+        if last_allowed == Some((operand.kind, operand.value)) {
+            continue;
+        }
+        if is_plainly_allowed(cx, operand) {
+            last_allowed = Some((operand.kind, operand.value));
+            continue;
+        }
+        if !cx.is_sound(operand.inst) {
+            continue;
+        }
         let mut check_value = |value| checker.enumerant(cx.module.inst(operand.inst), operand.kind, value);
         if operand.kind.info().is_mask {
             mask_bits(operand.value).for_each(check_value)

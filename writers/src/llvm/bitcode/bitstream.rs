@@ -215,7 +215,12 @@ fn length_of(piece: Piece, numbers: &[u64]) -> Option<u64> {
     match piece {
         Piece::Literal(literal) => numbers.iter().all(|&number| number == literal).then_some(0),
         Piece::Variable(bits @ 2..=32) => {
-            let chunks = |&number: &u64| u64::from(significant_bits(number | 1).div_ceil(u32::from(bits) - 1));
+            let payload = u32::from(bits) - 1;
+            // Dividing is slow, and few numbers need more than two chunks.
+            let chunks = |&number: &u64| match number >> payload >> payload {
+                0 => 1 + u64::from(number >> payload != 0),
+                _ => significant_bits(number).div_ceil(payload).into(),
+            };
             Some(numbers.iter().map(chunks).sum::<u64>() * u64::from(bits))
         }
         Piece::Fixed(bits @ ..=64) | Piece::Variable(bits @ 0) => within(bits.into()),

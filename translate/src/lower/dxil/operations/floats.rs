@@ -39,7 +39,7 @@ fn with_sign_of<'c>(magnitude: Val<'c>, x: Val<'c>) -> Val<'c> {
 pub fn unary(opcode: D, x: Val<'_>) -> Val<'_> {
     // DXIL may not give these an infinite constant.
     if let (Some(infinite), D::Log | D::Asin | D::Acos) = (x.float().filter(|it| it.is_infinite()), opcode) {
-        return x.like(if opcode == D::Log { infinite.log2() } else { f64::NAN });
+        return x.like(if opcode == D::Log && infinite > 0.0 { infinite } else { f64::NAN });
     }
     // Before Shader Model 6.9 these take no half.
     if x.bits() == 16 && matches!(opcode, D::IsNaN | D::IsInf | D::IsFinite) {

@@ -50,9 +50,22 @@ fn split_one(out: &mut Emitter, inst: Value<'_>, is_long: Lacks) -> Result<Id> {
         Some(Operation::Core(op::Any)) => Ok(reduce(out, ir::Or, first)),
         Some(Operation::Core(op::All)) => Ok(reduce(out, ir::And, first)),
         Some(Operation::Core(op::Dot)) => {
-            let pairs = out.lanes(first).into_iter().zip(out.lanes(Operation::argument(inst.0, 1).result()));
-            let products: Vec<_> = pairs.map(|(left, right)| out.binary(ir::FMul, left, right)).collect();
-            Ok(fold(out, ir::FAdd, &products))
+            let (left, right) = (out.lanes(first), out.lanes(Operation::argument(inst.0, 1).result()));
+            Ok(dot(out, &left, &right))
+        }
+        Some(Operation::Extended(ExtSet::Glsl, number @ (Glsl::Length | Glsl::Distance | Glsl::Normalize))) => {
+            let mut lanes = out.lanes(first);
+            if number == Glsl::Distance {
+                let pairs = lanes.into_iter().zip(out.lanes(Operation::argument(inst.0, 1).result()));
+                lanes = pairs.map(|(left, right)| out.binary(ir::FSub, left, right)).collect();
+            }
+            let square = dot(out, &lanes, &lanes);
+            if number != Glsl::Normalize {
+                return Ok(out.glsl(Glsl::Sqrt, &[square]));
+            }
+            let factor = out.glsl(Glsl::InverseSqrt, &[square]);
+            let scaled: Vec<_> = lanes.into_iter().map(|lane| out.binary(ir::FMul, lane, factor)).collect();
+            Ok(out.compose(inst.type_id(), &scaled))
         }
         Some(Operation::Core(op::GroupNonUniformAllEqual)) => {
             let lanes = each_lane(out, inst, Operation::argument(inst.0, 1).ty());
@@ -100,6 +113,11 @@ fn each_lane(out: &mut Emitter, inst: Value<'_>, vector: Type<'_>) -> Vec<Id> {
 
 fn fold(out: &mut Emitter, op: Op, values: &[Id]) -> Id {
     values[1..].iter().fold(values[0], |sum, &value| out.binary(op, sum, value))
+}
+
+fn dot(out: &mut Emitter, left: &[Id], right: &[Id]) -> Id {
+    let products: Vec<_> = left.iter().zip(right).map(|(&left, &right)| out.binary(ir::FMul, left, right)).collect();
+    fold(out, ir::FAdd, &products)
 }
 
 fn reduce(out: &mut Emitter, op: Op, vector: Id) -> Id {
