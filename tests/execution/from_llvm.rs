@@ -314,3 +314,20 @@ fn reference_constant_expressions_constructors_and_unreachable_blocks() {
     program.line("ret void\nother:\n%own = addrspacecast ptr addrspace(10) @late to ptr\nbr label %join\nend:");
     program.pipeline().check(&numbered(4), |[x, ..]| values![if x == 1 || x == 2 { 9 } else { 3 }]);
 }
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn reference_lengths_of_long_vectors() {
+    let mut program = Program::default();
+    program.line("%long = insertelement <8 x float> splat (float 1.0), float %f, i32 6");
+    program
+        .put_call("float", "spv.length", "<8 x float> %long")
+        .line("%threes = fmul <8 x float> %long, splat (float 3.0)");
+    program.put_call("float", "spv.distance", "<8 x float> %long, <8 x float> %threes");
+    let unit = program.call("<8 x float>", "spv.normalize", "<8 x float> %long");
+    program.line(&format!("%unit = {unit}")).put("float", "extractelement <8 x float> %unit, i32 6");
+    program.pipeline().check(&pairs(&bits([3.0, -1.5])), |[x, ..]| {
+        let (lane, length) = (f32::from_bits(x), (7.0 + f32::from_bits(x).powi(2)).sqrt());
+        [length, 2.0 * length, lane / length].map(Value::Near).to_vec()
+    });
+}

@@ -141,3 +141,19 @@ fn an_access_is_cut_only_where_it_may_be_unaligned() {
     assert_eq!(loads("getelementptr i32, ptr addrspace(11) %out, i32 %i", 2), 0);
     assert_eq!(loads("select i1 %is_first, ptr addrspace(11) %out, ptr addrspace(11) %next", 2), 0);
 }
+
+#[test]
+fn a_loop_may_end_at_the_end_of_a_global() {
+    let code = "br label %loop
+        loop:
+        %place = phi ptr [@table, %entry], [%next, %loop]
+        %item = load i32, ptr %place
+        store i32 %item, ptr addrspace(11) %out
+        %next = getelementptr i8, ptr %place, i64 4
+        %goes_on = icmp ne ptr %next, getelementptr (i8, ptr @table, i64 12)
+        br i1 %goes_on, label %loop, label %end
+        end:";
+    let [spirv, dxil] = both(&shader("@table = internal global [3 x i32] [i32 1, i32 20, i32 300]", code));
+    assert_has(&spirv, &["OpINotEqual", "%uint_12"]);
+    assert_has(&dxil, &["icmp ne i32", ", 12\n"]);
+}
