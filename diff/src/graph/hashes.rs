@@ -17,6 +17,9 @@ pub fn mix(hash: u64, value: u64) -> u64 {
 impl Graph<'_> {
     /// Mixes into `seed` a key of each edge.
     pub fn hash_edges(&self, node: NodeId, seed: u64, key: impl Fn(NodeId) -> u64) -> u64 {
+        if self[node].unordered.0.is_empty() {
+            return mix(self.edges(node).iter().map(|&edge| key(edge)).fold(seed, mix), 0);
+        }
         let groups = self.unordered_edges(node).map(|group| group.iter().map(|&edge| key(edge)).fold(0, mix));
         mix(self.ordered_edges(node).map(&key).fold(seed, mix), groups.fold(0, u64::wrapping_add))
     }

@@ -127,6 +127,7 @@ impl<'m> Graph<'m> {
     }
 
     /// The other edges, in groups such as a phi's value and block.
+    #[inline]
     pub fn unordered_edges(&self, node: NodeId) -> impl Iterator<Item = &[NodeId]> {
         let (range, group) = &self[node].unordered;
         self.edges(node)[range.start as usize..range.end as usize].chunks(*group as usize)
@@ -158,16 +159,16 @@ impl<'m> Graph<'m> {
             }
         });
         let users = operands.reversed();
-        let mut waiting: Vec<_> = self.ids().map(|node| operands.successors(node).len()).collect();
-        let mut order: Vec<_> =
-            self.ids().filter(|&node| chosen[node as usize] && waiting[node as usize] == 0).collect();
-        let mut next = 0;
-        while let Some(&node) = order.get(next) {
-            next += 1;
-            for &user in users.successors(node) {
-                waiting[user as usize] -= 1;
-                if waiting[user as usize] == 0 {
-                    order.push(user);
+        let mut waiting: Vec<_> = self.ids().map(|node| operands.successors(node).len() as u32).collect();
+        let (mut order, mut ready) = (Vec::with_capacity(self.nodes.len()), Vec::new());
+        // As near to the module's order as may be, so that a walk stays in the cache.
+        for first in self.ids().filter(|&node| chosen[node as usize]) {
+            ready.extend((waiting[first as usize] == 0).then_some(first));
+            while let Some(node) = ready.pop() {
+                order.push(node);
+                for &user in users.successors(node) {
+                    waiting[user as usize] -= 1;
+                    ready.extend((waiting[user as usize] == 0 && user < first).then_some(user));
                 }
             }
         }

@@ -162,18 +162,37 @@ fn semantics_and_registers_are_those_of_dxc() {
     assert!(compared >= 20, "only {compared} were compared");
 }
 
+fn compile_with_dxc(source: &str, profile: &str, flags: &[&str]) -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("in.hlsl"), source).unwrap();
+    let mut dxc = std::process::Command::new("dxc");
+    dxc.current_dir(&folder).args(["-T", profile, "in.hlsl", "-Fo", "out"]).args(flags);
+    assert!(dxc.status().expect("DXC is on PATH").success());
+    std::fs::read(folder.path().join("out")).unwrap()
+}
+
+#[test]
+#[ignore = "needs DXC"]
+fn dxc_buffers_that_are_coherent_across_reordering_stay_coherent() {
+    for (qualifier, is_coherent) in [("reordercoherent", true), ("", false)] {
+        let source = format!(
+            r#"{qualifier} RWByteAddressBuffer words; [shader("raygeneration")] void main() {{ words.Store(0, 1); }}"#
+        );
+        let dxil = compile_with_dxc(&source, "lib_6_9", &[]);
+        let spirv = spvdx::translate(&dxil, spvdx::Target::Spirv, &Default::default()).unwrap().bytes;
+        assert_eq!(spvdx::disassemble(&spirv, &Default::default()).unwrap().contains(" Coherent"), is_coherent);
+        let again = spvdx::disassemble(&translate(&spirv, |_| {}).bytes, &Default::default()).unwrap();
+        assert_eq!(again.contains("i32 11, i1 true, i1 false, i1 false"), is_coherent, "{again}");
+    }
+}
+
 /// So no packing gives DXC's signatures for both. The default gives those of the one that links with the usual vertex shader.
 #[test]
 #[ignore = "needs DXC"]
 fn dxc_gives_the_same_spirv_with_an_unused_position_and_without_one() {
     let compile = |parameters: &str, flags: &[&str]| {
-        let folder = tempfile::tempdir().unwrap();
         let source = format!("float4 main({parameters} float4 tint : TINT) : SV_Target {{ return tint; }}");
-        std::fs::write(folder.path().join("in.hlsl"), source).unwrap();
-        let mut dxc = std::process::Command::new("dxc");
-        dxc.current_dir(&folder).args(["-T", "ps_6_0", "in.hlsl", "-Fo", "out"]).args(flags);
-        assert!(dxc.status().expect("DXC is on PATH").success());
-        std::fs::read(folder.path().join("out")).unwrap()
+        compile_with_dxc(&source, "ps_6_0", flags)
     };
     let sources = ["float4 at : SV_Position,", ""];
     let [spirv, other] = sources.map(|it| compile(it, &["-spirv"]));
