@@ -86,7 +86,11 @@ impl Encoding {
                 _ if sample.contains(|c: char| c.is_control() && !c.is_whitespace()) => {
                     "the file is neither SPIR-V nor DXIL: it has neither's magic number"
                 }
-                _ => "the file is text, not a SPIR-V or DXIL binary: `spvdx asm` assembles the text of either",
+                _ => match decode_text(bytes) {
+                    // It may be LLVM IR that was badly saved.
+                    Err(error) => return error,
+                    Ok(_) => "the file is text, not a SPIR-V or DXIL binary: `spvdx asm` assembles the text of either",
+                },
             };
             Error::malformed(0, message)
         })

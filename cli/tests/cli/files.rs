@@ -75,6 +75,19 @@ fn text_gives_the_same_binary_however_it_was_saved() {
 }
 
 #[test]
+fn badly_saved_ir_gets_its_cause() {
+    let scratch = Scratch::new();
+    for (content, words) in [
+        (&b"define void @f(ptr %p) {\r  ret void\r}\r"[..], "carriage return"),
+        (b"define void @f(ptr %p) {\n  ret void ; \xe9\n}\n", "line 2, column 14: the file is not UTF-8"),
+    ] {
+        scratch.write("in.ll", content);
+        let run = scratch.run(&["translate", "in.ll", "--to", "spirv", "-o", "out"]);
+        assert!(run.status == 1 && run.stderr.contains(words), "{}", run.stderr);
+    }
+}
+
+#[test]
 fn asm_names_what_is_no_text() {
     let scratch = Scratch::new();
     let latin1 = b"OpCapability Shader\nOpName %t \"\xe9\"".to_vec();
