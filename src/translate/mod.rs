@@ -7,6 +7,7 @@ mod source;
 
 use spvdx_model::spirv::{HEADER_WORDS, shape};
 use spvdx_model::{InstRef, Module};
+use spvdx_translate::hub::Hub;
 use spvdx_translate::{Binding, Failure};
 
 use crate::{Error, Format, Location, Options, Report, Severity, Validator};
@@ -61,13 +62,21 @@ pub enum TranslateError {
 /// Translates a shader of any format to `target`. The same format is emitted afresh.
 pub fn translate(bytes: &[u8], target: Target, options: &TranslateOptions) -> Result<Translation, TranslateError> {
     let (source, inner) = (Source::read(bytes, options)?, options.for_translator(target));
-    let hub = source.lift(target, &inner).map_err(|failure| explain(failure, &source))?;
-    // They describe a whole library.
-    let subobjects =
-        if options.entry.is_none() { hub.description.program_notes.subobjects.clone() } else { Vec::new() };
-    let mut lowered = output::lower(hub, target, &inner).map_err(|failure| explain(failure, &source))?;
-    lowered.warnings.splice(..0, source.warnings.iter().cloned());
-    output::encode(lowered, subobjects, target, options).map_err(|error| match error {
+    let attempt = |prepare: fn(Hub) -> Hub| {
+        let hub = prepare(source.lift(target, &inner).map_err(|failure| explain(failure, &source))?);
+        // They describe a whole library.
+        let subobjects =
+            if options.entry.is_none() { hub.description.program_notes.subobjects.clone() } else { Vec::new() };
+        let mut lowered = output::lower(hub, target, &inner).map_err(|failure| explain(failure, &source))?;
+        lowered.warnings.splice(..0, source.warnings.iter().cloned());
+        Ok::<_, TranslateError>(output::encode(lowered, subobjects, target, options))
+    };
+    let mut encoded = attempt(|hub| hub)?;
+    if let Some(fault) = encoded.as_ref().err().and_then(debug_fault) {
+        encoded = attempt(spvdx_translate::strip_debug_info)?;
+        encoded.iter_mut().for_each(|it| it.warnings.push(format!("the debug information is not valid: {fault}")));
+    }
+    encoded.map_err(|error| match error {
         TranslateError::Unsupported { feature, location } => {
             explain(Failure::Unsupported { feature, offset: location.offset }, &source)
         }
@@ -82,6 +91,14 @@ pub fn translate(bytes: &[u8], target: Target, options: &TranslateOptions) -> Re
         }
         other => other,
     })
+}
+
+/// The first fault of output whose debug information is wrong. No validator checks all of that in an input.
+fn debug_fault(error: &TranslateError) -> Option<String> {
+    let TranslateError::Internal { output: Some(output), .. } = error else { return None };
+    let is_of_debug_info = |rule: &str| rule.starts_with("debug-") || rule.starts_with("llvm-debug-");
+    let fault = output.0.diagnostics.iter().find(|fault| fault.severity == Severity::Error)?;
+    is_of_debug_info(fault.rule.0.id).then(|| fault.message.clone())
 }
 
 /// For SPIR-V output that is not valid: the refusal, if the fault is in a size that was a specialisation constant.

@@ -17,5 +17,6 @@ mod failure;
 mod options;
 
 pub use bindings::{Binding, Descriptor, Register, RegisterClass};
+pub use debug::strip as strip_debug_info;
 pub use failure::{Failure, Result, Warning};
 pub use options::{BuiltInSpelling, Options, SignaturePacking, Tessellation};

@@ -345,3 +345,16 @@ fn reference_llvm_accepts_and_optimises_it() {
         }
     }
 }
+
+/// `dxv` does not look into the debug module.
+#[test]
+fn debug_information_that_is_wrong_in_valid_dxil_is_left_out() {
+    let text = spvdx::disassemble(&bytes_of("valid/gaussian-blur.debug.dxil"), &DisassemblyOptions::default()).unwrap();
+    let nameless = text.replace("!DIFile(filename: ", "!DIFile(filename: \"\", directory: \"\") ; ");
+    for (text, is_wrong) in [(&text, false), (&nameless, true)] {
+        let dxil = Shader::from_text(text).unwrap().to_bytes().unwrap();
+        let output = spvdx::translate(&dxil, Target::Llvm, &TranslateOptions::default()).unwrap();
+        assert_eq!(output.warnings.iter().any(|it| it.contains("debug information is not valid")), is_wrong);
+        assert_eq!(String::from_utf8(output.bytes).unwrap().contains("DICompileUnit"), !is_wrong);
+    }
+}

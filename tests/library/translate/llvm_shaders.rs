@@ -320,3 +320,14 @@ fn reference_the_corpus_keeps_its_signatures_through_opt() {
         assert_eq!(through, direct.iter().filter(stays).cloned().collect::<Vec<_>>(), "{name}");
     }
 }
+
+#[test]
+fn a_target_type_that_is_not_valid_is_refused() {
+    let ir = translate(&bytes_of("valid/gaussian-blur.spv"), Target::Llvm).unwrap();
+    let wrong = String::from_utf8(ir).unwrap().replace(", 0, 0, 2, ", ", 0, 0, 3, ");
+    let outcome = translate(wrong.as_bytes(), Target::Spirv).map(drop);
+    assert!(
+        matches!(&outcome, Err(TranslateError::Unsupported { feature, .. }) if feature.contains("Sampled")),
+        "{outcome:?}"
+    );
+}

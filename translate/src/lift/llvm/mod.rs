@@ -73,13 +73,16 @@ pub fn spells_out(origin: Value<'_>, output: spvdx_model::Op) -> bool {
     name.is_some_and(|name| name.starts_with(crate::llvm_ir::calls::PREFIX.as_bytes()))
 }
 
-/// Whether a module's metadata gives such an instruction of the output: a mode, or for our own shaders the interface.
+/// Whether a module gives such an instruction of the output: a mode, a target type, or for our own shaders the interface.
 pub fn describes(module: &Module, output: spvdx_model::Op) -> bool {
     use spvdx_model::spirv::op as spirv;
     let is_own = named_metadata(module, records::ENTRY_POINTS).is_some();
     match output {
         spirv::ExecutionMode | spirv::ExecutionModeId => is_own || symbols(module).any(kernel::is_entry_point),
         spirv::Capability | spirv::EntryPoint | spirv::Variable => is_own,
+        spirv::TypeImage | spirv::TypeSampledImage | spirv::TypePipe => {
+            module.insts().any(|inst| llvm::Type(inst).target_name().is_some_and(|name| name.starts_with(b"spirv.")))
+        }
         _ => false,
     }
 }

@@ -148,13 +148,10 @@ impl<'m> Operation<'_, 'm> {
         self.demand(holds, index, || format!("be {} bits wide like {}", other.width(), self.name(other)))
     }
 
-    #[inline]
+    #[inline(never)]
     fn check_operand(self, index: usize, (want, tie): Slot) -> Check {
-        let is_result = || self.arg(index).type_id() == self.inst.type_id();
         let is_cooperative = || matches!(self.result.op(), op::TypeVectorIdEXT | op::TypeCooperativeMatrixKHR);
         match tie {
-            // These rows want of the operand what they want of the result.
-            Tie::Result | Tie::ResultOrShape | Tie::CountAndWidth | Tie::ShapeAndWidth if is_result() => return Ok(()),
             Tie::ResultOrShape if is_cooperative() => {}
             Tie::Result | Tie::ResultOrShape => return self.has_type(index, self.result),
             Tie::ResultScalar => return self.has_type(index, self.result.scalar()),
@@ -194,8 +191,12 @@ fn check<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     let Some(signature) = signature_of(op).filter(|_| first == 0 || computes_constants(op)) else { return Ok(()) };
     let operation = Operation { cx, inst, op, result: inst.ty(), rule: signature.rule, first };
     cx.expect(signature.rule, inst).result(signature.result)?;
-    for (index, &operand) in signature.operands.iter().enumerate().take(inst.operand_count() - first) {
-        operation.check_operand(index, operand)?;
+    for (index, (&(want, tie), id)) in signature.operands.iter().zip(inst.ids_from(first)).enumerate() {
+        // These rows want of the operand what they want of the result.
+        let is_like_result = matches!(tie, Tie::Result | Tie::ResultOrShape | Tie::CountAndWidth | Tie::ShapeAndWidth);
+        if !is_like_result || cx.def(id).type_id() != inst.type_id() {
+            operation.check_operand(index, (want, tie))?;
+        }
     }
     signature.then.map_or(Ok(()), |then| then(operation))
 }

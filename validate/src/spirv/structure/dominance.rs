@@ -47,25 +47,30 @@ pub fn check(cx: &Context<'_>, function: &Function, dominators: Option<&Dominato
         return;
     }
     let first_local = cx.functions.all()[0].insts.start;
-    let entry_end = cx.functions.blocks(function).first().map_or(function.insts.start, |entry| entry.insts.end);
-    let mut reported = None;
+    let blocks = cx.functions.blocks(function);
+    let entry_end = blocks.first().map_or(function.insts.start, |entry| entry.insts.end);
+    let within = |inst: Inst, start: Inst, end: Inst| inst.0.wrapping_sub(start.0) < end.0.saturating_sub(start.0);
+    let (mut reported, mut stretch) = (None, Inst(0)..Inst(0));
     for used in cx.uses_in(function.insts.clone()) {
-        let (block, user) = (cx.functions.block_of(used.user), cx.module.inst(used.user));
-        // One branch for all that is plainly right, since which of these holds cannot be predicted.
-        let is_in_own_block = block.map_or(Inst::NONE, |block| block.insts.start) <= used.def;
-        let is_at_entry = (function.insts.start <= used.def) & (used.def < entry_end);
-        let is_earlier = (used.def < used.user) & (user.op() != op::Phi);
-        if (used.def <= first_local) | is_earlier & (is_in_own_block | is_at_entry) {
-            continue;
+        if used.user >= stretch.end {
+            stretch = cx.functions.block_of(used.user).map_or(used.user..used.user, |block| block.insts.clone());
         }
-        let (pair, place) = (Some((used.user, used.def)), block.map(|block| block.index));
-        if reported != pair && !cx.check(check_use(cx, function, dominators, user, used.index as usize, place)) {
-            reported = pair;
+        // What is global, or earlier in the entry block or in the user's own, is plainly right. Most operands are, in
+        // no order that can be predicted, so these conditions name the rest.
+        let is_doubtful = used.def >= used.user
+            || within(used.def, entry_end, stretch.start)
+            || within(used.def, first_local, function.insts.start)
+            || cx.module.inst(used.user).role() == Role::Phi;
+        if is_doubtful && used.def > first_local && reported != Some((used.user, used.def)) {
+            let (user, place) = (cx.module.inst(used.user), cx.functions.block_of(used.user).map(|block| block.index));
+            if !cx.check(check_use(cx, function, dominators, user, used.index as usize, place)) {
+                reported = Some((used.user, used.def));
+            }
         }
     }
 }
 
-#[inline]
+#[inline(never)]
 fn check_use<'m>(
     cx: &Context<'m>,
     function: &Function,
