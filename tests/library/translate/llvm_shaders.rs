@@ -331,3 +331,14 @@ fn a_target_type_that_is_not_valid_is_refused() {
         "{outcome:?}"
     );
 }
+
+#[test]
+fn the_size_of_a_pointer_does_not_change_a_resource() {
+    let ir = String::from_utf8(translate(&bytes_of("valid/gaussian-blur.spv"), Target::Llvm).unwrap()).unwrap();
+    let interface = |pointers| {
+        let spirv = translate(ir.replace("-p:64:64:64:32-", pointers).as_bytes(), Target::Spirv).unwrap();
+        format!("{:?}", spvdx::Info::from_bytes(&spirv).unwrap().interface.resources)
+    };
+    assert!(ir.contains("-p:64:64:64:32-"));
+    ["-p:28:64-", "-p:64:128-"].into_iter().for_each(|odd| assert_eq!(interface(odd), interface("-p:64:64-")));
+}

@@ -6,7 +6,7 @@
 //! float, which to LLVM is an opaque type.
 
 use rustc_hash::FxHashMap;
-use spvdx_model::llvm::{Type, Value, at, op, symbols};
+use spvdx_model::llvm::{Symbol, Type, Value, at, op, symbols};
 use spvdx_model::spirv::FunctionParameterAttribute;
 use spvdx_model::{Id, InstRef, Role, limits};
 
@@ -47,7 +47,9 @@ pub fn relayout(hub: Hub, old: Rule<'_>, new: Rule<'_>) -> Result<Hub> {
         return Ok(hub);
     }
     hub.rewrite(|module, out| {
-        for global in symbols(module).filter(|it| it.op() == op::Global) {
+        // A resource is no memory.
+        let is_memory = |it: &Symbol| it.op() == op::Global && !out.description.resources.contains_key(&it.result());
+        for global in symbols(module).filter(is_memory).collect::<Vec<_>>() {
             let ty = state.padded_type(out, global.value_type(), *global)?;
             let initializer = global.initializer().map(|value| state.constant(out, value)).transpose()?;
             let operands = out.operands_mut(global.result());
