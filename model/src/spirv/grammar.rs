@@ -159,19 +159,27 @@ fn by_number<T>(rows: &[T], guess: usize, number: u32, number_of: impl Fn(&T) ->
     rows.get(guess).filter(|row| number_of(row) == number).or_else(|| search(rows, number, number_of))
 }
 
-/// For each kind of enumerant, the row of each small value. Most operands have one, and most kinds have gaps among them.
-static SMALL_ROWS: [[u8; 64]; ENUMS.len()] = {
-    let mut small = [[0; 64]; ENUMS.len()];
-    let mut kind = 0;
+/// Most operands have a value below this. Those of extensions are far above it.
+const SMALL_VALUES: u32 = 64;
+const SLOTS_FOR_LARGE_VALUES: u32 = 191;
+
+#[inline]
+const fn slot_of(value: u32) -> usize {
+    (if value < SMALL_VALUES { value } else { SMALL_VALUES + value % SLOTS_FOR_LARGE_VALUES }) as usize
+}
+
+/// For each kind of enumerant, the row of the least value that has each slot.
+static GUESSES: [[u16; (SMALL_VALUES + SLOTS_FOR_LARGE_VALUES) as usize]; ENUMS.len()] = {
+    let (mut guesses, mut kind) = ([[0; _]; _], 0);
     while kind < ENUMS.len() {
-        let (rows, mut row) = (ENUMS[kind].enumerants, 0);
-        while row < rows.len() && (rows[row].value as usize) < small[kind].len() {
-            small[kind][rows[row].value as usize] = row as u8;
-            row += 1;
+        let mut row = ENUMS[kind].enumerants.len();
+        while row > 0 {
+            row -= 1;
+            guesses[kind][slot_of(ENUMS[kind].enumerants[row].value)] = row as u16;
         }
         kind += 1;
     }
-    small
+    guesses
 };
 
 /// The set bits of a mask, lowest first.
@@ -189,8 +197,7 @@ impl EnumKind {
     /// The enumerant with this value; for a mask, this single bit.
     #[inline]
     pub fn enumerant(self, value: u32) -> Option<&'static EnumerantInfo> {
-        let small = &SMALL_ROWS[self as usize];
-        by_number(self.info().enumerants, small[value as usize % small.len()].into(), value, |row| row.value)
+        by_number(self.info().enumerants, GUESSES[self as usize][slot_of(value)].into(), value, |row| row.value)
     }
 
     /// A value as the text format writes it, with numbers for what has no name.

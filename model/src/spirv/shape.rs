@@ -74,49 +74,47 @@ const fn starts_with(name: &str, prefix: &str) -> bool {
 
 impl OpcodeInfo {
     pub const fn role(&self) -> Role {
-        role_of(self)
-    }
-}
-
-const fn role_of(info: &OpcodeInfo) -> Role {
-    match info.op {
-        op::Function => Role::Function,
-        op::FunctionParameter => Role::Parameter,
-        op::FunctionEnd => Role::FunctionEnd,
-        op::FunctionCall => Role::Call,
-        op::Label => Role::Label,
-        op::Phi => Role::Phi,
-        op::Variable | op::UntypedVariableKHR => Role::Variable,
-        op::Branch
-        | op::BranchConditional
-        | op::Switch
-        | op::Return
-        | op::ReturnValue
-        | op::Kill
-        | op::Unreachable
-        | op::TerminateInvocation
-        | op::TerminateRayKHR
-        | op::IgnoreIntersectionKHR
-        | op::EmitMeshTasksEXT
-        | op::AbortKHR => Role::Terminator,
-        op::Extension
-        | op::ConditionalExtensionINTEL
-        | op::ConditionalCapabilityINTEL
-        | op::ConditionalEntryPointINTEL
-        | op::ExtInstImport
-        | op::SamplerImageAddressingModeNV
-        | op::GraphEntryPointARM => Role::Setting,
-        op::GraphConstantARM => Role::Constant,
-        // The grammar files many vendors' types and constants under their extension, so the name decides.
-        _ if info.has_result && starts_with(info.name, "OpType") => Role::Type,
-        _ if info.has_result && (starts_with(info.name, "OpConstant") || starts_with(info.name, "OpSpecConstant")) => {
-            Role::Constant
+        match self.op {
+            op::Function => Role::Function,
+            op::FunctionParameter => Role::Parameter,
+            op::FunctionEnd => Role::FunctionEnd,
+            op::FunctionCall => Role::Call,
+            op::Label => Role::Label,
+            op::Phi => Role::Phi,
+            op::Variable | op::UntypedVariableKHR => Role::Variable,
+            op::Branch
+            | op::BranchConditional
+            | op::Switch
+            | op::Return
+            | op::ReturnValue
+            | op::Kill
+            | op::Unreachable
+            | op::TerminateInvocation
+            | op::TerminateRayKHR
+            | op::IgnoreIntersectionKHR
+            | op::EmitMeshTasksEXT
+            | op::AbortKHR => Role::Terminator,
+            op::Extension
+            | op::ConditionalExtensionINTEL
+            | op::ConditionalCapabilityINTEL
+            | op::ConditionalEntryPointINTEL
+            | op::ExtInstImport
+            | op::SamplerImageAddressingModeNV
+            | op::GraphEntryPointARM => Role::Setting,
+            op::GraphConstantARM => Role::Constant,
+            // The grammar files many vendors' types and constants under their extension, so the name decides.
+            _ if self.has_result && starts_with(self.name, "OpType") => Role::Type,
+            _ if self.has_result
+                && (starts_with(self.name, "OpConstant") || starts_with(self.name, "OpSpecConstant")) =>
+            {
+                Role::Constant
+            }
+            _ => match self.class {
+                Class::Debug => Role::Debug,
+                Class::Annotation => Role::Annotation,
+                Class::ModeSetting => Role::Setting,
+                _ => Role::Other,
+            },
         }
-        _ => match info.class {
-            Class::Debug => Role::Debug,
-            Class::Annotation => Role::Annotation,
-            Class::ModeSetting => Role::Setting,
-            _ => Role::Other,
-        },
     }
 }
