@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 
 use rustc_hash::FxHashSet;
-use spvdx_model::analysis::{Dominators, Function, Functions, Graph};
+use spvdx_model::analysis::Functions;
 use spvdx_model::diagnostic::Place;
 use spvdx_model::spirv::{
     AddressingModel, Capability, Decorations, EntryPoint, Extension, MemoryModel, Names, StorageClass, Type, Version,
@@ -14,13 +14,6 @@ use super::contents::ContentsTable;
 use super::index::{EnumOperand, Health, Index, Use};
 use super::reach::Reach;
 use crate::{Check, Finding, Findings, Options, TargetEnv};
-
-/// A function's blocks as its branches connect them, without the merge and continue edges.
-pub struct ControlFlow {
-    pub successors: Graph,
-    pub predecessors: Graph,
-    pub dominators: Dominators,
-}
 
 pub struct Context<'m> {
     pub module: &'m Module,
@@ -39,7 +32,6 @@ pub struct Context<'m> {
     reported_once: RefCell<FxHashSet<(Place, String)>>,
     names: OnceCell<Names>,
     contents: OnceCell<ContentsTable>,
-    control_flow: OnceCell<Vec<OnceCell<ControlFlow>>>,
     pub(super) reach: Reach,
     uses_by_def: OnceCell<UsesByDef>,
 }
@@ -67,7 +59,6 @@ impl<'m> Context<'m> {
             reported_once: RefCell::default(),
             names: OnceCell::new(),
             contents: OnceCell::new(),
-            control_flow: OnceCell::new(),
             reach: Reach::default(),
             uses_by_def: OnceCell::new(),
         }
@@ -256,16 +247,6 @@ impl<'m> Context<'m> {
             Some(&[start, end, ..]) => &by_def.uses[start as usize..end as usize],
             _ => &[],
         }
-    }
-
-    pub fn control_flow(&self, function: &Function) -> &ControlFlow {
-        let all = self.control_flow.get_or_init(|| self.functions.all().iter().map(|_| OnceCell::new()).collect());
-        all[function.index as usize].get_or_init(|| {
-            let successors = self.functions.cfg(self.module, function);
-            let predecessors = successors.reversed();
-            let dominators = Dominators::new(&successors, &predecessors, 0);
-            ControlFlow { successors, predecessors, dominators }
-        })
     }
 
     /// What each type holds. See also [`Self::holds`].
