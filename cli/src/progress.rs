@@ -1,6 +1,6 @@
 //! A progress bar that appears once a run at a terminal has proved long.
 //!
-//! `indicatif` would link the C maths library, whose loading is a twentieth of a process that handles one shader.
+//! `indicatif` would link the C maths library, which each process that handles one shader would have to load.
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::Mutex;

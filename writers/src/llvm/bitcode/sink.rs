@@ -1,6 +1,6 @@
 //! Writes bits a word at a time, lowest first.
 //!
-//! `bitstream-io`, which the test compares it to, takes about four times the instructions for each field.
+//! With `bitstream-io`, which the test compares it to, the fields alone were a twentieth of a translation to DXIL.
 
 pub(super) struct Sink {
     bytes: Vec<u8>,
