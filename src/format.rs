@@ -76,24 +76,28 @@ impl Encoding {
     /// The encoding of a binary or of LLVM IR, or an error that says what the file is instead.
     pub fn of(bytes: &[u8]) -> Result<Self, Error> {
         check_size(bytes.len())?;
-        let as_text = || decode_text(bytes).is_ok_and(|it| text::is_current(&it)).then_some(Self::LlvmText);
-        Self::sniff(bytes).or_else(as_text).ok_or_else(|| {
-            let sample = encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(SAMPLE_BYTES)]).0;
-            let message = match bytes.len() {
-                0 => "the file is empty",
-                1..Format::MAGIC_BYTES => "the file ends inside its magic number",
-                _ if sample.starts_with(GIT_LFS_POINTER) => GIT_LFS_MESSAGE,
-                _ if sample.contains(|c: char| c.is_control() && !c.is_whitespace()) => {
-                    "the file is neither SPIR-V nor DXIL: it has neither's magic number"
-                }
-                _ => match decode_text(bytes) {
-                    // It may be LLVM IR that was badly saved.
-                    Err(error) => return error,
-                    Ok(_) => "the file is text, not a SPIR-V or DXIL binary: `spvdx asm` assembles the text of either",
-                },
-            };
-            Error::malformed(0, message)
-        })
+        if let Some(encoding) = Self::sniff(bytes) {
+            return Ok(encoding);
+        }
+        let decoded = decode_text(bytes);
+        if decoded.as_deref().is_ok_and(text::is_current) {
+            return Ok(Self::LlvmText);
+        }
+        let sample = encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(SAMPLE_BYTES)]).0;
+        let message = match bytes.len() {
+            0 => "the file is empty",
+            1..Format::MAGIC_BYTES => "the file ends inside its magic number",
+            _ if sample.starts_with(GIT_LFS_POINTER) => GIT_LFS_MESSAGE,
+            _ if sample.contains(|c: char| c.is_control() && !c.is_whitespace()) => {
+                "the file is neither SPIR-V nor DXIL: it has neither's magic number"
+            }
+            _ => {
+                // It may be LLVM IR that was badly saved.
+                decoded?;
+                "the file is text, not a SPIR-V or DXIL binary: `spvdx asm` assembles the text of either"
+            }
+        };
+        Err(Error::malformed(0, message))
     }
 }
 

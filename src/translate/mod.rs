@@ -9,8 +9,9 @@ use spvdx_model::spirv::{HEADER_WORDS, shape};
 use spvdx_model::{InstRef, Module};
 use spvdx_translate::hub::Hub;
 use spvdx_translate::{Binding, Failure};
+use spvdx_validate::llvm::is_debug_rule;
 
-use crate::{Error, Format, Location, Options, Report, Severity, Validator};
+use crate::{Diagnostic, Error, Format, Location, Options, Report, Severity, Validator};
 pub use options::{Target, TranslateOptions};
 use source::Source;
 
@@ -93,19 +94,23 @@ pub fn translate(bytes: &[u8], target: Target, options: &TranslateOptions) -> Re
     })
 }
 
+fn first_fault(output: &Report) -> Option<&Diagnostic> {
+    output.diagnostics.iter().find(|fault| fault.severity == Severity::Error)
+}
+
 /// The first fault of output whose debug information is wrong. No validator checks all of that in an input.
 fn debug_fault(error: &TranslateError) -> Option<String> {
     let TranslateError::Internal { output: Some(output), .. } = error else { return None };
-    let is_of_debug_info = |rule: &str| rule.starts_with("debug-") || rule.starts_with("llvm-debug-");
-    let fault = output.0.diagnostics.iter().find(|fault| fault.severity == Severity::Error)?;
-    is_of_debug_info(fault.rule.0.id).then(|| fault.message.clone())
+    let fault = first_fault(&output.0)?;
+    let is_of_debug_info = fault.rule.0.id.starts_with("debug-") || is_debug_rule(fault.rule.0);
+    is_of_debug_info.then(|| fault.message.clone())
 }
 
 /// For SPIR-V output that is not valid: the refusal, if the fault is in a size that was a specialisation constant.
 fn specialised_fault(source: &Source, output: &Report) -> Option<TranslateError> {
     const RULES_OF_SIZES: [&str; 4] =
         ["workgroup-size-zero", "array-length", "cooperative-matrix", "cooperative-vector"];
-    let fault = output.diagnostics.iter().find(|fault| fault.severity == Severity::Error)?;
+    let fault = first_fault(output)?;
     let is_of_size = RULES_OF_SIZES.iter().any(|rule| fault.rule.0.id.starts_with(rule)) && source.has_spec_constants();
     let feature = format!("specialisation constants at values that are not valid: {}", fault.message);
     is_of_size.then(|| TranslateError::Unsupported { feature, location: Box::default() })
@@ -113,7 +118,7 @@ fn specialised_fault(source: &Source, output: &Report) -> Option<TranslateError>
 
 /// For SPIR-V output that is not valid: the refusal, if the first fault is in what LLVM IR spells out as SPIR-V.
 fn spelled_fault(source: &Source, output: &Report, options: &spvdx_translate::Options) -> Option<TranslateError> {
-    let fault = output.diagnostics.iter().find(|fault| fault.severity == Severity::Error)?;
+    let fault = first_fault(output)?;
     let module = lowered_again(source, options)?;
     let inst = spirv_at(&module, fault.location.offset)?;
     let feature = format!("SPIR-V that the input spells out and that is not valid: {}", fault.message);

@@ -133,3 +133,8 @@ fn known_zero_bits(value: Value<'_>, depth: u32) -> u32 {
         _ => 0,
     }
 }
+
+/// The type that a `load`, a `store` or an atomic operation moves.
+pub fn accessed_type(inst: Value<'_>) -> Type<'_> {
+    if inst.op() == op::Load { inst.ty() } else { inst.operand(at::Store::value).ty() }
+}

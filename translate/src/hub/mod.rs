@@ -92,6 +92,7 @@ pub mod space;
 
 use spvdx_model::{Id, InstRef, Module};
 
+pub(crate) use address::accessed_type;
 pub use address::{Address, Term, zero_bits};
 pub use description::{Description, EntryPoint, Marks, Resource, ResourceKind, StageVariable};
 pub use direct3d::{Direct3d, Distances, UnusualElement};

@@ -10,7 +10,7 @@ use spvdx_model::{Id, InstRef, Module, Role};
 use super::debug::{Declarations, is_declaration};
 use super::holds_as_it_is;
 use crate::Result;
-use crate::hub::{Address, DataLayout, Emitter, Hub, Marks, Step, space};
+use crate::hub::{Address, DataLayout, Emitter, Hub, Marks, Step, accessed_type, space};
 use crate::passes::body::plain_access;
 
 /// An access or an initialiser with more scalars than this is better left in memory.
@@ -82,10 +82,6 @@ fn fits(variable: Type<'_>, access: Type<'_>, offset: u64, layout: DataLayout, b
     }
 }
 
-fn accessed_type(access: InstRef<'_>) -> Type<'_> {
-    Value(if access.op() == op::Store { access.arg(at::Store::value) } else { access }).ty()
-}
-
 fn is_candidate(inst: InstRef<'_>) -> bool {
     match Value(inst).as_symbol() {
         Some(global) if inst.op() == op::Global => {
@@ -122,8 +118,9 @@ pub fn splittable(hub: &Hub) -> BTreeSet<Id> {
                 && (root.op() == op::Alloca || function.is_some_and(|function| runs_once.contains(&function)));
             let is_fitting_access = plain_access(inst) == Some(index)
                 && address.terms.is_empty()
-                && u64::try_from(address.constant)
-                    .is_ok_and(|at| fits(held_type(root), accessed_type(inst), at, layout, &mut { MOST_SCALARS }));
+                && u64::try_from(address.constant).is_ok_and(|at| {
+                    fits(held_type(root), accessed_type(Value(inst)), at, layout, &mut { MOST_SCALARS })
+                });
             if !(is_at_home && (is_fitting_access || inst.op() == op::GetElementPtr)) {
                 candidates.remove(&address.root);
             }
@@ -187,8 +184,8 @@ impl<'m> Splitter<'m> {
         let (inst, offset) = (self.module.inst(inst.handle()), address.constant as u64);
         out.marks = Marks::NONE;
         match inst.op() {
-            op::Load => return Step::Replace(self.read(out, address.root, accessed_type(inst), offset)),
-            op::Store => self.write(out, address.root, accessed_type(inst), offset, inst.id(at::Store::value)),
+            op::Load => return Step::Replace(self.read(out, address.root, accessed_type(Value(inst)), offset)),
+            op::Store => self.write(out, address.root, accessed_type(Value(inst)), offset, inst.id(at::Store::value)),
             _ => {}
         }
         Step::Remove

@@ -7,7 +7,7 @@ use spvdx_model::{Id, InstRef};
 
 use super::WORD_BYTES;
 use crate::Result;
-use crate::hub::{Address, Hub, ResourceKind, Step, space, zero_bits};
+use crate::hub::{Address, Hub, ResourceKind, Step, accessed_type, space, zero_bits};
 use crate::lift::llvm::copies;
 
 /// How many values of an offset are looked through.
@@ -22,7 +22,7 @@ pub fn split_unaligned(hub: Hub, is_clang: bool) -> Result<Hub> {
     }
     hub.map(|out, inst| {
         let Some(&unit) = units.get(&inst.handle()) else { return Ok(Step::Keep) };
-        let (ty, bits) = (moved_type(Value(inst)), unit * 8);
+        let (ty, bits) = (accessed_type(Value(inst)), unit * 8);
         let (width, lanes) = (ty.scalar().bits().unwrap_or(bits), ty.lanes().unwrap_or(1) as u32);
         let (count, flags, narrow) = (width / bits * lanes, Value(inst).flags(), out.int_type(bits));
         let places: Vec<_> = (0..count).map(|index| out.offset_by_bytes(inst.id(0), index * unit)).collect();
@@ -43,10 +43,6 @@ pub fn split_unaligned(hub: Hub, is_clang: bool) -> Result<Hub> {
     })
 }
 
-fn moved_type(access: Value<'_>) -> Type<'_> {
-    if access.op() == op::Load { access.ty() } else { access.operand(at::Store::value).ty() }
-}
-
 /// The bytes of each part, if it must be cut.
 fn unit_of(hub: &Hub, access: Value<'_>, is_clang: bool) -> Option<u32> {
     let (stated, order) = match access.op() {
@@ -54,7 +50,7 @@ fn unit_of(hub: &Hub, access: Value<'_>, is_clang: bool) -> Option<u32> {
         op::Store => (at::Store::alignment, at::Store::ordering),
         _ => return None,
     };
-    let (ty, stated) = (moved_type(access), u64::from(access.word(stated)));
+    let (ty, stated) = (accessed_type(access), u64::from(access.word(stated)));
     let bytes = u64::from(ty.scalar().bits().filter(|bits| [16, 32, 64].contains(bits))? / 8);
     if stated == 0 || access.word(order) != ordering::NOT_ATOMIC {
         return None;

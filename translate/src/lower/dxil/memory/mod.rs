@@ -14,7 +14,7 @@ pub use atomics::{Atomic, is_atomic};
 
 use super::{Lowering, stages};
 use crate::Result;
-use crate::hub::{Address, DataLayout, Hub, ImageType, Operation, space};
+use crate::hub::{Address, DataLayout, Hub, ImageType, Operation, accessed_type, space};
 use crate::passes::{self, Body};
 
 pub const COOPERATIVE: &str = "cooperative matrices";
@@ -130,11 +130,6 @@ pub fn refusal_of(ty: Type<'_>) -> String {
         None if passes::is_reference(ty) => "pointers in variables".to_owned(),
         None => ADDRESSES.to_owned(),
     }
-}
-
-/// The type that a `load`, a `store` or an atomic operation moves.
-fn accessed_type(inst: Value<'_>) -> Type<'_> {
-    if inst.op() == op::Load { inst.ty() } else { inst.operand(at::Store::value).ty() }
 }
 
 fn is_payload(space: u32) -> bool {

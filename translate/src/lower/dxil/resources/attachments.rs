@@ -32,10 +32,7 @@ fn position(out: &mut Emitter) -> Id {
 }
 
 pub fn prepare(hub: Hub) -> Result<Hub> {
-    if !hub.module.insts().any(reads_attachment) {
-        return Ok(hub);
-    }
-    hub.map(|out, inst| {
+    hub.map_if(reads_attachment, |out, inst| {
         if !reads_attachment(inst) {
             return Ok(Step::Keep);
         }

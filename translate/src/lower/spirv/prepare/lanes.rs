@@ -35,11 +35,9 @@ fn needs_split(inst: InstRef<'_>, is_long: Lacks) -> bool {
 }
 
 pub fn split(hub: Hub, lacks: Lacks) -> Result<Hub> {
-    if !hub.module.insts().any(|inst| needs_split(inst, lacks)) {
-        return Ok(hub);
-    }
-    hub.map(|out, inst| {
-        if needs_split(inst, lacks) { split_one(out, Value(inst), lacks).map(Step::Replace) } else { Ok(Step::Keep) }
+    let is_split = |inst: InstRef<'_>| needs_split(inst, lacks);
+    hub.map_if(is_split, |out, inst| {
+        if is_split(inst) { split_one(out, Value(inst), lacks).map(Step::Replace) } else { Ok(Step::Keep) }
     })
 }
 
