@@ -44,6 +44,12 @@ impl<'m> InstRef<'m> {
         self.record.role
     }
 
+    /// The index of its opcode in [`spirv::OPCODES`], and in the tables that follow that. Past the end for any other.
+    #[inline]
+    pub fn row(self) -> usize {
+        self.record.row.into()
+    }
+
     #[inline]
     pub fn type_id(self) -> Id {
         self.record.type_id
@@ -154,7 +160,7 @@ impl<'m> InstRef<'m> {
             Some(most) if self.operand_count() <= most.get().into() => {
                 self.ids_from(0).enumerate().for_each(|(index, id)| visit(index, id));
             }
-            _ if self.operand_count() == 0 || self.op() == spirv::op::Constant => {}
+            _ if self.operand_count() == 0 => {}
             _ => self.for_each_decoded_id(&mut visit),
         }
     }

@@ -64,6 +64,8 @@ pub(crate) struct Record {
     pub op: Op,
     /// That of `op`, which every walk asks for.
     pub role: Role,
+    /// See [`InstRef::row`].
+    pub row: u16,
     pub type_id: Id,
     pub result: Id,
     pub first_operand: u32,
@@ -76,6 +78,7 @@ static MISSING: Record = Record {
     handle: Inst::NONE,
     op: Op(0),
     role: Role::Other,
+    row: 0,
     type_id: Id::NONE,
     result: Id::NONE,
     first_operand: 0,
@@ -177,10 +180,12 @@ impl Module {
     pub fn push_pooled(&mut self, op: Op, type_id: Id, result: Id, operands: Range<usize>, offset: u32) -> Inst {
         let inst = Inst(self.records.len() as u32);
         let (first_operand, operand_count) = (operands.start as u32, operands.len() as u32);
+        let (role, row) = op.role_and_row();
         self.records.push(Record {
             handle: inst,
             op,
-            role: op.role(),
+            role,
+            row,
             type_id,
             result,
             first_operand,
@@ -205,7 +210,7 @@ impl Module {
     /// Gives an instruction another opcode and other operands.
     pub(crate) fn rewrite(&mut self, inst: Inst, op: Op, operands: &[u32]) {
         let record = &mut self.records[inst.index()];
-        (record.op, record.role) = (op, op.role());
+        (record.op, (record.role, record.row)) = (op, op.role_and_row());
         (record.first_operand, record.operand_count) = (self.pool.len() as u32, operands.len() as u32);
         self.pool.extend_from_slice(operands);
     }

@@ -58,7 +58,13 @@ impl Op {
 
     #[inline]
     pub fn role(self) -> Role {
-        if self.is_llvm() { llvm::role(self) } else { spirv::shape(self).role }
+        self.role_and_row().0
+    }
+
+    #[inline]
+    pub(crate) fn role_and_row(self) -> (Role, u16) {
+        let shape = spirv::shape(self);
+        (if self.is_llvm() { llvm::role(self) } else { shape.role }, shape.row)
     }
 
     /// The name in the dialect's text, if the opcode is known.

@@ -5,6 +5,8 @@
 pub struct Sieve(u64);
 
 impl Sieve {
+    pub const FULL: Self = Self(u64::MAX);
+
     #[inline]
     pub fn insert(&mut self, number: u32) {
         self.0 |= 1 << (number % 64);

@@ -231,17 +231,17 @@ impl fmt::Display for Extension {
 #[inline(always)]
 fn import_starts_with(import: InstRef<'_>, prefix: &str) -> bool {
     let (whole, rest) = prefix.as_bytes().as_chunks();
-    let words = import.operands();
-    words.len() > whole.len()
-        && whole.iter().zip(words).all(|(&chunk, &word)| u32::from_le_bytes(chunk) == word)
-        && rest.iter().zip(words[whole.len()].to_le_bytes()).all(|(&wanted, byte)| wanted == byte)
+    let Some((last, words)) = import.operands().get(..=whole.len()).and_then(<[u32]>::split_last) else { return false };
+    // Without an early exit, a known prefix compiles to a few wide comparisons.
+    whole.iter().zip(words).fold(0, |differ, (&chunk, &word)| differ | (u32::from_le_bytes(chunk) ^ word)) == 0
+        && last.to_le_bytes().starts_with(rest)
 }
 
 #[inline(always)]
-fn imports(import: InstRef<'_>, set: &ExtSetInfo) -> bool {
-    let length = set.import.len();
+fn imports(import: InstRef<'_>, name: &str) -> bool {
+    let length = name.len();
     let ends_there = || import.word(length / 4).to_le_bytes()[length % 4] == 0;
-    import_starts_with(import, set.import) && (set.import.ends_with('.') || ends_there())
+    import_starts_with(import, name) && (name.ends_with('.') || ends_there())
 }
 
 /// Whether an `OpExtInstImport` names a set that a consumer may ignore.
@@ -255,15 +255,21 @@ impl ExtSet {
         if import.op() != super::op::ExtInstImport {
             return None;
         }
-        // With a known row, the comparison compiles to one of a few constants.
         match import.word(0).to_le_bytes() {
-            [b'G', ..] if imports(import, Self::Glsl.info()) => Some(Self::Glsl),
-            [b'N', ..] if imports(import, Self::ShaderDebugInfo.info()) => Some(Self::ShaderDebugInfo),
-            _ => EXT_SETS.iter().find(|row| imports(import, row)).map(|row| row.set),
+            [b'G', ..] if imports(import, const { Self::Glsl.info().import }) => Some(Self::Glsl),
+            [b'N', ..] if imports(import, const { Self::ShaderDebugInfo.info().import }) => Some(Self::ShaderDebugInfo),
+            [b'O', ..] if imports(import, const { Self::OpenCl.info().import }) => Some(Self::OpenCl),
+            _ => Self::search_for(import),
         }
     }
 
-    pub fn info(self) -> &'static ExtSetInfo {
+    #[inline(never)]
+    fn search_for(import: InstRef<'_>) -> Option<Self> {
+        let may_be = |row: &&ExtSetInfo| row.import.len() / 4 < import.operand_count();
+        EXT_SETS.iter().filter(may_be).find(|row| imports(import, row.import)).map(|row| row.set)
+    }
+
+    pub const fn info(self) -> &'static ExtSetInfo {
         &EXT_SETS[self as usize]
     }
 

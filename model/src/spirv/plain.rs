@@ -1,6 +1,6 @@
 //! A short cut past [`decode`](super::decode) for the many instructions whose operands lie at fixed places.
 
-use super::{ENUMS, EnumKind, Kind, OPCODES, OpcodeInfo, OperandSpec, Quantity, shape};
+use super::{ENUMS, EnumKind, EnumerantInfo, Kind, OPCODES, OpcodeInfo, OperandSpec, Quantity};
 use crate::InstRef;
 use crate::strings::string_words;
 
@@ -9,37 +9,37 @@ use crate::strings::string_words;
 pub struct PlainOperands {
     /// A bit for each operand that is an id.
     ids: u32,
-    /// The only operand that is an enumerant or a mask, if any is.
-    pub enumerant: Option<(EnumKind, u32)>,
+    /// The only operand that is an enumerant, if any is. A mask has no bit set.
+    pub enumerant: Option<(EnumKind, &'static EnumerantInfo)>,
 }
 
 impl PlainOperands {
     /// None for an instruction that has another form, or does not decode.
     #[inline(always)]
     pub fn of(inst: InstRef<'_>) -> Option<Self> {
-        let shape = shape(inst.op());
-        let form = FORMS.get(usize::from(shape.row))?;
+        let form = FORMS.get(inst.row())?;
         let (words, special_at) = (inst.operands(), usize::from(form.special_at));
-        if words.len() < form.least.into() || (shape.leading_ids != 0 && inst.result().is_none()) {
+        if words.len() < form.least.into() || (form.has_result && inst.result().is_none()) {
             return None;
         }
         let (mut fits, mut enumerant) = (words.len() <= form.most.into(), None);
         match (form.special, words.get(special_at)) {
             (Special::String, Some(_)) => fits = string_words(&words[special_at..])? == words.len() - special_at,
-            (Special::Mask(kind), Some(&value)) => (fits, enumerant) = (fits && value == 0, Some((kind, value))),
+            (Special::Mask, Some(&value)) => fits &= value == 0,
+            (Special::Number, Some(_)) => fits &= inst.ty().is_number() && inst.ty().0.word(0) == u32::BITS,
             (Special::Enum(kind), Some(&value)) => {
-                let parameters = kind.enumerant(value)?.parameters;
+                let row @ EnumerantInfo { parameters, .. } = kind.enumerant(value)?;
                 if !parameters.is_empty() {
                     let is_number = |spec: &OperandSpec| spec.kind == Kind::Integer && spec.quantity == Quantity::One;
                     let has_all = words.len() == special_at + 1 + parameters.len();
                     fits = form.ends_with_special && has_all && parameters.iter().all(is_number);
                 }
-                enumerant = Some((kind, value));
+                enumerant = Some((kind, row));
             }
             _ => {}
         }
-        let present = (1u64 << words.len().min(MOST_WORDS.into())) - 1;
-        fits.then_some(Self { ids: form.ids & present as u32, enumerant })
+        let present = 1u32.unbounded_shl(words.len() as u32).wrapping_sub(1);
+        fits.then_some(Self { ids: form.ids & present, enumerant })
     }
 
     /// The indices of the operands that are ids, in order.
@@ -67,13 +67,16 @@ struct Form {
     special: Special,
     special_at: u8,
     ends_with_special: bool,
+    has_result: bool,
 }
 
 #[derive(Clone, Copy)]
 enum Special {
     None,
     Enum(EnumKind),
-    Mask(EnumKind),
+    Mask,
+    /// A constant's, which is plain if its type has 32 bits.
+    Number,
     /// Only as the last operand.
     String,
 }
@@ -89,11 +92,18 @@ static FORMS: [Form; OPCODES.len()] = {
 };
 
 impl Form {
-    const EMPTY: Self =
-        Self { ids: 0, least: 0, most: 0, special: Special::None, special_at: 0, ends_with_special: false };
+    const EMPTY: Self = Self {
+        ids: 0,
+        least: 0,
+        most: 0,
+        special: Special::None,
+        special_at: 0,
+        ends_with_special: false,
+        has_result: false,
+    };
 
     const fn of(info: &OpcodeInfo) -> Self {
-        let (mut form, mut at) = (Self::EMPTY, 0);
+        let (mut form, mut at) = (Self { has_result: info.has_result, ..Self::EMPTY }, 0);
         while at < info.operands.len() {
             let spec = &info.operands[at];
             if matches!(spec.quantity, Quantity::One) {
@@ -114,8 +124,9 @@ impl Form {
         let special = match spec.kind {
             _ if repeats && !is_last => return,
             Kind::Id | Kind::ScopeId | Kind::SemanticsId | Kind::Integer => Special::None,
-            Kind::Enum(kind) if may_be_special && ENUMS[kind as usize].is_mask => Special::Mask(kind),
+            Kind::Enum(kind) if may_be_special && ENUMS[kind as usize].is_mask => Special::Mask,
             Kind::Enum(kind) if may_be_special => Special::Enum(kind),
+            Kind::TypedNumber if may_be_special && is_last => Special::Number,
             Kind::String if may_be_special && is_last => Special::String,
             _ => return,
         };
@@ -132,7 +143,7 @@ impl Form {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::spirv::{Header, decode};
+    use crate::spirv::{Header, decode, op};
     use crate::{Dialect, Id, Module};
 
     #[test]
@@ -140,23 +151,36 @@ mod tests {
         // Small numbers are enumerants with and without parameters, and end a string; the last is neither.
         let values = [0, 1, 2, 11, 17, 30, 41, 0x4141_4141];
         let (mut module, mut plain) = (Module::new(Dialect::Spirv(Header::default())), 0);
+        let word = Id(2);
+        module.push(op::TypeInt, Id::NONE, word, &[32, 0], 0);
         for info in &OPCODES {
             for count in (0..9).chain(31..34) {
                 for (value, last) in values.into_iter().flat_map(|value| [(value, value), (value, 0)]) {
                     let words: Vec<u32> = (1..=count).map(|at| if at == count { last } else { value }).collect();
-                    module.push(info.op, Id::NONE, Id(info.has_result.into()), &words, 0);
+                    module.push(
+                        info.op,
+                        if value % 2 == 0 { word } else { Id::NONE },
+                        Id(info.has_result.into()),
+                        &words,
+                        0,
+                    );
                 }
             }
         }
         for (inst, operands) in module.insts().filter_map(|inst| Some((inst, PlainOperands::of(inst)?))) {
             let (mut ids, mut enumerants) = (Vec::new(), Vec::new());
             let decoded = decode(inst, |operand| match operand.kind {
+                Kind::Enum(kind) if kind.info().is_mask && inst.word(operand.index) == 0 => {}
                 Kind::Enum(kind) => enumerants.push((kind, inst.word(operand.index))),
                 kind => ids.extend(kind.is_id().then_some(operand.index)),
             });
             assert_eq!(
                 (decoded, ids, enumerants),
-                (Ok(()), operands.ids().collect(), Vec::from_iter(operands.enumerant)),
+                (
+                    Ok(()),
+                    operands.ids().collect(),
+                    Vec::from_iter(operands.enumerant.map(|(kind, row)| (kind, row.value)))
+                ),
                 "{inst:?}"
             );
             plain += 1;

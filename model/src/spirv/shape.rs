@@ -13,13 +13,11 @@ pub struct Shape {
     pub role: Role,
     /// How many words come before the operands: 1 for a result, 2 for a type and a result.
     pub leading_ids: u8,
-    /// Whether every version has it, with no capability.
-    pub is_universal: bool,
     /// Where it has operands and all are ids, the most that there may be.
     pub(crate) only_ids: Option<NonZeroU16>,
 }
 
-const UNKNOWN: Shape = Shape { row: u16::MAX, role: Role::Other, leading_ids: 0, is_universal: false, only_ids: None };
+const UNKNOWN: Shape = Shape { row: u16::MAX, role: Role::Other, leading_ids: 0, only_ids: None };
 const NUMBERS: usize = OPCODES[OPCODES.len() - 1].op.0 as usize + 1;
 
 static SHAPES: [Shape; NUMBERS] = {
@@ -28,13 +26,8 @@ static SHAPES: [Shape; NUMBERS] = {
     while row < OPCODES.len() {
         let info = &OPCODES[row];
         let leading_ids = info.has_type as u8 + info.has_result as u8;
-        shapes[info.op.0 as usize] = Shape {
-            row: row as u16,
-            role: info.role(),
-            leading_ids,
-            is_universal: info.needs.is_none(),
-            only_ids: only_ids(info),
-        };
+        shapes[info.op.0 as usize] =
+            Shape { row: row as u16, role: info.role(), leading_ids, only_ids: only_ids(info) };
         row += 1;
     }
     shapes

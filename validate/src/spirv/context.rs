@@ -214,12 +214,12 @@ impl<'m> Context<'m> {
         self.view(&self.index.pointers)
     }
 
-    /// The first instruction with each opcode, in order.
+    /// The first instruction with each opcode that the module may lack something for, in order.
     pub fn firsts(&self) -> impl Iterator<Item = InstRef<'m>> + use<'m> {
         self.view(&self.index.firsts)
     }
 
-    /// Every operand that is an enumerant or a mask, in order.
+    /// The enumerants and masks that the module may lack something for, in order.
     pub fn enum_operands(&self) -> &'m [EnumOperand] {
         &self.index.enum_operands
     }

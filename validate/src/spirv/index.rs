@@ -4,7 +4,8 @@ use std::cell::Cell;
 
 use spvdx_model::analysis::Functions;
 use spvdx_model::spirv::{
-    AddressingModel, Capability, ENUMS, EXTENSIONS, EnumKind, Extension, MemoryModel, OPCODES, Type, op,
+    AddressingModel, Capability, Decoration, ENUMS, EXTENSIONS, EnumKind, EnumerantInfo, Extension, MemoryModel,
+    OPCODES, Type, Version, op,
 };
 use spvdx_model::{Inst, InstRef, Module, Role, Sieve};
 
@@ -30,7 +31,7 @@ pub struct Use {
     pub index: u32,
 }
 
-/// An operand that is an enumerant or a mask.
+/// An operand that is an enumerant or a mask, which the module may lack something for.
 #[derive(Clone, Copy, Debug)]
 pub struct EnumOperand {
     pub inst: Inst,
@@ -41,6 +42,16 @@ pub struct EnumOperand {
 const CAPABILITY_WORDS: usize = ENUMS[Capability::KIND as usize].enumerants.last().unwrap().value as usize / 64 + 1;
 const EXTENSION_WORDS: usize = EXTENSIONS.len().div_ceil(64);
 const OPCODE_WORDS: usize = OPCODES.last().unwrap().op.0 as usize / 64 + 1;
+
+/// For each row of the opcodes, whether every version has it, with no capability.
+static IS_UNIVERSAL: [bool; OPCODES.len()] = {
+    let (mut rows, mut row) = ([false; OPCODES.len()], 0);
+    while row < OPCODES.len() {
+        rows[row] = OPCODES[row].needs.is_none();
+        row += 1;
+    }
+    rows
+};
 
 /// What a module has, so that a check need not search for what it lacks.
 #[derive(Default)]
@@ -54,6 +65,8 @@ pub struct Summary {
     pub models: Option<(AddressingModel, MemoryModel)>,
     /// False only if a function type is used by nothing but functions, names and decorations.
     pub has_stray_function_type: bool,
+    /// Whether its version is so low that nothing is allowed.
+    pub is_before_first_version: bool,
 }
 
 impl Summary {
@@ -88,7 +101,7 @@ pub struct Index {
     pub variables: Vec<Inst>,
     /// The instructions whose result is a pointer.
     pub pointers: Vec<Inst>,
-    /// The first instruction with each opcode.
+    /// The first instruction with each opcode that a module may lack something for.
     pub firsts: Vec<Inst>,
 }
 
@@ -114,13 +127,15 @@ impl Index {
         ] {
             list.clear();
         }
-        self.summary = Summary::default();
+        let is_before_first_version = module.spirv().is_some_and(|header| header.version < Version::V1_0);
+        self.summary = Summary { is_before_first_version, ..Summary::default() };
     }
 
     /// Files an instruction under its opcode and its role.
     #[inline]
     pub fn add(&mut self, inst: InstRef<'_>) {
-        if self.summary.opcodes.insert(inst.op().0) {
+        let is_demanding = !IS_UNIVERSAL.get(inst.row()).unwrap_or(&false) | self.summary.is_before_first_version;
+        if is_demanding & self.summary.opcodes.insert(inst.op().0) {
             self.firsts.push(inst.handle());
         }
         match inst.role() {
@@ -176,9 +191,26 @@ impl Index {
         self.summary.has_stray_function_type |= user.module().inst(used.def).op() == op::TypeFunction;
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn add_enum_operand(&mut self, inst: InstRef<'_>, kind: EnumKind, value: u32) {
-        self.enum_operands.push(EnumOperand { inst: inst.handle(), kind, value });
+        if kind.info().is_mask {
+            self.enum_operands.extend((value != 0).then_some(EnumOperand { inst: inst.handle(), kind, value }));
+        } else if let Some(row) = kind.enumerant(value) {
+            self.add_enumerant(inst, kind, row);
+        }
+    }
+
+    /// Most ask only for the first version and a capability that has been declared, and need no further look.
+    #[inline(always)]
+    pub fn add_enumerant(&mut self, inst: InstRef<'_>, kind: EnumKind, row: &EnumerantInfo) {
+        let EnumerantInfo { value, ref needs, .. } = *row;
+        let is_allowed = needs.since == Some(Version::V1_0)
+            && needs.until.is_none()
+            && !self.summary.is_before_first_version
+            && needs.capabilities.first().is_none_or(|capability| self.summary.capabilities.contains(capability.0));
+        if !is_allowed || is_rounding(kind, value) {
+            self.enum_operands.push(EnumOperand { inst: inst.handle(), kind, value });
+        }
     }
 
     fn add_setting(&mut self, inst: InstRef<'_>) {
@@ -212,4 +244,9 @@ impl Index {
             self.any_poisoned.set(true);
         }
     }
+}
+
+/// Vulkan asks more for this decoration than the grammar does.
+pub fn is_rounding(kind: EnumKind, value: u32) -> bool {
+    kind == Decoration::KIND && value == Decoration::FPRoundingMode.0
 }

@@ -81,7 +81,7 @@ impl Validator {
             module.insts().for_each(|inst| _ = cx.visit(inst));
         }
         for inst in module.insts().filter(|&inst| cx.visit(inst)) {
-            for check in checks_for(inst.op()) {
+            for check in checks_for(inst) {
                 cx.check(check(&cx, inst));
             }
         }

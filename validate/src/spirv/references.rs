@@ -172,10 +172,10 @@ struct Pass<'a> {
 impl<'a> Pass<'a> {
     #[inline]
     fn instruction(&mut self, inst: InstRef<'a>) {
-        let [kinds, taken] = Kinds::of_opcode(inst.op());
+        let [kinds, taken] = Kinds::of_opcode(inst);
         self.index.add(inst);
         if inst.op() == op::TypeForwardPointer {
-            self.forward_pointers.insert(inst.id(0));
+            self.announce(inst.id(0));
         }
         let result = inst.result();
         if result.is_some() && (self.module.definition(result) != inst.handle() || result.0 >= self.bound) {
@@ -184,31 +184,39 @@ impl<'a> Pass<'a> {
         if !self.index.add_value(inst, kinds) {
             self.bad_type(inst);
         }
-        let Some(operands) = PlainOperands::of(inst) else {
-            let is_word = |ty: Type<'_>| ty.is_number() && ty.0.word(0) == u32::BITS;
-            if inst.op() != op::Constant || inst.operand_count() != 1 || !is_word(inst.ty()) {
-                self.decode(inst, taken);
-            }
-            return;
-        };
+        let Some(operands) = PlainOperands::of(inst) else { return self.decode(inst, taken) };
         for index in operands.ids() {
             self.id_operand(inst, taken, index);
         }
-        if let Some((kind, value)) = operands.enumerant {
-            self.index.add_enum_operand(inst, kind, value);
+        if let Some((kind, row)) = operands.enumerant {
+            self.index.add_enumerant(inst, kind, row);
         }
+    }
+
+    #[cold]
+    fn announce(&mut self, pointer: Id) {
+        self.forward_pointers.insert(pointer);
     }
 
     #[inline(never)]
     fn decode(&mut self, inst: InstRef<'a>, taken: Kinds) {
-        let decoded = decode(inst, |operand| match operand.kind {
-            Kind::Id | Kind::ScopeId | Kind::SemanticsId => self.id_operand(inst, taken, operand.index),
-            Kind::Enum(kind) => self.index.add_enum_operand(inst, kind, inst.word(operand.index)),
-            _ => {}
-        });
+        let decoded = decode(
+            inst,
+            #[inline(always)]
+            |operand| match operand.kind {
+                Kind::Id | Kind::ScopeId | Kind::SemanticsId => self.decoded_id(inst, taken, operand.index),
+                Kind::Enum(kind) => self.index.add_enum_operand(inst, kind, inst.word(operand.index)),
+                _ => {}
+            },
+        );
         if let Err(OperandError { fault, .. }) = decoded {
             self.undecodable(inst, fault);
         }
+    }
+
+    #[inline(never)]
+    fn decoded_id(&mut self, inst: InstRef<'_>, taken: Kinds, index: usize) {
+        self.id_operand(inst, taken, index);
     }
 
     #[inline(always)]

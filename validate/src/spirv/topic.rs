@@ -3,8 +3,8 @@
 use std::sync::{LazyLock, OnceLock};
 
 use spvdx_model::diagnostic::Rule;
-use spvdx_model::spirv::{OPCODES, OpcodeInfo, shape};
-use spvdx_model::{InstRef, Op};
+use spvdx_model::spirv::{OPCODES, OpcodeInfo};
+use spvdx_model::{InstRef, Op, Sieve};
 
 use super::Context;
 use crate::Check;
@@ -19,6 +19,19 @@ pub enum On {
     Where(fn(&OpcodeInfo) -> bool),
 }
 
+impl On {
+    fn applies_to(&self, info: &OpcodeInfo) -> bool {
+        match self {
+            Self::Ops(ops) => ops.contains(&info.op),
+            Self::Where(test) => test(info),
+        }
+    }
+
+    fn sieve(&self) -> Sieve {
+        if let Self::Ops(ops) = self { ops.iter().map(|op| op.0).collect() } else { Sieve::FULL }
+    }
+}
+
 /// The rules and checks of one file.
 pub struct Topic {
     pub rules: &'static [&'static Rule],
@@ -28,11 +41,11 @@ pub struct Topic {
     pub whole_module: &'static [ModuleCheck],
 }
 
-/// The checks for an opcode. They are looked for when it first occurs, since a module uses few of the opcodes.
+/// The checks for an instruction. They are looked for when its opcode first occurs, since a module uses few of the opcodes.
 #[inline]
-pub fn checks_for(op: Op) -> &'static [InstructionCheck] {
+pub fn checks_for(inst: InstRef<'_>) -> &'static [InstructionCheck] {
     static ROWS: [OnceLock<Box<[InstructionCheck]>>; OPCODES.len()] = [const { OnceLock::new() }; OPCODES.len()];
-    let row = usize::from(shape(op).row);
+    let row = inst.row();
     ROWS.get(row).map_or(&[], |checks| checks.get_or_init(|| find_checks(&OPCODES[row])))
 }
 
@@ -43,17 +56,14 @@ pub fn whole_module_checks() -> &'static [ModuleCheck] {
 }
 
 fn find_checks(info: &OpcodeInfo) -> Box<[InstructionCheck]> {
-    let applies = |on: &On| match on {
-        On::Ops(ops) => ops.contains(&info.op),
-        On::Where(test) => test(info),
-    };
-    let mut checks = Vec::new();
-    super::topics().for_each(|topic| {
-        for (on, check) in topic.instructions {
-            if applies(on) {
-                checks.push(*check);
-            }
-        }
+    static ALL: LazyLock<Vec<(Sieve, &(On, InstructionCheck))>> = LazyLock::new(|| {
+        super::topics().flat_map(|topic| topic.instructions).map(|row| (row.0.sieve(), row)).collect()
     });
+    let mut checks = Vec::new();
+    for (sieve, row) in &*ALL {
+        if sieve.may_hold(info.op.0) && row.0.applies_to(info) {
+            checks.push(row.1);
+        }
+    }
     checks.into()
 }

@@ -68,15 +68,15 @@ const fn kinds_taken_by(info: &OpcodeInfo) -> u8 {
 }
 
 impl Kinds {
-    /// What an instruction with that opcode is, but for its type, and what it usually takes.
+    /// What an instruction is by its opcode, but for its type, and what it usually takes.
     #[inline(always)]
-    pub fn of_opcode(op: Op) -> [Self; 2] {
-        BY_ROW.get(usize::from(shape(op).row)).copied().unwrap_or([Self(ODD), Self(0)])
+    pub fn of_opcode(inst: InstRef<'_>) -> [Self; 2] {
+        BY_ROW.get(inst.row()).copied().unwrap_or([Self(ODD), Self(0)])
     }
 
     #[inline(never)]
     pub fn of(def: InstRef<'_>) -> Self {
-        Self::of_opcode(def.op())[0].with_type(Self::of_opcode(def.ty().op())[0])
+        Self::of_opcode(def)[0].with_type(Self::of_opcode(def.type_def())[0])
     }
 
     #[inline(always)]

@@ -1,6 +1,7 @@
 //! Which variables and built-ins each entry point uses, for the rules that depend on that.
 
 use super::{built_ins, listed, resources};
+use crate::spirv::index::Use;
 use crate::spirv::prelude::*;
 
 pub static TOPIC: Topic = Topic { rules: &[], instructions: &[], whole_module: &[check_entry_points] };
@@ -50,18 +51,32 @@ impl<'m> Usage<'m> {
             if let Some(mark) = usage.marks[..end.index()].get_mut(inst.handle().index()) {
                 mark.matters = true;
                 first = first.min(inst.handle());
+                usage.types_matter |= inst.role() == Role::Type;
             }
         }
-        let mut uses = cx.uses_in(first..end).iter().peekable();
-        for inst in cx.module.range(first..end) {
-            let mut matters = usage.matters(inst.handle()) || usage.matters(inst.type_def().handle());
-            while let Some(used) = uses.next_if(|used| used.user == inst.handle()) {
-                matters |= usage.matters(used.def);
+        let uses = cx.uses_in(first..end);
+        for used in uses {
+            if usage.matters(used.def) {
+                usage.marks[used.user.index()].matters = true;
+                usage.types_matter |= cx.module.inst(used.user).role() == Role::Type;
             }
-            usage.marks[inst.handle().index()].matters = matters;
-            usage.types_matter |= matters && inst.role() == Role::Type;
+        }
+        if usage.types_matter {
+            usage.spread_through_types(cx.module.range(first..end), uses);
         }
         usage
+    }
+
+    /// What has a type that matters matters too, and so do its users.
+    fn spread_through_types(&mut self, insts: impl Iterator<Item = InstRef<'m>>, uses: &[Use]) {
+        let mut uses = uses.iter().peekable();
+        for inst in insts {
+            let mut matters = self.matters(inst.handle()) || self.matters(inst.type_def().handle());
+            while let Some(used) = uses.next_if(|used| used.user == inst.handle()) {
+                matters |= self.matters(used.def);
+            }
+            self.marks[inst.handle().index()].matters = matters;
+        }
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::spirv::expect::one_of;
-use crate::spirv::index::EnumOperand;
+use crate::spirv::index::is_rounding;
 use crate::spirv::prelude::*;
 
 rules! {
@@ -63,26 +63,13 @@ struct Checker<'c, 'm> {
 fn check(cx: &Context<'_>) {
     let mut checker = Checker { cx, asked: FxHashSet::default() };
     if cx.is_whole() {
-        let is_demanding = |inst: &InstRef| !shape(inst.op()).is_universal || cx.version < Version::V1_0;
-        cx.firsts().filter(is_demanding).for_each(|inst| checker.opcode(inst));
+        cx.firsts().for_each(|inst| checker.opcode(inst));
     } else {
         let mut seen = FxHashSet::default();
         let firsts = cx.module.insts().filter(|&inst| cx.is_sound(inst) && seen.insert(inst.op()));
         firsts.for_each(|inst| checker.opcode(inst));
     }
-    let mut last_allowed = None;
-    for operand in cx.enum_operands() {
-        // Decorations and storage classes come in runs.
-        if last_allowed == Some((operand.kind, operand.value)) {
-            continue;
-        }
-        if is_plainly_allowed(cx, operand) {
-            last_allowed = Some((operand.kind, operand.value));
-            continue;
-        }
-        if !cx.is_sound(operand.inst) {
-            continue;
-        }
+    for operand in cx.enum_operands().iter().filter(|operand| cx.is_sound(operand.inst)) {
         let mut check_value = |value| checker.enumerant(cx.module.inst(operand.inst), operand.kind, value);
         if operand.kind.info().is_mask {
             mask_bits(operand.value).for_each(check_value)
@@ -90,28 +77,6 @@ fn check(cx: &Context<'_>) {
             check_value(operand.value)
         }
     }
-}
-
-/// Whether the grammar asks only for the first version and a capability that the module has, as it mostly does.
-#[inline]
-fn is_basic(cx: &Context<'_>, needs: &Needs) -> bool {
-    needs.since == Some(Version::V1_0)
-        && needs.until.is_none()
-        && cx.version >= Version::V1_0
-        && needs.capabilities.first().is_none_or(|&capability| cx.has(capability))
-}
-
-#[inline]
-fn is_plainly_allowed(cx: &Context<'_>, &EnumOperand { kind, value, .. }: &EnumOperand) -> bool {
-    if kind.info().is_mask {
-        return value == 0;
-    }
-    !is_rounding(kind, value) && kind.enumerant(value).is_some_and(|row| is_basic(cx, &row.needs))
-}
-
-/// Vulkan asks more for this decoration than the grammar does.
-fn is_rounding(kind: EnumKind, value: u32) -> bool {
-    kind == Decoration::KIND && value == Decoration::FPRoundingMode.0
 }
 
 impl<'m> Checker<'_, 'm> {

@@ -134,7 +134,7 @@ impl Collector<'_> {
         if inst.op() < op::ControlBarrier
             && let Some(operands) = spirv::PlainOperands::of(inst)
         {
-            return operands.enumerant.into_iter().for_each(|(kind, value)| self.add_enumerant(kind, value, inst));
+            return operands.enumerant.into_iter().for_each(|(_, row)| self.add(&row.needs, row.name, inst.offset()));
         }
         // What does not decode is the validator's to report.
         let _ = spirv::decode(inst, |operand| {
