@@ -91,7 +91,7 @@ pub use shader::{Shader, roundtrip};
 pub use sign::{SignError, sign};
 pub use spvdx_model::diagnostic::Severity;
 pub use spvdx_model::dxil::DigestState;
-pub use spvdx_model::limits::FILE_BYTES as MAX_FILE_BYTES;
+pub use spvdx_model::limits::{FILE_BYTES as MAX_FILE_BYTES, STACK_BYTES};
 pub use spvdx_model::printable;
 #[cfg(feature = "rspirv")]
 #[doc(inline)]

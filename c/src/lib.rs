@@ -4,9 +4,9 @@
 #![allow(unsafe_code, non_camel_case_types)]
 
 use std::ffi::{CStr, c_char};
-use std::panic::{UnwindSafe, catch_unwind};
+use std::thread;
 
-use spvdx_cli::in_memory::{Answer, Operation};
+use spvdx_cli::in_memory::{Answer, Operation, STACK_BYTES};
 
 /// How a call ended: the exit status that the command would have.
 pub type spvdx_status = u32;
@@ -14,7 +14,7 @@ pub type spvdx_status = u32;
 pub const SPVDX_SUCCESS: spvdx_status = 0;
 /// The input is invalid or malformed.
 pub const SPVDX_INVALID: spvdx_status = 1;
-/// A flag or a pointer is wrong.
+/// A flag or a pointer is wrong, or the system refuses a thread.
 pub const SPVDX_USAGE: spvdx_status = 2;
 /// The input is valid, but cannot be translated. The messages name the feature.
 pub const SPVDX_UNSUPPORTED: spvdx_status = 3;
@@ -32,17 +32,17 @@ pub struct spvdx_result {
 }
 
 impl spvdx_result {
-    fn of(answer: Answer) -> Self {
+    fn of(answer: Answer) -> Box<Self> {
         let terminated = |text: &[u8]| [text, b"\0"].concat();
         let mut output = vec![0; answer.output.len() / size_of::<u32>() + 1];
         bytemuck::cast_slice_mut(&mut output)[..answer.output.len()].copy_from_slice(&answer.output);
-        Self {
+        Box::new(Self {
             status: answer.status.into(),
             output,
             output_size: answer.output.len(),
             messages: terminated(&answer.messages),
             json: terminated(answer.json.as_bytes()),
-        }
+        })
     }
 }
 
@@ -50,36 +50,36 @@ fn failed(status: spvdx_status, message: &str) -> Answer {
     Answer { status: status as u8, messages: format!("error: {message}\n").into_bytes(), ..Answer::default() }
 }
 
-/// Turns a panic into a result.
-fn guarded(work: impl FnOnce() -> Answer + UnwindSafe) -> Box<spvdx_result> {
-    let answer = catch_unwind(work).unwrap_or_else(|panic| {
-        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        failed(SPVDX_INTERNAL_ERROR, &format!("internal error: {}", message.unwrap_or("a panic")))
-    });
-    Box::new(spvdx_result::of(answer))
+/// Works on a thread of its own, since an engine's threads and fibres have small stacks. A panic becomes a result.
+fn guarded(work: impl FnOnce() -> Answer + Send) -> Answer {
+    thread::scope(|scope| match thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work) {
+        Ok(worker) => worker.join().unwrap_or_else(|panic| {
+            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            failed(SPVDX_INTERNAL_ERROR, &format!("internal error: {}", message.unwrap_or("a panic")))
+        }),
+        Err(error) => failed(SPVDX_USAGE, &format!("cannot start a thread: {error}")),
+    })
 }
 
 /// # Safety
 /// As for [`spvdx_validate`].
 unsafe fn run(operation: Operation, bytes: *const u8, size: usize, flags: *const *const c_char) -> Box<spvdx_result> {
-    guarded(move || {
-        let bytes = match size {
-            0 => &[],
-            _ if bytes.is_null() => return failed(SPVDX_USAGE, "the input is a null pointer"),
-            // SAFETY: the caller promises that many bytes.
-            _ => unsafe { std::slice::from_raw_parts(bytes, size) },
-        };
-        let flag_at = |index| match flags.is_null() {
-            true => std::ptr::null(),
-            // SAFETY: the caller promises a null pointer after the last flag, and nothing past it is read.
-            false => unsafe { flags.add(index).read() },
-        };
-        let flags = (0..).map(flag_at).take_while(|flag| !flag.is_null());
-        // SAFETY: each flag is a C string.
-        match flags.map(|flag| unsafe { CStr::from_ptr(flag) }.to_str()).collect::<Result<Vec<_>, _>>() {
-            Ok(flags) => operation.run(bytes, &flags),
-            Err(_) => failed(SPVDX_USAGE, "a flag is not UTF-8"),
-        }
+    let bytes = match size {
+        0 => &[],
+        _ if bytes.is_null() => return spvdx_result::of(failed(SPVDX_USAGE, "the input is a null pointer")),
+        // SAFETY: the caller promises that many bytes.
+        _ => unsafe { std::slice::from_raw_parts(bytes, size) },
+    };
+    let flag_at = |index| match flags.is_null() {
+        true => std::ptr::null(),
+        // SAFETY: the caller promises a null pointer after the last flag, and nothing past it is read.
+        false => unsafe { flags.add(index).read() },
+    };
+    let flags = (0..).map(flag_at).take_while(|flag| !flag.is_null());
+    // SAFETY: each flag is a C string.
+    spvdx_result::of(match flags.map(|flag| unsafe { CStr::from_ptr(flag) }.to_str()).collect::<Result<Vec<_>, _>>() {
+        Ok(flags) => guarded(|| operation.run(bytes, &flags)),
+        Err(_) => failed(SPVDX_USAGE, "a flag is not UTF-8"),
     })
 }
 

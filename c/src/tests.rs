@@ -10,7 +10,7 @@ fn messages(result: &spvdx_result) -> &str {
 
 #[test]
 fn a_panic_becomes_a_result() {
-    let result = guarded(|| panic!("index {} is out of range", BLUR.len()));
+    let result = spvdx_result::of(guarded(|| panic!("index {} is out of range", BLUR.len())));
     assert_eq!(spvdx_result_status(&result), SPVDX_INTERNAL_ERROR);
     assert_eq!(messages(&result), format!("error: internal error: index {} is out of range\n", BLUR.len()));
 }
@@ -46,4 +46,23 @@ fn a_failed_translation_has_no_output() {
     let result = unsafe { spvdx_translate(graph.as_ptr(), graph.len(), flags.as_ptr()) };
     assert_eq!((spvdx_result_status(&result), spvdx_result_output_size(&result)), (SPVDX_UNSUPPORTED, 0));
     assert!(messages(&result).contains("unsupported: work graphs"), "{}", messages(&result));
+}
+
+#[test]
+fn deep_nesting_needs_no_stack_of_the_caller() {
+    const DEPTH: usize = 300;
+    let opening: String = (0..DEPTH)
+        .map(|at| format!("in{at}:\ncall void @step()\nbr i1 %c, label %in{}, label %out{at}\n", at + 1))
+        .collect();
+    let closing: String =
+        (0..DEPTH).rev().map(|at| format!("br label %out{at}\nout{at}:\ncall void @step()\n")).collect();
+    let ir = format!(
+        "target triple = \"spirv-unknown-vulkan\"\ndeclare void @step()
+        define void @deep(i1 %c) {{\n{opening}in{DEPTH}:\n{closing}ret void\n}}"
+    );
+    let caller = thread::Builder::new().stack_size(64 << 10).spawn(move || {
+        let result = unsafe { spvdx_translate(ir.as_ptr(), ir.len(), [c"--to=spirv".as_ptr(), null()].as_ptr()) };
+        assert_eq!(spvdx_result_status(&result), SPVDX_SUCCESS, "{}", messages(&result));
+    });
+    caller.unwrap().join().unwrap();
 }

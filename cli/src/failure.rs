@@ -31,7 +31,7 @@ pub type Outcome = Result<Status, Failure>;
 #[derive(Debug)]
 pub struct Failure {
     pub status: Status,
-    message: String,
+    pub message: String,
 }
 
 impl Failure {

@@ -12,11 +12,17 @@ use crate::failure::Failure;
 
 /// In a folder, a file with one of these endings must be a shader.
 const SHADER_ENDINGS: [&str; 3] = ["spv", "dxil", "cso"];
+/// These may lead to an ordinary file, which must not be replaced under the shell that opened it.
+const OPEN_FILES: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"];
 /// Room for most shaders, so that one system call reads them.
 const USUAL_BYTES: usize = 1 << 16;
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
+}
+
+pub fn is_folder(path: &Path) -> bool {
+    !is_standard_stream(path) && path.is_dir()
 }
 
 /// A path that is safe to print.
@@ -40,12 +46,12 @@ pub struct Input {
 impl Input {
     /// Replaces `bytes` with the content, and says whether that is worth decoding.
     pub fn read(&self, bytes: &mut Vec<u8>) -> Result<bool, Failure> {
-        self.read_within_limit(bytes)?.map_err(|error| Failure::input(&self.path, &error))
+        bytes.clear();
+        self.append_to(bytes)?.map_err(|error| Failure::input(&self.path, &error))
     }
 
-    /// As [`Self::read`]. The inner error is for a file that is too large.
-    pub fn read_within_limit(&self, bytes: &mut Vec<u8>) -> Result<Result<bool, spvdx::Error>, Failure> {
-        bytes.clear();
+    /// As [`Self::read`], after what `bytes` holds. The inner error is for a file that is too large.
+    pub fn append_to(&self, bytes: &mut Vec<u8>) -> Result<Result<bool, spvdx::Error>, Failure> {
         bytes.reserve(USUAL_BYTES);
         let read = if is_standard_stream(&self.path) {
             self.read_from(io::stdin().lock(), || Ok(0), bytes)
@@ -62,8 +68,9 @@ impl Input {
         size: impl FnOnce() -> io::Result<u64>,
         bytes: &mut Vec<u8>,
     ) -> io::Result<Result<bool, spvdx::Error>> {
+        let start = bytes.len();
         let is_whole = source.by_ref().take(USUAL_BYTES as u64).read_to_end(bytes)? < USUAL_BYTES;
-        let is_shader = self.must_be_shader || Format::sniff(bytes).is_some();
+        let is_shader = self.must_be_shader || Format::sniff(&bytes[start..]).is_some();
         if is_whole || !is_shader {
             return Ok(Ok(is_shader));
         }
@@ -71,7 +78,7 @@ impl Input {
             return Ok(Err(error));
         }
         // A pipe has no size. One byte past the limit is enough for the library to refuse it.
-        source.take((MAX_FILE_BYTES + 1 - bytes.len()) as u64).read_to_end(bytes).map(|_| Ok(true))
+        source.take((MAX_FILE_BYTES + 1 - USUAL_BYTES) as u64).read_to_end(bytes).map(|_| Ok(true))
     }
 }
 
@@ -82,8 +89,8 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
 }
 
 /// The path itself, or every file under it if it is a folder. What cannot be listed goes to `on_failure`.
-pub fn inputs_under(root: &Path, mut on_failure: impl FnMut(Failure)) -> Vec<Input> {
-    if is_standard_stream(root) || !root.is_dir() {
+pub fn inputs_under(root: &Path, mut on_failure: impl FnMut(&Path, Failure)) -> Vec<Input> {
+    if !is_folder(root) {
         return vec![Input { path: root.to_owned(), must_be_shader: true }];
     }
     let has_shader_ending = |path: &Path| {
@@ -103,7 +110,7 @@ pub fn inputs_under(root: &Path, mut on_failure: impl FnMut(Failure)) -> Vec<Inp
                     .unwrap_or_else(|| io::Error::other("the link leads back to a folder above it"));
                 // A dangling link is no shader, unless its name says so.
                 if cause.kind() != io::ErrorKind::NotFound || has_shader_ending(&path) {
-                    on_failure(Failure::io(&path, &cause));
+                    on_failure(&path, Failure::io(&path, &cause));
                 }
             }
         }
@@ -117,18 +124,21 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
         let mut stdout = io::stdout().lock();
         return Ok(stdout.write_all(bytes).and_then(|()| stdout.flush())?);
     }
-    let written = match fs::metadata(path) {
-        // `/dev/stdout` may lead to an ordinary file, which must not be replaced under the shell that opened it.
-        Ok(present) if !present.is_file() || path.starts_with("/dev/fd") || path == Path::new("/dev/stdout") => {
-            File::options().append(true).open(path).and_then(|mut device| device.write_all(bytes))
-        }
-        Ok(present) if path.is_symlink() => {
-            fs::canonicalize(path).and_then(|target| replace(&target, bytes, Some(present.permissions())))
-        }
-        Ok(present) => replace(path, bytes, Some(present.permissions())),
-        Err(_) => replace(path, bytes, None),
+    write_file(path, bytes).map_err(|error| Failure::io(path, &error))
+}
+
+fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let present = match fs::metadata(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+        found => Some(found?),
     };
-    written.map_err(|error| Failure::io(path, &error))
+    if present.as_ref().is_some_and(|it| !it.is_file() || OPEN_FILES.iter().any(|name| path.starts_with(name))) {
+        return File::options().append(true).open(path)?.write_all(bytes);
+    }
+    match fs::read_link(path) {
+        Ok(target) => write_file(&path.with_file_name("").join(target), bytes),
+        Err(_) => replace(path, bytes, present.map(|it| it.permissions())),
+    }
 }
 
 fn replace(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>) -> io::Result<()> {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anstream::adapter::strip_bytes;
 use clap::{Args, FromArgMatches};
+pub use spvdx::STACK_BYTES;
 use spvdx::Validator;
 
 use crate::commands::sign::refuse_to;

@@ -19,12 +19,29 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use commands::{explain, help, sign, strip, text};
-use failure::Outcome;
+use failure::{Outcome, Status};
 
-/// Reads, validates, compares and translates SPIR-V and DXIL. A file's format comes from its content; `-` is standard
-/// input or output.
+const EXAMPLES_AND_STATUSES: &str = "\
+Examples:
+  spvdx validate build/shaders --target-env vulkan1.3
+  spvdx translate blur.dxil --to spirv -o blur.spv
+  spvdx diff old/blur.spv new/blur.spv
+
+Exit status:
+  0  Valid, no differences, or done
+  1  Invalid or malformed input; for diff, differences
+  2  Wrong usage, an I/O error, or a folder with no shader in it
+  3  Valid input that cannot be translated
+  4  A bug in spvdx: a translation did not validate
+
+NO_COLOR and CLICOLOR_FORCE turn colours off and on.";
+
+/// Reads, validates, compares and translates SPIR-V and DXIL
+///
+/// A file's format comes from its content; `-` is standard input or output.
 #[derive(Parser)]
 #[command(name = "spvdx", version, propagate_version = true, max_term_width = 100, defer = true)]
+#[command(after_long_help = EXAMPLES_AND_STATUSES)]
 enum Command {
     /// Validates files, and folders recursively
     Validate(Box<validate::Arguments>),
@@ -59,7 +76,13 @@ fn run() -> Outcome {
         Some("dxv") => return sign::run_as_dxv(),
         _ => {}
     }
-    match Command::parse() {
+    let command = match Command::try_parse() {
+        Ok(command) => command,
+        // Help and the version are output like any other, and fail if they cannot be written.
+        Err(text) if !text.use_stderr() => return Ok(text.print().map(|()| Status::Success)?),
+        Err(error) => error.exit(),
+    };
+    match command {
         Command::Validate(arguments) => arguments.run(),
         Command::Dis(arguments) => arguments.run(),
         Command::Asm(arguments) => arguments.run(),

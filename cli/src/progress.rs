@@ -33,10 +33,10 @@ impl Progress {
         Self { total, start: Instant::now(), state }
     }
 
-    pub fn advance(&self) {
+    pub fn advance(&self, files: usize) {
         let Some(Ok(mut state)) = self.state.as_ref().map(Mutex::lock) else { return };
         let elapsed = self.start.elapsed();
-        state.done += 1;
+        state.done += files;
         if elapsed >= state.next_drawing {
             let line = bar(state.done, self.total, elapsed);
             state.next_drawing = elapsed + BETWEEN_DRAWINGS;

@@ -5,6 +5,9 @@
 /// Bytes in one file. Places in the input are 32-bit offsets.
 pub const FILE_BYTES: usize = 1 << 30;
 
+/// Bytes of stack that serve for any input within the limits on nesting.
+pub const STACK_BYTES: usize = 8 << 20;
+
 /// How deeply a type may nest other types. Code that walks a type may recurse this far.
 pub const TYPE_NESTING: usize = 1024;
 
@@ -13,6 +16,15 @@ pub const TEXT_NESTING: usize = 128;
 
 /// The lanes of a vector that LLVM IR gives as one element for all of them.
 pub const SPLAT_LANES: u64 = 4096;
+
+/// The lanes of all such vectors in a text, besides one for each of its bytes.
+pub const SPLAT_LANES_IN_ALL: u64 = 1 << 22;
+
+/// The members and elements that a translation finds when it walks one type, counting each use.
+pub const TYPE_PARTS: usize = 65_532;
+
+/// Bytes of a function's name, a file's name or a source line that each diagnostic carries. Longer ones are cut.
+pub const QUOTED_BYTES: usize = 1024;
 
 /// Bytes of LLVM text for each word of a module. Text spells out a shared type or constant at each use.
 pub const TEXT_BYTES_PER_WORD: usize = 4096;
@@ -76,6 +88,10 @@ pub const CONTROL_NESTING: usize = 1000;
 
 /// Scalars in one value that the translator takes apart for DXIL.
 pub const SCALARS_IN_VALUE: u64 = 1 << 18;
+
+/// The instructions that taking values apart for DXIL may emit, besides [`SCALARS_FOR_AN_INSTRUCTION`] for each one.
+pub const SCALARISED_INSTRUCTIONS: usize = 1 << 21;
+pub const SCALARS_FOR_AN_INSTRUCTION: usize = 64;
 
 /// Instructions in a module after inlining. A few functions that each call the next twice can ask for billions.
 pub const INLINED_INSTRUCTIONS: usize = 1 << 23;

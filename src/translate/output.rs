@@ -67,13 +67,14 @@ fn encode_spirv(lowered: Lowered, options: &TranslateOptions) -> Result<Translat
     Ok(Translation { bytes, bindings, warnings })
 }
 
-/// For SPIR-V output that breaks its environment's rules: the refusal, if the input breaks one of them too.
+/// For SPIR-V output that breaks its environment's rules: the refusal, if the input does too.
 pub(super) fn inherited_fault(input: &[u8], output: &Report, options: &TranslateOptions) -> Option<TranslateError> {
     let env = options.env.or(DEFAULT_VULKAN.parse().ok())?;
     let report =
         rejection(input, options, |validation| (validation.env, validation.scalar_block_layout) = (env, true))?;
     let is_shared = |fault: &Diagnostic| output.diagnostics.iter().any(|own| own.rule == fault.rule);
-    let fault = report.diagnostics.into_iter().find(|fault| fault.severity == Severity::Error && is_shared(fault))?;
+    let errors = report.diagnostics.into_iter().filter(|fault| fault.severity == Severity::Error);
+    let fault = errors.min_by_key(|fault| !is_shared(fault))?;
     let feature =
         format!("what the target environment does not allow: {}; --target-env chooses another", fault.message);
     Some(TranslateError::Unsupported { feature, location: Box::new(fault.location) })

@@ -1,5 +1,8 @@
 //! Turns the places of diagnostics into what a person needs: text, neighbours, function and source line.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use spvdx_model::analysis::SourceMap;
 use spvdx_model::diagnostic::{self, Place};
 use spvdx_model::llvm::op;
@@ -21,6 +24,8 @@ pub(super) struct Locator<'m> {
     module: &'m Module,
     printer: Printer<'m>,
     sources: SourceMap<'m>,
+    /// One long instruction may be a party to thousands of diagnostics.
+    printed: RefCell<HashMap<Inst, String>>,
 }
 
 enum Printer<'m> {
@@ -34,7 +39,7 @@ impl<'m> Locator<'m> {
             Some(_) => Printer::Spirv(spirv::text::Printer::new(module, TextOptions::default()).into()),
             None => Printer::Llvm(llvm::text::Printer::new(module, TextOptions::default()).into()),
         };
-        Self { module, printer, sources: SourceMap::new(module) }
+        Self { module, printer, sources: SourceMap::new(module), printed: RefCell::default() }
     }
 
     /// Takes source lines from the copy of a DXIL module that has debug information, if there is one.
@@ -44,11 +49,12 @@ impl<'m> Locator<'m> {
     }
 
     fn line(&self, inst: InstRef<'_>) -> Line {
-        let text = match &self.printer {
+        let print = || match &self.printer {
             Printer::Spirv(printer) => printer.line(inst),
             Printer::Llvm(printer) => printer.start_of_line(inst, LINE_CHARACTERS),
         };
-        Line { offset: inst.offset(), text: shortened(text) }
+        let text = self.printed.borrow_mut().entry(inst.handle()).or_insert_with(|| shortened(print())).clone();
+        Line { offset: inst.offset(), text }
     }
 
     /// The first few of some instructions that have a line of their own in the module's text.
@@ -82,6 +88,7 @@ impl<'m> Locator<'m> {
 fn shortened(mut text: String) -> String {
     if let Some((cut, _)) = text.char_indices().nth(LINE_CHARACTERS) {
         text.replace_range(cut.., "…");
+        text.shrink_to_fit();
     }
     text
 }

@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use clap::builder::PossibleValuesParser;
 use clap::{Args, CommandFactory};
 use clap_complete::Shell;
+use spvdx::TargetEnv;
 
 use crate::failure::{Failure, Outcome, Status};
 use crate::files;
@@ -26,10 +28,21 @@ fn definition() -> clap::Command {
     command
 }
 
+/// The help sums them up, but a shell can offer each.
+fn offer_environments(command: clap::Command) -> clap::Command {
+    let names = || PossibleValuesParser::new(TargetEnv::all().iter().map(|env| env.name()));
+    command.mut_args(|flag| if flag.get_id() == "target_env" { flag.value_parser(names()) } else { flag })
+}
+
 impl Completions {
     pub fn run(self) -> Outcome {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut definition(), "spvdx", &mut script);
+        clap_complete::generate(
+            self.shell,
+            &mut definition().mut_subcommands(offer_environments),
+            "spvdx",
+            &mut script,
+        );
         files::write(Path::new("-"), &script).map(|()| Status::Success)
     }
 }

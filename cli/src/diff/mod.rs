@@ -38,6 +38,7 @@ pub struct Arguments {
     /// The old and the new file or folder, or the arguments that git gives an external diff
     #[arg(required = true, value_name = "OLD NEW")]
     paths: Vec<PathBuf>,
+    /// The form of the report
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
     /// Leaves out the changes in these areas
@@ -94,7 +95,7 @@ impl Arguments {
 
     fn compare(&self, old: &Path, new: &Path, options: &Options) -> Outcome {
         let title = format!("{} → {}", files::shown(old), files::shown(new));
-        let is_folder = match [old, new].map(Path::is_dir) {
+        let is_folder = match [old, new].map(files::is_folder) {
             [true, true] => true,
             [false, false] if files::is_standard_stream(old) && files::is_standard_stream(new) => {
                 return Err(Failure::usage("only one of the two files can be standard input"));

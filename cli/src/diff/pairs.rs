@@ -1,7 +1,7 @@
 //! Finds the pairs of files, and compares them.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -31,12 +31,20 @@ pub struct Compared {
 /// Pairs the files of two folders by their relative paths.
 pub fn in_folders(folders: [&Path; 2], mut on_failure: impl FnMut(Failure)) -> Vec<Pair> {
     let mut pairs = BTreeMap::<PathBuf, [Option<Input>; 2]>::new();
+    let mut unlisted = BTreeSet::new();
     for (side, folder) in folders.into_iter().enumerate() {
-        for input in inputs_under(folder, &mut on_failure) {
-            let relative = input.path.strip_prefix(folder).unwrap_or(&input.path).to_owned();
-            pairs.entry(relative).or_default()[side] = Some(input);
+        let relative = |path: &Path| path.strip_prefix(folder).unwrap_or(path).to_owned();
+        let inputs = inputs_under(folder, |path, failure| {
+            unlisted.insert(relative(path));
+            on_failure(failure);
+        });
+        for input in inputs {
+            let sides = pairs.entry(relative(&input.path)).or_default();
+            sides[side] = Some(input);
         }
     }
+    // Whether these were added or removed is not known.
+    pairs.retain(|path, _| !path.ancestors().any(|above| unlisted.contains(above)));
     pairs.into_iter().map(|(path, sides)| Pair { path: path.to_string_lossy().into_owned(), sides }).collect()
 }
 
@@ -47,7 +55,7 @@ pub fn compare_all(
     jobs: Option<NonZeroUsize>,
     keeps_listing: bool,
 ) -> Result<Vec<Compared>, Failure> {
-    let compare = |(): &mut (), pair: &Pair| {
+    let compare = |pair: &Pair| {
         let mut file = pair.compare(options)?;
         if !keeps_listing {
             file.drop_listing();
@@ -59,7 +67,7 @@ pub fn compare_all(
         files.extend(batch.into_iter().flatten());
         Ok(())
     };
-    parallel::in_order(pairs, jobs, || (), compare, keep)?;
+    parallel::in_order(pairs, jobs, compare, keep)?;
     Ok(files)
 }
 

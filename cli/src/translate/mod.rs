@@ -2,8 +2,8 @@
 
 pub mod bindings;
 pub mod flags;
+mod plan;
 
-use std::collections::HashMap;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -12,9 +12,10 @@ use clap::{Args, ValueEnum};
 use spvdx::{Report, Target, TranslateError, TranslateOptions, Translation, printable};
 
 use crate::failure::{ERROR_STYLE, Failure, Outcome, Status};
-use crate::files::{self, Input, shown};
+use crate::files::{self, shown};
 use crate::parallel;
 use crate::validate::text::{WARNING, counted, write_diagnostic, write_location};
+use plan::Task;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -77,28 +78,30 @@ impl Arguments {
         .target_and_ending();
         let options = self.flags.into_options()?;
         let job = Job { target, options, keep_invalid: self.keep_invalid, bindings_out: self.bindings_out };
-        if self.file.is_dir() {
+        if files::is_folder(&self.file) {
             return job.translate_folder(&self.file, &self.output, ending, self.jobs);
         }
         let mut messages = Vec::new();
-        let status = job.translate(&self.file, &files::read(&self.file)?, &self.output, &mut messages);
+        let status =
+            job.translate(&Task { input: self.file, output: self.output, is_output_an_input: false }, &mut messages);
         anstream::stderr().write_all(&messages)?;
         status
     }
 }
 
 impl Job {
-    fn translate(&self, path: &Path, bytes: &[u8], output: &Path, messages: &mut Vec<u8>) -> Outcome {
-        match spvdx::translate(bytes, self.target, &self.options) {
+    fn translate(&self, task: &Task, messages: &mut Vec<u8>) -> Outcome {
+        let Task { input: path, output, .. } = task;
+        match spvdx::translate(&files::read(path)?, self.target, &self.options) {
             Ok(Translation { bytes, bindings, warnings, .. }) => {
                 write_warnings(messages, path, &warnings)?;
-                files::write(output, &bytes)?;
+                task.write(&bytes)?;
                 self.bindings_out.iter().try_for_each(|path| bindings::write(path, &bindings))?;
                 Ok(Status::Success)
             }
             Err(error) => {
                 if let (true, TranslateError::Internal { output: Some(invalid), .. }) = (self.keep_invalid, &error) {
-                    files::write(output, &invalid.1)?;
+                    task.write(&invalid.1)?;
                 }
                 Ok(write_error(messages, path, output, &error)?)
             }
@@ -110,64 +113,24 @@ impl Job {
             return Err(Failure::usage("a folder needs a folder as its output, and cannot have --bindings-out"));
         }
         let mut status = Status::Success;
-        let inputs = files::inputs_under(root, |failure| status = failure.report());
-        let files = plan(inputs, root, output, ending, |failure| status = failure.report())?;
-        let work = |(): &mut (), (path, destination): &(PathBuf, PathBuf)| {
-            let (mut messages, folder) = (Vec::new(), destination.parent().unwrap_or(output));
+        let tasks = plan::tasks(root, output, ending, |failure| status = failure.report())?;
+        let work = |task: &Task| {
+            let (mut messages, folder) = (Vec::new(), task.output.parent().unwrap_or(output));
             let made = std::fs::create_dir_all(folder).map_err(|error| Failure::io(folder, &error));
-            let outcome = made.and_then(|()| self.translate(path, &files::read(path)?, destination, &mut messages));
-            (outcome, messages)
+            (made.and_then(|()| self.translate(task, &mut messages)), messages)
         };
         let mut translated = 0;
-        parallel::in_order(
-            &files,
-            jobs,
-            || (),
-            work,
-            |_, results| {
-                for (outcome, messages) in results {
-                    anstream::stderr().write_all(&messages)?;
-                    let own = outcome.unwrap_or_else(|failure| failure.report());
-                    (translated, status) = (translated + usize::from(own == Status::Success), status.max(own));
-                }
-                Ok(())
-            },
-        )?;
-        writeln!(anstream::stdout(), "translated {translated} of {}", counted(files.len(), "file"))?;
+        parallel::in_order(&tasks, jobs, work, |_, results| {
+            for (outcome, messages) in results {
+                anstream::stderr().write_all(&messages)?;
+                let own = outcome.unwrap_or_else(|failure| failure.report());
+                (translated, status) = (translated + usize::from(own == Status::Success), status.max(own));
+            }
+            Ok(())
+        })?;
+        writeln!(anstream::stdout(), "translated {translated} of {}", counted(tasks.len(), "file"))?;
         Ok(status)
     }
-}
-
-/// Each shader in a folder, with where its translation goes. No translation may replace another, or an input.
-fn plan(
-    inputs: Vec<Input>,
-    root: &Path,
-    output: &Path,
-    ending: &str,
-    mut on_failure: impl FnMut(Failure),
-) -> Result<Vec<(PathBuf, PathBuf)>, Failure> {
-    let is_in_place = std::fs::canonicalize(root).ok() == std::fs::canonicalize(output).ok();
-    let (mut files, mut sources) = (Vec::new(), HashMap::new());
-    for input in inputs {
-        let is_ir = input.path.extension().is_some_and(|ending| ending == "ll");
-        if !(is_ir || input.must_be_shader || input.read(&mut Vec::new()).map_err(&mut on_failure).unwrap_or(false)) {
-            continue;
-        }
-        let relative = input.path.strip_prefix(root).unwrap_or(&input.path);
-        let destination = output.join(relative).with_extension(ending);
-        if is_in_place && relative.with_extension(ending) == relative {
-            continue;
-        }
-        if let Some(other) = sources.insert(destination.clone(), input.path.clone()) {
-            let (first, second) = (shown(&other), shown(&input.path));
-            return Err(Failure::usage(format!("{first} and {second} would both become {}", shown(&destination))));
-        }
-        files.push((input.path, destination));
-    }
-    if files.is_empty() {
-        return Err(Failure::usage(format!("{}: the folder has no shader to translate", shown(root))));
-    }
-    Ok(files)
 }
 
 pub fn write_warnings(out: &mut Vec<u8>, path: &Path, warnings: &[String]) -> io::Result<()> {

@@ -16,6 +16,10 @@ use crate::failure::{Failure, Outcome, Status};
 use crate::files::{self, Input};
 use crate::parallel;
 
+/// Small files are read several at a time and then validated, since a system call pushes the rules out of the cache.
+const READ_AHEAD_FILES: usize = 64;
+const READ_AHEAD_BYTES: usize = 1 << 16;
+
 #[derive(Parser)]
 #[command(version, args_override_self = true)]
 pub struct Arguments {
@@ -54,6 +58,9 @@ enum ReportFormat {
 trait Reporter {
     fn file(&mut self, out: &mut Vec<u8>, path: &Path, report: &Report) -> io::Result<()>;
 
+    /// A file or a folder that could not be read. The user has been told on standard error.
+    fn unreadable(&mut self, _failure: &Failure) {}
+
     fn finish(&mut self, _out: &mut Vec<u8>) -> io::Result<()> {
         Ok(())
     }
@@ -84,7 +91,10 @@ impl Arguments {
         };
         let roots = if self.paths.is_empty() { vec![PathBuf::from("-")] } else { self.paths };
         let mut status = Status::Success;
-        let inputs = list_inputs(&roots, &mut status);
+        let inputs = list_inputs(&roots, |failure| {
+            reporter.unreadable(&failure);
+            status = failure.report();
+        });
         let mut has_shader = vec![false; roots.len()];
         let options = self.flags.into_options();
         let mut printed = Vec::new();
@@ -97,7 +107,10 @@ impl Arguments {
                         reporter.file(&mut printed, &input.path, &report)?;
                         if report.valid { Status::Success } else { Status::Invalid }
                     }
-                    Err(failure) => failure.report(),
+                    Err(failure) => {
+                        reporter.unreadable(&failure);
+                        failure.report()
+                    }
                 });
             }
             Ok(out.write_all(&std::mem::take(&mut printed))?)
@@ -106,11 +119,12 @@ impl Arguments {
             emit(&inputs, validate_pipeline(Validator::new(options), &inputs)?)?;
         } else {
             let new_state = || (Validator::new(options.clone()), Vec::new());
-            parallel::in_order(&inputs, self.jobs, new_state, |state, (input, _)| validate(state, input), emit)?;
+            parallel::in_runs(&inputs, READ_AHEAD_FILES, self.jobs, new_state, validate, emit)?;
         }
         for (root, _) in roots.iter().zip(has_shader).filter(|(_, has_shader)| !has_shader) {
-            status = status
-                .max(Failure::usage(format!("{}: the folder has no SPIR-V or DXIL file", files::shown(root))).report());
+            let failure = Failure::usage(format!("{}: the folder has no SPIR-V or DXIL file", files::shown(root)));
+            reporter.unreadable(&failure);
+            status = status.max(failure.report());
         }
         reporter.finish(&mut printed)?;
         out.write_all(&printed)?;
@@ -120,10 +134,10 @@ impl Arguments {
 }
 
 /// The files in path order, each with the index of the argument that named it or its folder.
-fn list_inputs(roots: &[PathBuf], status: &mut Status) -> Vec<(Input, usize)> {
+fn list_inputs(roots: &[PathBuf], mut on_failure: impl FnMut(Failure)) -> Vec<(Input, usize)> {
     let mut inputs = Vec::new();
     for (index, root) in roots.iter().enumerate() {
-        let found = files::inputs_under(root, |failure| *status = failure.report());
+        let found = files::inputs_under(root, |_, failure| on_failure(failure));
         inputs.extend(found.into_iter().map(|input| (input, index)));
     }
     inputs.sort_by(|a, b| a.0.path.as_os_str().cmp(b.0.path.as_os_str()));
@@ -138,11 +152,20 @@ fn verdict(input: &Input, report: Option<Report>) -> Verdict {
         .filter(|report| input.must_be_shader || report.format.is_some_and(|format| format != spvdx::Format::Llvm)))
 }
 
-fn validate((validator, bytes): &mut (Validator, Vec<u8>), input: &Input) -> Verdict {
-    match input.read_within_limit(bytes)? {
-        Ok(is_shader) => verdict(input, is_shader.then(|| validator.validate(bytes))),
-        Err(too_large) => Ok(Some(too_large.into())),
+fn validate((validator, bytes): &mut (Validator, Vec<u8>), inputs: &[(Input, usize)]) -> Vec<Verdict> {
+    let (mut verdicts, mut waiting) = (Vec::with_capacity(inputs.len()), Vec::with_capacity(inputs.len()));
+    for (input, _) in inputs {
+        let start = bytes.len();
+        waiting.push((input, input.append_to(bytes), start..bytes.len()));
+        if bytes.len() >= READ_AHEAD_BYTES || verdicts.len() + waiting.len() == inputs.len() {
+            verdicts.extend(waiting.drain(..).map(|(input, read, place)| match read? {
+                Ok(is_shader) => verdict(input, is_shader.then(|| validator.validate(&bytes[place]))),
+                Err(too_large) => Ok(Some(too_large.into())),
+            }));
+            bytes.clear();
+        }
     }
+    verdicts
 }
 
 /// Fails if any stage cannot be read, since the others cannot be judged without it.

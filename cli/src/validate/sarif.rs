@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use spvdx::{Diagnostic, Location, Report, Rule};
 
 use super::Reporter;
+use crate::failure::Failure;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
@@ -17,19 +18,19 @@ pub struct Sarif {
     /// Those that the results name, in order of first use.
     rules: Vec<Rule>,
     results: Vec<Value>,
+    /// One for each path that was not checked.
+    notifications: Vec<Value>,
 }
 
-fn uri(path: &str) -> String {
-    let path = path.replace('\\', "/");
-    let (drive, rest) = if path.get(1..3) == Some(":/") { path.split_at(2) } else { ("", path.as_str()) };
-    let scheme = if !drive.is_empty() {
-        "file:///"
-    } else if rest.starts_with('/') {
-        "file://"
-    } else {
-        ""
+/// A path that was made on Windows has backslashes. Elsewhere one is part of a name.
+fn uri(path: &[u8], may_be_windows: bool) -> String {
+    let path: Vec<_> = path.iter().map(|&byte| if byte == b'\\' && may_be_windows { b'/' } else { byte }).collect();
+    let (start, rest) = match &path[..] {
+        [drive, b':', b'/', ..] if may_be_windows => (format!("file:///{}:", char::from(*drive)), &path[2..]),
+        [b'/', ..] => ("file://".to_owned(), &path[..]),
+        relative => (String::new(), relative),
     };
-    format!("{scheme}{drive}{}", percent_encode(rest.as_bytes(), ESCAPED))
+    format!("{start}{}", percent_encode(rest, ESCAPED))
 }
 
 /// SARIF reads braces as placeholders and square brackets as links.
@@ -39,7 +40,7 @@ fn message(text: &str) -> Value {
 
 fn binary_location(path: &Path, location: &Location) -> Value {
     let physical = json!({
-        "artifactLocation": { "uri": uri(&path.to_string_lossy()) },
+        "artifactLocation": { "uri": uri(path.as_os_str().as_encoded_bytes(), cfg!(windows)) },
         "region": { "byteOffset": location.offset },
     });
     let mut value = json!({ "physicalLocation": physical });
@@ -52,7 +53,8 @@ fn binary_location(path: &Path, location: &Location) -> Value {
 fn source_location(location: &Location) -> Option<Value> {
     let source = location.source.as_ref()?;
     let region = json!({ "startLine": source.line, "startColumn": source.column.max(1) });
-    Some(json!({ "physicalLocation": { "artifactLocation": { "uri": uri(&source.file) }, "region": region } }))
+    let artifact = json!({ "uri": uri(source.file.as_bytes(), true) });
+    Some(json!({ "physicalLocation": { "artifactLocation": artifact, "region": region } }))
 }
 
 fn describe(rule: Rule) -> Value {
@@ -106,10 +108,18 @@ impl Reporter for Sarif {
         Ok(())
     }
 
+    fn unreadable(&mut self, failure: &Failure) {
+        self.notifications.push(json!({ "level": "error", "message": message(&failure.message) }));
+    }
+
     fn finish(&mut self, out: &mut Vec<u8>) -> io::Result<()> {
         let rules: Vec<_> = self.rules.iter().copied().map(describe).collect();
         let driver = json!({ "name": "spvdx", "version": env!("CARGO_PKG_VERSION"), "rules": rules });
-        let run = json!({ "tool": { "driver": driver }, "results": self.results });
+        let invocation = json!({
+            "executionSuccessful": self.notifications.is_empty(),
+            "toolExecutionNotifications": self.notifications,
+        });
+        let run = json!({ "tool": { "driver": driver }, "invocations": [invocation], "results": self.results });
         serde_json::to_writer_pretty(&mut *out, &json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] }))?;
         writeln!(out)
     }

@@ -8,7 +8,7 @@ use anstyle::{AnsiColor, Style};
 use spvdx::{Diagnostic, Format, Location, Report, Severity, printable};
 
 use super::Reporter;
-use crate::failure::ERROR_STYLE;
+use crate::failure::{ERROR_STYLE, Failure};
 use crate::files::shown;
 
 pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
@@ -25,6 +25,7 @@ pub struct Text {
     is_quiet: bool,
     valid: BTreeMap<Format, usize>,
     invalid: usize,
+    unreadable: usize,
     errors: usize,
     warnings: usize,
 }
@@ -52,6 +53,10 @@ impl Reporter for Text {
         Ok(())
     }
 
+    fn unreadable(&mut self, _: &Failure) {
+        self.unreadable += 1;
+    }
+
     fn finish(&mut self, out: &mut Vec<u8>) -> io::Result<()> {
         let valid: usize = self.valid.values().sum();
         if self.is_quiet || valid + self.invalid == 0 {
@@ -72,7 +77,11 @@ impl Reporter for Text {
         if self.warnings > 0 {
             parts.push(format!("{WARNING}{}{WARNING:#}", counted(self.warnings, "warning")));
         }
-        writeln!(out, "{}: {}", counted(valid + self.invalid, "file"), parts.join(", "))
+        write!(out, "{}: {}", counted(valid + self.invalid, "file"), parts.join(", "))?;
+        if self.unreadable > 0 {
+            write!(out, "; {ERROR_STYLE}{} not checked{ERROR_STYLE:#}", counted(self.unreadable, "path"))?;
+        }
+        writeln!(out)
     }
 }
 

@@ -156,6 +156,35 @@ fn the_report_is_the_same_on_any_number_of_threads() {
     assert_eq!(report("1"), report("4"));
 }
 
+#[test]
+fn translating_a_folder_replaces_no_input_and_reads_no_output() {
+    let scratch = Scratch::new();
+    scratch.write("shaders/a.dxil", corpus_file(BINARIES[1]));
+    for output in ["shaders/out", "shaders/out", "shaders", "shaders"] {
+        let run = scratch.run(&["translate", "shaders", "--to", "spirv", "-o", output]);
+        assert_eq!((run.status, &*run.stdout), (0, "translated 1 of 1 file\n"), "{}", run.stderr);
+    }
+    scratch.write("shaders/a.spv", corpus_file(BINARIES[0]));
+    let run = scratch.run(&["translate", "shaders", "--to", "spirv", "-o", "shaders"]);
+    assert!(run.status == 2 && run.stderr.contains("would replace the input"), "{}", run.stderr);
+    assert_eq!(scratch.read("shaders/a.spv"), corpus_file(BINARIES[0]));
+}
+
+#[test]
+fn files_that_are_read_together_keep_their_own_verdicts() {
+    let (scratch, valid) = (Scratch::new(), corpus_file(BINARIES[0]));
+    let lengths: Vec<_> = (0..300).map(|at| if at % 7 == 0 { valid.len() - 4 } else { valid.len() }).collect();
+    for (at, &length) in lengths.iter().enumerate() {
+        scratch.write(format!("shaders/{at:03}.spv"), &valid[..length]);
+        scratch.write(format!("shaders/{at:03}.txt"), "passed over");
+    }
+    let expected: Vec<_> = lengths.iter().map(|&length| length == valid.len()).collect();
+    for jobs in ["1", "2"] {
+        let lines = scratch.run(&["validate", "--format=json", "-j", jobs, "shaders"]).json_lines();
+        assert_eq!(lines.iter().map(|line| line["valid"] == true).collect::<Vec<_>>(), expected);
+    }
+}
+
 #[cfg(target_os = "linux")]
 mod unix {
     use std::ffi::OsStr;
@@ -184,6 +213,35 @@ mod unix {
         let run = scratch.run(&["translate", "shaders", "--to", "llvm", "-o", "out"]);
         assert!(run.status == 2 && run.stderr.contains("shaders/bad.spv"), "{}", run.stderr);
         assert!(scratch.path("out/good.ll").exists());
+    }
+
+    #[test]
+    fn what_could_not_be_read_is_in_the_report_and_is_no_change() {
+        let scratch = Scratch::new();
+        scratch.write(OsStr::from_bytes(b"new/\xff\\.spv"), "damaged");
+        scratch.write("old/bad.spv", corpus_file(BINARIES[0]));
+        symlink("bad.spv", scratch.path("new/bad.spv")).unwrap();
+        assert!(scratch.run(&["validate", "new"]).stdout.ends_with("; 1 path not checked\n"));
+        let sarif = scratch.run(&["validate", "--format=sarif", "new"]).stdout;
+        for words in [r#""executionSuccessful": false"#, "new/bad.spv", "new/%FF%5C.spv"] {
+            assert!(sarif.contains(words), "{words} in {sarif}");
+        }
+        let diff = scratch.run(&["diff", "--format=json", "old", "new"]);
+        assert!(diff.status == 2 && !diff.stdout.contains("removed"), "{}", diff.stdout);
+    }
+
+    #[test]
+    fn an_output_goes_through_links_and_open_files() {
+        let (scratch, input) = (Scratch::new(), corpus_path(BINARIES[0]));
+        scratch.write("links/log", "kept\n");
+        symlink("target", scratch.path("links/dangling")).unwrap();
+        symlink("loop", scratch.path("links/loop")).unwrap();
+        assert_eq!(scratch.run(&["dis", &input, "-o", "links/dangling"]).status, 0);
+        assert!(scratch.read("links/target").starts_with(b"; SPIR-V"));
+        assert_eq!(scratch.run(&["dis", &input, "-o", "links/loop"]).status, 2);
+        scratch.run_program("sh", &["-c", r#""$0" dis "$1" -o /dev/stderr 2>>links/log"#, PROGRAM, &input], &[]);
+        assert!(scratch.read("links/log").starts_with(b"kept\n; SPIR-V"));
+        assert_eq!(scratch.run_program("sh", &["-c", r#""$0" --help >/dev/full"#, PROGRAM], &[]).status, 2);
     }
 
     /// A sparse file, read by a process that may not take a quarter of its size.

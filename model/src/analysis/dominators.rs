@@ -1,5 +1,7 @@
 //! The dominator tree of a graph, by Lengauer and Tarjan's algorithm: near-linear whatever the graph's shape.
 
+use std::ops::Range;
+
 use super::Graph;
 
 const NONE: u32 = u32::MAX;
@@ -66,6 +68,12 @@ impl Dominators {
     pub fn dominates(&self, dominator: u32, node: u32) -> bool {
         let (above, below) = (self.nodes[dominator as usize], self.nodes[node as usize]);
         below.size != 0 && below.first.wrapping_sub(above.first) < above.size
+    }
+
+    /// The positions of all that a node dominates, itself first, in a preorder of the tree. Empty if it is unreachable.
+    pub fn subtree(&self, node: u32) -> Range<u32> {
+        let Node { first, size, .. } = self.nodes[node as usize];
+        first..first + size
     }
 
     /// The immediate dominator; none for the root and for unreachable nodes.

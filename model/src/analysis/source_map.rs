@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::{Function, Functions};
 use crate::llvm::{self, Metadata, Tables};
 use crate::spirv::{self, ExtSet, ext::ShaderDebugInfo, op};
-use crate::{Id, Inst, InstRef, Module, Role};
+use crate::{Id, Inst, InstRef, Module, Role, limits, unpack_string};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SourceLine {
@@ -38,6 +38,14 @@ fn lossy(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
 
+fn quoted(bytes: impl IntoIterator<Item = u8>) -> String {
+    lossy(&bytes.into_iter().take(limits::QUOTED_BYTES).collect::<Vec<_>>())
+}
+
+fn quoted_string(inst: InstRef<'_>, index: usize) -> String {
+    quoted(unpack_string(inst.operands_from(index)))
+}
+
 impl<'m> SourceMap<'m> {
     pub fn new(module: &'m Module) -> Self {
         let mut map = Self {
@@ -51,7 +59,8 @@ impl<'m> SourceMap<'m> {
         let sources = if module.spirv().is_some() { map.index_spirv() } else { dxil_sources(module) };
         // After a #line directive, line numbers no longer count the embedded text.
         let countable = sources.into_iter().filter(|(_, text)| !text.contains("#line"));
-        map.files = countable.map(|(name, text)| (name, text.lines().map(str::to_owned).collect())).collect();
+        let lines_of = |text: &str| text.lines().map(|line| quoted(line.bytes())).collect();
+        map.files = countable.map(|(name, text)| (quoted(name.bytes()), lines_of(&text))).collect();
         map
     }
 
@@ -62,9 +71,9 @@ impl<'m> SourceMap<'m> {
             match (inst.op(), shader_debug_number(inst)) {
                 (op::Line, _) | (_, Some(ShaderDebugInfo::DebugLine)) => marker = inst.handle(),
                 (op::NoLine, _) | (_, Some(ShaderDebugInfo::DebugNoLine)) => marker = Inst::NONE,
-                (op::EntryPoint, _) => drop(self.function_names.insert(inst.id(1), inst.string(2))),
+                (op::EntryPoint, _) => drop(self.function_names.insert(inst.id(1), quoted_string(inst, 2))),
                 (op::Name, _) if inst.arg(0).role() == Role::Function => {
-                    self.function_names.insert(inst.id(0), inst.string(1));
+                    self.function_names.insert(inst.id(0), quoted_string(inst, 1));
                 }
                 (op::Source, _) => sources.push((inst.arg(2).string(0), inst.string(3))),
                 (_, Some(ShaderDebugInfo::DebugSource)) => sources.push((inst.arg(2).string(0), inst.arg(3).string(0))),
@@ -86,7 +95,8 @@ impl<'m> SourceMap<'m> {
     /// The name of the function that holds an instruction; its id where it has none.
     pub fn function_name(&self, inst: Inst) -> Option<String> {
         let id = self.functions.function_of(inst)?.id;
-        let name = self.function_names.get(&id).cloned().unwrap_or_else(|| lossy(Tables::of(self.module).name(id)));
+        let in_llvm = || quoted(Tables::of(self.module).name(id).iter().copied());
+        let name = self.function_names.get(&id).cloned().unwrap_or_else(in_llvm);
         Some(if name.is_empty() { id.to_string() } else { name })
     }
 
@@ -111,7 +121,7 @@ impl<'m> SourceMap<'m> {
         let (file, line, column) = if let Some(tables) = self.module.llvm() {
             let location = tables.location(self.module.inst(inst).result())?;
             let file = Metadata(self.module.def(location.scope)).field("file").field("filename");
-            (lossy(file.bytes()?), location.line, location.column)
+            (quoted(file.bytes()?.iter().copied()), location.line, location.column)
         } else {
             let marker = self.module.inst(*self.line_markers.get(inst.index())?);
             let number = |index| Some(marker.arg(index).constant_bits()? as u32);
@@ -119,7 +129,7 @@ impl<'m> SourceMap<'m> {
                 op::Line => (marker.arg(0), marker.word(1), marker.word(2)),
                 _ => (marker.arg(2).arg(2), number(3)?, number(5)?),
             };
-            ((file.op() == op::String).then(|| file.string(0))?, line, column)
+            ((file.op() == op::String).then(|| quoted_string(file, 0))?, line, column)
         };
         let index = line.checked_sub(1)? as usize;
         let text = self.files.get(&file).and_then(|lines| lines.get(index)).cloned();

@@ -201,12 +201,24 @@ fn reference_hull_shader_whose_invocations_share_the_patch() {
 }
 
 #[test]
+#[ignore = "needs glslang and a Vulkan driver"]
+fn reference_hull_shader_that_copies_the_points_and_reads_the_patch_back() {
+    let code = "own[id] = id + 1; atomicAdd(points, 1);
+        barrier();
+        float all[3] = float[](own[0], own[1], own[2]);
+        for (int i = 0; i < 3; i++) { whole[i] = all[i]; gl_TessLevelOuter[i] = 1; }
+        whole.w = whole.y; gl_TessLevelInner[0] = gl_TessLevelOuter[2];";
+    check_hull(code, [1.0, 2.0, 3.0, 302.0], [3, 0]);
+}
+
+#[test]
 #[ignore = "needs glslang"]
 fn reference_hull_shaders_that_direct3d_cannot_run_are_refused() {
     for code in [
         "own[id] = id; barrier(); float next = own[(id + 1) % 3]; barrier(); own[id] = next;",
         "if (id == 0) whole.x = 1; barrier(); own[id] = whole.x;",
         "whole[id] = id; barrier(); if (id == 0) whole.w = whole.z;",
+        "whole.x = 1; barrier(); if (id == 0) whole.x = 2;",
         "whole[id] = atomicAdd(points, 1);",
         "float before = points; barrier(); points = 4; if (id == 0) whole.x = before;",
     ] {

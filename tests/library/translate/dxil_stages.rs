@@ -94,6 +94,7 @@ fn shader(model: &str, head: &str, variables: &[Variable<'_>], code: &str) -> Ve
         %u2 = OpConstant %uint 2
         %u5 = OpConstant %uint 5
         %u40 = OpConstant %uint 40
+        %words1 = OpTypeArray %uint %u1
         %floats5 = OpTypeArray %float %u5
         %floats2 = OpTypeArray %float %u2
         %rows2 = OpTypeArray %float4 %u2
@@ -433,4 +434,17 @@ fn a_pixel_shader_links_with_the_vertices_and_primitives_of_a_mesh_shader() {
             assert_eq!(errors.is_empty(), links, "{errors:?}");
         }
     }
+}
+
+#[test]
+fn a_store_outside_an_output_does_not_count_as_writing_it() {
+    let variables = [("mask", "Output", "words1", "BuiltIn SampleMask")];
+    let text = spvdx::disassemble(&shader("Fragment", "", &variables, "OpReturn"), &Default::default()).unwrap();
+    let store = text.lines().find(|line| line.contains("OpStore")).unwrap();
+    let text = text.replace(store, "%far = OpAccessChain %word %mask %far_index\nOpStore %far %uint_1").replace(
+        "%mask = OpVariable",
+        "%word = OpTypePointer Output %uint\n%far_index = OpConstant %uint 1000\n%mask = OpVariable",
+    );
+    let spirv = Shader::from_text(&text).unwrap().to_bytes().unwrap();
+    assert_eq!(argument_of_each(&translate(&spirv, |_| {}), "storeOutput", 4), ["0"]);
 }

@@ -8,3 +8,4 @@ mod dxil_stages;
 mod from_spirv;
 mod kernels;
 mod llvm_shaders;
+mod oversized;

@@ -5,3 +5,4 @@ pub mod llvm;
 pub mod spirv;
 
 mod direct3d;
+mod weights;

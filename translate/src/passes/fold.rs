@@ -9,9 +9,21 @@ use crate::hub::{Emitter, Hub, Step};
 
 /// How far back a chain of insertions is searched.
 const CHAIN: usize = 64;
+/// No conversion of an integer up to this has to round.
+const EXACT_IN_ANY_FLOAT: u64 = 256;
 
 pub fn fold(hub: Hub) -> Result<Hub> {
+    debug_assert!(is_first_fold_foreseen(hub.clone()), "`may_be_known` lacks a case of `known_value`");
     hub.map_if(may_be_known, |out, inst| Ok(known_value(out, inst).map_or(Step::Keep, Step::Replace)))
+}
+
+fn is_first_fold_foreseen(hub: Hub) -> bool {
+    let mut first = None;
+    let outcome = hub.map(|out, inst| {
+        first = first.or_else(|| known_value(out, inst).map(|_| may_be_known(inst)));
+        Ok(Step::Keep)
+    });
+    outcome.is_err() || first != Some(false)
 }
 
 /// False only if [`known_value`] gives nothing while no operand has been replaced.
@@ -28,6 +40,7 @@ fn may_be_known(inst: InstRef<'_>) -> bool {
         op::InsertElement => {
             second().op() == op::ExtractElement && first().op() != op::Undef || Value(inst).ty().lanes() == Some(1)
         }
+        op::SIToFP | op::UIToFP => first().is_constant(),
         op::ICmp => first().is_constant() && second().is_constant(),
         op::Trunc | op::ZExt | op::SExt | op::BitCast => first().is_constant() || first().op() == op::BitCast,
         other if Class::of(other) == Class::IntBinary => {
@@ -60,6 +73,11 @@ fn known_value(out: &mut Emitter, inst: InstRef<'_>) -> Option<Id> {
         op::InsertElement => rebuilt_vector(out, inst),
         op::ICmp => {
             comparison(out, inst.word(at::ICmp::predicate), first, second).map(|holds| out.int(1, holds.into()))
+        }
+        op::SIToFP | op::UIToFP => {
+            let (unsigned, signed) = narrow(out.value(first))?;
+            let number = if inst.op() == op::SIToFP { signed } else { unsigned.try_into().ok()? };
+            (number.unsigned_abs() <= EXACT_IN_ANY_FLOAT).then(|| out.float(inst.type_id(), number as f64))
         }
         op::BitCast if out.value(first).op() == op::BitCast => {
             Some(out.value(first).id(at::BitCast::value)).filter(|&source| out.type_of(source) == inst.type_id())

@@ -115,6 +115,9 @@ impl Parser<'_> {
                 format!("a splat of more than {} lanes", limits::SPLAT_LANES),
             ));
         }
+        let left = self.splat_lanes_left.checked_sub(lanes);
+        self.splat_lanes_left =
+            left.ok_or_else(|| Malformed::unsupported(self.offset(), "splats whose lanes in all pass spvdx's limit"))?;
         self.advance();
         let element = self.parenthesised(Self::typed)?;
         self.check_type(element, self.builder.ty(ty).id(llvm::at::TypeVector::element))?;

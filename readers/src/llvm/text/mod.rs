@@ -46,6 +46,7 @@ struct Parser<'t> {
     token: Token<'t>,
     builder: Builder,
     depth: usize,
+    splat_lanes_left: u64,
     names: names::Names<'t>,
     /// The function whose values may be named here, if any.
     function: Id,
@@ -79,6 +80,7 @@ pub fn parse_version(text: &str, version: Version) -> Result<Module, Malformed> 
         lexer,
         builder: Builder::for_version(version),
         depth: 0,
+        splat_lanes_left: limits::SPLAT_LANES_IN_ALL + text.len() as u64,
         names: Default::default(),
         function: Id::NONE,
         phi_flags: 0,

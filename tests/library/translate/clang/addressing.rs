@@ -157,3 +157,16 @@ fn a_loop_may_end_at_the_end_of_a_global() {
     assert_has(&spirv, &["OpINotEqual", "%uint_12"]);
     assert_has(&dxil, &["icmp ne i32", ", 12\n"]);
 }
+
+/// LLVM lets the index reach the member after the array, which no typed access chain does.
+#[test]
+fn a_subscript_may_run_past_its_array() {
+    let ir = shader(
+        "%Pair = type { [2 x i32], i32 }\n@pair = internal addrspace(3) global %Pair undef",
+        "%place = getelementptr %Pair, ptr addrspace(3) @pair, i32 0, i32 0, i32 %i
+        %word = load i32, ptr addrspace(3) %place
+        store i32 %word, ptr addrspace(11) %out",
+    );
+    let [spirv, _] = both(&ir);
+    assert!(spirv.contains("OpVariable %_ptr_Workgroup__arr_uint_uint_3 Workgroup"), "{spirv}");
+}

@@ -48,6 +48,7 @@ pub fn lift(
         survey: survey::Survey::new(module, &functions),
         out: Emitter::default(),
         ids: module.id_map(),
+        weights: super::weights::Weights(module.id_map()),
         globals: FxHashMap::default(),
         parts: FxHashMap::default(),
         callees: Vec::new(),
@@ -88,6 +89,7 @@ struct Lifter<'m> {
     out: Emitter,
     /// What each type, constant, function, label and instruction has become.
     ids: IdMap<Id>,
+    weights: super::weights::Weights,
     globals: FxHashMap<Id, Id>,
     /// The members of each operation's result that is only ever taken apart.
     parts: FxHashMap<Id, Vec<Id>>,

@@ -29,6 +29,7 @@ impl Lifter<'_> {
     pub(super) fn ty(&mut self, ty: Type<'_>) -> Result<Id> {
         if ty.exists() && self.ids.get(ty.result()).is_none() {
             *self.ids.entry(ty.result()) = self.new_type(ty)?;
+            self.weights.add_llvm(ty)?;
         }
         Ok(*self.ids.get(ty.result()))
     }

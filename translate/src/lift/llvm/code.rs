@@ -5,7 +5,7 @@ use spvdx_model::spirv::StorageClass;
 use spvdx_model::{Id, Op};
 
 use super::Lifter;
-use crate::hub::{Marks, space};
+use crate::hub::{Emitter, Marks, space};
 use crate::{Failure, Result};
 
 fn holds_floats(ty: Type<'_>) -> bool {
@@ -137,7 +137,9 @@ impl<'m> Lifter<'m> {
             for index in scalars[1..].iter_mut().filter(|_| !is_physical) {
                 *index = self.narrow_index(*index, true);
             }
-            let pointer = self.out.gep(source, scalars[0], &scalars[1..]);
+            let is_exact = !is_physical && self.hlsl.as_ref().is_some_and(|hlsl| !hlsl.is_clang);
+            let step = if is_exact { steps_past_subscripts } else { Emitter::gep };
+            let pointer = step(&mut self.out, source, scalars[0], &scalars[1..]);
             if self.is_kernel() {
                 self.out.operands_mut(pointer)[at::GetElementPtr::flags] = inst.flags() & flag::IN_BOUNDS;
             }
@@ -174,4 +176,25 @@ impl<'m> Lifter<'m> {
         }
         Ok(id)
     }
+}
+
+/// LLVM lets a run-time subscript run past its array into what follows, and the hub only a first index. So each
+/// subscript becomes one, unless its array is a whole variable.
+fn steps_past_subscripts(out: &mut Emitter, mut source: Id, mut pointer: Id, indices: &[Id]) -> Id {
+    let base = out.value(pointer);
+    let is_whole = match base.op() {
+        op::Alloca => base.id(at::Alloca::allocated_type) == source,
+        op::Global => base.id(at::Global::value_type) == source,
+        _ => false,
+    };
+    let (mut ty, mut start) = (source, 0);
+    for (position, &index) in indices.iter().enumerate().skip(1) {
+        ty = out.ty(ty).indexed_by(out.value(index)).map_or(ty, |inner| inner.result());
+        if out.value(index).int().is_none() && !(is_whole && position == 1) {
+            let zero = out.u32(0);
+            pointer = out.gep(source, pointer, &[&indices[start..position], &[zero]].concat());
+            (source, start) = (ty, position);
+        }
+    }
+    out.gep(source, pointer, &indices[start..])
 }

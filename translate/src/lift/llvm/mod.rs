@@ -27,6 +27,7 @@ use spvdx_model::llvm::{self, Symbol, Value, named_metadata, op, symbols};
 use spvdx_model::spirv::BuiltIn;
 use spvdx_model::{Id, IdMap, Module};
 
+use super::weights::Weights;
 use crate::debug::Copier;
 use crate::hub::{Emitter, Hub, Operation};
 use crate::llvm_ir::calls::Decorations;
@@ -120,6 +121,7 @@ struct Lifter<'m> {
     out: Emitter,
     /// What each type, constant, symbol, label and instruction has become.
     ids: IdMap<Id>,
+    weights: Weights,
     /// The functions that have an id, and are not lifted yet.
     pending: VecDeque<Id>,
     /// How deep it is in a type or a constant.
@@ -155,6 +157,7 @@ impl<'m> Lifter<'m> {
             options,
             out: Emitter::default(),
             ids: module.id_map(),
+            weights: Weights(module.id_map()),
             pending: VecDeque::new(),
             depth: 0,
             callees: FxHashMap::default(),

@@ -28,6 +28,7 @@ impl<'m> Lifter<'m> {
     pub(super) fn ty(&mut self, ty: Type<'_>) -> Result<Id> {
         if ty.exists() && self.ids.get(ty.result()).is_none() {
             let lifted = self.nested(*ty, |lifter| lifter.new_type(ty))?;
+            self.weights.add_llvm(ty)?;
             *self.ids.entry(ty.result()) = lifted;
         }
         Ok(*self.ids.get(ty.result()))

@@ -99,7 +99,7 @@ impl<'m> Lifter<'m> {
         let loops = if self.is_kernel() {
             Loops::default()
         } else {
-            Loops::find(self.module, functions, function, &successors)
+            Loops::find(self.module, functions, function, &successors, self.may_pick_descriptors)
         };
         let mut flow = Flow { functions, successors, edge_counts, outgoing, incoming: FxHashMap::default(), loops };
         for block in reached.iter().map(|&block| &blocks[block as usize]) {

@@ -1,12 +1,12 @@
 //! Finds the blocks that a loop construct holds though they cannot reach its back edge, where that shows: in what an
-//! operation sees of other lanes.
+//! operation sees of other lanes, or in whether a descriptor's index is uniform.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::analysis::{Block, Function, Functions, Graph};
 use spvdx_model::spirv::{Class, ExtSet, op, opcode_info};
-use spvdx_model::{Id, InstRef, Module};
+use spvdx_model::{Id, InstRef, Module, Role};
 
-use crate::hub::Emitter;
+use crate::hub::{Description, Emitter};
 
 /// Blocks are named by their index.
 #[derive(Default)]
@@ -27,6 +27,15 @@ fn may_see_other_lanes(inst: InstRef<'_>) -> bool {
     }
 }
 
+fn is_wave(inst: InstRef<'_>) -> bool {
+    opcode_info(inst.op()).is_some_and(|info| matches!(info.class, Class::NonUniform | Class::Group))
+}
+
+/// Whether a loop may pick the lanes that agree on a descriptor's index, use it as a uniform one, and break.
+pub(super) fn may_pick_descriptors(module: &Module, description: &Description) -> bool {
+    description.resources.values().any(|resource| resource.is_array) && module.insts().any(is_wave)
+}
+
 /// A header's merge block and continue target.
 fn loop_merge(module: &Module, block: &Block) -> Option<[Id; 2]> {
     let mut last = module.range(block.insts.clone()).rev().skip(1).filter(|&inst| !super::debug::is_debug(inst));
@@ -34,19 +43,34 @@ fn loop_merge(module: &Module, block: &Block) -> Option<[Id; 2]> {
 }
 
 impl Loops {
-    pub fn find(module: &Module, functions: &Functions, function: &Function, successors: &Graph) -> Self {
+    pub fn find(
+        module: &Module,
+        functions: &Functions,
+        function: &Function,
+        successors: &Graph,
+        may_pick_descriptors: bool,
+    ) -> Self {
         let (blocks, mut loops) = (functions.blocks(function), Self::default());
         if blocks.iter().all(|block| loop_merge(module, block).is_none()) {
             return loops;
         }
         let constructs = Constructs::new(module, functions, function, successors);
         let (predecessors, mut natural) = (successors.reversed(), FxHashMap::default());
+        let code = |block: u32| module.range(blocks[block as usize].insts.clone());
+        let mut picking = FxHashSet::default();
+        for &block in constructs.reached.iter().filter(|_| may_pick_descriptors) {
+            if code(block).any(|inst| is_wave(inst) || inst.op() == op::FunctionCall) {
+                picking.extend(constructs.around(block).chain([block]));
+            }
+        }
         for &block in &constructs.reached {
             let mut around = constructs.around(block).peekable();
-            if around.peek().is_none() || !module.range(blocks[block as usize].insts.clone()).any(may_see_other_lanes) {
+            let sees_lanes = around.peek().is_some() && code(block).any(may_see_other_lanes);
+            let has_code = !picking.is_empty() && code(block).any(|inst| inst.role() == Role::Other);
+            if !(sees_lanes || has_code) {
                 continue;
             }
-            for header in around {
+            for header in around.filter(|header| sees_lanes || picking.contains(header)) {
                 let cycle = natural.entry(header).or_insert_with(|| constructs.natural_loop(header, &predecessors));
                 if !cycle.is_empty() && !cycle.contains(&block) {
                     loops.held.entry(block).or_default().push(header);

@@ -72,7 +72,8 @@ impl<'m> Lifter<'m> {
 
     /// Makes the resource behind a pointer or an image coherent within a scope. False if there is no one resource.
     pub(super) fn make_coherent(&mut self, value: Id, scope: Scope) -> bool {
-        let Some(&resource) = self.resources_behind(value).first() else { return false };
+        let is_resource = |&origin: &Id| self.out.value(origin).op() == ir::Resource;
+        let Some(resource) = self.origins(value).into_iter().find(is_resource) else { return false };
         let global = self.out.value(resource).id(at::Resource::variable);
         let Some(resource) = self.out.description.resources.get_mut(&global) else { return false };
         match scope {

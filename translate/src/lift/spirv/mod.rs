@@ -16,6 +16,7 @@ mod layouts;
 mod loops;
 mod matrices;
 mod memory;
+mod non_uniform;
 mod notes;
 mod payloads;
 mod pointers;
@@ -33,6 +34,7 @@ use spvdx_model::spirv::{
 };
 use spvdx_model::{Id, IdMap, Inst, InstRef, Module, Role};
 
+use super::weights::Weights;
 use crate::hub::{DataLayout, Emitter, HlslType, Hub, Layout, space};
 use crate::{Failure, Options, Result, passes};
 
@@ -51,7 +53,7 @@ pub fn lift(module: &Module, options: &Options) -> Result<Hub> {
         commented_types: FxHashMap::default(),
         out: Emitter::default(),
         ids: module.id_map(),
-        type_weights: module.id_map(),
+        weights: Weights(module.id_map()),
         pointers: FxHashMap::default(),
         computed: FxHashMap::default(),
         fixed: fixed::Fixed::default(),
@@ -62,6 +64,8 @@ pub fn lift(module: &Module, options: &Options) -> Result<Hub> {
         function_space: space::FUNCTION,
         fast_math: arithmetic::FastMath::default(),
         inlined: FxHashSet::default(),
+        may_pick_descriptors: false,
+        non_uniform_types: FxHashSet::default(),
         nesting: 0,
         debug: debug::State::default(),
     };
@@ -71,6 +75,7 @@ pub fn lift(module: &Module, options: &Options) -> Result<Hub> {
     functions.all().iter().for_each(|function| *lifter.ids.entry(function.id) = lifter.out.reserve());
     lifter.declare_entry_points()?;
     lifter.declare_variables(head.clone())?;
+    lifter.may_pick_descriptors = loops::may_pick_descriptors(module, &lifter.out.description);
     lifter.read_debug_info(head.clone());
     head.into_iter().try_for_each(|inst| lifter.module_scope_instruction(inst))?;
     functions.all().iter().try_for_each(|function| lifter.function(&functions, function))?;
@@ -92,8 +97,7 @@ struct Lifter<'m> {
     out: Emitter,
     /// What each type, constant, variable, function, label and instruction has become.
     ids: IdMap<Id>,
-    /// How many types each holds, counting each use.
-    type_weights: IdMap<usize>,
+    weights: Weights,
     /// The pointers that are more than one value of the hub.
     pointers: FxHashMap<Id, pointers::Pointer>,
     /// The constants that take instructions, as the open block has them.
@@ -109,6 +113,10 @@ struct Lifter<'m> {
     fast_math: arithmetic::FastMath,
     /// The hub's functions that take an array of descriptors, which only a global can be.
     inlined: FxHashSet<Id>,
+    /// See [`loops::may_pick_descriptors`].
+    may_pick_descriptors: bool,
+    /// The hub's types of the non-uniform handles and pointers that cannot be traced to their resource.
+    non_uniform_types: FxHashSet<Id>,
     /// How many types or constants are being lifted, one for another.
     nesting: usize,
     debug: debug::State<'m>,
@@ -184,7 +192,8 @@ impl<'m> Lifter<'m> {
 
     fn finish(mut self) -> Result<Hub> {
         self.fill_signatures();
-        let hub = self.out.finish();
+        let mut hub = self.out.finish();
+        non_uniform::mark_by_type(&mut hub, &self.non_uniform_types);
         if cfg!(debug_assertions) {
             passes::verify(&hub)?;
         }

@@ -10,7 +10,7 @@ use super::Lifter;
 use super::code::Code;
 use super::layouts::{Distance, Strides};
 use super::stage::{Node, Part};
-use crate::hub::{Marks, Operation, space};
+use crate::hub::space;
 use crate::{Failure, Result};
 
 #[derive(Clone)]
@@ -177,6 +177,10 @@ impl<'m> Lifter<'m> {
         let (mut pointer, mut ty) = (self.pointer(form.base(code))?, form.base_type(code));
         let indices = self.values(form.indices(code))?;
         let mut rest = &indices[..];
+        // Only a strict rule asks this of `OpInBoundsPtrAccessChain`.
+        if form.has_element && form.indices(code).take(1).any(|element| !element.ty().is_int()) {
+            return Err(Failure::invalid(code.inst, "the Element of the access chain is not an integer"));
+        }
         if form.has_element && !matches!(pointer.target, Target::Plain(_)) {
             pointer.target = self.step_over(code, form, pointer.target, indices[0])?;
             rest = &rest[1..];
@@ -206,38 +210,6 @@ impl<'m> Lifter<'m> {
             other => other,
         };
         Ok(self.define_pointer(code.inst, pointer))
-    }
-
-    fn is_non_uniform(&self, index: InstRef<'_>) -> bool {
-        let is_same = matches!(index.op(), op::CopyObject | op::Bitcast | op::UConvert | op::SConvert);
-        self.has(index.result(), Decoration::NonUniform) || is_same && self.has(index.id(0), Decoration::NonUniform)
-    }
-
-    /// The `Resource` instructions that a pointer or a handle is made from.
-    pub(super) fn resources_behind(&self, mut value: Id) -> Vec<Id> {
-        loop {
-            let inst = self.out.value(value);
-            value = match (inst.op(), Operation::of(inst.0)) {
-                (ir::Resource, _) => return vec![value],
-                (ir::GetElementPtr, _) => inst.id(at::GetElementPtr::pointer),
-                (_, Some(Operation::Core(op::SampledImage))) => {
-                    return Operation::arguments(inst.0).flat_map(|it| self.resources_behind(it.result())).collect();
-                }
-                (_, Some(Operation::Core(op::Image | op::ImageTexelPointer))) => {
-                    Operation::argument(inst.0, 0).result()
-                }
-                (_, Some(Operation::Core(op::UntypedAccessChainKHR))) => Operation::argument(inst.0, 1).result(),
-                _ => return Vec::new(),
-            };
-        }
-    }
-
-    pub(super) fn mark_non_uniform(&mut self, value: Id) {
-        for resource in self.resources_behind(value) {
-            if self.out.value(resource).operand(at::Resource::index).int().is_none() {
-                self.out.description.mark(resource, Marks::NON_UNIFORM);
-            }
-        }
     }
 
     /// Indexes the outermost of the arrays of descriptors that are left, which the hub has as one.

@@ -53,12 +53,8 @@ impl<'m> Lifter<'m> {
             return Ok(known);
         }
         let id = self.nested(ty.0, limits::TYPE_NESTING, |this| this.new_type(ty))?;
-        // Passes walk a type as a tree, which doubles with each struct that holds the one before it twice.
-        let weight = ty.parts().fold(1usize, |sum, part| sum.saturating_add(*self.type_weights.get(part.id())));
-        if weight > limits::SPIRV_COMPOSITE_PARTS {
-            return Err(Failure::unsupported(ty.0, "huge types: the members within a struct pass spvdx's limits"));
-        }
-        (*self.ids.entry(ty.id()), *self.type_weights.entry(ty.id())) = (id, weight);
+        self.weights.add(ty.0, ty.parts().map(Type::id))?;
+        *self.ids.entry(ty.id()) = id;
         Ok(id)
     }
 

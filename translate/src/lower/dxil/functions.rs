@@ -7,7 +7,7 @@ use spvdx_model::llvm::{
     symbols,
 };
 use spvdx_model::spirv::Class;
-use spvdx_model::{Id, InstRef, Role};
+use spvdx_model::{Id, InstRef, Role, limits};
 
 use super::Lowering;
 use super::stages::{self, Entry, Stage};
@@ -234,8 +234,12 @@ impl<'h> Lowering<'h> {
         if block != 0 {
             self.out.label(flow.labels[block as usize]);
         }
+        let most = limits::SCALARISED_INSTRUCTIONS + limits::SCALARS_FOR_AN_INSTRUCTION.saturating_mul(self.hub.len());
         for inst in flow.body.code(block).map(Value) {
             self.stand_in_for(inst);
+            if self.out.module().len() > most {
+                return Err(self.refuse("large values: taken apart into scalars, they pass spvdx's limits"));
+            }
             *self.values.entry(inst.result()) = match inst.op() {
                 op::Phi => {
                     let pairs = inst.operand_count() / 2 + flow.held.get(&block).map_or(0, Vec::len);

@@ -1,5 +1,7 @@
 //! Replaces the variables that are only loaded and stored whole by values and phis. The blocks stay as they are.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::analysis::{Dominators, Graph};
 use spvdx_model::llvm::{Type, Value, at, op};
@@ -57,6 +59,35 @@ struct Accesses {
     exposed: Vec<(Id, u32)>,
 }
 
+/// Finds the nearest of some blocks that dominates a block, without a walk up the dominator tree.
+struct NearestAbove {
+    /// Each position in the tree's preorder at which the answer changes, with the answer from there on.
+    changes: Vec<(u32, Option<u32>)>,
+}
+
+impl NearestAbove {
+    fn new(dominators: &Dominators, blocks: impl Iterator<Item = u32>) -> Self {
+        let reachable = blocks.filter(|&block| dominators.is_reachable(block));
+        let by_position: BTreeMap<_, _> = reachable.map(|block| (dominators.subtree(block).start, block)).collect();
+        let (mut changes, mut open) = (Vec::new(), Vec::new());
+        for (start, block) in
+            by_position.into_iter().map(|(start, block)| (start, Some(block))).chain([(u32::MAX, None)])
+        {
+            while let Some(closed) = open.pop_if(|outer| dominators.subtree(*outer).end <= start) {
+                changes.push((dominators.subtree(closed).end, open.last().copied()));
+            }
+            changes.push((start, block));
+            open.extend(block);
+        }
+        Self { changes }
+    }
+
+    fn find(&self, dominators: &Dominators, block: u32) -> Option<u32> {
+        let position = dominators.subtree(block).start;
+        self.changes[..self.changes.partition_point(|change| change.0 <= position)].last()?.1
+    }
+}
+
 struct Renamer<'m> {
     body: Body<'m>,
     predecessors: Graph,
@@ -85,7 +116,7 @@ impl<'m> Renamer<'m> {
 
     fn run(mut self, variables: &FxHashSet<Id>, out: &mut Emitter) {
         let (body, blocks) = (self.body, 0..self.phis.len() as u32);
-        let mut accesses = std::collections::BTreeMap::<Id, Accesses>::new();
+        let mut accesses = BTreeMap::<Id, Accesses>::new();
         for block in blocks.clone() {
             for inst in body.code(block).filter(|&inst| plain_access(inst).is_some() && variables.contains(&inst.id(0)))
             {
@@ -141,27 +172,22 @@ impl<'m> Renamer<'m> {
         }
         let joins = self.joins(accesses);
         let undefined = out.undef(self.body.module.def(variable).id(at::Alloca::allocated_type));
-        let (mut at_start, mut unfilled) = (FxHashMap::<u32, Id>::default(), Vec::new());
+        let nearest = NearestAbove::new(&self.dominators, joins.iter().chain(accesses.stored.keys()).copied());
+        let (mut phis, mut unfilled) = (FxHashMap::<u32, Id>::default(), Vec::new());
         let mut value_at_start = |mut block: u32, out: &mut Emitter, unfilled: &mut Vec<(Id, u32)>| {
-            let mut passed = Vec::new();
-            let value = loop {
-                if let Some(&known) = at_start.get(&block) {
-                    break known;
+            if !joins.contains(&block) {
+                let above = self.dominators.parent(block).and_then(|parent| nearest.find(&self.dominators, parent));
+                let Some(above) = above else { return undefined };
+                if let Some(&stored) = accesses.stored.get(&above) {
+                    return stored;
                 }
-                passed.push(block);
-                if joins.contains(&block) {
-                    let phi = out.reserve();
-                    unfilled.push((phi, block));
-                    break phi;
-                }
-                let Some(parent) = self.dominators.parent(block) else { break undefined };
-                if let Some(&stored) = accesses.stored.get(&parent) {
-                    break stored;
-                }
-                block = parent;
-            };
-            at_start.extend(passed.into_iter().map(|block| (block, value)));
-            value
+                block = above;
+            }
+            *phis.entry(block).or_insert_with(|| {
+                let phi = out.reserve();
+                unfilled.push((phi, block));
+                phi
+            })
         };
         for &(load, block) in &accesses.exposed {
             let value = value_at_start(block, out, &mut unfilled);

@@ -52,7 +52,7 @@ pub struct Hlsl<'m> {
     triple: Triple<'m>,
     is_dxil: bool,
     /// Only clang is known to mean HLSL's layouts and semantics. Other IR means just what it says.
-    is_clang: bool,
+    pub is_clang: bool,
     /// IR by hand may have nothing but functions that nothing could call. They are then what it is about.
     exports_everything: bool,
     layouts: Layouts,

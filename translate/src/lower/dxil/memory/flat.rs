@@ -1,14 +1,20 @@
 //! Variables and groupshared memory. Each is one array of scalars, as wide as the narrowest that it is accessed by.
+//!
+//! DXIL has no bytes, so each takes a word. Where groupshared memory cannot afford that, narrow scalars share words.
 
 use spvdx_model::Id;
 use spvdx_model::dxil::{AddressSpace, BarrierMode, Opcode};
-use spvdx_model::llvm::{Symbol, Type, Value, at, flag, followed_by, int_predicate, linkage, op, ordering, scope};
+use spvdx_model::llvm::{Symbol, Type, Value, at, flag, followed_by, int_predicate, linkage, op, ordering, rmw, scope};
 use spvdx_model::spirv::ExecutionMode;
 
 use super::{Atomic, Lowering, Pointer, Storage, Usage, for_each_scalar, leaves};
 use crate::Result;
 use crate::hub::{DataLayout, space};
 use crate::lower::dxil::values::held_bits;
+
+const WORD_BYTES: u32 = 4;
+/// A store to a shared word takes two atomic operations, so a variable up to this size has a word for each byte.
+const SHARED_BYTES_IN_OWN_WORDS: u64 = 1024;
 
 impl<'h> Lowering<'h> {
     /// The array that holds a variable, and the bytes that each element stands for.
@@ -18,6 +24,11 @@ impl<'h> Lowering<'h> {
         // An initialiser is taken apart scalar by scalar too.
         if variable.as_symbol().and_then(Symbol::initializer).is_some_and(|value| !value.is_undef()) {
             scalars.iter().for_each(|&scalar| usage.narrow_to(layout.size(scalar)));
+        }
+        let can_share = variable.ty().address_space() == Some(space::WORKGROUP) && !usage.may_be_unaligned;
+        let is_too_large = usage.narrowest == 1 && layout.size(held) > SHARED_BYTES_IN_OWN_WORDS;
+        if can_share && usage.narrowest < WORD_BYTES.into() && (is_too_large || usage.has_atomics) {
+            (usage.narrowest, usage.has_atomics) = (WORD_BYTES.into(), true);
         }
         let unit = usage.narrowest.max(1);
         let is_uniform = |first: &Type<'_>| layout.size(*first) == unit && scalars.iter().all(|other| other == first);
@@ -171,8 +182,26 @@ impl<'h> Lowering<'h> {
         self.out.type_view(pointer).id(at::TypePointer::pointee)
     }
 
+    /// The element that holds a scalar beside others, and how many bits lie below the scalar there.
+    fn shared_word(&mut self, pointer: &Pointer<'h>, bits: u32) -> Result<Option<(Id, Id)>> {
+        if !matches!(self.storage(pointer.root)?, Storage::Flat { unit, .. } if bits < unit * 8) {
+            return Ok(None);
+        }
+        let (word, shift) = self.word_around(pointer);
+        Ok(self.elements(&word, u32::BITS)?.0.first().map(|&element| (element, shift)))
+    }
+
     pub(super) fn load_variable(&mut self, pointer: &Pointer<'h>, ty: Type<'h>) -> Result<Id> {
         let (stored, bits) = self.stored_type(ty)?;
+        if let Some((element, shift)) = self.shared_word(pointer, bits)? {
+            let (int, narrow) = (self.out.int_type(u32::BITS), self.out.int_type(held_bits(bits)));
+            let word = self.out.emit(op::Load, int, &[element.0, WORD_BYTES, 0, 0, 0]);
+            let lowered = self.out.binary(op::LShr, word, shift);
+            let own = self.with_constant(op::And, lowered, (1 << bits) - 1);
+            let own = self.out.resize(own, narrow, false);
+            let value = self.out.cast(op::BitCast, own, stored);
+            return Ok(self.loaded(value, ty));
+        }
         let (elements, piece) = self.elements(pointer, bits)?;
         let load = |element| {
             let ty = self.pointee(element);
@@ -185,8 +214,20 @@ impl<'h> Lowering<'h> {
 
     pub(super) fn store_variable(&mut self, pointer: &Pointer<'h>, ty: Type<'h>, value: Id) -> Result {
         let (_, bits) = self.stored_type(ty)?;
+        if let Some((element, shift)) = self.shared_word(pointer, bits)? {
+            let (int, narrow) = (self.out.int_type(u32::BITS), self.out.int_type(held_bits(bits)));
+            let value = self.for_memory(value, bits);
+            let value = self.out.cast(op::BitCast, value, narrow);
+            let parts = [self.out.u32((1 << bits) - 1), self.out.resize(value, int, false)];
+            let [own, value] = parts.map(|part| self.out.binary(op::Shl, part, shift));
+            for (operation, value) in [(rmw::AND, self.out.not(own)), (rmw::OR, value)] {
+                let operands = [element.0, value.0, 0, 0, ordering::SEQUENTIAL, scope::SYSTEM, operation];
+                self.out.emit(op::AtomicRmw, int, &operands);
+            }
+            return Ok(());
+        }
         let ((elements, piece), value) = (self.elements(pointer, bits)?, self.for_memory(value, bits));
-        for (element, part) in elements.into_iter().zip(self.split_bits(value, bits, piece)?) {
+        for (element, part) in elements.into_iter().zip(self.split_bits(value, bits, piece.min(bits))?) {
             let part = self.out.cast(op::BitCast, part, self.pointee(element));
             self.out.emit(op::Store, Id::NONE, &[element.0, part.0, piece / 8, 0, 0, 0]);
         }

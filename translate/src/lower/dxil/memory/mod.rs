@@ -67,6 +67,8 @@ struct Usage {
     narrowest: u64,
     is_written: bool,
     has_atomics: bool,
+    /// Whether a scalar may start where one of its size would not.
+    may_be_unaligned: bool,
     /// Whether a function that is not inlined is given a pointer into it.
     is_passed: bool,
 }
@@ -116,6 +118,10 @@ fn for_each_scalar<'h>(ty: Type<'h>, visit: &mut impl FnMut(Type<'h>)) {
     }
 }
 
+fn has_packed_struct(ty: Type<'_>) -> bool {
+    ty.is_packed() || ty.element().into_iter().chain(ty.members()).any(has_packed_struct)
+}
+
 fn part_that_is_no_number(ty: Type<'_>) -> Option<Type<'_>> {
     let inner = || ty.element().into_iter().chain(ty.members()).find_map(part_that_is_no_number);
     if ty.is_pointer() || ty.op() == op::TypeNative { Some(ty) } else { inner() }
@@ -159,14 +165,20 @@ impl Memory {
             }
             match inst.op() {
                 op::Load | op::Store | op::AtomicRmw | op::CmpXchg => {
-                    let usage = memory.usage.entry(Address::of(inst.operand(0), layout).root).or_default();
+                    let address = Address::of(inst.operand(0), layout);
+                    let usage = memory.usage.entry(address.root).or_default();
+                    let starts = address.terms.iter().fold(address.constant, |bits, term| bits | term.stride);
+                    usage.may_be_unaligned |= has_packed_struct(accessed_type(inst));
                     usage.is_written |= inst.op() != op::Load;
                     usage.has_atomics |= needs_atomic_instruction(inst);
-                    for_each_scalar(accessed_type(inst), &mut |scalar| usage.narrow_to(layout.size(scalar)));
+                    for_each_scalar(accessed_type(inst), &mut |scalar| {
+                        usage.narrow_to(layout.size(scalar));
+                        usage.may_be_unaligned |= starts % layout.size(scalar).clamp(1, 4) as i64 != 0;
+                    });
                 }
                 op::Call => {
                     for pointer in Call(*inst).arguments().filter(|argument| argument.ty().is_pointer()) {
-                        memory.usage.entry(Address::of(pointer, layout).root).or_default().is_passed = true;
+                        memory.usage.entry(Address::root_of(pointer)).or_default().is_passed = true;
                     }
                 }
                 _ => {}

@@ -134,7 +134,7 @@ impl<'h> Lowering<'h> {
     }
 
     /// The word that holds a byte, and the position of the byte's lowest bit in it.
-    fn word_around(&mut self, pointer: &Pointer<'h>) -> (Pointer<'h>, Id) {
+    pub(in super::super) fn word_around(&mut self, pointer: &Pointer<'h>) -> (Pointer<'h>, Id) {
         let (word, byte) = (pointer.offset(self, 4), pointer.offset(self, 1));
         let within = self.with_constant(op::And, byte, 3);
         (Pointer { root: pointer.root, constant: 0, terms: vec![(word, 4)] }, self.with_constant(op::Mul, within, 8))

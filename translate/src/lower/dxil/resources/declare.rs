@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::Id;
 use spvdx_model::dxil::{self, ComponentType as C, ResourceClass as Class, ResourceKind as Kind, SamplerKind};
 use spvdx_model::llvm::Symbol;
@@ -12,7 +12,7 @@ use super::survey::{Usage, survey};
 use super::{Lowering, Range, Supplied, View, registers};
 use crate::hub::{HlslType, ImageType, Layout, Marks, Member, Resource, ResourceKind, Scalar, space};
 use crate::lower::dxil::calls::ROW_BYTES;
-use crate::{RegisterClass, Result};
+use crate::{Descriptor, RegisterClass, Result};
 
 const MOST_CONSTANT_BYTES: u64 = 1 << 16;
 const MOST_STRIDE: u32 = 2048;
@@ -117,7 +117,7 @@ impl<'h> Lowering<'h> {
                 counters.entry(owner).or_insert(global);
             }
         }
-        let mut buffers = FxHashMap::default();
+        let (mut buffers, mixed) = (FxHashMap::default(), self.mixed_descriptors(&counters));
         let mut ordered: Vec<_> = all.iter().collect();
         ordered.sort_by_key(|(_, resource)| resource.hlsl_type.as_ref().map_or(u32::MAX, |it| it.id));
         for (&global, resource) in ordered {
@@ -127,7 +127,11 @@ impl<'h> Lowering<'h> {
                 continue;
             }
             self.out.offset = symbol.offset() as u32;
-            let range = self.range_of(symbol, resource, usage(&global), counter)?;
+            let mut range = self.range_of(symbol, resource, usage(&global), counter)?;
+            let is_mixed = range.descriptor.is_some_and(|it| mixed.contains(&(range.resource.class, it)));
+            if is_mixed && range.resource.kind == Kind::StructuredBuffer {
+                (range.resource.kind, range.resource.stride) = (Kind::RawBuffer, 0);
+            }
             self.declare_samplers(&range, usage(&global));
             if range.resource.class != Class::Sampler {
                 let index = self.add_range(range, &mut buffers);
@@ -138,8 +142,25 @@ impl<'h> Lowering<'h> {
         self.assign_registers()
     }
 
+    /// The descriptors that are declared as buffers with different strides, whichever of those this stage uses. Only a
+    /// raw buffer reaches every byte of each. A counter, or a type from DXIL, decides otherwise.
+    fn mixed_descriptors(&self, counters: &FxHashMap<Id, Id>) -> FxHashSet<(Class, Descriptor)> {
+        let (mut strides, mut mixed, mut decided) = (FxHashMap::default(), FxHashSet::default(), Vec::new());
+        for (global, resource) in &self.description.resources {
+            let (ResourceKind::Buffer(_), Some(descriptor)) = (&resource.kind, resource.descriptor) else { continue };
+            let (key, stride) =
+                ((class_of(Symbol(self.hub.def(*global)), resource), descriptor), self.stride_of(resource, false));
+            if *strides.entry(key).or_insert(stride) != stride {
+                mixed.insert(key);
+            }
+            decided.extend((counters.contains_key(global) || resource.hlsl_type.is_some()).then_some(key));
+        }
+        decided.iter().for_each(|key| _ = mixed.remove(key));
+        mixed
+    }
+
     /// Buffers of one class on one descriptor are one resource, which the most telling of them describes.
-    fn add_range(&mut self, range: Range, buffers: &mut FxHashMap<(Class, crate::Descriptor, u32), usize>) -> usize {
+    fn add_range(&mut self, range: Range, buffers: &mut FxHashMap<(Class, Descriptor, u32), usize>) -> usize {
         let (ranges, new) = (&mut self.resources.ranges, &range.resource);
         let has_register = self.description.resources[&range.global].register.is_some();
         let key = range.descriptor.filter(|_| range.layout.is_some() && !range.is_heap && !has_register);

@@ -101,10 +101,14 @@ pub fn sample<'h>(l: &mut Lowering<'h>, inst: Value<'h>) -> Result<Vec<Id>> {
         l.need(ADVANCED_MINOR, "sampling with an offset that is not constant")?;
     }
     arguments.extend(offsets::<3>(l, image, operands.offset(), SAMPLE_OFFSETS)?.into_iter().chain(reference));
+    let are_zero = |values: &[Id]| values.iter().all(|&value| l.out.value(value).float() == Some(0.0));
     let (plain, comparing) = if let Some(level) = operands.one(O::Lod) {
         arguments.push(level);
         let is_first = l.out.value(level).float() == Some(0.0);
         (Opcode::SampleLevel, if is_first { Opcode::SampleCmpLevelZero } else { Opcode::SampleCmpLevel })
+    } else if reference.is_some() && operands.one(O::MinLod).is_none() && operands.all(O::Grad).is_some_and(are_zero) {
+        // GLSL has no other way to name the first level of a shadow array.
+        (Opcode::SampleGrad, Opcode::SampleCmpLevelZero)
     } else if let Some(gradients) = operands.all(O::Grad) {
         let (x, y) = gradients.split_at(gradients.len() / 2);
         arguments.extend([x, y].into_iter().flat_map(padded::<3>));

@@ -73,7 +73,9 @@ impl Uses {
         let (offset, size) = (address.constant.max(0) as u64, u64::from(shape.scalar_bytes));
         usage.is_used = true;
         usage.named_vertices = usage.named_vertices.max(offset / stride + 1);
-        if access.op() == op::Store {
+        // A store outside the variable is dropped.
+        let is_outside = address.terms.is_empty() && shape.vertices.is_none() && address.constant as u64 >= stride;
+        if access.op() == op::Store && !is_outside {
             let is_in_vertex = |step: i64| shape.vertices.is_none() || !step.unsigned_abs().is_multiple_of(stride);
             let count = description.data_layout.size(Value(access).operand(at::Store::value).ty()) / size;
             let (first, is_dynamic) = (offset % stride / size, address.terms.iter().any(|it| is_in_vertex(it.stride)));

@@ -1,6 +1,6 @@
 //! Decides what of a hull shader each of its two functions keeps, and whether that computes the same.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::analysis::Graph;
 use spvdx_model::llvm::{Symbol, Value, at, int_predicate, op};
 use spvdx_model::spirv::{BuiltIn, Decoration, op as spv};
@@ -8,7 +8,7 @@ use spvdx_model::{Id, InstRef, Role};
 
 use super::graphics::is_native;
 use super::outputs::{Copies, output_access};
-use crate::hub::{Address, Description, Emitter, Operation, Step, space};
+use crate::hub::{Address, Description, Emitter, Operation, Step, accessed_type, space};
 use crate::passes::{Body, has_effect};
 use crate::{Failure, Result};
 
@@ -21,6 +21,8 @@ enum Kind {
     /// Of this output.
     PointLoad(Id),
     PointStore(Id),
+    /// To this variable, which each function has for itself.
+    LocalStore(Id),
     PatchLoad,
     PatchStore,
     /// It reads a resource that an effect may change.
@@ -39,8 +41,7 @@ pub struct Phases<'m> {
 
 fn kind_of(inst: InstRef<'_>, description: &Description) -> Kind {
     let is_access = matches!(inst.op(), op::Load | op::Store | op::AtomicRmw | op::CmpXchg);
-    let root =
-        is_access.then(|| Value(inst.module().def(Address::of(Value(inst.arg(0)), description.data_layout).root)));
+    let root = is_access.then(|| Value(inst.module().def(Address::root_of(Value(inst.arg(0))))));
     let variable = root.and_then(|root| description.stage_variables.get(&root.result()));
     let is_patch = variable.is_some_and(|it| {
         it.has(Decoration::Patch) || matches!(it.built_in, Some(BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner))
@@ -51,6 +52,12 @@ fn kind_of(inst: InstRef<'_>, description: &Description) -> Kind {
         (Some(space::OUTPUT), false) if is_patch => Kind::PatchStore,
         (Some(space::OUTPUT), true) => Kind::PointLoad(root.map_or(Id::NONE, |root| root.result())),
         (Some(space::OUTPUT), false) => Kind::PointStore(root.map_or(Id::NONE, |root| root.result())),
+        (Some(space::FUNCTION | space::PRIVATE), _)
+            if let Some(root) =
+                root.filter(|it| inst.op() == op::Store && matches!(it.op(), op::Alloca | op::Global)) =>
+        {
+            Kind::LocalStore(root.result())
+        }
         (Some(space::FUNCTION | space::PRIVATE | space::INPUT | space::UNIFORM | space::PUSH_CONSTANT), _) => {
             Kind::Plain
         }
@@ -164,6 +171,34 @@ impl<'m> Phases<'m> {
         loaded.into_iter().flat_map(of_output).collect()
     }
 
+    /// The accesses of the patch that a barrier orders after another invocation's store. The patch constant function
+    /// runs the invocations one after another, so it has no such order.
+    fn reordered(&self, description: &Description) -> FxHashSet<Id> {
+        let barriers = || self.of_kind(|kind, _| kind == Kind::Barrier);
+        if self.runs_once() || barriers().next().is_none() {
+            return FxHashSet::default();
+        }
+        let stores = || self.of_kind(|kind, _| kind == Kind::PatchStore);
+        let (after_store, before_barrier) = (self.beside(stores(), true), self.beside(barriers(), false));
+        let late = self.beside(barriers().filter(|barrier| after_store.contains(&barrier.result())), true);
+        let reach = |access: InstRef<'_>| {
+            let address = Address::of(Value(access.arg(0)), description.data_layout);
+            let end =
+                address.constant.saturating_add_unsigned(description.data_layout.size(accessed_type(Value(access))));
+            (address.root, if address.terms.is_empty() { address.constant..end } else { i64::MIN..i64::MAX })
+        };
+        let early: FxHashSet<_> =
+            stores().filter(|store| before_barrier.contains(&store.result())).map(reach).collect();
+        let is_reordered = |&access: &InstRef<'_>| {
+            let (root, own) = reach(access);
+            early
+                .iter()
+                .any(|(other_root, other)| *other_root == root && other.start < own.end && own.start < other.end)
+        };
+        let accesses = self.of_kind(|kind, _| matches!(kind, Kind::PatchLoad | Kind::PatchStore));
+        accesses.filter(|access| late.contains(&access.result())).filter(is_reordered).map(InstRef::result).collect()
+    }
+
     /// Emits one of the two functions.
     pub fn emit(&self, out: &mut Emitter, is_patch: bool) -> Result {
         let description = out.description.clone();
@@ -181,18 +216,24 @@ impl<'m> Phases<'m> {
             }
             _ => kind == Kind::PatchLoad && is_patch,
         };
-        let roots = self.code.iter().filter(|&&(inst, kind)| {
-            let is_guarded = self.is_guarded[self.block(inst)];
-            (is_kept(kind, is_guarded) || kind == Kind::Plain && has_effect(inst)) && !(skips_guarded && is_guarded)
-        });
-        let needed = self.needed(roots.map(|it| it.0).collect(), &description, uses_copy);
+        let is_run = |&&(inst, _): &&(InstRef<'_>, Kind)| !(skips_guarded && self.is_guarded[self.block(inst)]);
+        let (mut roots, mut local_stores) = (Vec::new(), FxHashMap::<Id, Vec<_>>::default());
+        for &(inst, kind) in self.code.iter().filter(is_run) {
+            if let Kind::LocalStore(variable) = kind {
+                local_stores.entry(variable).or_default().push(inst);
+            } else if is_kept(kind, self.is_guarded[self.block(inst)]) || kind == Kind::Plain && has_effect(inst) {
+                roots.push(inst);
+            }
+        }
+        let needed = self.needed(roots, local_stores, &description, uses_copy);
         let others =
             self.beside(self.of_kind(|kind, is_guarded| kind == Kind::Effect && is_guarded != is_patch), !is_patch);
-        let has_phases = !self.runs_once() && self.of_kind(|kind, _| kind == Kind::Barrier).next().is_some();
+        let reordered = self.reordered(&description);
         for &(inst, kind) in self.code.iter().filter(|it| needed.contains(&it.0.result())) {
             let is_lost = match kind {
                 Kind::PointLoad(_) => !uses_copy(inst, kind) && (!is_patch || early.contains(&inst.result())),
-                Kind::PatchLoad => !is_patch || has_phases,
+                Kind::PatchLoad => !is_patch || reordered.contains(&inst.result()),
+                Kind::PatchStore => reordered.contains(&inst.result()),
                 Kind::Read => others.contains(&inst.result()),
                 Kind::Effect => self.is_guarded[self.block(inst)] != is_patch,
                 _ => false,
@@ -228,6 +269,7 @@ impl<'m> Phases<'m> {
                         if is_kept { Step::Keep } else { Step::Remove }
                     }
                     (_, Some(address)) if uses_copy(inst, kind) => copies.follow(out, inst, &address),
+                    (Kind::LocalStore(_), _) if !needed.contains(&inst.result()) => Step::Remove,
                     (Kind::Barrier, _) => Step::Remove,
                     (Kind::Effect, _) if !is_kept && inst.type_id().is_some() => {
                         Step::Replace(out.undef(inst.type_id()))
@@ -260,16 +302,18 @@ impl<'m> Phases<'m> {
         self.guards.iter().any(|guard| inst.module().def(guard.0).handle() < inst.handle())
     }
 
-    /// What `roots` compute with. A load from a copy needs every store to its output.
+    /// What `roots` compute with. A load from a copy needs every store to its output, and a variable all its own.
     fn needed(
         &self,
         mut pending: Vec<InstRef<'m>>,
+        mut local_stores: FxHashMap<Id, Vec<InstRef<'m>>>,
         description: &Description,
         uses_copy: impl Fn(InstRef<'_>, Kind) -> bool,
     ) -> FxHashSet<Id> {
         let (mut needed, mut copied) = (FxHashSet::default(), FxHashSet::default());
         let root = |inst| output_access(inst, description.data_layout).map(|address| address.root);
         while let Some(inst) = pending.pop() {
+            pending.extend(local_stores.remove(&inst.result()).into_iter().flatten());
             if inst.role().is_executed() && needed.insert(inst.result()) {
                 inst.for_each_id(|_, id| pending.push(inst.module().def(id)));
                 if let Some(output) =

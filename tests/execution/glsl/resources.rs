@@ -1,0 +1,87 @@
+//! Descriptors that differ between lanes, buffers that alias, shadow samplers, and narrow workgroup memory.
+
+use spvdx::TranslateOptions;
+
+use super::{compute, to_dxil};
+use crate::pipeline::THREADS;
+use crate::values::{numbered, values};
+use crate::vulkan::Resource::Storage;
+
+const TEXTURES: &str = "#extension GL_EXT_nonuniform_qualifier : require
+    #extension GL_KHR_shader_subgroup_ballot : require
+    layout(set = 1, binding = 0) uniform texture2D textures[]; layout(binding = 0) uniform sampler linear;
+    layout(binding = 1) uniform sampler2DArrayShadow cascades; layout(binding = 2) uniform sampler2DShadow shadow;
+    layout(location = 0) flat in uint index; layout(location = 1) in vec4 at; layout(location = 0) out vec4 colour;";
+
+fn pixel_shader(code: &str) -> String {
+    let dxil = to_dxil("frag", &format!("{TEXTURES}\n{code}"), &TranslateOptions::default()).unwrap();
+    spvdx::disassemble(&dxil.bytes, &Default::default()).unwrap()
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn reference_a_loop_that_makes_an_index_uniform_keeps_its_use() {
+    let text = pixel_shader(
+        "void main() { for (;;) {
+            uint first = subgroupBroadcastFirst(index);
+            if (first == index) { colour = textureLod(sampler2D(textures[first], linear), at.xy, 0); break; }
+        } }",
+    );
+    assert!(text.contains("dx.break.cond"), "{text}");
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn reference_a_parameter_that_is_non_uniform_makes_its_argument_so() {
+    for (qualifier, flag) in [("nonuniformEXT", "i1 true)"), ("", "i1 false)")] {
+        let text = pixel_shader(&format!(
+            "vec4 look(texture2D own) {{ return texture({qualifier}(sampler2D(own, linear)), at.xy); }}
+            void main() {{ colour = look(textures[index]); }}"
+        ));
+        let handle = text.lines().find(|line| line.contains("createHandle(i32 57, i8 0")).unwrap();
+        assert!(handle.contains(flag), "{handle}");
+    }
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn reference_the_first_level_of_a_shadow_map_needs_no_later_shader_model() {
+    let text = pixel_shader(
+        "float at_level(int level) { return textureLod(shadow, at.xyz, level); }
+        void main() { colour = vec4(textureGrad(cascades, at, vec2(0), vec2(0)) + at_level(0)); }",
+    );
+    assert_eq!(text.matches("call %dx.types.ResRet.f32 @dx.op.sampleCmpLevelZero").count(), 2, "{text}");
+}
+
+#[test]
+#[ignore = "needs glslang and a Vulkan driver"]
+fn reference_aliases_with_other_strides_each_reach_the_whole_buffer() {
+    let head = "struct Triple { uint a, b, c; };
+        layout(binding = 2) buffer Triples { Triple triples[]; }; layout(binding = 2) buffer Words { uint words[]; };";
+    compute(
+        head,
+        "put(triples.length()); put(triples[c.x + 1].b); put(words.length()); put(words[words.length() - 1]);",
+    )
+    .bind("u2", Storage((0..8).collect()))
+    .check(&numbered(1), |_| values![[2_u32, 4, 8, 7]]);
+}
+
+/// Neighbouring threads write the bytes of one word.
+#[test]
+#[ignore = "needs glslang and a Vulkan driver"]
+fn reference_bytes_in_workgroup_memory_share_words() {
+    let head = "#extension GL_EXT_shader_explicit_arithmetic_types : require
+        struct Item { float weight; uint8_t kind; float16_t size; uint count; };
+        shared uint8_t tile[16384]; shared Item items[32];";
+    let code = "tile[16000 + thread] = uint8_t(250 + thread);
+        items[thread] = Item(1.5, uint8_t(thread), float16_t(thread), 7u);
+        barrier();
+        uint other = c.x ^ 1;
+        atomicAdd(items[other].count, 2u); items[other].kind += uint8_t(200);
+        put(uint(tile[16000 + other])); put(items[other].weight); put(uint(items[other].kind));
+        put(float(items[other].size)); put(items[other].count);";
+    compute(head, code).check_threads(&numbered(THREADS), |thread| {
+        let other = thread as u32 ^ 1;
+        values![(250 + other) % 256, 1.5_f32, 200 + other, other as f32, 9_u32]
+    });
+}

@@ -1,0 +1,81 @@
+//! Small, valid inputs that stand for far more than they hold, and inputs that only a lenient rule lets through.
+
+use spvdx::{Shader, Target, TranslateError, TranslateOptions, Validator};
+
+fn repeated(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(line).collect()
+}
+
+fn compute(notes: &str, declarations: &str, code: &str) -> Vec<u8> {
+    let text = format!(
+        r#"; Version: 1.3
+        OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main"
+        OpExecutionMode %main LocalSize 1 1 1
+        {notes}
+        %void = OpTypeVoid
+        %fn = OpTypeFunction %void
+        %uint = OpTypeInt 32 0
+        %zero = OpConstant %uint 0
+        {declarations}
+        %main = OpFunction %void None %fn
+        %entry = OpLabel
+        {code}
+        OpReturn
+        OpFunctionEnd"#
+    );
+    Shader::from_text(&text).unwrap().to_bytes().unwrap()
+}
+
+#[track_caller]
+fn assert_refused(input: &[u8], target: Target, words: &str) {
+    match spvdx::translate(input, target, &TranslateOptions::default()) {
+        Err(error @ (TranslateError::Unsupported { .. } | TranslateError::Malformed(_))) => {
+            assert!(error.to_string().contains(words), "{error}");
+        }
+        other => panic!("{:?}", other.map(drop)),
+    }
+}
+
+#[test]
+fn a_struct_that_doubles_sixty_times_is_refused() {
+    let types = repeated(60, |level| format!("%s{} = type {{%s{level}, %s{level}}}\n", level + 1));
+    let ir = format!(
+        "%s0 = type {{i32}}\n{types}define spir_kernel void @copy(ptr addrspace(1) %p) {{
+            %all = load %s60, ptr addrspace(1) %p
+            store %s60 %all, ptr addrspace(1) %p
+            ret void
+        }}"
+    );
+    [Target::Llvm, Target::Spirv].into_iter().for_each(|target| assert_refused(ir.as_bytes(), target, "huge types"));
+}
+
+#[test]
+fn splats_have_a_limit_together() {
+    let ir = repeated(1200, |at| format!("@g{at} = global <4096 x ptr> splat (ptr @g0)\n"));
+    assert_refused(ir.as_bytes(), Target::Llvm, "splats");
+}
+
+#[test]
+fn a_store_to_a_uniform_variable_without_a_block_is_refused_for_vulkan() {
+    let declarations = "%data = OpTypeStruct %uint
+        %pointer = OpTypePointer Uniform %data
+        %value = OpConstantNull %data
+        %buffer = OpVariable %pointer Uniform";
+    let notes = "OpDecorate %buffer DescriptorSet 0\nOpDecorate %buffer Binding 0\nOpMemberDecorate %data 0 Offset 0";
+    assert_refused(&compute(notes, declarations, "OpStore %buffer %value"), Target::Spirv, "target environment");
+}
+
+#[test]
+fn a_diagnostic_holds_little_of_a_long_name_or_line() {
+    let long = "x".repeat(50_000);
+    let notes = format!("%file = OpString \"{long}\"\nOpSource GLSL 450 %file \"{long}\"\nOpName %main \"{long}\"");
+    let module = compute(&notes, "", "OpLine %file 1 1\n%sum = OpFAdd %uint %zero %zero");
+    let report = Validator::new(Default::default()).validate(&module);
+    let location = &report.diagnostics[0].location;
+    let source = location.source.as_ref().unwrap();
+    for text in [location.function.as_ref().unwrap(), &source.file, source.text.as_ref().unwrap()] {
+        assert!(text.starts_with("xxx") && text.len() < 2000);
+    }
+}
