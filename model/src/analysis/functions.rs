@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Graph;
+use super::{Dominators, Graph};
 use crate::{Id, Inst, InstRef, Module, Role};
 
 const NONE: u32 = u32::MAX;
@@ -47,6 +47,13 @@ impl Block {
     pub fn last<'m>(&self, module: &'m Module) -> InstRef<'m> {
         module.inst(Inst(self.insts.end.0 - 1))
     }
+}
+
+/// A function's blocks as its branches connect them.
+pub struct ControlFlow {
+    pub successors: Graph,
+    pub predecessors: Graph,
+    pub dominators: Dominators,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -156,6 +163,14 @@ impl Functions {
     pub fn block_index(&self, function: &Function, label: InstRef<'_>) -> Option<u32> {
         let block = self.block_of(label)?;
         (block.function == function.index && block.insts.start == label.handle()).then_some(block.index)
+    }
+
+    /// For a function that has blocks.
+    pub fn control_flow(&self, module: &Module, function: &Function) -> ControlFlow {
+        let successors = self.cfg(module, function);
+        let predecessors = successors.reversed();
+        let dominators = Dominators::new(&successors, &predecessors, 0);
+        ControlFlow { successors, predecessors, dominators }
     }
 
     /// The edges between a function's blocks, one for each time that a terminator names one.

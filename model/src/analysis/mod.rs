@@ -8,6 +8,6 @@ mod source_map;
 
 pub use call_graph::CallGraph;
 pub use dominators::Dominators;
-pub use functions::{Block, Function, Functions};
+pub use functions::{Block, ControlFlow, Function, Functions};
 pub use graph::Graph;
 pub use source_map::{SourceLine, SourceMap};

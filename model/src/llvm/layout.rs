@@ -164,6 +164,20 @@ pub(crate) fn name(op: Op) -> Option<&'static str> {
     info(op).map(|info| info.name)
 }
 
+/// An instruction's operands, with each id that is not none as `change` gives it.
+pub fn try_map_ids<'m, E>(
+    inst: InstRef<'m>,
+    mut change: impl FnMut(Kind, InstRef<'m>) -> Result<Id, E>,
+) -> Result<Vec<u32>, E> {
+    let (mut operands, mut outcome) = (inst.operands().to_vec(), Ok(()));
+    for_each_operand(inst, |index, field| {
+        if field.kind.is_id() && inst.id(index).is_some() && outcome.is_ok() {
+            outcome = change(field.kind, inst.arg(index)).map(|id| operands[index] = id.0);
+        }
+    });
+    outcome.map(|()| operands)
+}
+
 /// Visits each operand that is present, with the word at which it starts.
 #[inline]
 pub fn for_each_operand(inst: InstRef<'_>, mut visit: impl FnMut(usize, &'static Field)) {

@@ -67,7 +67,7 @@ pub use attributes::{Attribute, Attributes, FUNCTION_INDEX, RETURN_INDEX};
 pub use builder::{Builder, followed_by};
 pub use debug_records::{debug_calls_to_records, with_debug_calls};
 pub use enumerations::*;
-pub use layout::{Class, Field, Kind, OpInfo, bytes_at, for_each_operand, info, push_bytes, wide};
+pub use layout::{Class, Field, Kind, OpInfo, bytes_at, for_each_operand, info, push_bytes, try_map_ids, wide};
 pub(crate) use layout::{for_each_id, name, role};
 pub use metadata::{FIXED_KINDS, Metadata, named_metadata};
 pub use opcodes::{OPCODES, at, op};

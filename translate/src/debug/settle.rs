@@ -153,7 +153,7 @@ impl Settler<'_> {
         match (body.block_of(value.result()), body.block_of(record.result())) {
             _ if function.id != body.function.id => false,
             (Some(home), Some(block)) if home != block && value.op() != op::Alloca => {
-                self.dominators.get_or_insert_with(|| body.flow().2).dominates(home, block)
+                self.dominators.get_or_insert_with(|| body.flow().dominators).dominates(home, block)
             }
             _ => value.handle() < record.handle() || value.op() == op::Alloca,
         }

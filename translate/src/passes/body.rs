@@ -1,6 +1,6 @@
 //! One function as a pass reads it.
 
-use spvdx_model::analysis::{Block, Dominators, Function, Functions, Graph};
+use spvdx_model::analysis::{Block, ControlFlow, Function, Functions, Graph};
 use spvdx_model::llvm::{at, op};
 use spvdx_model::{Id, InstRef, Module};
 
@@ -59,12 +59,8 @@ impl<'m> Body<'m> {
         self.functions.cfg(self.module, self.function)
     }
 
-    /// The successors, the predecessors and the dominator tree.
-    pub fn flow(self) -> (Graph, Graph, Dominators) {
-        let successors = self.cfg();
-        let predecessors = successors.reversed();
-        let dominators = Dominators::new(&successors, &predecessors, 0);
-        (successors, predecessors, dominators)
+    pub fn flow(self) -> ControlFlow {
+        self.functions.control_flow(self.module, self.function)
     }
 
     /// Emits its blocks unchanged.

@@ -5,15 +5,15 @@ use spvdx_model::{Id, InstRef, Role, limits};
 
 use super::handles::{is_reference, is_repeatable};
 use crate::Result;
-use crate::hub::{Address, DataLayout, Emitter, Hub, Step};
+use crate::hub::{Address, Emitter, Hub, Step};
 
 fn is_choice(value: Value<'_>) -> bool {
     value.op() == ir::Select && is_reference(value.ty())
 }
 
 /// Whether it loads from or stores to no object at all, which a valid program never comes to do.
-fn leads_nowhere(layout: DataLayout, inst: InstRef<'_>) -> bool {
-    let root = || Value(inst.module().def(Address::of(Value(inst.arg(0)), layout).root));
+fn leads_nowhere(inst: InstRef<'_>) -> bool {
+    let root = || Value(inst.module().def(Address::root_of(Value(inst.arg(0)))));
     matches!(inst.op(), ir::Load | ir::Store)
         && is_reference(Value(inst.arg(0)).ty())
         && (root().is_undef() || root().is_zero())
@@ -25,9 +25,8 @@ pub fn branch_on_choices(hub: Hub) -> Result<Hub> {
     if !hub.module.insts().map(Value).any(|value| is_choice(value) || is_missing(value)) {
         return Ok(hub);
     }
-    let layout = hub.description.data_layout;
     hub.map(|out, inst| {
-        if leads_nowhere(layout, inst) {
+        if leads_nowhere(inst) {
             return Ok(if inst.op() == ir::Load { Step::Replace(out.undef(inst.type_id())) } else { Step::Remove });
         }
         let is_user = matches!(inst.role(), Role::Other | Role::Call) && inst.op() != ir::DebugVariable;

@@ -1,6 +1,6 @@
 //! Checks what passes rely on. Debug builds run it after each.
 
-use spvdx_model::analysis::{Dominators, Functions, Graph};
+use spvdx_model::analysis::{ControlFlow, Dominators, Functions, Graph};
 use spvdx_model::llvm::{Class, Type, Value, at, op};
 use spvdx_model::{Id, InstRef, Role};
 
@@ -17,7 +17,7 @@ pub fn verify(hub: &Hub) -> Result {
 /// The first instruction that is wrong, and how.
 pub fn first_fault(hub: &Hub) -> Option<(InstRef<'_>, &'static str)> {
     for body in Body::all(&hub.module, &Functions::new(&hub.module)).filter(|body| !body.function.is_declaration()) {
-        let (_, predecessors, dominators) = body.flow();
+        let ControlFlow { predecessors, dominators, .. } = body.flow();
         for block in (0..predecessors.len() as u32).filter(|&block| dominators.is_reachable(block)) {
             let last = body.terminator(block);
             let unended = (last.role() != Role::Terminator).then_some((last, "its block has no terminator"));

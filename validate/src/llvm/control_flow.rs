@@ -1,7 +1,7 @@
 //! Blocks, terminators, phis, and the dominance of definitions.
 
 use rustc_hash::FxHashSet;
-use spvdx_model::analysis::{Block, Dominators, Function, Graph};
+use spvdx_model::analysis::{Block, ControlFlow, Dominators, Function, Graph};
 use spvdx_model::llvm::{Symbol, Value, at, op};
 use spvdx_model::{InstRef, Role};
 
@@ -134,9 +134,7 @@ pub(super) fn check_function<'m>(context: &'m Context<'m>, function: &'m Functio
     if reports.count() > 0 || blocks.is_empty() {
         return;
     }
-    let successors = context.functions.cfg(module, function);
-    let predecessors = successors.reversed();
-    let dominators = Dominators::new(&successors, &predecessors, 0);
+    let ControlFlow { successors, predecessors, dominators } = context.functions.control_flow(module, function);
     for &block in predecessors.successors(0) {
         context.findings.report(error(
             &BLOCK,

@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 
 use rustc_hash::FxHashSet;
-use spvdx_model::analysis::Functions;
+use spvdx_model::analysis::{Functions, Graph};
 use spvdx_model::diagnostic::Place;
 use spvdx_model::spirv::{
     AddressingModel, Capability, Decorations, EntryPoint, Extension, MemoryModel, Names, StorageClass, Type, Version,
@@ -33,12 +33,8 @@ pub struct Context<'m> {
     names: OnceCell<Names>,
     contents: OnceCell<ContentsTable>,
     pub(super) reach: Reach,
-    uses_by_def: OnceCell<UsesByDef>,
-}
-
-struct UsesByDef {
-    starts: Vec<u32>,
-    uses: Vec<Use>,
+    /// From each instruction to its places in [`Self::uses`].
+    uses_by_def: OnceCell<Graph>,
 }
 
 impl<'m> Context<'m> {
@@ -241,35 +237,16 @@ impl<'m> Context<'m> {
     }
 
     /// The operands that name an instruction's result, in order. The first call sorts all the module's uses.
-    pub fn uses_of(&self, def: impl Into<Inst>) -> &[Use] {
-        let by_def = self.uses_by_def.get_or_init(|| UsesByDef::new(self.uses(), self.module.len()));
-        match by_def.starts.get(def.into().index()..) {
-            Some(&[start, end, ..]) => &by_def.uses[start as usize..end as usize],
-            _ => &[],
-        }
+    pub fn uses_of(&self, def: impl Into<Inst>) -> impl Iterator<Item = &Use> + Clone {
+        let (def, places) = (def.into(), self.uses().iter().zip(0..).map(|(used, place)| (used.def.0, place)));
+        let by_def = self.uses_by_def.get_or_init(|| Graph::from_edges(self.module.len(), places));
+        let own = if def.index() < by_def.len() { by_def.successors(def.0) } else { &[] };
+        own.iter().map(|&place| &self.uses()[place as usize])
     }
 
     /// What each type holds. See also [`Self::holds`].
     #[inline]
     pub fn contents(&self) -> &ContentsTable {
         self.contents.get_or_init(|| ContentsTable::new(self))
-    }
-}
-
-impl UsesByDef {
-    fn new(all: &[Use], insts: usize) -> Self {
-        let mut starts = vec![0; insts + 2];
-        all.iter().for_each(|used| starts[used.def.index() + 2] += 1);
-        for at in 2..starts.len() {
-            starts[at] += starts[at - 1];
-        }
-        let mut uses = all.to_vec();
-        for used in all {
-            let free = &mut starts[used.def.index() + 1];
-            uses[*free as usize] = *used;
-            *free += 1;
-        }
-        starts.pop();
-        Self { starts, uses }
     }
 }

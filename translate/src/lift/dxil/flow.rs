@@ -1,7 +1,7 @@
 //! Functions, blocks, branches and phis.
 
 use rustc_hash::FxHashMap;
-use spvdx_model::analysis::Graph;
+use spvdx_model::analysis::{ControlFlow, Graph};
 use spvdx_model::llvm::{Symbol, Value, at, int_predicate, linkage, op};
 use spvdx_model::spirv::StorageClass;
 use spvdx_model::{Id, InstRef};
@@ -34,7 +34,7 @@ fn break_target(terminator: InstRef<'_>) -> Option<Id> {
 
 /// The header of each block's innermost natural loop.
 fn innermost_loops(body: Body<'_>) -> Vec<Option<u32>> {
-    let (successors, predecessors, dominators) = body.flow();
+    let ControlFlow { successors, predecessors, dominators } = body.flow();
     let (mut innermost, mut visited_for) = (vec![None; successors.len()], vec![None; successors.len()]);
     for header in successors.post_order(0) {
         let sources = predecessors.successors(header).iter().copied();

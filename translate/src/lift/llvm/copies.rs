@@ -68,10 +68,8 @@ impl<'m> Copy<'m> {
 }
 
 pub fn expand(mut hub: Hub) -> Result<Hub> {
-    let layout = hub.description.data_layout;
-    let is_unknown = |pointer: Value| {
-        matches!(pointer.module().def(Address::of(pointer, layout).root).op(), op::Parameter | op::Load)
-    };
+    let is_unknown =
+        |pointer: Value| matches!(pointer.module().def(Address::root_of(pointer)).op(), op::Parameter | op::Load);
     if !hub.description.is_kernel && hub.module.insts().filter_map(Copy::of).any(|copy| copy.pointers().any(is_unknown))
     {
         hub = passes::inline(hub, |function| function.value_type().parameters().any(Type::is_pointer))?;

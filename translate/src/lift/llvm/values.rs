@@ -112,17 +112,11 @@ impl<'m> Lifter<'m> {
         inst: InstRef<'i>,
         lift: fn(&mut Self, Value<'i>) -> Result<Id>,
     ) -> Result<Vec<u32>> {
-        let (mut operands, mut outcome) = (inst.operands().to_vec(), Ok(()));
-        llvm::for_each_operand(inst, |index, field| {
-            let id = match field.kind {
-                _ if !field.kind.is_id() || inst.id(index).is_none() || outcome.is_err() => return,
-                Kind::Type => self.ty(Type(inst.arg(index))),
-                Kind::Value | Kind::Block => lift(self, Value(inst.arg(index))),
-                _ => Ok(Id::NONE),
-            };
-            outcome = id.map(|id| operands[index] = id.0);
-        });
-        outcome.map(|()| operands)
+        llvm::try_map_ids(inst, |kind, operand| match kind {
+            Kind::Type => self.ty(Type(operand)),
+            Kind::Value | Kind::Block => lift(self, Value(operand)),
+            _ => Ok(Id::NONE),
+        })
     }
 
     /// An operand in code. What the hub does not have as a constant is computed in the open block.

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use spvdx_model::dxil::{self, OPERATION_PREFIX, Opcode, Operation, Overloads, Type as T};
 use spvdx_model::llvm::{Attribute, FUNCTION_INDEX, Type, at, attribute, followed_by, op};
-use spvdx_model::{Id, Op};
+use spvdx_model::{Id, InstSet, Op};
 
 use super::Lowering;
 use crate::{Failure, Result};
@@ -18,8 +18,8 @@ pub struct Calls {
     /// The same by opcode and the overload that was asked for, which has then been checked.
     callees: FxHashMap<(u32, Id), Id>,
     structs: FxHashMap<String, Id>,
-    /// What has been emitted in `block` that need not be emitted again, by opcode and operands.
-    repeatable: FxHashMap<Vec<u32>, Id>,
+    /// What has been emitted in `block` that need not be emitted again.
+    repeatable: InstSet,
     block: Id,
 }
 
@@ -79,10 +79,10 @@ impl Lowering<'_> {
     /// An instruction without effects, unless the open block has an equal one already.
     pub(super) fn emit_once(&mut self, operation: Op, ty: Id, operands: &[u32]) -> Id {
         if std::mem::replace(&mut self.calls.block, self.out.block()) != self.out.block() {
-            self.calls.repeatable = FxHashMap::default();
+            self.calls.repeatable.clear();
         }
-        let key = [&[operation.0, ty.0], operands].concat();
-        *self.calls.repeatable.entry(key).or_insert_with(|| self.out.emit(operation, ty, operands))
+        let known = self.calls.repeatable.find_or_expect(self.out.module(), operation, ty, operands);
+        known.unwrap_or_else(|| self.out.emit(operation, ty, operands))
     }
 
     fn fit(&mut self, opcode: Opcode, argument: Id, wanted: Id) -> Result<Id> {

@@ -1,6 +1,7 @@
 //! Functions, blocks, branches and phis.
 
 use rustc_hash::FxHashMap;
+use spvdx_model::analysis::ControlFlow;
 use spvdx_model::dxil::{self, Opcode};
 use spvdx_model::llvm::{
     Attribute, Call, FUNCTION_INDEX, RETURN_INDEX, Symbol, Type, Value, at, attribute, flag, followed_by, linkage, op,
@@ -337,7 +338,7 @@ fn check_loops(body: Body<'_>) -> Result {
     if body.blocks().len() == 1 {
         return Ok(());
     }
-    let (successors, predecessors, dominators) = body.flow();
+    let ControlFlow { successors, predecessors, dominators } = body.flow();
     let mut is_finished = vec![false; successors.len()];
     for block in successors.post_order(0) {
         let goes_back = |&next: &u32| !is_finished[next as usize] && !dominators.dominates(next, block);

@@ -49,17 +49,11 @@ impl Lowering<'_> {
 
     /// An instruction's operands with the output's types, values and blocks, and without attributes or metadata.
     pub(super) fn operands(&mut self, inst: InstRef<'_>) -> Result<Vec<u32>> {
-        let (mut operands, mut outcome) = (inst.operands().to_vec(), Ok(()));
-        llvm::for_each_operand(inst, |index, field| {
-            let id = match field.kind {
-                _ if !field.kind.is_id() || inst.id(index).is_none() || outcome.is_err() => return,
-                Kind::Type => self.ty(Type(inst.arg(index))),
-                Kind::Value | Kind::Block => self.value(Value(inst.arg(index))),
-                _ => Ok(Id::NONE),
-            };
-            outcome = id.map(|id| operands[index] = id.0);
-        });
-        outcome.map(|()| operands)
+        llvm::try_map_ids(inst, |kind, operand| match kind {
+            Kind::Type => self.ty(Type(operand)),
+            Kind::Value | Kind::Block => self.value(Value(operand)),
+            _ => Ok(Id::NONE),
+        })
     }
 
     /// A block, a function or an instruction that is still to come gets its id now.

@@ -104,12 +104,16 @@ impl<'h> Lowering<'h> {
         if is_linked(&self.stages, function) {
             self.link(function, id)?;
         }
-        for (parameter, &type_id) in function.parameters().zip(&types[1..]) {
+        self.parameters(function, &types[1..]);
+        Ok(())
+    }
+
+    pub(super) fn parameters(&mut self, function: Symbol<'h>, types: &[Id]) {
+        for (parameter, &type_id) in function.parameters().zip(types) {
             let id = self.out.emit(op::FunctionParameter, type_id, &[]);
             *self.values.entry(parameter.result()) = id;
             self.describe(parameter, id);
         }
-        Ok(())
     }
 
     /// The type that a pointer parameter points to.

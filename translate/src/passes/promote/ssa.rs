@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvdx_model::analysis::{Dominators, Graph};
+use spvdx_model::analysis::{ControlFlow, Dominators, Graph};
 use spvdx_model::llvm::{Type, Value, at, op};
 use spvdx_model::{Id, InstRef};
 
@@ -98,7 +98,7 @@ struct Renamer<'m> {
 
 impl<'m> Renamer<'m> {
     fn new(body: Body<'m>) -> Self {
-        let (_, predecessors, dominators) = body.flow();
+        let ControlFlow { predecessors, dominators, .. } = body.flow();
         let mut frontiers = vec![Vec::new(); predecessors.len()];
         for join in 0..predecessors.len() as u32 {
             for &from in predecessors.successors(join).iter().filter(|&&from| dominators.is_reachable(from)) {

@@ -1,6 +1,6 @@
 //! Finds the loops, and under which block each block is placed.
 
-use spvdx_model::analysis::{Dominators, Graph};
+use spvdx_model::analysis::{ControlFlow, Dominators, Graph};
 use spvdx_model::llvm::{at, op};
 
 use crate::passes::body::{Body, reverse_post_order};
@@ -30,7 +30,7 @@ pub struct Tree {
 impl Tree {
     /// `is_convergent` says that it matters which lanes run a block together.
     pub fn new(body: Body<'_>, is_convergent: bool) -> Result<Self> {
-        let (successors, predecessors, dominators) = body.flow();
+        let ControlFlow { successors, predecessors, dominators } = body.flow();
         let order = reverse_post_order(&successors);
         let mut tree = Self { nodes: vec![Node::default(); successors.len()], successors };
         tree.check_reducible(body, &order, &dominators)?;

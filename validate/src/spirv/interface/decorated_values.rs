@@ -246,7 +246,7 @@ fn check_rounding_mode<'m>(cx: &Context<'m>, decorated: Decorated<'m>, target: I
         let mode = FPRoundingMode(decorated.value());
         let is_available = !cx.is_vulkan() || matches!(mode, FPRoundingMode::RTE | FPRoundingMode::RTZ);
         require!(is_available, ROUNDING_MODE_TARGET, decorated.inst, "Vulkan rounds by RTE or RTZ, not {mode}");
-        let mut users = cx.uses_of(target).iter().map(|used| (cx.module.inst(used.user), used.index));
+        let mut users = cx.uses_of(target).map(|used| (cx.module.inst(used.user), used.index));
         if let Some((user, _)) = users.find(|&(user, index)| !may_take_rounded(user, index)) {
             let message = format!(
                 "{} has a rounding mode, so it can only be stored as a 16-bit float to a buffer or a stage variable",

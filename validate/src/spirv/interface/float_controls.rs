@@ -115,7 +115,7 @@ fn check_reach<'m>(cx: &Context<'m>, decorated: Decorated<'m>, what: &str, seen:
             continue;
         }
         if cx.functions.function_of(inst).is_none() {
-            pending.extend(cx.uses_of(inst).iter().map(|used| used.user));
+            pending.extend(cx.uses_of(inst).map(|used| used.user));
         }
         cx.for_entry_points(cx.module.inst(inst), |entry| {
             let Some(default) = entry.mode(ExecutionMode::FPFastMathDefault) else { return Ok(()) };

@@ -150,7 +150,7 @@ fn check_forward_pointer<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
             error(&FORWARD_POINTER, inst, format!("this announces a pointer to {class}, but it points to {declared}"));
         return Err(finding.vuid(0).related(inst.arg(0), "declared here"));
     }
-    let mut users = cx.uses_of(inst.arg(0)).iter().map(|used| cx.module.inst(used.user));
+    let mut users = cx.uses_of(inst.arg(0)).map(|used| cx.module.inst(used.user));
     if let Some(first) = users.find(|user| user.op() == op::TypeForwardPointer).filter(|&first| first != inst) {
         let finding = error(&FORWARD_POINTER, inst, format!("{} is announced twice", cx.name(inst.id(0))));
         return Err(finding.vuid(0).related(first, "first here"));

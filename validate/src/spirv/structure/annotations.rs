@@ -158,7 +158,7 @@ fn check_form<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
 }
 
 fn check_group_uses<'m>(cx: &Context<'m>, group: InstRef<'m>) -> Check {
-    for user in cx.uses_of(group).iter().map(|used| cx.module.inst(used.user)).filter(|&user| cx.is_sound(user)) {
+    for user in cx.uses_of(group).map(|used| cx.module.inst(used.user)).filter(|&user| cx.is_sound(user)) {
         let is_allowed = matches!(user.op(), op::Name | op::Decorate | op::GroupDecorate | op::GroupMemberDecorate);
         if !is_allowed && !is_non_semantic_inst(user) {
             let message = format!("{} cannot use the decoration group {}", user.op(), cx.name(group));

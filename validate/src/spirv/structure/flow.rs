@@ -1,6 +1,6 @@
 //! The control-flow graph of each function: its edges, the order of its blocks, and its phis' parents.
 
-use spvdx_model::analysis::{Block, Dominators, Function, Graph};
+use spvdx_model::analysis::{Block, ControlFlow, Function};
 
 use super::limits::check_limit;
 use super::{dominance, structured};
@@ -93,22 +93,6 @@ pub struct Marks {
     pub continues: Option<u32>,
 }
 
-/// A function's blocks as its branches connect them, without the merge and continue edges.
-pub struct ControlFlow {
-    pub successors: Graph,
-    pub predecessors: Graph,
-    pub dominators: Dominators,
-}
-
-impl ControlFlow {
-    fn of(cx: &Context<'_>, function: &Function) -> Self {
-        let successors = cx.functions.cfg(cx.module, function);
-        let predecessors = successors.reversed();
-        let dominators = Dominators::new(&successors, &predecessors, 0);
-        Self { successors, predecessors, dominators }
-    }
-}
-
 /// A function whose blocks all end properly and name only each other.
 pub struct Body<'c, 'm> {
     pub cx: &'c Context<'m>,
@@ -163,7 +147,7 @@ fn check(cx: &Context<'_>) {
             dominance::check(cx, function, None);
             continue;
         }
-        let body = Body { cx, function, blocks, marks: &marks, flow: &ControlFlow::of(cx, function) };
+        let body = Body { cx, function, blocks, marks: &marks, flow: &cx.functions.control_flow(cx.module, function) };
         dominance::check(cx, function, Some(&body.flow.dominators));
         check_phis(&body, &mut listed_by);
         if cx.check(check_block_order(&body)) && cx.has(Capability::Shader) {

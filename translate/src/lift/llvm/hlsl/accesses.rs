@@ -64,7 +64,7 @@ fn unread_variables(hub: &Hub) -> FxHashSet<Id> {
             let pointer = Value(hub.module.def(id));
             let is_read = position > 0 || !matches!(inst.op(), op::Store | op::GetElementPtr);
             if is_read && !unread.is_empty() && pointer.ty().is_pointer() {
-                unread.remove(&Address::of(pointer, hub.description.data_layout).root);
+                unread.remove(&Address::root_of(pointer));
             }
         });
     }

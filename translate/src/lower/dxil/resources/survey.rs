@@ -49,7 +49,7 @@ pub fn survey(hub: &Module, layout: DataLayout) -> FxHashMap<Id, Usage> {
         match (inst.op(), Operation::of(*inst)) {
             (ir::Resource, _) => all.entry(global_of(Some(inst))).or_default().is_used = true,
             (ir::BufferSize, _) => {
-                let root = Value(hub.def(Address::of(inst.operand(0), layout).root));
+                let root = Value(hub.def(Address::root_of(inst.operand(0))));
                 all.entry(global_of(source(root, View::Data))).or_default().has_other_access = true;
             }
             (ir::Load | ir::Store | ir::AtomicRmw | ir::CmpXchg, _) => {

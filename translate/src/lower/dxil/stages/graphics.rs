@@ -87,9 +87,9 @@ pub fn begin_mesh<'h>(l: &mut Lowering<'h>, body: Body<'h>) -> Result {
             None => counts(l, [Id::NONE; 2]),
         };
     };
-    let (dominators, block) = (body.flow().2, |inst: InstRef<'_>| body.block_of(inst.result()).unwrap_or(0));
+    let (dominators, block) = (body.flow().dominators, |inst: InstRef<'_>| body.block_of(inst.result()).unwrap_or(0));
     let is_output = |inst: &InstRef<'_>| {
-        let root = || l.def(Address::of(Value(inst.arg(0)), l.description.data_layout).root);
+        let root = || l.def(Address::root_of(Value(inst.arg(0))));
         inst.op() == op::Store && root().ty().address_space() == Some(space::OUTPUT)
     };
     match body.insts().filter(is_output).find(|&store| !dominators.dominates(block(only), block(store))) {

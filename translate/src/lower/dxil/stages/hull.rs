@@ -33,7 +33,7 @@ fn emit_caller(out: &mut Emitter, phases: &Phases<'_>, invocations: u32) -> Id {
     let index = if repeats { out.phi(int, &[(zero, start), (next, header)]) } else { zero };
     out.store(which, index);
     let stored = phases.body.insts().filter(|inst| inst.op() == op::Store);
-    let stored = stored.map(|store| Address::of(Value(store.arg(0)), out.description.data_layout).root);
+    let stored = stored.map(|store| Address::root_of(Value(store.arg(0))));
     for global in stored.collect::<std::collections::BTreeSet<_>>() {
         let symbol = out.value(global).as_symbol().filter(|it| it.address_space() == space::PRIVATE);
         if let Some(first) = symbol.and_then(Symbol::initializer).filter(|it| !it.is_undef()).map(|it| it.result()) {

@@ -1,7 +1,7 @@
 //! Decides what of a hull shader each of its two functions keeps, and whether that computes the same.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvdx_model::analysis::Graph;
+use spvdx_model::analysis::{ControlFlow, Graph};
 use spvdx_model::llvm::{Symbol, Value, at, int_predicate, op};
 use spvdx_model::spirv::{BuiltIn, Decoration, op as spv};
 use spvdx_model::{Id, InstRef, Role};
@@ -75,7 +75,7 @@ fn kind_of(inst: InstRef<'_>, description: &Description) -> Kind {
 impl<'m> Phases<'m> {
     pub fn new(body: Body<'m>, description: &Description) -> Self {
         let code = body.insts().map(|inst| (inst, kind_of(inst, description))).collect();
-        let (_, predecessors, dominators) = body.flow();
+        let ControlFlow { predecessors, dominators, .. } = body.flow();
         let is_invocation =
             |value: Value<'_>| value.op() == op::Load && kind_of(*value, description) == Kind::Invocation;
         let (mut starts, mut guards) = (Vec::new(), Vec::new());

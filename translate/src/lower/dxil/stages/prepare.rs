@@ -95,7 +95,7 @@ fn take_wave_number(out: &mut Emitter) -> Id {
 
 /// What an invariant output is computed from is precise, so that every shader computes it alike.
 fn mark_invariant(hub: &mut Hub) {
-    let (module, layout) = (&hub.module, hub.description.data_layout);
+    let module = &hub.module;
     let invariant = hub.description.stage_variables.iter().filter(|(_, it)| it.has(Decoration::Invariant));
     let mut pending: Vec<_> = invariant.map(|(&global, _)| global).collect();
     if pending.is_empty() {
@@ -103,7 +103,7 @@ fn mark_invariant(hub: &mut Hub) {
     }
     let mut stores = FxHashMap::<Id, Vec<Id>>::default();
     for store in module.insts().filter(|inst| inst.op() == op::Store) {
-        stores.entry(Address::of(Value(store.arg(0)), layout).root).or_default().push(store.id(at::Store::value));
+        stores.entry(Address::root_of(Value(store.arg(0)))).or_default().push(store.id(at::Store::value));
     }
     let mut seen = FxHashSet::default();
     while let Some(id) = pending.pop() {

@@ -81,7 +81,7 @@ pub fn allocate_objects<'h>(l: &mut Lowering<'h>, body: Body<'h>) -> Result {
     l.stage.objects.clear();
     let firsts = body.insts().filter(|inst| inst.op() == op::Native).map(|inst| Operation::argument(inst, 0));
     for pointer in firsts.filter(|first| first.ty().is_pointer()) {
-        let root = l.def(Address::of(pointer, l.description.data_layout).root);
+        let root = l.def(Address::root_of(pointer));
         let (held, count) = objects_in(l.held_type(root));
         let is_object = matches!(held, Some(spv::TypeRayQueryKHR | spv::TypeHitObjectEXT | spv::TypeHitObjectNV));
         if !is_object || count > MOST_OBJECTS || l.stage.objects.contains_key(&root.result()) {

@@ -43,11 +43,7 @@ impl<'h> Lowering<'h> {
         if !self.stages.contains_key(&function.result()) {
             self.link(function, id)?;
         }
-        for (parameter, &type_id) in function.parameters().zip(&types[1..]) {
-            let id = self.out.emit(op::FunctionParameter, type_id, &[]);
-            *self.values.entry(parameter.result()) = id;
-            self.describe(parameter, id);
-        }
+        self.parameters(function, &types[1..]);
         Ok(())
     }
 

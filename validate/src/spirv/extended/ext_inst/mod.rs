@@ -150,7 +150,7 @@ fn check_import<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
         cx.version
     );
     let Some(set) = ExtSet::imported_by(inst) else { return Ok(()) };
-    let is_used = || cx.uses_of(inst).iter().any(|used| EXT_INST_OPS.contains(&cx.module.inst(used.user).op()));
+    let is_used = || cx.uses_of(inst).any(|used| EXT_INST_OPS.contains(&cx.module.inst(used.user).op()));
     let (first, last) = match set {
         ExtSet::ShaderDebugInfo => (100, None),
         ExtSet::GraphDebugInfo | ExtSet::ArmMlOperations => (1, Some(1)),

@@ -48,7 +48,7 @@ pub fn check_declarations(cx: &Context<'_>) {
 #[cold]
 fn is_used_only_in_dead_code<'m>(cx: &Context<'m>, site: Site<'m>) -> bool {
     let is_per_primitive = site.row.demands.iter().any(|demand| matches!(demand, Demand::PerPrimitive { .. }));
-    let users = cx.uses_of(site.target).iter().map(|used| used.user);
+    let users = cx.uses_of(site.target).map(|used| used.user);
     let mut users = users.filter(|&user| cx.functions.function_of(user).is_some()).peekable();
     is_per_primitive
         && site.row.stages.len() > 1
