@@ -7,6 +7,7 @@ mod docs;
 mod generated;
 mod plot;
 mod spirv_tables;
+mod tuned;
 
 use std::path::{Path, PathBuf};
 
@@ -19,6 +20,8 @@ enum Task {
     Bench(bench::Bench),
     /// Prints what ten times the input costs, in each operation and format
     Scaling(bench::Scaling),
+    /// Builds the fastest `spvdx`, which takes two builds and `llvm-profdata`, and prints its path
+    Tuned,
     /// Generates the pages of docs/ that come from the code's tables
     Docs {
         /// Writes nothing, and fails if the committed pages are stale
@@ -51,6 +54,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(bench) => bench.run(),
         Task::Scaling(scaling) => scaling.run(),
+        Task::Tuned => tuned::build(),
         Task::Docs { check } => generated::update(&docs::generate()?, check),
         Task::CHeader { check } => generated::update(&[c_header::generate()?], check),
         Task::Corpus => corpus::rebuild(),

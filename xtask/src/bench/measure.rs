@@ -50,9 +50,9 @@ pub fn tool(program: impl AsRef<OsStr>) -> Command {
     command
 }
 
-/// The `spvdx` that was built beside this program.
+/// The `spvdx` that the variable `SPVDX` names, or else the one that was built beside this program.
 pub fn spvdx() -> Result<Command> {
-    Ok(tool(std::env::current_exe()?.with_file_name("spvdx")))
+    Ok(tool(std::env::var_os("SPVDX").unwrap_or(std::env::current_exe()?.with_file_name("spvdx").into())))
 }
 
 pub fn succeeds(command: &mut Command) -> Result<bool> {

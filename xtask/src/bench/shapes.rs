@@ -11,9 +11,10 @@ pub struct Shape {
     pub text: fn(usize) -> String,
 }
 
-pub const SHAPES: [Shape; 6] = [
+pub const SHAPES: [Shape; 7] = [
     Shape { name: "Instructions", count: 20_000, text: instructions },
     Shape { name: "Blocks", count: 2000, text: blocks },
+    Shape { name: "Variables and blocks", count: 1000, text: variables },
     Shape { name: "Functions", count: 200, text: large::text },
     Shape { name: "Types", count: 2000, text: types },
     Shape { name: "Nesting", count: 90, text: nesting },
@@ -58,6 +59,15 @@ fn join(name: &str) -> String {
 
 fn blocks(count: usize) -> String {
     module("", &repeated(count / 2, |at| selection(&at.to_string()) + &join(&at.to_string())))
+}
+
+/// As unoptimised code has them: each is set at the start, and read in a block of its own.
+fn variables(count: usize) -> String {
+    let declared = repeated(count, |at| format!("%local{at} = OpVariable %local_pointer Function %half\n"));
+    let read = |at| format!("%own{at} = OpLoad %float %local{at}\nOpStore %place %own{at}\n");
+    let code = repeated(count, |at| selection(&at.to_string()) + &read(at) + &join(&at.to_string()));
+    module("%local_pointer = OpTypePointer Function %float\n", &code)
+        .replace("%start = OpLabel\n", &format!("%start = OpLabel\n{declared}"))
 }
 
 fn nesting(depth: usize) -> String {
