@@ -12,8 +12,6 @@ use crate::failure::Failure;
 
 /// In a folder, a file with one of these endings must be a shader.
 const SHADER_ENDINGS: [&str; 3] = ["spv", "dxil", "cso"];
-/// These may lead to an ordinary file, which must not be replaced under the shell that opened it.
-const OPEN_FILES: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"];
 /// Room for most shaders, so that one system call reads them.
 const USUAL_BYTES: usize = 1 << 16;
 
@@ -127,12 +125,17 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     write_file(path, bytes).map_err(|error| Failure::io(path, &error))
 }
 
+/// That may be an ordinary file, which must not be replaced under the shell that opened it.
+fn names_open_file(path: &Path) -> bool {
+    path.parent().is_some_and(|it| it == Path::new("/dev/fd") || it.starts_with("/proc") && it.ends_with("fd"))
+}
+
 fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let present = match fs::metadata(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => None,
         found => Some(found?),
     };
-    if present.as_ref().is_some_and(|it| !it.is_file() || OPEN_FILES.iter().any(|name| path.starts_with(name))) {
+    if present.as_ref().is_some_and(|it| !it.is_file() || names_open_file(path)) {
         return File::options().append(true).open(path)?.write_all(bytes);
     }
     match fs::read_link(path) {

@@ -23,3 +23,12 @@ pub fn files_under(folder: &Path, extension: &str) -> Vec<(PathBuf, Vec<u8>)> {
 pub fn ensure(holds: bool, problem: impl ToString) -> Result<(), String> {
     if holds { Ok(()) } else { Err(problem.to_string()) }
 }
+
+pub fn compile_with_dxc(source: &str, profile: &str, flags: &[&str]) -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("in.hlsl"), source).unwrap();
+    let mut dxc = std::process::Command::new("dxc");
+    dxc.current_dir(&folder).args(["-T", profile, "in.hlsl", "-Fo", "out"]).args(flags);
+    assert!(dxc.status().expect("DXC is on PATH").success());
+    std::fs::read(folder.path().join("out")).unwrap()
+}

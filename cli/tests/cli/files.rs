@@ -241,6 +241,8 @@ mod unix {
         assert_eq!(scratch.run(&["dis", &input, "-o", "links/loop"]).status, 2);
         scratch.run_program("sh", &["-c", r#""$0" dis "$1" -o /dev/stderr 2>>links/log"#, PROGRAM, &input], &[]);
         assert!(scratch.read("links/log").starts_with(b"kept\n; SPIR-V"));
+        scratch.run(&["dis", &input, "-o", "/proc/self/cwd/links/log"]);
+        assert_eq!(scratch.read("links/log"), scratch.read("links/target"));
         assert_eq!(scratch.run_program("sh", &["-c", r#""$0" --help >/dev/full"#, PROGRAM], &[]).status, 2);
     }
 

@@ -1,6 +1,6 @@
 //! Descriptors that differ between lanes, buffers that alias, shadow samplers, and narrow workgroup memory.
 
-use spvdx::TranslateOptions;
+use spvdx::{Target, TranslateOptions, Translation};
 
 use super::{compute, to_dxil};
 use crate::pipeline::THREADS;
@@ -84,4 +84,39 @@ fn reference_bytes_in_workgroup_memory_share_words() {
         let other = thread as u32 ^ 1;
         values![(250 + other) % 256, 1.5_f32, 200 + other, other as f32, 9_u32]
     });
+}
+
+fn compute_shader(source: &str) -> Translation {
+    to_dxil("comp", source, &TranslateOptions::default()).unwrap()
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn reference_a_read_only_view_of_a_buffer_that_is_written_is_the_same_resource() {
+    let source = "layout(binding = 0) buffer Written { uint written[]; };
+        layout(binding = 0) readonly buffer Read { uint read[]; };
+        void main() { written[0] = 1; memoryBarrierBuffer(); barrier(); written[1] = read[0]; }";
+    assert_eq!(compute_shader(source).bindings.len(), 1);
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn reference_coherence_reaches_the_resource_through_a_parameter_or_a_release() {
+    for source in [
+        "layout(binding = 0) devicecoherent uniform uimage2D flags;
+        void wait(devicecoherent uimage2D own) { imageStore(own, ivec2(0), uvec4(1)); }
+        void main() { wait(flags); }",
+        "layout(binding = 0) workgroupcoherent buffer Data { uint data; };
+        void main() {
+            data = 1;
+            memoryBarrier(gl_ScopeDevice, gl_StorageSemanticsBuffer, gl_SemanticsRelease | gl_SemanticsMakeAvailable);
+        }",
+    ] {
+        let source = format!(
+            "#extension GL_EXT_shader_image_load_formatted : require\n#extension GL_KHR_memory_scope_semantics : require\n#pragma use_vulkan_memory_model\n{source}"
+        );
+        let back = spvdx::translate(&compute_shader(&source).bytes, Target::Spirv, &Default::default()).unwrap();
+        let text = spvdx::disassemble(&back.bytes, &Default::default()).unwrap();
+        assert!(text.contains(";coherent;"), "{text}");
+    }
 }

@@ -220,6 +220,9 @@ fn reference_hull_shaders_that_direct3d_cannot_run_are_refused() {
         "whole[id] = id; barrier(); if (id == 0) whole.w = whole.z;",
         "whole.x = 1; barrier(); if (id == 0) whole.x = 2;",
         "whole[id] = atomicAdd(points, 1);",
+        "if (id == 1) points = 1; barrier(); own[id] = points;",
+        "if (id == 0) points = 1; barrier(); if (id == 1) points = 2;",
+        "whole[id] = points; barrier(); if (id == 0) points = 5;",
         "float before = points; barrier(); points = 4; if (id == 0) whole.x = before;",
     ] {
         let error = to_dxil("tesc", &hull(code), &TranslateOptions::default()).unwrap_err();
@@ -228,4 +231,22 @@ fn reference_hull_shaders_that_direct3d_cannot_run_are_refused() {
             "{code}: {error}"
         );
     }
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn reference_a_hull_shader_may_read_one_buffer_and_write_another() {
+    let source = hull("if (id == 0) whole.x = level; atomicAdd(points, 1);");
+    let source = format!("layout(binding = 1) readonly buffer Levels {{ float level; }};\n{source}");
+    assert_eq!(to_dxil("tesc", &source, &TranslateOptions::default()).unwrap().bindings.len(), 2);
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn reference_the_branch_that_picks_an_invariant_position_is_precise() {
+    let source = "layout(location = 0) in vec4 a; layout(location = 1) in vec4 b; invariant gl_Position;
+        void main() { vec4 at = a; if (a.x * b.y + a.z > 0) at = b; gl_Position = at; }";
+    let dxil = to_dxil("vert", source, &TranslateOptions::default()).unwrap();
+    let text = spvdx::disassemble(&dxil.bytes, &Default::default()).unwrap();
+    assert!(text.contains("fmul float") && !text.contains(" fast "), "{text}");
 }

@@ -341,3 +341,21 @@ fn a_table_of_halves_is_indexed_at_run_time() {
     let text = spvdx::disassemble(&dxil.bytes, &Default::default()).unwrap();
     assert!(text.contains("[half 0xH3C00, half 0xH4000, half 0xH4000, half 0xH3C00]"), "{text}");
 }
+
+#[test]
+fn a_non_uniform_choice_of_two_descriptors_is_a_non_uniform_index() {
+    let capabilities = "OpCapability VariablePointersStorageBuffer\nOpCapability ShaderNonUniform";
+    let declarations = "%Several = OpTypeArray %Out %u4
+        %SeveralPointer = OpTypePointer StorageBuffer %Several
+        %several = OpVariable %SeveralPointer StorageBuffer";
+    let code = "%word = OpAccessChain %WordPointer %out %u0
+        %key = OpLoad %uint %word
+        %is_first = OpIEqual %bool %key %u0
+        %first = OpAccessChain %WordPointer %several %u0 %u0
+        %second = OpAccessChain %WordPointer %several %u1 %u0
+        %chosen = OpSelect %WordPointer %is_first %first %second
+        %value = OpLoad %uint %chosen";
+    let notes = bound("several", 0, 0) + "OpDecorate %chosen NonUniform";
+    let listing = text(&translate(&shader(capabilities, &notes, declarations, code), |_| {}));
+    assert_eq!(listing.lines().filter(|line| line.contains("createHandle(") && line.contains("i1 true")).count(), 1);
+}

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use spvdx::interface::{Element, EntryPoint, Stage};
 use spvdx::{Shader, SignaturePacking, Target, Tessellation, TranslateError, TranslateOptions, Translation, Validator};
 
-use crate::support::{bytes_of, corpus_path, files_under};
+use crate::support::{bytes_of, compile_with_dxc, corpus_path, files_under};
 
 #[track_caller]
 fn translate(spirv: &[u8], adjust: impl FnOnce(&mut TranslateOptions)) -> Translation {
@@ -161,15 +161,6 @@ fn semantics_and_registers_are_those_of_dxc() {
         }
     }
     assert!(compared >= 20, "only {compared} were compared");
-}
-
-fn compile_with_dxc(source: &str, profile: &str, flags: &[&str]) -> Vec<u8> {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("in.hlsl"), source).unwrap();
-    let mut dxc = std::process::Command::new("dxc");
-    dxc.current_dir(&folder).args(["-T", profile, "in.hlsl", "-Fo", "out"]).args(flags);
-    assert!(dxc.status().expect("DXC is on PATH").success());
-    std::fs::read(folder.path().join("out")).unwrap()
 }
 
 #[test]
@@ -447,4 +438,54 @@ fn a_store_outside_an_output_does_not_count_as_writing_it() {
     );
     let spirv = Shader::from_text(&text).unwrap().to_bytes().unwrap();
     assert_eq!(argument_of_each(&translate(&spirv, |_| {}), "storeOutput", 4), ["0"]);
+}
+
+#[test]
+fn a_patch_gets_its_first_value_before_any_invocation() {
+    let spirv = Shader::from_text(
+        r#"OpCapability Tessellation
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint TessellationControl %main "main" %shares %id
+        OpExecutionMode %main OutputVertices 2
+        OpDecorate %shares Patch
+        OpDecorate %shares Location 0
+        OpDecorate %id BuiltIn InvocationId
+        %void = OpTypeVoid
+        %fn = OpTypeFunction %void
+        %uint = OpTypeInt 32 0
+        %two = OpConstant %uint 2
+        %Pair = OpTypeArray %uint %two
+        %zeros = OpConstantNull %Pair
+        %PairPointer = OpTypePointer Output %Pair
+        %WordPointer = OpTypePointer Output %uint
+        %InputPointer = OpTypePointer Input %uint
+        %shares = OpVariable %PairPointer Output %zeros
+        %id = OpVariable %InputPointer Input
+        %main = OpFunction %void None %fn
+        %entry = OpLabel
+        %which = OpLoad %uint %id
+        %own = OpAccessChain %WordPointer %shares %which
+        OpStore %own %two
+        OpReturn
+        OpFunctionEnd"#,
+    );
+    let dxil = translate(&spirv.unwrap().to_bytes().unwrap(), |_| {});
+    let text = spvdx::disassemble(&dxil.bytes, &Default::default()).unwrap();
+    let (before_loop, in_loop) = text.split_once(" = phi i32").unwrap();
+    let stores = |code: &str| code.matches("call void @dx.op.storePatchConstant.i32").count();
+    assert_eq!((stores(before_loop), stores(in_loop)), (2, 1), "{text}");
+}
+
+#[test]
+fn a_pixel_shader_reads_distances_as_it_says_they_are_interpolated() {
+    for (decorations, expected) in [("", ""), (";NoPerspective", "NoPerspective"), (";Flat", "Flat")] {
+        let decorations = format!("BuiltIn ClipDistance{decorations}");
+        let variables = [("clip", "Input", "floats2", &*decorations), ("colour", "Output", "float", "Location 0")];
+        let code = "%first = OpCompositeExtract %float %x0 0\nOpStore %v1 %first\nOpReturn";
+        let dxil = translate(&shader("Fragment", "", &variables, code), |_| {});
+        let back = spvdx::translate(&dxil.bytes, Target::Spirv, &TranslateOptions::default()).unwrap();
+        let text = spvdx::disassemble(&back.bytes, &Default::default()).unwrap();
+        let modes = ["Flat", "NoPerspective"].into_iter().filter(|mode| text.contains(mode));
+        assert_eq!(modes.collect::<String>(), expected, "{text}");
+    }
 }

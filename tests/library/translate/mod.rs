@@ -5,6 +5,7 @@ mod debug;
 mod dxil_interface;
 mod dxil_resources;
 mod dxil_stages;
+mod from_dxc;
 mod from_spirv;
 mod kernels;
 mod llvm_shaders;

@@ -7,6 +7,7 @@ use spvdx_model::llvm::{Type, Value, at, op};
 
 use super::Lifter;
 use super::operations::Site;
+use super::resources::Texel;
 use crate::hub::Marks;
 use crate::{Failure, Result};
 
@@ -32,6 +33,7 @@ struct Trace<'m> {
     sources: Vec<Option<&'m dxil::Resource>>,
     annotation: Option<ResourceProperties>,
     is_non_uniform: bool,
+    texel: Texel,
 }
 
 impl<'m> Lifter<'m> {
@@ -40,6 +42,7 @@ impl<'m> Lifter<'m> {
         let (mut trace, mut pending, mut joins) = (Trace::default(), vec![handle], FxHashSet::default());
         while let Some(value) = pending.pop() {
             trace.is_non_uniform |= value.attachment("dx.nonuniform").is_some();
+            trace.texel = trace.texel.max(self.survey.texels.get(&value.result()).copied().unwrap_or_default());
             let (operation, first) = value.operation();
             match (Opcode::of_value(value), operation) {
                 (Some((Opcode::AnnotateHandle, call)), _) => {
@@ -81,7 +84,7 @@ impl<'m> Lifter<'m> {
             (None, Some(properties)) => {
                 let is_atomic = matches!(site.opcode, Opcode::AtomicBinOp | Opcode::AtomicCompareExchange);
                 let is_wide = is_atomic && properties.kind().is_typed() && site.result().bits() == Some(64);
-                (self.heap_view(*site.call, properties, is_wide)?, properties)
+                (self.heap_view(*site.call, properties, if is_wide { Texel::Wide } else { trace.texel })?, properties)
             }
             (None, None) => return Err(Failure::invalid(*site.call, "a handle from a heap is not annotated")),
         };

@@ -3,8 +3,10 @@
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use spvdx_model::dxil::metadata_name;
 use spvdx_model::dxil::{self, ComponentType, ResourceClass, ResourceKind as Kind, ResourceProperties};
 use spvdx_model::interface::{BufferMember, Reflection};
+use spvdx_model::llvm::named_metadata;
 use spvdx_model::spirv::{Decoration, Dim, ImageFormat as Format, op};
 use spvdx_model::{Id, Inst, InstRef, Module};
 
@@ -31,10 +33,10 @@ const FORMATS: [(ComponentType, [Format; 3]); 8] = [
 pub struct Declared {
     /// The global of each range, by its metadata.
     pub ranges: FxHashMap<Inst, Id>,
-    /// The globals of the buffers whose members the module declares.
+    /// The globals of the buffers whose members the module declares, with their signs.
     pub with_members: FxHashSet<Id>,
-    /// By properties, and by whether its texels have 64 bits.
-    heap_views: FxHashMap<(ResourceProperties, bool), Id>,
+    /// By properties, and by what its texels are.
+    heap_views: FxHashMap<(ResourceProperties, Texel), Id>,
     /// By the global that it counts for.
     counters: FxHashMap<Id, Id>,
 }
@@ -50,8 +52,9 @@ struct Declaration<'a> {
 }
 
 /// DXIL moves 64-bit texels as pairs of 32-bit components.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Texel {
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Texel {
+    #[default]
     Plain,
     /// One integer, for atomics.
     Wide,
@@ -81,7 +84,9 @@ impl Lifter<'_> {
         if ranges.is_empty() {
             return Ok(());
         }
-        let reflection = Reflection::new(reflection.unwrap_or(self.module));
+        let described = reflection.unwrap_or(self.module);
+        let (reflection, has_signs) =
+            (Reflection::new(described), named_metadata(described, metadata_name::TYPE_ANNOTATIONS).is_some());
         for range in ranges {
             let place = self.module.inst(range.node);
             let members = reflection.members(range).map_err(|error| Failure::invalid(place, error.message))?;
@@ -104,7 +109,7 @@ impl Lifter<'_> {
             };
             self.out.description.resources.insert(global, resource);
             self.resources.ranges.insert(range.node, global);
-            self.resources.with_members.extend((!members.is_empty()).then_some(global));
+            self.resources.with_members.extend((has_signs && !members.is_empty()).then_some(global));
             if range.has_counter {
                 self.counter_of(global);
             }
@@ -113,24 +118,18 @@ impl Lifter<'_> {
     }
 
     /// The heap as an array of one type of resource.
-    pub(super) fn heap_view(
-        &mut self,
-        place: InstRef<'_>,
-        properties: ResourceProperties,
-        is_wide: bool,
-    ) -> Result<Id> {
-        if let Some(&known) = self.resources.heap_views.get(&(properties, is_wide)) {
+    pub(super) fn heap_view(&mut self, place: InstRef<'_>, properties: ResourceProperties, texel: Texel) -> Result<Id> {
+        if let Some(&known) = self.resources.heap_views.get(&(properties, texel)) {
             return Ok(known);
         }
         let is_sampler = properties.class() == ResourceClass::Sampler;
         let name = if is_sampler { "SamplerDescriptorHeap" } else { "ResourceDescriptorHeap" };
-        let texel = if is_wide { Texel::Wide } else { Texel::Plain };
         let (global, resource) = self.declare(&Declaration { place, name, properties, members: &[], texel })?;
         self.out
             .description
             .resources
             .insert(global, Resource { count: None, is_array: true, is_heap: true, ..resource });
-        self.resources.heap_views.insert((properties, is_wide), global);
+        self.resources.heap_views.insert((properties, texel), global);
         Ok(global)
     }
 

@@ -28,7 +28,7 @@ impl Shape {
             B::ObjectRayOriginKHR | B::ObjectRayDirectionKHR => Self(FLOAT, 3, None),
             B::ObjectToWorldKHR | B::WorldToObjectKHR => Self(FLOAT, 3, Some(4)),
             B::HitTriangleVertexPositionsKHR => Self(FLOAT, 3, Some(TRIANGLE_VERTICES)),
-            B::FragDepth | B::RayTminKHR | B::RayTmaxKHR => Self(FLOAT, 1, None),
+            B::FragDepth | B::ClipDistance | B::CullDistance | B::RayTminKHR | B::RayTmaxKHR => Self(FLOAT, 1, None),
             B::TessLevelOuter => Self(FLOAT, 1, Some(4)),
             B::TessLevelInner => Self(FLOAT, 1, Some(2)),
             B::GlobalInvocationId | B::LocalInvocationId | B::WorkgroupId => Self(UINT, 3, None),
@@ -107,7 +107,12 @@ fn vertices_of(entry: &EntryPoint, point: SigPoint) -> Option<u32> {
 
 pub fn decorations_of(element: &SignatureElement, point: SigPoint, built_in: Option<BuiltIn>) -> Vec<Decoration> {
     let mode = element.interpolation;
-    let is_varying = built_in.is_none() && !matches!(point, SigPoint::VertexIn | SigPoint::PixelOut);
+    let is_varying = match built_in {
+        None => !matches!(point, SigPoint::VertexIn | SigPoint::PixelOut),
+        Some(built_in) => {
+            matches!(built_in, BuiltIn::ClipDistance | BuiltIn::CullDistance) && point == SigPoint::PixelIn
+        }
+    };
     let is_placed = is_varying || point == SigPoint::PixelIn;
     let is_integer = built_in.map_or(!element.component_type.is_float(), |built_in| Shape::of(built_in).0 == UINT);
     let applies = [
@@ -161,6 +166,12 @@ impl Lifter<'_> {
         let (mut shape, mut skipped) = (self.shape_of(element, built_in), 0);
         if matches!(built_in, Some(BuiltIn::ClipDistance | BuiltIn::CullDistance)) {
             let alike = elements.iter().filter(|other| other.kind == element.kind && other.stream == element.stream);
+            if point == SigPoint::PixelIn && alike.clone().any(|other| other.interpolation != element.interpolation) {
+                return Err(Failure::unsupported(
+                    place,
+                    "distances with different interpolation: Vulkan has one array",
+                ));
+            }
             skipped = alike.clone().filter(|other| other.first_index() < element.first_index()).map(scalars).sum();
             shape = Shape(FLOAT, 1, Some(alike.map(scalars).sum()));
         }

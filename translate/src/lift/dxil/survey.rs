@@ -2,11 +2,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::analysis::Functions;
-use spvdx_model::dxil::{Opcode, Operation};
+use spvdx_model::dxil::{ComponentType, Opcode, Operation, ResourceProperties};
 use spvdx_model::llvm::{Call, Symbol, Value, at, op, symbols};
 use spvdx_model::{Id, IdMap, InstRef, Module, Role};
 
 use super::flow::is_break_condition;
+use super::resources::Texel;
 use super::values::is_hit_object;
 
 /// In a mask of members: the struct itself is used.
@@ -21,6 +22,8 @@ pub struct Survey {
     pub with_quads: FxHashSet<Id>,
     /// Each function and input that `AttributeAtVertex` reads.
     pub per_vertex_inputs: FxHashSet<(Id, u64)>,
+    /// By handle, before its annotation. For a heap, only their use shows that texels have 64 bits.
+    pub texels: FxHashMap<Id, Texel>,
     /// The number of each call that allocates a ray query.
     pub ray_queries: FxHashMap<Id, u32>,
     /// Whether a ray query is chosen at run time.
@@ -33,15 +36,31 @@ pub struct Survey {
     pub constructors: Vec<Id>,
 }
 
+/// The call that annotates the handle which an operation takes first.
+fn annotation_of(call: Call<'_>) -> Option<Call<'_>> {
+    Opcode::of_value(call.argument(1)).filter(|(opcode, _)| *opcode == Opcode::AnnotateHandle).map(|(_, call)| call)
+}
+
 impl Survey {
     pub fn new(module: &Module, functions: &Functions) -> Self {
         let mut survey = Self { used_members: module.id_map(), ..Self::default() };
+        let (mut accesses, mut doubles) = (Vec::new(), FxHashSet::default());
         for function in functions.all() {
             for inst in module.range(function.insts.clone()).filter(|inst| inst.role().is_executed()) {
                 match Opcode::of_value(Value(inst)).and_then(|(opcode, call)| Some((opcode.operation()?, call))) {
-                    Some((operation, call)) => survey.note_operation(function.id, operation, call),
+                    Some((operation, call)) => {
+                        survey.note_operation(function.id, operation, call);
+                        doubles.extend((operation.opcode == Opcode::MakeDouble).then(|| call.argument(1).id(0)));
+                        accesses.extend(annotation_of(call).map(|annotation| (operation, call, annotation)));
+                    }
                     None => survey.note_uses(inst),
                 }
+            }
+        }
+        for (operation, call, annotation) in accesses {
+            if let Some(texel) = survey.wide_texel(operation, call, annotation, doubles.contains(&call.result())) {
+                let known = survey.texels.entry(annotation.argument(1).result()).or_default();
+                *known = texel.max(*known);
             }
         }
         let list = symbols(module).find(|symbol| symbol.name() == b"llvm.global_ctors").and_then(Symbol::initializer);
@@ -49,6 +68,38 @@ impl Survey {
             survey.constructors = list.ids_from(0).map(|record| module.def(record).id(1)).collect();
         }
         survey
+    }
+
+    /// DXC annotates a texture of 64-bit numbers as one of 32-bit integers, and then moves twice as many.
+    fn wide_texel(
+        &self,
+        operation: &Operation,
+        call: Call<'_>,
+        annotation: Call<'_>,
+        gives_double: bool,
+    ) -> Option<Texel> {
+        const LANES: u32 = 4;
+        let properties = ResourceProperties::from_constant(annotation.argument(2)).filter(|it| it.kind().is_typed())?;
+        let is_of_words = matches!(properties.component_type(), ComponentType::U32 | ComponentType::I32);
+        let count = Some(properties.components().min(LANES)).filter(|_| is_of_words)?;
+        let mut beyond = count..(2 * count).min(LANES);
+        let (is_wide, is_double) = match operation.opcode {
+            Opcode::AtomicBinOp | Opcode::AtomicCompareExchange => (Value(*call).ty().bits() == Some(64), false),
+            Opcode::TextureLoad | Opcode::BufferLoad => {
+                let used = *self.used_members.get(call.result());
+                (used != WHOLE && beyond.any(|member| used >> member & 1 != 0), gives_double)
+            }
+            Opcode::BufferStore | Opcode::TextureStore | Opcode::TextureStoreSample => {
+                let first = if operation.opcode == Opcode::BufferStore { 4 } else { 5 };
+                let value = |lane: u32| call.argument(first + lane as usize);
+                let source = Opcode::of_value(value(0).operand(0)).filter(|_| value(0).op() == op::ExtractValue);
+                // The lanes that a texel lacks repeat its first.
+                let is_wide = beyond.any(|lane| !value(lane).is_undef() && value(lane).result() != value(0).result());
+                (is_wide, source.is_some_and(|(opcode, _)| opcode == Opcode::SplitDouble))
+            }
+            _ => return None,
+        };
+        is_wide.then_some(if is_double || count > 1 { Texel::Pairs } else { Texel::Wide })
     }
 
     fn note_uses(&mut self, inst: InstRef<'_>) {

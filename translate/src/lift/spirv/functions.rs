@@ -74,6 +74,9 @@ impl<'m> Lifter<'m> {
         if ty.pointee().is_array() && self.is_descriptor(ty.storage_class(), ty.pointee())? {
             self.inlined.insert(function);
         }
+        if self.has(source, Decoration::Coherent) || self.has(source, Decoration::Volatile) {
+            self.untraced.coherent.insert(type_id);
+        }
         if self.is_kernel() && ty.is_pointer() && self.has(source, Decoration::Volatile) {
             self.pointers.insert(source, Pointer { target: Target::Plain(id), is_volatile: true });
         }

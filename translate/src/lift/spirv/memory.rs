@@ -1,6 +1,6 @@
 //! Loads, stores and copies.
 
-use spvdx_model::llvm::{at, flag, op as ir};
+use spvdx_model::llvm::{flag, op as ir};
 use spvdx_model::spirv::{MemoryAccess, Scope, StorageClass, Type, mask_bits, op};
 use spvdx_model::{Id, InstRef};
 
@@ -68,19 +68,6 @@ impl<'m> Lifter<'m> {
         if access.is_nontemporal {
             self.keep_control(id, &[MemoryAccess::Nontemporal.0]);
         }
-    }
-
-    /// Makes the resource behind a pointer or an image coherent within a scope. False if there is no one resource.
-    pub(super) fn make_coherent(&mut self, value: Id, scope: Scope) -> bool {
-        let is_resource = |&origin: &Id| self.out.value(origin).op() == ir::Resource;
-        let Some(resource) = self.origins(value).into_iter().find(is_resource) else { return false };
-        let global = self.out.value(resource).id(at::Resource::variable);
-        let Some(resource) = self.out.description.resources.get_mut(&global) else { return false };
-        match scope {
-            Scope::Workgroup | Scope::Subgroup | Scope::Invocation => resource.is_group_coherent = true,
-            _ => resource.is_coherent = true,
-        }
-        true
     }
 
     /// The address and the manner of an access to one scalar or vector with an explicit layout.

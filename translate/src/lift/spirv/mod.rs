@@ -16,8 +16,8 @@ mod layouts;
 mod loops;
 mod matrices;
 mod memory;
-mod non_uniform;
 mod notes;
+mod origins;
 mod payloads;
 mod pointers;
 mod stage;
@@ -65,7 +65,7 @@ pub fn lift(module: &Module, options: &Options) -> Result<Hub> {
         fast_math: arithmetic::FastMath::default(),
         inlined: FxHashSet::default(),
         may_pick_descriptors: false,
-        non_uniform_types: FxHashSet::default(),
+        untraced: origins::Untraced::default(),
         nesting: 0,
         debug: debug::State::default(),
     };
@@ -115,8 +115,7 @@ struct Lifter<'m> {
     inlined: FxHashSet<Id>,
     /// See [`loops::may_pick_descriptors`].
     may_pick_descriptors: bool,
-    /// The hub's types of the non-uniform handles and pointers that cannot be traced to their resource.
-    non_uniform_types: FxHashSet<Id>,
+    untraced: origins::Untraced,
     /// How many types or constants are being lifted, one for another.
     nesting: usize,
     debug: debug::State<'m>,
@@ -192,8 +191,9 @@ impl<'m> Lifter<'m> {
 
     fn finish(mut self) -> Result<Hub> {
         self.fill_signatures();
+        self.widen_coherence();
         let mut hub = self.out.finish();
-        non_uniform::mark_by_type(&mut hub, &self.non_uniform_types);
+        self.untraced.mark(&mut hub);
         if cfg!(debug_assertions) {
             passes::verify(&hub)?;
         }

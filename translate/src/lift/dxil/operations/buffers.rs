@@ -73,11 +73,21 @@ pub fn load(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
 }
 
 /// Whether a minimum-precision integer that goes there fills its 32 bits with its sign. Only the member's type says.
-fn is_signed_at(l: &Lifter<'_>, site: &Site<'_>, buffer: Bound, pointer: Id) -> bool {
-    let is_known = l.is_relaxed(site.argument(VALUES).ty()) && l.resources.with_members.contains(&buffer.global);
-    let (true, ResourceKind::Buffer(layout)) = (is_known, &l.out.description.resources[&buffer.global].kind) else {
+fn is_signed_at(l: &mut Lifter<'_>, site: &Site<'_>, buffer: Bound, pointer: Id) -> bool {
+    let (ty, resource) = (site.argument(VALUES).ty(), &l.out.description.resources[&buffer.global]);
+    let (true, ResourceKind::Buffer(layout)) = (l.is_relaxed(ty) && ty.scalar().is_int(), &resource.kind) else {
         return true;
     };
+    if !l.resources.with_members.contains(&buffer.global) {
+        let name = resource.hlsl_type.as_ref().map_or("", |it| &it.type_name);
+        let is_unsigned = name.contains("<min16uint");
+        if !(is_unsigned || name.contains("<min16int") || name.contains("<min12int")) {
+            l.out.description.warn(
+                "without reflection, a minimum-precision integer is stored in a buffer as a signed one".to_owned(),
+            );
+        }
+        return !is_unsigned;
+    }
     let address = Address::of(l.out.value(pointer), l.out.description.data_layout).expanded(l.out.module());
     let within = address.constant.rem_euclid(buffer.properties.bytes().max(1).into());
     !matches!(scalar_at(layout, within as u32), Some(Scalar::Unsigned(_)))

@@ -12,9 +12,9 @@ use crate::Result;
 use crate::hub::{DataLayout, space};
 use crate::lower::dxil::values::held_bits;
 
-const WORD_BYTES: u32 = 4;
-/// A store to a shared word takes two atomic operations, so a variable up to this size has a word for each byte.
-const SHARED_BYTES_IN_OWN_WORDS: u64 = 1024;
+pub const WORD_BYTES: u32 = 4;
+const MOST_SHARED_BYTES: u64 = 32 << 10;
+pub const MOST_SHARED_BYTES_IN_MESH_SHADER: u64 = 28 << 10;
 
 impl<'h> Lowering<'h> {
     /// The array that holds a variable, and the bytes that each element stands for.
@@ -26,7 +26,7 @@ impl<'h> Lowering<'h> {
             scalars.iter().for_each(|&scalar| usage.narrow_to(layout.size(scalar)));
         }
         let can_share = variable.ty().address_space() == Some(space::WORKGROUP) && !usage.may_be_unaligned;
-        let is_too_large = usage.narrowest == 1 && layout.size(held) > SHARED_BYTES_IN_OWN_WORDS;
+        let is_too_large = usage.narrowest == 1 && self.memory.is_group_short_of_room;
         if can_share && usage.narrowest < WORD_BYTES.into() && (is_too_large || usage.has_atomics) {
             (usage.narrowest, usage.has_atomics) = (WORD_BYTES.into(), true);
         }
@@ -124,10 +124,8 @@ impl<'h> Lowering<'h> {
     }
 
     fn check_group_shared(&self) -> Result {
-        const MOST: u64 = 32 << 10;
-        const MOST_IN_MESH_SHADER: u64 = 28 << 10;
         let is_mesh = self.stage.kind == spvdx_model::dxil::ShaderKind::Mesh;
-        let most = if is_mesh { MOST_IN_MESH_SHADER } else { MOST };
+        let most = if is_mesh { MOST_SHARED_BYTES_IN_MESH_SHADER } else { MOST_SHARED_BYTES };
         match self.memory.group_shared_bytes {
             bytes if bytes > most && !self.is_library => {
                 Err(self.refuse(format!("large workgroup memory: Direct3D has {most} bytes, and it needs {bytes}")))

@@ -93,6 +93,8 @@ pub struct Memory {
     /// How often each `insertvalue` is used, up to twice.
     uses: IdMap<u8>,
     group_shared_bytes: u64,
+    /// Whether workgroup memory would be too large with a word for each byte. A shared word is slower to store to.
+    is_group_short_of_room: bool,
     /// The workgroup memory that is used and starts as zeros.
     zeroed: Vec<Id>,
 }
@@ -184,6 +186,12 @@ impl Memory {
                 _ => {}
             }
         }
+        let shared = symbols(&hub.module).filter(|it| it.op() == op::Global && it.address_space() == space::WORKGROUP);
+        let unpacked = shared.filter_map(|global| {
+            let growth = if memory.usage.get(&global.result())?.narrowest == 1 { flat::WORD_BYTES } else { 1 };
+            Some(layout.size(global.value_type()).saturating_mul(growth.into()))
+        });
+        memory.is_group_short_of_room = unpacked.fold(0, u64::saturating_add) > flat::MOST_SHARED_BYTES_IN_MESH_SHADER;
         let is_zeroed =
             |it: &Symbol<'_>| it.address_space() == space::WORKGROUP && it.initializer().is_some_and(Value::is_zero);
         let zeroed = symbols(&hub.module).filter(is_zeroed).map(|global| global.result());

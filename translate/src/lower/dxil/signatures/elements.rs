@@ -194,7 +194,7 @@ impl<'h> Declarer<'_, 'h> {
             SigPoint::MeshPrimitiveOut => Mode::Constant,
             _ if point.packing() != Packing::Vertex => Mode::Undefined,
             _ if !component_type.is_float() => Mode::Constant,
-            _ if variable.built_in.is_none()
+            _ if matches!(variable.built_in, None | Some(B::ClipDistance | B::CullDistance))
                 && [Decoration::Flat, Decoration::PerVertexKHR, Decoration::PerPrimitiveEXT].into_iter().any(has) =>
             {
                 Mode::Constant

@@ -11,14 +11,14 @@ use spvdx_model::llvm::{Symbol, Value, at, int_predicate, linkage, op};
 use spvdx_model::spirv::{BuiltIn, ExecutionMode, ExecutionModel};
 
 use super::phases::Phases;
-use super::prepare::unchanged;
+use super::prepare::{initialise, unchanged};
 use crate::hub::{Address, Emitter, EntryPoint, Hub, Scalar, StageVariable, Step, space};
 use crate::passes::{self, Body};
 use crate::{Failure, Result};
 
 /// A function that calls the shader for each invocation that the patch needs. It says which by a store to
 /// `InvocationId`.
-fn emit_caller(out: &mut Emitter, phases: &Phases<'_>, invocations: u32) -> Id {
+fn emit_caller(out: &mut Emitter, phases: &Phases<'_>, signature: &[Id], invocations: u32) -> Id {
     let (void, int) = (out.simple_type(op::TypeVoid), out.int_type(32));
     let (ty, which) = (out.function_type(void, &[], false), out.variable(b"", int, space::INPUT));
     let variable = StageVariable { built_in: Some(BuiltIn::InvocationId), ..StageVariable::new(Scalar::Unsigned(32)) };
@@ -28,6 +28,7 @@ fn emit_caller(out: &mut Emitter, phases: &Phases<'_>, invocations: u32) -> Id {
     let [start, header, after, next] = [(); 4].map(|()| out.reserve());
     let (zero, one, count, repeats) = (out.u32(0), out.u32(1), out.u32(invocations), !phases.runs_once());
     out.label(start);
+    initialise(out, signature, true);
     out.branch(header);
     out.label(header);
     let index = if repeats { out.phi(int, &[(zero, start), (next, header)]) } else { zero };
@@ -69,7 +70,7 @@ pub fn split(hub: Hub) -> Result<Hub> {
                 .ok_or_else(|| Failure::unsupported(body.head(), "hull shader's phases: it has no OutputVertices"))?;
             out.stand_in_for(body.head());
             out.description.entry_points[index].patch_function =
-                emit_caller(out, &Phases::new(body, &description), count);
+                emit_caller(out, &Phases::new(body, &description), &entry.signature, count);
         }
         Ok(())
     })?;

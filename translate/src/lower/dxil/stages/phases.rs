@@ -8,9 +8,9 @@ use spvdx_model::{Id, InstRef, Role};
 
 use super::graphics::is_native;
 use super::outputs::{Copies, output_access};
-use crate::hub::{Address, Description, Emitter, Operation, Step, accessed_type, space};
+use crate::hub::{Address, Description, Emitter, Operation, StageVariable, Step, accessed_type, space};
 use crate::passes::{Body, has_effect};
-use crate::{Failure, Result};
+use crate::{Descriptor, Failure, Result};
 
 /// What an instruction means to the two functions.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,15 +37,45 @@ pub struct Phases<'m> {
     is_guarded: Vec<bool>,
     /// The comparisons that guard those blocks, each with its value for the other invocations.
     guards: Vec<(Id, bool)>,
+    written: FxHashSet<Touched>,
+}
+
+pub fn is_of_patch(variable: &StageVariable) -> bool {
+    variable.has(Decoration::Patch)
+        || matches!(variable.built_in, Some(BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner))
+}
+
+/// The descriptor whose memory a read or an effect touches.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Touched {
+    Only(Descriptor),
+    Any,
+}
+
+impl Touched {
+    fn by(inst: InstRef<'_>, description: &Description) -> Option<Self> {
+        let accessed = match inst.op() {
+            op::Load | op::Store | op::AtomicRmw | op::CmpXchg => Value(inst.arg(0)),
+            op::Native if !is_native(inst, spv::MemoryBarrier) => Operation::argument(inst, 0),
+            _ => return None,
+        };
+        let root = Value(inst.module().def(Address::root_of(accessed)));
+        let root = if is_native(*root, spv::ImageTexelPointer) { Operation::argument(*root, 0) } else { root };
+        let global = Some(root.id(at::Resource::variable)).filter(|_| root.op() == op::Resource);
+        let alone = global.filter(|&global| description.decoration(global, Decoration::Aliased).is_none());
+        Some(alone.and_then(|global| description.resources.get(&global)?.descriptor).map_or(Self::Any, Self::Only))
+    }
+
+    fn meets(self, other: Self) -> bool {
+        self == other || self == Self::Any || other == Self::Any
+    }
 }
 
 fn kind_of(inst: InstRef<'_>, description: &Description) -> Kind {
     let is_access = matches!(inst.op(), op::Load | op::Store | op::AtomicRmw | op::CmpXchg);
     let root = is_access.then(|| Value(inst.module().def(Address::root_of(Value(inst.arg(0))))));
     let variable = root.and_then(|root| description.stage_variables.get(&root.result()));
-    let is_patch = variable.is_some_and(|it| {
-        it.has(Decoration::Patch) || matches!(it.built_in, Some(BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner))
-    });
+    let is_patch = variable.is_some_and(is_of_patch);
     match (root.and_then(|root| root.ty().address_space()), inst.op() == op::Load) {
         _ if variable.is_some_and(|it| it.built_in == Some(BuiltIn::InvocationId)) => Kind::Invocation,
         (Some(space::OUTPUT), true) if is_patch => Kind::PatchLoad,
@@ -74,7 +104,14 @@ fn kind_of(inst: InstRef<'_>, description: &Description) -> Kind {
 
 impl<'m> Phases<'m> {
     pub fn new(body: Body<'m>, description: &Description) -> Self {
-        let code = body.insts().map(|inst| (inst, kind_of(inst, description))).collect();
+        let mut code: Vec<_> = body.insts().map(|inst| (inst, kind_of(inst, description))).collect();
+        let effects = code.iter().filter(|it| it.1 == Kind::Effect);
+        let written: FxHashSet<_> = effects.filter_map(|it| Touched::by(it.0, description)).collect();
+        for (read, kind) in code.iter_mut().filter(|it| it.1 == Kind::Read) {
+            if !Touched::by(*read, description).is_some_and(|own| written.iter().any(|other| other.meets(own))) {
+                *kind = Kind::Plain;
+            }
+        }
         let ControlFlow { predecessors, dominators, .. } = body.flow();
         let is_invocation =
             |value: Value<'_>| value.op() == op::Load && kind_of(*value, description) == Kind::Invocation;
@@ -93,8 +130,11 @@ impl<'m> Phases<'m> {
             }
         }
         let blocks = 0..body.blocks().len() as u32;
-        let is_guarded = blocks.map(|block| starts.iter().any(|&start| dominators.dominates(start, block))).collect();
-        Self { body, code, is_guarded, guards }
+        let mut is_guarded: Vec<_> =
+            blocks.map(|block| starts.iter().any(|&start| dominators.dominates(start, block))).collect();
+        // The patch constant function's first block comes before its loop over the invocations.
+        is_guarded[0] = code.iter().any(|(inst, kind)| *kind == Kind::Invocation && inst.op() == op::Store);
+        Self { body, code, is_guarded, guards, written }
     }
 
     fn block(&self, inst: InstRef<'_>) -> usize {
@@ -171,6 +211,28 @@ impl<'m> Phases<'m> {
         loaded.into_iter().flat_map(of_output).collect()
     }
 
+    /// As [`Self::beside`], with a barrier on the way.
+    fn beyond_barrier(&self, sources: impl Iterator<Item = InstRef<'m>>, is_forward: bool) -> FxHashSet<Id> {
+        let near = self.beside(sources, is_forward);
+        self.beside(self.of_kind(|kind, _| kind == Kind::Barrier).filter(|it| near.contains(&it.result())), is_forward)
+    }
+
+    /// The accesses of resources by every invocation that a barrier orders with an effect, and one function would not.
+    fn unordered(&self, description: &Description, is_patch: bool) -> FxHashSet<Id> {
+        let mut found = FxHashSet::default();
+        for &memory in self.written.iter().filter(|_| !(is_patch && self.runs_once())) {
+            let touches = |&inst: &InstRef<'_>| Touched::by(inst, description).is_some_and(|own| own.meets(memory));
+            let own_effects = self.of_kind(|kind, is_guarded| kind == Kind::Effect && is_guarded == is_patch);
+            let mut apart = self.beyond_barrier(own_effects.filter(touches), false);
+            if !is_patch {
+                apart.extend(self.beyond_barrier(self.of_kind(|kind, _| kind == Kind::Effect).filter(touches), true));
+            }
+            let accesses = self.of_kind(|kind, is_guarded| matches!(kind, Kind::Read | Kind::Effect) && !is_guarded);
+            found.extend(accesses.filter(touches).map(InstRef::result).filter(|access| apart.contains(access)));
+        }
+        found
+    }
+
     /// The accesses of the patch that a barrier orders after another invocation's store. The patch constant function
     /// runs the invocations one after another, so it has no such order.
     fn reordered(&self, description: &Description) -> FxHashSet<Id> {
@@ -178,9 +240,9 @@ impl<'m> Phases<'m> {
         if self.runs_once() || barriers().next().is_none() {
             return FxHashSet::default();
         }
-        let stores = || self.of_kind(|kind, _| kind == Kind::PatchStore);
-        let (after_store, before_barrier) = (self.beside(stores(), true), self.beside(barriers(), false));
-        let late = self.beside(barriers().filter(|barrier| after_store.contains(&barrier.result())), true);
+        let is_initialiser = |store: &InstRef<'_>| self.block(*store) == 0 && self.is_guarded[0];
+        let stores = || self.of_kind(|kind, _| kind == Kind::PatchStore).filter(|store| !is_initialiser(store));
+        let (late, before_barrier) = (self.beyond_barrier(stores(), true), self.beside(barriers(), false));
         let reach = |access: InstRef<'_>| {
             let address = Address::of(Value(access.arg(0)), description.data_layout);
             let end =
@@ -228,7 +290,7 @@ impl<'m> Phases<'m> {
         let needed = self.needed(roots, local_stores, &description, uses_copy);
         let others =
             self.beside(self.of_kind(|kind, is_guarded| kind == Kind::Effect && is_guarded != is_patch), !is_patch);
-        let reordered = self.reordered(&description);
+        let (reordered, unordered) = (self.reordered(&description), self.unordered(&description, is_patch));
         for &(inst, kind) in self.code.iter().filter(|it| needed.contains(&it.0.result())) {
             let is_lost = match kind {
                 Kind::PointLoad(_) => !uses_copy(inst, kind) && (!is_patch || early.contains(&inst.result())),
@@ -238,7 +300,7 @@ impl<'m> Phases<'m> {
                 Kind::Effect => self.is_guarded[self.block(inst)] != is_patch,
                 _ => false,
             };
-            if is_lost {
+            if is_lost || unordered.contains(&inst.result()) {
                 let feature = "hull shader's phases: Direct3D computes each control point alone, and then the patch";
                 return Err(Failure::unsupported(inst, feature));
             }

@@ -10,6 +10,7 @@ use spvdx_model::{Id, InstRef};
 
 use super::graphics::is_native;
 use super::outputs::{Copies, output_access};
+use super::phases::is_of_patch;
 use super::{hull, rays};
 use crate::hub::{Address, Description, Emitter, EntryPoint, Hub, Marks, Operation, Step, space};
 use crate::passes::{self, Body};
@@ -102,8 +103,15 @@ fn mark_invariant(hub: &mut Hub) {
         return;
     }
     let mut stores = FxHashMap::<Id, Vec<Id>>::default();
-    for store in module.insts().filter(|inst| inst.op() == op::Store) {
-        stores.entry(Address::root_of(Value(store.arg(0)))).or_default().push(store.id(at::Store::value));
+    for inst in module.insts() {
+        match inst.op() {
+            op::Store => {
+                stores.entry(Address::root_of(Value(inst.arg(0)))).or_default().extend([inst.id(0), inst.id(1)])
+            }
+            // Any branch may decide which value an output gets.
+            op::CondBr | op::Switch => pending.push(inst.id(0)),
+            _ => {}
+        }
     }
     let mut seen = FxHashSet::default();
     while let Some(id) = pending.pop() {
@@ -266,25 +274,29 @@ fn dispatch_once(hub: Hub) -> Result<Hub> {
     .and_then(passes::simplify)
 }
 
-/// An output's initialiser is a store.
+fn first_value(global: Value<'_>) -> Option<Id> {
+    let output = global.as_symbol().filter(|it| it.op() == op::Global && it.address_space() == space::OUTPUT);
+    output.and_then(Symbol::initializer).filter(|value| !value.is_undef()).map(|value| value.result())
+}
+
+/// Stores the initialisers of a patch's outputs, or those of the others.
+pub fn initialise(out: &mut Emitter, signature: &[Id], of_patch: bool) {
+    for &global in signature {
+        let is_patch = out.description.stage_variables.get(&global).is_some_and(is_of_patch);
+        if let Some(value) = first_value(out.value(global)).filter(|_| is_patch == of_patch) {
+            out.store(global, value);
+        }
+    }
+}
+
+/// An output's initialiser is a store. The invocations of a patch share one, which is [`hull`]'s to emit.
 fn initialise_outputs(hub: Hub) -> Result<Hub> {
-    let first_value = |global: Value<'_>| {
-        let output = global.as_symbol().filter(|it| it.op() == op::Global && it.address_space() == space::OUTPUT);
-        output.and_then(Symbol::initializer).filter(|value| !value.is_undef()).map(|value| value.result())
-    };
     if hub.description.stage_variables.keys().all(|&global| first_value(Value(hub.module.def(global))).is_none()) {
         return Ok(hub);
     }
     hub.rewrite_bodies(|body, out| {
         let signature = entry_of(out, body).map_or(Vec::new(), |entry| entry.signature);
-        let start = |out: &mut Emitter| {
-            for global in signature {
-                if let Some(value) = first_value(out.value(global)) {
-                    out.store(global, value);
-                }
-            }
-        };
-        map_body(body, out, start, |_, _, ()| Step::Keep)
+        map_body(body, out, |out| initialise(out, &signature, false), |_, _, ()| Step::Keep)
     })
 }
 

@@ -109,7 +109,20 @@ fn masked(out: &mut Emitter, inst: Value<'_>, opcode: Op, neutral: Neutral) -> I
         }
         _ => constant(out, value.ty(), neutral),
     };
-    arguments[position] = out.select(is_helper, substitute, value.result());
+    // A loop may take the least or the greatest value as the next turn, so helpers that are left alone must count.
+    let is_left_out = match opcode {
+        op::GroupNonUniformUMin
+        | op::GroupNonUniformUMax
+        | op::GroupNonUniformSMin
+        | op::GroupNonUniformSMax
+        | op::GroupNonUniformFMin
+        | op::GroupNonUniformFMax => {
+            let (counts, _) = counting_lanes(out, scope, is_helper);
+            out.not(counts)
+        }
+        _ => is_helper,
+    };
+    arguments[position] = out.select(is_left_out, substitute, value.result());
     out.native(opcode, inst.type_id(), &arguments)
 }
 
