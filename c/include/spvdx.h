@@ -21,7 +21,7 @@ typedef uint32_t spvdx_status;
 // The input is invalid or malformed.
 #define SPVDX_INVALID 1
 
-// A flag or a pointer is wrong.
+// A flag or a pointer is wrong, or the system refuses a thread.
 #define SPVDX_USAGE 2
 
 // The input is valid, but cannot be translated. The messages name the feature.

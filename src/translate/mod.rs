@@ -65,6 +65,11 @@ pub fn translate(bytes: &[u8], target: Target, options: &TranslateOptions) -> Re
     let (source, inner) = (Source::read(bytes, options)?, options.for_translator(target));
     let attempt = |prepare: fn(Hub) -> Hub| {
         let hub = prepare(source.lift(target, &inner).map_err(|failure| explain(failure, &source))?);
+        let is_for_opencl = target == Target::Spirv && options.env.is_some_and(|env| env.name().starts_with("opencl"));
+        if is_for_opencl && !hub.description.is_kernel {
+            let feature = "shaders in OpenCL: --target-env must name Vulkan or a version of SPIR-V".to_owned();
+            return Err(TranslateError::Unsupported { feature, location: Box::default() });
+        }
         // They describe a whole library.
         let subobjects =
             if options.entry.is_none() { hub.description.program_notes.subobjects.clone() } else { Vec::new() };
@@ -125,15 +130,18 @@ fn spelled_fault(source: &Source, output: &Report, options: &spvdx_translate::Op
     source.spells_out(inst).then(|| explain(Failure::Unsupported { feature, offset: inst.offset() }, source))
 }
 
-/// For output that is not valid: the refusal, if a shader in LLVM IR [asks](asked) for what the target forbids.
+/// For output that is not valid: the refusal, if the shader [asks](asked) for what the target forbids.
 fn asked_fault(
     source: &Source,
     output: &Report,
     target: Target,
     options: &spvdx_translate::Options,
 ) -> Option<TranslateError> {
-    let fault = asked::fault(output)?;
-    let entry = source.hlsl_entry_point(fault.location.function.as_deref().or(options.entry.as_deref()))?;
+    let in_hlsl =
+        |fault: &Diagnostic| source.hlsl_entry_point(fault.location.function.as_deref().or(options.entry.as_deref()));
+    let (fault, entry) = asked::fault(output)
+        .and_then(|fault| Some((fault, in_hlsl(fault)?)))
+        .or_else(|| asked::fault_of_any_format(output).map(|fault| (fault, 0)))?;
     let module = (target == Target::Spirv).then(|| lowered_again(source, options)).flatten();
     let origin = module.as_ref().and_then(|module| spirv_at(module, fault.location.offset)).map(InstRef::offset);
     let feature = format!("what the target does not allow: {}", fault.message);

@@ -58,3 +58,30 @@ fn dxc_helper_lanes_that_are_alone_count_in_a_minimum() {
         translate("uint main(uint index : INDEX) : SV_Target { return WaveActiveMin(index); }", "ps_6_0", &[]);
     assert!(text.contains("OpIsHelperInvocationEXT") && text.contains("OpGroupNonUniformAll "), "{text}");
 }
+
+#[test]
+#[ignore = "needs DXC"]
+fn dxc_one_descriptor_of_a_heap_has_a_view_for_each_width() {
+    for (texel, format, is_ambiguous) in [("float4", "Rgba32f", false), ("uint", "R32ui", true)] {
+        let source = format!(
+            "uint slot, choice; [numthreads(8, 8, 1)] void main(uint2 at : SV_DispatchThreadID) {{
+                RWTexture2D<uint64_t> wide = ResourceDescriptorHeap[slot];
+                RWTexture2D<{texel}> narrow = ResourceDescriptorHeap[slot];
+                if (choice) InterlockedMax(wide[at], 5); else narrow[at] = at.x;
+            }}"
+        );
+        let (text, warnings) = translate(&source, "cs_6_6", &[]);
+        assert!(text.contains("R64ui") && text.contains(format), "{text}");
+        assert_eq!(warnings.iter().any(|it| it.contains("32-bit and 64-bit")), is_ambiguous, "{warnings:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs DXC"]
+fn dxc_base_classes_stay_out_of_the_debug_information() {
+    let source = "struct A { float x; }; struct B : A { float y; };
+        float main(float a : A) : SV_Target { B b; b.x = a; b.y = 2; return b.x * b.y; }";
+    let (text, warnings) = translate(source, "ps_6_0", &["-Od", "-Zi", "-Qembed_debug"]);
+    assert!(text.contains("DebugTypeComposite") && !text.contains("DebugTypeInheritance"), "{text}");
+    assert!(warnings.iter().any(|it| it.contains("base classes")), "{warnings:?}");
+}

@@ -338,3 +338,87 @@ fn what_vulkan_does_not_allow_is_named_and_another_environment_takes_it() {
     options.env = "spv1.6".parse().ok();
     assert_has(&text(&spvdx::translate(&bytes, Target::Spirv, &options).unwrap()), &["OriginLowerLeft"]);
 }
+
+fn fragment(notes: &str, declarations: &str, code: &str) -> Vec<u8> {
+    let notes = format!("OpExecutionMode %main OriginUpperLeft\nOpDecorate %out Location 0\n{notes}");
+    let declarations = format!("%Out = OpTypePointer Output %float\n%out = OpVariable %Out Output\n{declarations}");
+    shader("Fragment", "OpCapability SampleRateShading\nOpCapability CullDistance", &notes, &declarations, code)
+}
+
+#[test]
+fn a_flat_input_that_is_per_sample_runs_the_shader_for_each_sample() {
+    let notes = "OpDecorate %in Location 0\nOpDecorate %in Flat\nOpDecorate %in Sample";
+    let declarations = "%In = OpTypePointer Input %float\n%in = OpVariable %In Input";
+    let spirv = fragment(notes, declarations, "%x = OpLoad %float %in\nOpStore %out %x");
+    assert_has(&text(&translated(&spirv, Target::Dxil)), &["SV_SampleIndex"]);
+}
+
+#[test]
+fn cull_distances_start_in_one_column_however_many_are_declared() {
+    for count in 1..=4 {
+        let declarations = format!(
+            "%Array = OpTypeArray %float %u{count}\n%In = OpTypePointer Input %Array\n%in = OpVariable %In Input"
+        );
+        let code = "%all = OpLoad %Array %in\n%x = OpCompositeExtract %float %all 0\nOpStore %out %x";
+        let dxil = translated(&fragment("OpDecorate %in BuiltIn CullDistance", &declarations, code), Target::Dxil);
+        let input = &interface(&dxil.bytes).entry_points[0].inputs[0];
+        assert_eq!((input.location, input.component), (Some(31), 0));
+    }
+}
+
+#[test]
+fn the_derivative_of_infinity_is_not_a_number() {
+    let spirv = fragment("", "%huge = OpConstant %float 0x1p+128", "%x = OpDPdx %float %huge\nOpStore %out %x");
+    assert_has(&text(&translated(&spirv, Target::Dxil)), &["0x7FF8000000000000"]);
+}
+
+#[test]
+fn a_shared_scalar_keeps_its_zero() {
+    let declarations = "%Shared = OpTypePointer Workgroup %uint
+        %null = OpConstantNull %uint
+        %shared = OpVariable %Shared Workgroup %null";
+    let spirv = compute("", "", declarations, "%x = OpAtomicIAdd %uint %shared %u2 %u0 %u1\nOpStore %first %x");
+    assert_has(&text(&translated(&spirv, Target::Spirv)), &["OpConstantNull %uint"]);
+}
+
+#[test]
+fn an_alignment_becomes_a_power_of_two() {
+    let declarations = "%Own = OpTypePointer Private %uint\n%own = OpVariable %Own Private";
+    let code = "%x = OpLoad %uint %own\nOpStore %first %x";
+    let spirv = compute("OpCapability Kernel", "OpDecorate %own Alignment 4294967168", declarations, code);
+    assert_has(&text(&translated(&spirv, Target::Llvm)), &["align 128"]);
+}
+
+#[test]
+fn what_the_target_cannot_take_is_refused_by_name() {
+    let plain = fragment("", "", "");
+    let shared = "%Shared = OpTypePointer Workgroup %float\n%shared = OpVariable %Shared Workgroup";
+    let shared = fragment("", shared, "%x = OpLoad %float %shared\nOpStore %out %x");
+    let void = fragment("", "%Nothing = OpTypePointer Function %void", "%nothing = OpVariable %Nothing Function");
+    let (mut opencl, mut amdgcn) = (TranslateOptions::default(), TranslateOptions::default());
+    (opencl.env, amdgcn.triple) = ("opencl2.2".parse().ok(), Some("amdgcn-amd-amdhsa".to_owned()));
+    for (spirv, target, options, name) in [
+        (&plain, Target::Spirv, opencl, "shaders in OpenCL"),
+        (&plain, Target::Llvm, amdgcn, "shaders for amdgcn"),
+        (&shared, Target::Dxil, TranslateOptions::default(), "what the target does not allow"),
+        (&void, Target::Llvm, TranslateOptions::default(), "variables of type void"),
+    ] {
+        let outcome = spvdx::translate(spirv, target, &options);
+        assert!(
+            matches!(&outcome, Err(TranslateError::Unsupported { feature, .. }) if feature.contains(name)),
+            "{outcome:?}"
+        );
+    }
+}
+
+#[test]
+fn vulkan_1_1_with_spirv_1_4_gets_float_controls_as_an_extension() {
+    let mut options = TranslateOptions::default();
+    options.env = "vulkan1.1spv1.4".parse().ok();
+    let declarations = "%In = OpTypePointer Input %float\n%in = OpVariable %In Input\n%one = OpConstant %float 1";
+    let code = "%x = OpLoad %float %in\n%is = OpIsNan %bool %x\n%y = OpSelect %float %is %one %x\nOpStore %out %y";
+    let dxil = translated(&fragment("OpDecorate %in Location 0", declarations, code), Target::Dxil).bytes;
+    assert_has(&text(&spvdx::translate(&dxil, Target::Spirv, &options).unwrap()), &["SPV_KHR_float_controls"]);
+    options.extensions = Some(Vec::new());
+    assert!(!text(&spvdx::translate(&dxil, Target::Spirv, &options).unwrap()).contains("SignedZeroInfNanPreserve"));
+}

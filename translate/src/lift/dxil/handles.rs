@@ -40,9 +40,12 @@ impl<'m> Lifter<'m> {
     /// None if it comes from memory or from a parameter.
     fn trace(&self, handle: Value<'_>) -> Option<Trace<'m>> {
         let (mut trace, mut pending, mut joins) = (Trace::default(), vec![handle], FxHashSet::default());
+        let annotation = Opcode::of_value(handle).filter(|(opcode, _)| *opcode == Opcode::AnnotateHandle);
+        let properties = annotation.map_or(Id::NONE, |(_, call)| call.argument(2).result());
         while let Some(value) = pending.pop() {
             trace.is_non_uniform |= value.attachment("dx.nonuniform").is_some();
-            trace.texel = trace.texel.max(self.survey.texels.get(&value.result()).copied().unwrap_or_default());
+            trace.texel =
+                trace.texel.max(self.survey.texels.get(&(value.result(), properties)).copied().unwrap_or_default());
             let (operation, first) = value.operation();
             match (Opcode::of_value(value), operation) {
                 (Some((Opcode::AnnotateHandle, call)), _) => {
@@ -84,7 +87,15 @@ impl<'m> Lifter<'m> {
             (None, Some(properties)) => {
                 let is_atomic = matches!(site.opcode, Opcode::AtomicBinOp | Opcode::AtomicCompareExchange);
                 let is_wide = is_atomic && properties.kind().is_typed() && site.result().bits() == Some(64);
-                (self.heap_view(*site.call, properties, if is_wide { Texel::Wide } else { trace.texel })?, properties)
+                let mut texel = if is_wide { Texel::Wide } else { trace.texel };
+                if texel == Texel::Wide && super::survey::is_narrow(site.opcode, site.call) {
+                    texel = Texel::default();
+                    self.out.description.warn(
+                        "one descriptor of the heap is used with 32-bit and 64-bit texels; its loads and its stores of \
+                        constants take the 64-bit view",
+                    );
+                }
+                (self.heap_view(*site.call, properties, texel)?, properties)
             }
             (None, None) => return Err(Failure::invalid(*site.call, "a handle from a heap is not annotated")),
         };

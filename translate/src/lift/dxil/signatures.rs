@@ -163,6 +163,9 @@ impl Lifter<'_> {
         if is_per_vertex && built_in.is_some() || built_in.is_none() && !element.is_packed() {
             return Err(Failure::unsupported(place, format!("system value: {} as a {point}", element.semantic())));
         }
+        if element.rows == 0 || element.columns == 0 {
+            return Err(Failure::unsupported(place, format!("empty signature elements: {}", element.semantic())));
+        }
         let (mut shape, mut skipped) = (self.shape_of(element, built_in), 0);
         if matches!(built_in, Some(BuiltIn::ClipDistance | BuiltIn::CullDistance)) {
             let alike = elements.iter().filter(|other| other.kind == element.kind && other.stream == element.stream);
@@ -229,6 +232,12 @@ impl Lifter<'_> {
             let before =
                 entry.inputs.iter().filter(|other| other.is_system_value() && other.start_row < element.start_row);
             location -= (before.count() as u32).min(location);
+        }
+        if point == SigPoint::MeshOut {
+            // Direct3D links a mesh shader by semantic alone, and Vulkan by location.
+            self.out
+                .description
+                .warn("the pixel shader must declare the mesh shader's vertex outputs in the same order");
         }
         if point == SigPoint::MeshPrimitiveOut {
             // Direct3D numbers the registers of vertices and of primitives apart.

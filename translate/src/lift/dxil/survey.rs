@@ -22,8 +22,8 @@ pub struct Survey {
     pub with_quads: FxHashSet<Id>,
     /// Each function and input that `AttributeAtVertex` reads.
     pub per_vertex_inputs: FxHashSet<(Id, u64)>,
-    /// By handle, before its annotation. For a heap, only their use shows that texels have 64 bits.
-    pub texels: FxHashMap<Id, Texel>,
+    /// By handle and the constant that annotates it. For a heap, only their use shows that texels have 64 bits.
+    pub texels: FxHashMap<(Id, Id), Texel>,
     /// The number of each call that allocates a ray query.
     pub ray_queries: FxHashMap<Id, u32>,
     /// Whether a ray query is chosen at run time.
@@ -39,6 +39,25 @@ pub struct Survey {
 /// The call that annotates the handle which an operation takes first.
 fn annotation_of(call: Call<'_>) -> Option<Call<'_>> {
     Opcode::of_value(call.argument(1)).filter(|(opcode, _)| *opcode == Opcode::AnnotateHandle).map(|(_, call)| call)
+}
+
+/// The argument of a store that is the first lane of the texel.
+fn first_lane(opcode: Opcode) -> Option<usize> {
+    match opcode {
+        Opcode::BufferStore => Some(4),
+        Opcode::TextureStore | Opcode::TextureStoreSample => Some(5),
+        _ => None,
+    }
+}
+
+/// Whether an access shows that its texel has 32 bits: the halves of a wider one are one value only by chance.
+pub fn is_narrow(opcode: Opcode, call: Call<'_>) -> bool {
+    if matches!(opcode, Opcode::AtomicBinOp | Opcode::AtomicCompareExchange) {
+        return Value(*call).ty().bits() == Some(32);
+    }
+    first_lane(opcode)
+        .map(|first| (call.argument(first), call.argument(first + 1)))
+        .is_some_and(|(low, high)| low.result() == high.result() && low.int().is_none() && !low.is_undef())
 }
 
 impl Survey {
@@ -59,7 +78,10 @@ impl Survey {
         }
         for (operation, call, annotation) in accesses {
             if let Some(texel) = survey.wide_texel(operation, call, annotation, doubles.contains(&call.result())) {
-                let known = survey.texels.entry(annotation.argument(1).result()).or_default();
+                let known = survey
+                    .texels
+                    .entry((annotation.argument(1).result(), annotation.argument(2).result()))
+                    .or_default();
                 *known = texel.max(*known);
             }
         }
@@ -90,7 +112,7 @@ impl Survey {
                 (used != WHOLE && beyond.any(|member| used >> member & 1 != 0), gives_double)
             }
             Opcode::BufferStore | Opcode::TextureStore | Opcode::TextureStoreSample => {
-                let first = if operation.opcode == Opcode::BufferStore { 4 } else { 5 };
+                let first = first_lane(operation.opcode)?;
                 let value = |lane: u32| call.argument(first + lane as usize);
                 let source = Opcode::of_value(value(0).operand(0)).filter(|_| value(0).op() == op::ExtractValue);
                 // The lanes that a texel lacks repeat its first.

@@ -55,7 +55,13 @@ impl<'m> Lifter<'m> {
     /// A specialisation constant may give an array another length than its parts were listed for.
     pub(super) fn check_part_count(&self, inst: InstRef<'_>, type_id: Id, parts: usize) -> Result {
         match self.out.ty(type_id).length().filter(|&length| length != parts as u64) {
-            Some(length) => Err(Failure::invalid(inst, format!("{parts} parts are given for a composite of {length}"))),
+            Some(length) => {
+                let fault = format!("{parts} parts are given for a composite of {length}");
+                Err(Failure::unsupported(
+                    inst,
+                    format!("specialisation constants at values that are not valid: {fault}"),
+                ))
+            }
             None => Ok(()),
         }
     }

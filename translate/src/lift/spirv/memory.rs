@@ -35,7 +35,7 @@ impl<'m> Access<'m> {
             match bit {
                 MemoryAccess::Volatile => access.is_volatile = true,
                 MemoryAccess::Nontemporal => access.is_nontemporal = true,
-                MemoryAccess::Aligned => access.alignment = rest.next().copied().unwrap_or(0),
+                MemoryAccess::Aligned => access.alignment = as_alignment(rest.next().copied().unwrap_or(0)),
                 // A barrier of any scope may make it available or visible.
                 MemoryAccess::NonPrivatePointer => _ = access.scope.get_or_insert(Scope::Device),
                 MemoryAccess::MakePointerAvailable | MemoryAccess::MakePointerVisible => {
@@ -188,4 +188,9 @@ impl<'m> Lifter<'m> {
         let value = self.load_from(source, ty, loading)?;
         self.store_to(target, ty, value, storing)
     }
+}
+
+/// The greatest power of two that divides `bytes`. Clang writes an alignment of 128 as -128.
+pub(super) fn as_alignment(bytes: u32) -> u32 {
+    bytes & bytes.wrapping_neg()
 }

@@ -123,6 +123,9 @@ impl<'m> Lifter<'m> {
                 let words = literals.iter().map(|&id| self.parameter_words(module.def(Id(id))));
                 literals = words.collect::<Result<Vec<_>>>()?.concat();
             }
+            if let (Decoration::Alignment, [bytes]) = (kind, &mut literals[..]) {
+                *bytes = super::memory::as_alignment(*bytes);
+            }
             list.push((kind, literals));
         }
         Ok(list)

@@ -6,6 +6,7 @@ use spvdx_model::{Id, InstRef, Role, unpack_string};
 
 use super::Lifter;
 use super::layouts::Strides;
+use super::memory::as_alignment;
 use super::pointers::{Pointer, Target};
 use crate::hub::{HlslType, ImageType, Resource, ResourceKind, space};
 use crate::{Descriptor, Failure, Result};
@@ -139,15 +140,22 @@ impl<'m> Lifter<'m> {
     }
 
     fn alignment(&mut self, id: Id) -> Result<u32> {
-        match self.decoration(id, Decoration::AlignmentId) {
-            Some(decorated) => self.fixed_number(self.module.def(Id(decorated.value()))).map(|bytes| bytes as u32),
-            None => Ok(self.decoration(id, Decoration::Alignment).map_or(0, |decorated| decorated.value())),
+        Ok(as_alignment(match self.decoration(id, Decoration::AlignmentId) {
+            Some(decorated) => self.fixed_number(self.module.def(Id(decorated.value())))? as u32,
+            None => self.decoration(id, Decoration::Alignment).map_or(0, |decorated| decorated.value()),
+        }))
+    }
+
+    fn held_type(&mut self, variable: Variable<'m>) -> Result<Id> {
+        if variable.held.op() == op::TypeVoid {
+            return Err(Failure::unsupported(self.module.def(variable.id), "variables of type void"));
         }
+        self.type_id(variable.held)
     }
 
     fn plain_global(&mut self, variable: Variable<'m>) -> Result<Id> {
         let Variable { id, class, held, .. } = variable;
-        let type_id = if held.exists() { self.type_id(held)? } else { self.out.int_type(8) };
+        let type_id = if held.exists() { self.held_type(variable)? } else { self.out.int_type(8) };
         let (name, linkage, is_imported) = self.linkage(id);
         let is_own = matches!(class, StorageClass::Private | StorageClass::Workgroup | StorageClass::Function)
             || self.is_kernel() && class != StorageClass::Input;
@@ -239,7 +247,7 @@ impl<'m> Lifter<'m> {
 
     pub(super) fn local_variable(&mut self, inst: InstRef<'m>) -> Result<Id> {
         let variable = Variable::of(inst);
-        let (type_id, alignment) = (self.type_id(variable.held)?, self.alignment(variable.id)?);
+        let (type_id, alignment) = (self.held_type(variable)?, self.alignment(variable.id)?);
         let initializer = variable.initializer.map(|initializer| self.value(initializer)).transpose()?;
         let alloca = self.out.alloca(type_id);
         self.out.operands_mut(alloca)[at::Alloca::alignment] = alignment;

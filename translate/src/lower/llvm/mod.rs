@@ -36,6 +36,12 @@ pub fn lower(mut hub: Hub, options: &Options) -> Result<Lowered> {
         let (oldest, latest) = (Version::OLDEST_WRITTEN.0, Version::LATEST.0);
         return Err(Failure::Usage(format!("spvdx writes the IR of LLVM {oldest} to {latest}, not {}", version.0)));
     }
+    if options.triple.as_ref().is_some_and(|it| it.starts_with("amdgcn")) && !hub.description.is_kernel {
+        return Err(Failure::Unsupported {
+            feature: "shaders for amdgcn: only kernels have a form there".into(),
+            offset: 0,
+        });
+    }
     let target = if hub.description.is_dxil { dxil::target(&hub.module) } else { target(&hub.description, options) };
     if !hub.description.is_dxil {
         hub = crate::debug::settle(prepare(hub, &target, options)?);

@@ -54,8 +54,12 @@ impl<'h> Lowering<'h> {
         if function.is_some_and(|function| self.needs_interlock(Body { module: self.hub, functions, function })) {
             add(ExecutionMode::PixelInterlockOrderedEXT, &[]);
         }
-        let is_listed = self.options.extensions.is_some() && allows(self.options, Extension::SPV_KHR_float_controls);
-        if (self.version >= Version::V1_4 || is_listed) && entry.mode(ExecutionMode::FPFastMathDefault).is_none() {
+        let is_allowed = allows(self.options, Extension::SPV_KHR_float_controls);
+        let has_float_controls = match self.version >= Version::V1_4 {
+            true => is_allowed || !super::needs::may_lack_float_controls(self.options),
+            false => is_allowed && self.options.extensions.is_some(),
+        };
+        if has_float_controls && entry.mode(ExecutionMode::FPFastMathDefault).is_none() {
             let widths: FxHashSet<_> = code.iter().copied().filter_map(special_float_width).collect();
             let used = [16, 32, 64].into_iter().filter(|width| widths.contains(width));
             used.for_each(|width| add(ExecutionMode::SignedZeroInfNanPreserve, &[width]));

@@ -38,7 +38,9 @@ fn with_sign_of<'c>(magnitude: Val<'c>, x: Val<'c>) -> Val<'c> {
 /// An operation of one argument, for doubles too where it can be exact or nearly so.
 pub fn unary(opcode: D, x: Val<'_>) -> Val<'_> {
     // DXIL may not give these an infinite constant.
-    if let (Some(infinite), D::Log | D::Asin | D::Acos) = (x.float().filter(|it| it.is_infinite()), opcode) {
+    let is_derivative = matches!(opcode, D::DerivCoarseX | D::DerivCoarseY | D::DerivFineX | D::DerivFineY);
+    let needs_finite = is_derivative || matches!(opcode, D::Log | D::Asin | D::Acos);
+    if let Some(infinite) = x.float().filter(|it| needs_finite && it.is_infinite()) {
         return x.like(if opcode == D::Log && infinite > 0.0 { infinite } else { f64::NAN });
     }
     // Before Shader Model 6.9 these take no half.

@@ -328,6 +328,19 @@ impl<'h> Declarer<'_, 'h> {
         if stage == ShaderKind::Pixel && self.rule == Rule::Linked {
             self.restore_position()?;
         }
+        // No mode is both constant and per sample, but the sample's index runs the shader as often.
+        let mut variables =
+            self.entry.signature.iter().filter_map(|global| self.l.description.stage_variables.get(global));
+        let asks_for_samples = variables.any(|variable| variable.has(Decoration::Sample));
+        if stage == ShaderKind::Pixel
+            && asks_for_samples
+            && !self.signatures.is_per_sample()
+            && !self.l.stage.is_from_hlsl
+        {
+            let variable = StageVariable::new(Scalar::Float(32));
+            let shape = Shape { vertices: None, vectors: 1, lanes: 1, scalar_bytes: 4 };
+            self.system_value(Declared { variable: &variable, point: SigPoint::PixelIn, shape }, Kind::SampleIndex)?;
+        }
         // Vulkan gives the position of the sample, and Direct3D compares a bounded depth with that at the centroid.
         let is_per_sample = self.signatures.is_per_sample();
         let mut outputs = self.signatures.elements[SignatureKind::Output as usize].iter();

@@ -151,12 +151,12 @@ impl Rows {
 }
 
 /// Where a system value is when the other stages' declarations are not known. The position has the first row, and
-/// the others stay clear of the locations.
-fn fixed_place(element: &Element) -> Option<(u32, u32)> {
+/// the others stay clear of the locations. `is_crowded` says that one kind of distance needs both their rows.
+fn fixed_place(element: &Element, is_crowded: bool) -> Option<(u32, u32)> {
     let (distances, index) = (ROWS - DISTANCE_ROWS, element.first_index().min(1));
     Some(match element.kind {
         Kind::ClipDistance => (distances + index, 0),
-        Kind::CullDistance => (ROWS - 1 - index, COLUMNS - element.columns),
+        Kind::CullDistance => (ROWS - 1 - index, if is_crowded { COLUMNS - element.columns } else { 0 }),
         Kind::RenderTargetArrayIndex => (distances - 1, 0),
         Kind::ViewportArrayIndex => (distances - 1, 1),
         Kind::ShadingRate => (distances - 1, 2),
@@ -210,6 +210,7 @@ impl Packer<'_> {
         let shows_gaps = self.rule == Rule::Linked
             && matches!(self.point, SigPoint::PixelIn | SigPoint::GeometryVertexIn | SigPoint::HullPointIn)
             && locations().is_sorted();
+        let is_crowded = elements.iter().any(|it| is_distance(it) && it.first_index() > 0);
         let (mut next_location, mut has_guessed) = (0, false);
         for index in order {
             let (element, Origin { location, component }) = (&mut elements[index], self.origins[index]);
@@ -225,7 +226,7 @@ impl Packer<'_> {
                         .is_ok_and(|row| rows.place(element, row, component))
                 }
                 (Rule::Locations, None) => {
-                    fixed_place(element).is_some_and(|(row, column)| rows.place(element, row, column))
+                    fixed_place(element, is_crowded).is_some_and(|(row, column)| rows.place(element, row, column))
                         || rows.place_first_fit(element)
                 }
                 _ => rows.place_first_fit(element),

@@ -294,8 +294,13 @@ impl<'a> Writer<'a> {
             debug::DebugTypeComposite => {
                 let is_base =
                     |it: Metadata<'_>| matches!(tag_of(unqualified(base_of(it))), tag::STRUCTURE | tag::CLASS);
+                let has_bases = !self.is_non_semantic();
+                if !has_bases && elements.clone().any(|it| tag_of(it) == tag::INHERITANCE) {
+                    // spirv-val rejects every DebugTypeInheritance of the shader set.
+                    self.lose("base classes");
+                }
                 let is_member = |&it: &Metadata<'_>| match tag_of(it) {
-                    tag::INHERITANCE => is_base(it) && tag_of(node) != tag::UNION,
+                    tag::INHERITANCE => has_bases && is_base(it) && tag_of(node) != tag::UNION,
                     other => other == tag::MEMBER,
                 };
                 elements.filter(is_member).filter_map(|member| self.member(node, member)).map(|id| id.0).collect()

@@ -85,7 +85,9 @@ impl<'h> Lowering<'h> {
                 self.flattened_constant(value, &object.shape).map(Some)
             }
             StorageClass::Private | StorageClass::Output => self.constant(value, &object.shape).map(Some),
-            StorageClass::Workgroup if value.is_zero() => Ok(Some(self.out.null(object.shape.id))),
+            StorageClass::Workgroup if value.is_zero() => {
+                Ok(Some(self.out.intern(op::ConstantNull, object.shape.id, &[])))
+            }
             class => Err(self.unsupported(format!("initial values in {class} memory"))),
         }
     }
