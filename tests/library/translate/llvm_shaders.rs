@@ -342,3 +342,15 @@ fn the_size_of_a_pointer_does_not_change_a_resource() {
     assert!(ir.contains("-p:64:64:64:32-"));
     ["-p:28:64-", "-p:64:128-"].into_iter().for_each(|odd| assert_eq!(interface(odd), interface("-p:64:64-")));
 }
+
+#[test]
+fn a_handle_has_the_type_of_its_record() {
+    let ir = spvdx::translate(&crate::support::bytes_of("valid/tonemap.spv"), Target::Llvm, &Default::default());
+    let ir = String::from_utf8(ir.unwrap().bytes).unwrap();
+    let widen = |line: &str| match line.starts_with('!') {
+        true => line.replace("Image\", float,", "Image\", double,") + "\n",
+        false => format!("{line}\n"),
+    };
+    let error = translate(ir.lines().map(widen).collect::<String>().as_bytes(), Target::Dxil).unwrap_err();
+    assert!(error.to_string().contains("another type than their record"), "{error}");
+}

@@ -114,6 +114,10 @@ fn handle<'m>(l: &mut Lifter<'m>, call: Call<'m>) -> Result<Id> {
     let resource = resource.ok_or_else(|| l.unsupported(format!("resources without a record: {}", shown(name))))?;
     let lifted = l.value(index)?;
     let handle = l.out.resource(resource, lifted);
+    let recorded = l.out.type_of(handle);
+    if l.out.ty(recorded).op() == ir::TypeNative && l.ty(Value(*call).ty())? != recorded {
+        return Err(l.unsupported(format!("handles of another type than their record has: {}", shown(name))));
+    }
     if l.out.description.resources[&resource].is_array && is_non_uniform(index) {
         l.out.description.mark(handle, Marks::NON_UNIFORM);
     }
