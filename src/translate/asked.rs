@@ -1,7 +1,8 @@
 //! The target's rules that a shader can break by what it asks for. The input's validator knows none of them, so they
 //! first show in the output, and are then the input's fault.
 
-use crate::{Diagnostic, Report, Severity};
+use super::first_fault_of;
+use crate::{Diagnostic, Report};
 
 /// Those that valid SPIR-V or DXIL can break too.
 const OF_ANY_FORMAT: [&str; 2] = ["mesh-output-limit", "dxil-thread-group-needed"];
@@ -46,13 +47,9 @@ const RULES: [&str; 33] = [
 /// The first fault in the verdict on the output that breaks such a rule.
 pub(super) fn fault(output: &Report) -> Option<&Diagnostic> {
     let is_asked = |rule: &str| rule.ends_with("-stage") || RULES.iter().any(|start| rule.starts_with(start));
-    first(output, is_asked)
+    first_fault_of(output, is_asked)
 }
 
 pub(super) fn fault_of_any_format(output: &Report) -> Option<&Diagnostic> {
-    first(output, |rule| OF_ANY_FORMAT.contains(&rule))
-}
-
-fn first(output: &Report, is_asked: impl Fn(&str) -> bool) -> Option<&Diagnostic> {
-    output.diagnostics.iter().find(|fault| fault.severity == Severity::Error && is_asked(fault.rule.0.id))
+    first_fault_of(output, |rule| OF_ANY_FORMAT.contains(&rule))
 }

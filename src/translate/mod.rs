@@ -100,7 +100,11 @@ pub fn translate(bytes: &[u8], target: Target, options: &TranslateOptions) -> Re
 }
 
 fn first_fault(output: &Report) -> Option<&Diagnostic> {
-    output.diagnostics.iter().find(|fault| fault.severity == Severity::Error)
+    first_fault_of(output, |_| true)
+}
+
+fn first_fault_of(output: &Report, is_wanted_rule: impl Fn(&str) -> bool) -> Option<&Diagnostic> {
+    output.diagnostics.iter().find(|fault| fault.severity == Severity::Error && is_wanted_rule(fault.rule.0.id))
 }
 
 /// The first fault of output whose debug information is wrong. No validator checks all of that in an input.

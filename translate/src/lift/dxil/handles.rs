@@ -8,6 +8,7 @@ use spvdx_model::llvm::{Type, Value, at, op};
 use super::Lifter;
 use super::operations::Site;
 use super::resources::Texel;
+use super::survey::{annotation_of, is_narrow};
 use crate::hub::Marks;
 use crate::{Failure, Result};
 
@@ -40,8 +41,7 @@ impl<'m> Lifter<'m> {
     /// None if it comes from memory or from a parameter.
     fn trace(&self, handle: Value<'_>) -> Option<Trace<'m>> {
         let (mut trace, mut pending, mut joins) = (Trace::default(), vec![handle], FxHashSet::default());
-        let annotation = Opcode::of_value(handle).filter(|(opcode, _)| *opcode == Opcode::AnnotateHandle);
-        let properties = annotation.map_or(Id::NONE, |(_, call)| call.argument(2).result());
+        let properties = annotation_of(handle).map_or(Id::NONE, |call| call.argument(2).result());
         while let Some(value) = pending.pop() {
             trace.is_non_uniform |= value.attachment("dx.nonuniform").is_some();
             trace.texel =
@@ -88,7 +88,7 @@ impl<'m> Lifter<'m> {
                 let is_atomic = matches!(site.opcode, Opcode::AtomicBinOp | Opcode::AtomicCompareExchange);
                 let is_wide = is_atomic && properties.kind().is_typed() && site.result().bits() == Some(64);
                 let mut texel = if is_wide { Texel::Wide } else { trace.texel };
-                if texel == Texel::Wide && super::survey::is_narrow(site.opcode, site.call) {
+                if texel == Texel::Wide && is_narrow(site.opcode, site.call) {
                     texel = Texel::default();
                     self.out.description.warn(
                         "one descriptor of the heap is used with 32-bit and 64-bit texels; its loads and its stores of \

@@ -36,9 +36,9 @@ pub struct Survey {
     pub constructors: Vec<Id>,
 }
 
-/// The call that annotates the handle which an operation takes first.
-fn annotation_of(call: Call<'_>) -> Option<Call<'_>> {
-    Opcode::of_value(call.argument(1)).filter(|(opcode, _)| *opcode == Opcode::AnnotateHandle).map(|(_, call)| call)
+/// The call that gives a handle, if that annotates it.
+pub fn annotation_of(handle: Value<'_>) -> Option<Call<'_>> {
+    Opcode::of_value(handle).filter(|(opcode, _)| *opcode == Opcode::AnnotateHandle).map(|(_, call)| call)
 }
 
 /// The argument of a store that is the first lane of the texel.
@@ -70,7 +70,8 @@ impl Survey {
                     Some((operation, call)) => {
                         survey.note_operation(function.id, operation, call);
                         doubles.extend((operation.opcode == Opcode::MakeDouble).then(|| call.argument(1).id(0)));
-                        accesses.extend(annotation_of(call).map(|annotation| (operation, call, annotation)));
+                        accesses
+                            .extend(annotation_of(call.argument(1)).map(|annotation| (operation, call, annotation)));
                     }
                     None => survey.note_uses(inst),
                 }

@@ -175,7 +175,8 @@ impl Memory {
                     usage.has_atomics |= needs_atomic_instruction(inst);
                     for_each_scalar(accessed_type(inst), &mut |scalar| {
                         usage.narrow_to(layout.size(scalar));
-                        usage.may_be_unaligned |= starts % layout.size(scalar).clamp(1, 4) as i64 != 0;
+                        usage.may_be_unaligned |=
+                            starts % layout.size(scalar).clamp(1, flat::WORD_BYTES.into()) as i64 != 0;
                     });
                 }
                 op::Call => {

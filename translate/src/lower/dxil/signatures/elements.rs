@@ -331,11 +331,10 @@ impl<'h> Declarer<'_, 'h> {
         // No mode is both constant and per sample, but the sample's index runs the shader as often.
         let mut variables =
             self.entry.signature.iter().filter_map(|global| self.l.description.stage_variables.get(global));
-        let asks_for_samples = variables.any(|variable| variable.has(Decoration::Sample));
         if stage == ShaderKind::Pixel
-            && asks_for_samples
-            && !self.signatures.is_per_sample()
             && !self.l.stage.is_from_hlsl
+            && !self.signatures.is_per_sample()
+            && variables.any(|variable| variable.has(Decoration::Sample))
         {
             let variable = StageVariable::new(Scalar::Float(32));
             let shape = Shape { vertices: None, vectors: 1, lanes: 1, scalar_bytes: 4 };
