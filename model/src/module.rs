@@ -73,6 +73,25 @@ pub(crate) struct Record {
     pub offset: u32,
 }
 
+impl Record {
+    #[inline(always)]
+    fn new(handle: Inst, op: Op, type_id: Id, result: Id, operands: Range<usize>, offset: u32) -> Self {
+        let (first_operand, operand_count) = (operands.start as u32, (operands.end - operands.start) as u32);
+        let (role, row) = op.role_and_row();
+        Self { handle, op, role, row, type_id, result, first_operand, operand_count, offset }
+    }
+}
+
+#[inline(always)]
+fn define(definitions: &mut IdMap<Inst>, result: Id, inst: Inst) {
+    if result.is_some() {
+        let definition = definitions.entry(result);
+        if *definition == Inst::NONE {
+            *definition = inst;
+        }
+    }
+}
+
 /// What a missing instruction reads as: `OpNop`, with no type, result or operands.
 static MISSING: Record = Record {
     handle: Inst::NONE,
@@ -178,22 +197,22 @@ impl Module {
     /// Appends an instruction whose operands are in the pool already. Of two with one result, the first defines it.
     #[inline]
     pub fn push_pooled(&mut self, op: Op, type_id: Id, result: Id, operands: Range<usize>, offset: u32) -> Inst {
-        let inst = Inst(self.records.len() as u32);
-        let (first_operand, operand_count) = (operands.start as u32, operands.len() as u32);
-        let (role, row) = op.role_and_row();
-        self.records.push(Record {
-            handle: inst,
-            op,
-            role,
-            row,
-            type_id,
-            result,
-            first_operand,
-            operand_count,
-            offset,
-        });
-        self.define(result, inst);
-        inst
+        let record = Record::new(Inst(self.records.len() as u32), op, type_id, result, operands, offset);
+        self.records.push(record);
+        define(&mut self.definitions, result, record.handle);
+        record.handle
+    }
+
+    /// As [`Self::push_pooled`], for each instruction that `next` finds in the pool.
+    #[inline]
+    pub fn push_all_pooled(&mut self, mut next: impl FnMut(&[u32]) -> Option<(Op, Id, Id, Range<usize>, u32)>) {
+        let (pool, mut records) = (&self.pool[..], std::mem::take(&mut self.records));
+        while let Some((op, type_id, result, operands, offset)) = next(pool) {
+            let handle = Inst(records.len() as u32);
+            records.push(Record::new(handle, op, type_id, result, operands, offset));
+            define(&mut self.definitions, result, handle);
+        }
+        self.records = records;
     }
 
     /// Puts a record at a position, or after the last. What was defined there before is the caller's to undefine.
@@ -204,7 +223,7 @@ impl Module {
             Some(old) => *old = record,
             None => self.records.push(record),
         }
-        self.define(record.result, record.handle);
+        define(&mut self.definitions, record.result, record.handle);
     }
 
     /// Gives an instruction another opcode and other operands.
@@ -213,16 +232,6 @@ impl Module {
         (record.op, (record.role, record.row)) = (op, op.role_and_row());
         (record.first_operand, record.operand_count) = (self.pool.len() as u32, operands.len() as u32);
         self.pool.extend_from_slice(operands);
-    }
-
-    #[inline]
-    fn define(&mut self, result: Id, inst: Inst) {
-        if result.is_some() {
-            let definition = self.definitions.entry(result);
-            if *definition == Inst::NONE {
-                *definition = inst;
-            }
-        }
     }
 
     /// Removes the instructions for which `keep` does not hold. Ids stay, and handles move.

@@ -1,7 +1,7 @@
 //! Which functions call which.
 
 use super::{Functions, Graph};
-use crate::{Module, Role};
+use crate::{InstRef, Module, Role};
 
 /// Direct calls, between indices into [`Functions::all`].
 #[derive(Clone, Debug, Default)]
@@ -12,11 +12,15 @@ pub struct CallGraph {
 
 impl CallGraph {
     pub fn new(module: &Module, functions: &Functions) -> Self {
+        Self::of_calls(module.insts().filter(|inst| inst.role() == Role::Call), functions)
+    }
+
+    /// For a caller that has found the calls already. They are in order.
+    pub fn of_calls<'m>(calls: impl Iterator<Item = InstRef<'m>>, functions: &Functions) -> Self {
+        let edge = |call: InstRef| Some((functions.function_of(call)?.index, functions.opened_by(call.arg(0))?.index));
+        let mut edges = calls.filter_map(edge).peekable();
         let calls = Graph::build(functions.all().len(), |caller, callees| {
-            let body = module.range(functions.all()[caller as usize].insts.clone());
-            let called =
-                body.filter(|inst| inst.role() == Role::Call).filter_map(|call| functions.opened_by(call.arg(0)));
-            callees.extend(called.map(|callee| callee.index));
+            callees.extend(std::iter::from_fn(|| edges.next_if(|edge| edge.0 == caller)).map(|edge| edge.1));
         });
         Self { calls }
     }

@@ -85,7 +85,11 @@ impl Functions {
         let (mut function, mut block) = (NONE, NONE);
         for inst in module.range(first..end) {
             let (role, at) = (inst.role(), inst.handle());
+            if !matches!(role, Role::Function | Role::Label | Role::Terminator | Role::FunctionEnd) {
+                continue;
+            }
             let next = Inst(at.0 + 1);
+            self.owners.resize(at.index() - first.index(), (function, block));
             match role {
                 Role::Function => {
                     self.close(function, block, at);
@@ -103,18 +107,16 @@ impl Functions {
                 Role::Terminator => {
                     self.owners.push((function, block));
                     self.close(NONE, std::mem::replace(&mut block, NONE), next);
-                    continue;
                 }
                 Role::FunctionEnd => {
                     self.owners.push((function, NONE));
                     self.close(NONE, std::mem::replace(&mut block, NONE), at);
                     self.close(std::mem::replace(&mut function, NONE), NONE, next);
-                    continue;
                 }
                 _ => {}
             }
-            self.owners.push((function, block));
         }
+        self.owners.resize(end.index() - first.index(), (function, block));
         self.close(function, block, end);
     }
 

@@ -41,6 +41,7 @@ impl<'m> Modes<'m> {
         candidates.iter().copied().filter(move |inst| inst.word(1) == mode.0)
     }
 
+    #[inline(never)]
     fn candidates(&self, mode: ExecutionMode) -> &[InstRef<'m>] {
         let Some(sorted) = &self.by_mode else { return self };
         let rest = &sorted[sorted.partition_point(|inst| inst.word(1) < mode.0)..];
@@ -65,19 +66,21 @@ pub struct EntryPoint<'m> {
     /// The entry points of one function share them.
     pub modes: Modes<'m>,
     name_index: usize,
+    interface: &'m [u32],
 }
 
 impl<'m> EntryPoint<'m> {
     /// The entry points among a module's instructions, in order.
     pub fn collect(insts: impl Iterator<Item = InstRef<'m>>) -> Vec<Self> {
-        let (mut entries, mut modes) = (Vec::new(), Vec::new());
+        let (mut entries, mut modes) = (Vec::with_capacity(1), Vec::with_capacity(FEW_MODES));
         for inst in insts.filter(|inst| inst.role() == Role::Setting) {
             match inst.op() {
                 op::ExecutionMode | op::ExecutionModeId => modes.push(inst),
                 op::EntryPoint | op::ConditionalEntryPointINTEL => {
                     let first = usize::from(inst.op() != op::EntryPoint);
                     let (model, function) = (ExecutionModel(inst.word(first)), inst.id(first + 1));
-                    entries.push(Self { inst, model, function, modes: Modes::default(), name_index: first + 2 });
+                    let (name_index, interface) = (first + 2, inst.operands_from(inst.after_string(first + 2)));
+                    entries.push(Self { inst, model, function, modes: Modes::default(), name_index, interface });
                 }
                 _ => {}
             }
@@ -101,7 +104,7 @@ impl<'m> EntryPoint<'m> {
 
     /// The variables that it lists.
     pub fn interface(&self) -> impl ExactSizeIterator<Item = Id> + Clone + use<'m> {
-        self.inst.ids_from(self.inst.after_string(self.name_index))
+        self.interface.iter().map(|&word| Id(word))
     }
 
     #[inline]

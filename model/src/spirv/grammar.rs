@@ -259,6 +259,7 @@ impl ExtSet {
             [b'G', ..] if imports(import, const { Self::Glsl.info().import }) => Some(Self::Glsl),
             [b'N', ..] if imports(import, const { Self::ShaderDebugInfo.info().import }) => Some(Self::ShaderDebugInfo),
             [b'O', ..] if imports(import, const { Self::OpenCl.info().import }) => Some(Self::OpenCl),
+            [b'O', ..] if imports(import, const { Self::OpenClDebugInfo.info().import }) => Some(Self::OpenClDebugInfo),
             _ => Self::search_for(import),
         }
     }

@@ -58,21 +58,24 @@ pub(super) fn split_instructions(
     mut at: usize,
     mut offset_of: impl FnMut(usize) -> usize,
 ) -> Result<(), Malformed> {
-    while let Some(&first) = module.pool().get(at) {
+    module.push_all_pooled(|pool| {
+        let first = *pool.get(at)?;
         let (op, end) = (Op(first & 0xffff), at + (first >> 16) as usize);
-        let Some(words) = module.pool().get(at + 1..end) else {
-            return Err(bad_length(op, offset_of(at), end - at, module.pool().len() - at));
-        };
         // A type or result that is 0 or missing stays among the operands, so that it is written back as it was.
-        let (type_id, result, leading) = match (shape(op).leading_ids, words) {
+        let (type_id, result, leading) = match (shape(op).leading_ids, pool.get(at + 1..end)?) {
             (2, &[type_id @ 1..=u32::MAX, result @ 1..=u32::MAX, ..]) => (type_id, result, 2),
             (1, &[result @ 1..=u32::MAX, ..]) => (0, result, 1),
             _ => (0, 0, 0),
         };
-        module.push_pooled(op, Id(type_id), Id(result), at + 1 + leading..end, offset_of(at) as u32);
-        at = end;
+        let start = std::mem::replace(&mut at, end);
+        Some((op, Id(type_id), Id(result), start + 1 + leading..end, offset_of(start) as u32))
+    });
+    match module.pool().get(at) {
+        Some(&first) => {
+            Err(bad_length(Op(first & 0xffff), offset_of(at), (first >> 16) as usize, module.pool().len() - at))
+        }
+        None => Ok(()),
     }
-    Ok(())
 }
 
 #[cold]

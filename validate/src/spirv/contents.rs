@@ -104,6 +104,7 @@ impl ContentsTable {
         table
     }
 
+    #[cold]
     fn add_or_announce(&mut self, cx: &Context<'_>, inst: InstRef<'_>) {
         if inst.op() == op::TypeForwardPointer && Type(inst.arg(0)).is_pointer() {
             let pointer = Type(inst.arg(0));
@@ -123,6 +124,7 @@ impl ContentsTable {
         self.rows[ty.0.handle().index() - self.first] = contents;
     }
 
+    #[inline(always)]
     fn with_parts(&self, cx: &Context<'_>, ty: Type<'_>) -> Contents {
         let mut all = own_contents(cx, ty);
         let parts = match ty.op() {

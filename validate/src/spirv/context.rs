@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 
 use rustc_hash::FxHashSet;
-use spvdx_model::analysis::{Functions, Graph};
+use spvdx_model::analysis::{Function, Functions, Graph};
 use spvdx_model::diagnostic::Place;
 use spvdx_model::spirv::{
     AddressingModel, Capability, Decorations, EntryPoint, Extension, MemoryModel, Names, StorageClass, Type, Version,
@@ -33,6 +33,7 @@ pub struct Context<'m> {
     names: OnceCell<Names>,
     contents: OnceCell<ContentsTable>,
     pub(super) reach: Reach,
+    uses: OnceCell<Vec<Use>>,
     /// From each instruction to its places in [`Self::uses`].
     uses_by_def: OnceCell<Graph>,
 }
@@ -56,6 +57,7 @@ impl<'m> Context<'m> {
             names: OnceCell::new(),
             contents: OnceCell::new(),
             reach: Reach::default(),
+            uses: OnceCell::new(),
             uses_by_def: OnceCell::new(),
         }
     }
@@ -168,7 +170,7 @@ impl<'m> Context<'m> {
     /// Whether any instruction has this opcode.
     #[inline]
     pub fn has_op(&self, op: Op) -> bool {
-        self.index.summary.opcodes.contains(op.0)
+        self.index.opcodes.contains(op)
     }
 
     /// False only if no variable and no pointer type has this class.
@@ -205,6 +207,11 @@ impl<'m> Context<'m> {
         self.view(&self.index.variables)
     }
 
+    /// Every `OpFunctionCall`, in order.
+    pub fn calls(&self) -> impl Iterator<Item = InstRef<'m>> + use<'m> {
+        self.view(&self.index.calls)
+    }
+
     /// Every instruction whose result is a pointer, in order.
     pub fn pointers(&self) -> impl Iterator<Item = InstRef<'m>> + use<'m> {
         self.view(&self.index.pointers)
@@ -220,9 +227,20 @@ impl<'m> Context<'m> {
         &self.index.enum_operands
     }
 
-    /// Every id operand that is defined, in order of user.
-    pub fn uses(&self) -> &'m [Use] {
-        &self.index.uses
+    /// Every id operand that is defined in time, in order of user. The first call walks the module.
+    pub fn uses(&self) -> &[Use] {
+        self.uses.get_or_init(|| {
+            let mut uses = Vec::with_capacity(self.module.pool().len() / 2);
+            for inst in self.module.insts() {
+                inst.for_each_id(|index, id| {
+                    let (user, def) = (inst.handle(), self.module.definition(id));
+                    if def < user || def != Inst::NONE && self.index.health(user) != Health::Poisoned {
+                        uses.push(Use::new(inst, index, def));
+                    }
+                });
+            }
+            uses
+        })
     }
 
     /// Those of [`Self::uses`] that are not the usual use of a plain value, a pointer, a type, a label or a function.
@@ -230,10 +248,20 @@ impl<'m> Context<'m> {
         &self.index.rare_uses
     }
 
-    /// The id operands of the instructions in a range, such as a function's.
-    pub fn uses_in(&self, insts: std::ops::Range<Inst>) -> &'m [Use] {
-        let position = |inst| self.uses().partition_point(|used| used.user < inst);
-        &self.uses()[position(insts.start)..position(insts.end)]
+    /// The id operands of a function's instructions. Left out are those of names and decorations, and those that are
+    /// defined earlier in the block of a user other than a phi.
+    pub fn far_uses_in(&self, function: &Function) -> &'m [Use] {
+        let own = &self.index.far_uses[self.far_start(function.index)..self.far_start(function.index + 1)];
+        &own[..own.iter().rposition(|used| used.user < function.insts.end).map_or(0, |last| last + 1)]
+    }
+
+    /// As [`Self::far_uses_in`], for what comes before the first function.
+    pub fn global_uses(&self) -> &'m [Use] {
+        &self.index.far_uses[..self.far_start(0)]
+    }
+
+    fn far_start(&self, function: u32) -> usize {
+        self.index.far_starts.get(function as usize).copied().unwrap_or(self.index.far_uses.len())
     }
 
     /// The operands that name an instruction's result, in order. The first call sorts all the module's uses.

@@ -97,11 +97,13 @@ impl<'m> Context<'m> {
 impl Expect<'_, '_> {
     #[inline]
     pub fn result(self, want: Want) -> Check {
-        if (want.test)(self.inst) {
-            return Ok(());
-        }
+        if (want.test)(self.inst) { Ok(()) } else { Err(self.wrong_result(want)) }
+    }
+
+    #[cold]
+    fn wrong_result(self, want: Want) -> Finding {
         let found = self.cx.name(self.inst.ty());
-        Err(error(self.rule, self.inst, format!("{} must give {}, not {found}", self.inst.op(), want.text)))
+        error(self.rule, self.inst, format!("{} must give {}, not {found}", self.inst.op(), want.text))
     }
 
     /// Passes where an optional operand is absent.

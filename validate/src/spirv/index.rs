@@ -2,15 +2,16 @@
 
 use std::cell::Cell;
 
+use rustc_hash::FxHashSet;
 use spvdx_model::analysis::Functions;
 use spvdx_model::spirv::{
-    AddressingModel, Capability, Decoration, ENUMS, EXTENSIONS, EnumKind, EnumerantInfo, Extension, MemoryModel,
-    OPCODES, Type, Version, op,
+    AddressingModel, Capability, Decoration, ENUMS, EXTENSIONS, EnumKind, EnumerantInfo, Extension, MemoryModel, Type,
+    Version, op, shape,
 };
-use spvdx_model::{Inst, InstRef, Module, Role, Sieve};
+use spvdx_model::{Inst, InstRef, Module, Op, Role, Sieve};
 
 use super::bits::Bits;
-use super::use_kinds::Kinds;
+use super::use_kinds::{Kinds, SLOTS, Traits, slot_of};
 
 /// How far an instruction can be trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,8 +28,16 @@ pub enum Health {
 pub struct Use {
     pub user: Inst,
     pub def: Inst,
-    /// Among the user's operands.
-    pub index: u32,
+    /// Among the user's operands, whose count has 16 bits.
+    pub index: u16,
+    pub is_in_phi: bool,
+}
+
+impl Use {
+    #[inline(always)]
+    pub fn new(user: InstRef<'_>, index: usize, def: Inst) -> Self {
+        Self { user: user.handle(), def, index: index as u16, is_in_phi: user.role() == Role::Phi }
+    }
 }
 
 /// An operand that is an enumerant or a mask, which the module may lack something for.
@@ -41,17 +50,6 @@ pub struct EnumOperand {
 
 const CAPABILITY_WORDS: usize = ENUMS[Capability::KIND as usize].enumerants.last().unwrap().value as usize / 64 + 1;
 const EXTENSION_WORDS: usize = EXTENSIONS.len().div_ceil(64);
-const OPCODE_WORDS: usize = OPCODES.last().unwrap().op.0 as usize / 64 + 1;
-
-/// For each row of the opcodes, whether every version has it, with no capability.
-static IS_UNIVERSAL: [bool; OPCODES.len()] = {
-    let (mut rows, mut row) = ([false; OPCODES.len()], 0);
-    while row < OPCODES.len() {
-        rows[row] = OPCODES[row].needs.is_none();
-        row += 1;
-    }
-    rows
-};
 
 /// What a module has, so that a check need not search for what it lacks.
 #[derive(Default)]
@@ -59,7 +57,6 @@ pub struct Summary {
     /// Declared capabilities, and those that they imply.
     pub capabilities: Bits<CAPABILITY_WORDS>,
     pub extensions: Bits<EXTENSION_WORDS>,
-    pub opcodes: Bits<OPCODE_WORDS>,
     /// Those of variables and of pointer types.
     pub storage_classes: Sieve,
     pub models: Option<(AddressingModel, MemoryModel)>,
@@ -79,19 +76,37 @@ impl Summary {
     }
 }
 
+/// For each [slot](slot_of), whether an instruction has that opcode.
+pub struct Opcodes([bool; SLOTS]);
+
+impl Default for Opcodes {
+    fn default() -> Self {
+        Self([false; SLOTS])
+    }
+}
+
+impl Opcodes {
+    /// `op` is a known one.
+    #[inline]
+    pub fn contains(&self, op: Op) -> bool {
+        self.0[slot_of(shape(op).row.into())]
+    }
+}
+
 #[derive(Default)]
 pub struct Index {
     pub summary: Summary,
+    pub opcodes: Opcodes,
     pub functions: Functions,
     /// For each instruction.
     pub health: Vec<Cell<Health>>,
     pub any_poisoned: Cell<bool>,
-    /// In order of user.
-    pub uses: Vec<Use>,
+    /// See [`Context::far_uses_in`](super::Context::far_uses_in).
+    pub far_uses: Vec<Use>,
+    /// For each function, where its far uses start.
+    pub far_starts: Vec<usize>,
     /// The uses whose user does not usually take that [kind](Kinds) of thing.
     pub rare_uses: Vec<Use>,
-    /// For each instruction so far.
-    kinds: Vec<Kinds>,
     pub enum_operands: Vec<EnumOperand>,
     /// The instructions with [`Role::Setting`].
     pub settings: Vec<Inst>,
@@ -99,6 +114,7 @@ pub struct Index {
     pub annotations: Vec<Inst>,
     pub types: Vec<Inst>,
     pub variables: Vec<Inst>,
+    pub calls: Vec<Inst>,
     /// The instructions whose result is a pointer.
     pub pointers: Vec<Inst>,
     /// The first instruction with each opcode that a module may lack something for.
@@ -106,22 +122,57 @@ pub struct Index {
 }
 
 impl Index {
-    pub fn reset(&mut self, module: &Module) {
+    /// Starts afresh, and files each instruction under its opcode, its role and its kinds. Says whether each result
+    /// is the first of its id and below the bound, and each result's type is an earlier type.
+    #[inline(never)]
+    pub fn file_all(&mut self, module: &Module, kinds: &mut [Kinds]) -> bool {
+        self.reset(module);
+        let mut is_regular = true;
+        for (position, inst) in module.insts().enumerate().take(kinds.len()) {
+            let traits = Traits::of(inst);
+            let was_seen = std::mem::replace(&mut self.opcodes.0[slot_of(inst.row())], true);
+            if traits.is_demanding && !was_seen {
+                self.firsts.push(inst.handle());
+            }
+            self.add_to_list(inst);
+            is_regular &= has_own_result(module, inst, module.bound());
+            let mut own = traits.kinds;
+            if inst.type_id().is_some() {
+                let earlier = kinds[..position].get(module.definition(inst.type_id()).index()).copied();
+                let ty = earlier.unwrap_or_else(|| Kinds::of(inst.type_def()));
+                if earlier.is_none() || !ty.is_value_type() {
+                    is_regular &= earlier.is_some() && ty.is_type();
+                    self.summary.has_stray_function_type |= ty.is_function_type();
+                }
+                own = own.with_type(ty);
+                if own.is_pointer() {
+                    self.pointers.push(inst.handle());
+                }
+            }
+            kinds[position] = own;
+        }
+        if self.summary.is_before_first_version {
+            self.take_all_as_demanding(module);
+        }
+        is_regular
+    }
+
+    fn reset(&mut self, module: &Module) {
         self.functions.rebuild(module);
+        self.opcodes.0.fill(false);
         self.health.clear();
         self.health.resize(module.len(), Cell::new(Health::Sound));
         self.any_poisoned.set(false);
-        self.uses.clear();
-        self.uses.reserve(module.pool().len() / 2);
+        self.far_uses.clear();
+        self.far_starts.clear();
         self.rare_uses.clear();
-        self.kinds.clear();
-        self.kinds.reserve(module.len());
         self.enum_operands.clear();
         for list in [
             &mut self.settings,
             &mut self.annotations,
             &mut self.types,
             &mut self.variables,
+            &mut self.calls,
             &mut self.pointers,
             &mut self.firsts,
         ] {
@@ -131,13 +182,14 @@ impl Index {
         self.summary = Summary { is_before_first_version, ..Summary::default() };
     }
 
-    /// Files an instruction under its opcode and its role.
-    #[inline]
-    pub fn add(&mut self, inst: InstRef<'_>) {
-        let is_demanding = !IS_UNIVERSAL.get(inst.row()).unwrap_or(&false) | self.summary.is_before_first_version;
-        if is_demanding & self.summary.opcodes.insert(inst.op().0) {
-            self.firsts.push(inst.handle());
-        }
+    #[cold]
+    fn take_all_as_demanding(&mut self, module: &Module) {
+        let mut seen = FxHashSet::default();
+        self.firsts = module.insts().filter(|inst| seen.insert(inst.row())).map(InstRef::handle).collect();
+    }
+
+    #[inline(always)]
+    fn add_to_list(&mut self, inst: InstRef<'_>) {
         match inst.role() {
             Role::Annotation => self.annotations.push(inst.handle()),
             Role::Type => {
@@ -149,46 +201,15 @@ impl Index {
                 self.summary.storage_classes.insert(inst.word(0));
             }
             Role::Setting => self.add_setting(inst),
+            Role::Call => self.calls.push(inst.handle()),
             _ => {}
         }
     }
 
-    /// Files an instruction under its kinds and its type's. Says whether that type, if it has one, is an earlier type.
-    #[inline(always)]
-    pub fn add_value(&mut self, inst: InstRef<'_>, mut kinds: Kinds) -> bool {
-        let mut is_typed_in_time = true;
-        if inst.type_id().is_some() {
-            let earlier = self.kinds.get(inst.module().definition(inst.type_id()).index()).copied();
-            let ty = earlier.unwrap_or_else(|| Kinds::of(inst.type_def()));
-            (kinds, is_typed_in_time) = (kinds.with_type(ty), earlier.is_some() && ty.is_type());
-            self.summary.has_stray_function_type |= ty.is_function_type();
-            if kinds.is_pointer() {
-                self.pointers.push(inst.handle());
-            }
-        }
-        self.kinds.push(kinds);
-        is_typed_in_time
-    }
-
-    /// `taken` is what the user usually takes.
-    #[inline(always)]
-    pub fn add_use(&mut self, user: InstRef<'_>, taken: Kinds, index: usize, def: Inst) {
-        let used = Use { user: user.handle(), def, index: index as u32 };
-        self.uses.push(used);
-        let is_usual = match self.kinds.get(def.index()) {
-            Some(&kinds) => taken.covers(kinds),
-            None if matches!(user.op(), op::Name | op::Decorate) => true,
-            None => taken.covers(Kinds::of(user.module().inst(def))),
-        };
-        if !is_usual {
-            self.add_rare_use(user, used);
-        }
-    }
-
     #[inline(never)]
-    fn add_rare_use(&mut self, user: InstRef<'_>, used: Use) {
+    pub fn add_rare_use(&mut self, module: &Module, used: Use) {
         self.rare_uses.push(used);
-        self.summary.has_stray_function_type |= user.module().inst(used.def).op() == op::TypeFunction;
+        self.summary.has_stray_function_type |= module.inst(used.def).op() == op::TypeFunction;
     }
 
     #[inline(never)]
@@ -213,6 +234,7 @@ impl Index {
         }
     }
 
+    #[inline(never)]
     fn add_setting(&mut self, inst: InstRef<'_>) {
         self.settings.push(inst.handle());
         // The conditional forms have their condition first.
@@ -244,6 +266,12 @@ impl Index {
             self.any_poisoned.set(true);
         }
     }
+}
+
+/// Whether an instruction has no result, or is the first with an id that is below `bound`.
+#[inline(always)]
+pub fn has_own_result(module: &Module, inst: InstRef<'_>, bound: u32) -> bool {
+    inst.result().is_none() || (module.definition(inst.result()) == inst.handle() && inst.result().0 < bound)
 }
 
 /// Vulkan asks more for this decoration than the grammar does.

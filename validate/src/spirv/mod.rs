@@ -64,11 +64,12 @@ pub(crate) fn groups() -> impl Iterator<Item = Group> {
 #[derive(Default)]
 pub struct Validator {
     index: Index,
+    kinds: Vec<use_kinds::Kinds>,
 }
 
 impl Validator {
     pub fn validate(&mut self, module: &Module, findings: &Findings<'_>) {
-        if !references::check(module, &mut self.index, findings) {
+        if !references::check(module, &mut self.index, &mut self.kinds, findings) {
             return;
         }
         let cx = Context::new(module, &self.index, findings);

@@ -17,7 +17,7 @@ pub struct Reach {
 
 impl<'m> Context<'m> {
     pub fn call_graph(&self) -> &CallGraph {
-        self.reach.call_graph.get_or_init(|| CallGraph::new(self.module, self.functions))
+        self.reach.call_graph.get_or_init(|| CallGraph::of_calls(self.calls(), self.functions))
     }
 
     fn root_of(&self, entry: &EntryPoint<'m>) -> Option<&'m Function> {

@@ -5,9 +5,9 @@ use std::cell::OnceCell;
 use rustc_hash::FxHashSet;
 use spvdx_model::{IdMap, Module, limits};
 
-use super::index::Index;
+use super::index::{Index, Use, has_own_result};
 use super::prelude::*;
-use super::use_kinds::Kinds;
+use super::use_kinds::{Kinds, Traits};
 use crate::Findings;
 
 rules! {
@@ -108,22 +108,22 @@ rules! {
 
 pub static TOPIC: Topic = Topic { rules: RULES, instructions: &[], whole_module: &[] };
 
-/// Fills `index`, and says whether the other rules can run.
-#[inline(never)]
-pub fn check(module: &Module, index: &mut Index, findings: &Findings<'_>) -> bool {
-    index.reset(module);
+/// Fills `index`, and says whether the other rules can run. `kinds` is only memory to reuse.
+pub fn check(module: &Module, index: &mut Index, kinds: &mut Vec<Kinds>, findings: &Findings<'_>) -> bool {
+    kinds.resize(module.len(), Kinds::default());
+    let is_regular = index.file_all(module, kinds);
     let mut pass = Pass {
         module,
         index,
+        kinds,
         findings,
+        near: Inst::NONE,
         forward_pointers: FxHashSet::default(),
         explained: OnceCell::new(),
         names: OnceCell::new(),
         bound: module.bound(),
     };
-    for inst in module.insts() {
-        pass.instruction(inst);
-    }
+    pass.run(module, is_regular);
     findings.check(check_type_nesting(module, index))
 }
 
@@ -161,7 +161,11 @@ fn check_type_nesting(module: &Module, index: &Index) -> Check {
 struct Pass<'a> {
     module: &'a Module,
     index: &'a mut Index,
+    /// For each instruction.
+    kinds: &'a [Kinds],
     findings: &'a Findings<'a>,
+    /// Uses of what is defined from here on are not [far](Index::far_uses).
+    near: Inst,
     forward_pointers: FxHashSet<Id>,
     /// Undefined ids that need no report: they have had one, or may be the result of an instruction that has.
     explained: OnceCell<FxHashSet<Id>>,
@@ -170,26 +174,50 @@ struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    #[inline]
+    #[inline(never)]
+    fn run(&mut self, module: &'a Module, is_regular: bool) {
+        let mut label = Inst::NONE;
+        for inst in module.insts() {
+            if !is_regular {
+                self.check_result_and_type(inst);
+            }
+            self.near = label;
+            match inst.role() {
+                Role::Label => label = inst.handle(),
+                Role::Terminator | Role::FunctionEnd => label = Inst::NONE,
+                Role::Function => {
+                    label = Inst::NONE;
+                    self.index.far_starts.push(self.index.far_uses.len());
+                }
+                Role::Phi => self.near = Inst::NONE,
+                _ => {}
+            }
+            self.instruction(inst);
+        }
+    }
+
+    #[inline(always)]
     fn instruction(&mut self, inst: InstRef<'a>) {
-        let [kinds, taken] = Kinds::of_opcode(inst);
-        self.index.add(inst);
         if inst.op() == op::TypeForwardPointer {
             self.announce(inst.id(0));
         }
-        let result = inst.result();
-        if result.is_some() && (self.module.definition(result) != inst.handle() || result.0 >= self.bound) {
-            self.bad_result(inst);
-        }
-        if !self.index.add_value(inst, kinds) {
-            self.bad_type(inst);
-        }
-        let Some(operands) = PlainOperands::of(inst) else { return self.decode(inst, taken) };
-        for index in operands.ids() {
-            self.id_operand(inst, taken, index);
-        }
+        let Some(operands) = PlainOperands::of(inst) else { return self.decode(inst) };
         if let Some((kind, row)) = operands.enumerant {
             self.index.add_enumerant(inst, kind, row);
+        }
+        let words = inst.operands();
+        for index in operands.ids() {
+            self.id_operand(inst, index, Id(words[index]));
+        }
+    }
+
+    #[cold]
+    fn check_result_and_type(&mut self, inst: InstRef<'_>) {
+        if !has_own_result(self.module, inst, self.bound) {
+            self.bad_result(inst);
+        }
+        if inst.type_id().is_some() && !(inst.type_def().handle() < inst.handle() && inst.ty().exists()) {
+            self.bad_type(inst);
         }
     }
 
@@ -199,12 +227,12 @@ impl<'a> Pass<'a> {
     }
 
     #[inline(never)]
-    fn decode(&mut self, inst: InstRef<'a>, taken: Kinds) {
+    fn decode(&mut self, inst: InstRef<'a>) {
         let decoded = decode(
             inst,
             #[inline(always)]
             |operand| match operand.kind {
-                Kind::Id | Kind::ScopeId | Kind::SemanticsId => self.decoded_id(inst, taken, operand.index),
+                Kind::Id | Kind::ScopeId | Kind::SemanticsId => self.decoded_id(inst, operand.index),
                 Kind::Enum(kind) => self.index.add_enum_operand(inst, kind, inst.word(operand.index)),
                 _ => {}
             },
@@ -215,17 +243,28 @@ impl<'a> Pass<'a> {
     }
 
     #[inline(never)]
-    fn decoded_id(&mut self, inst: InstRef<'_>, taken: Kinds, index: usize) {
-        self.id_operand(inst, taken, index);
+    fn decoded_id(&mut self, inst: InstRef<'_>, index: usize) {
+        self.id_operand(inst, index, inst.id(index));
     }
 
     #[inline(always)]
-    fn id_operand(&mut self, inst: InstRef<'_>, taken: Kinds, index: usize) {
-        let def = self.module.definition(inst.id(index));
-        if def < inst.handle() || (def != Inst::NONE && self.may_precede(inst, index, def)) {
-            self.index.add_use(inst, taken, index, def);
+    fn id_operand(&mut self, inst: InstRef<'_>, index: usize, id: Id) {
+        let def = inst.module().definition(id);
+        let Some(&kinds) = self.kinds.get(def.index()) else { return self.not_yet_defined(inst, id) };
+        let used = Use::new(inst, index, def);
+        if def < inst.handle() {
+            if def < self.near {
+                self.index.far_uses.push(used);
+            }
+        } else if matches!(inst.op(), op::Name | op::Decorate) {
+            return;
+        } else if self.may_precede(inst, index, def) {
+            self.index.far_uses.push(used);
         } else {
-            self.not_yet_defined(inst, inst.id(index));
+            return self.not_yet_defined(inst, id);
+        }
+        if !Traits::of(inst).taken.covers(kinds) {
+            self.index.add_rare_use(self.module, used);
         }
     }
 
@@ -235,7 +274,7 @@ impl<'a> Pass<'a> {
         let is_announced =
             || Type(self.module.inst(def)).is_pointer() && self.forward_pointers.contains(&inst.id(index));
         match inst.op() {
-            op::Name | op::MemberName | op::Decorate | op::MemberDecorate => true,
+            op::MemberName | op::MemberDecorate => true,
             _ if inst.role() == Role::Type => is_announced(),
             _ => may_refer_ahead(inst, index),
         }

@@ -7,6 +7,7 @@ use spvdx_model::spirv::{OPCODES, OpcodeInfo};
 use spvdx_model::{InstRef, Op, Sieve};
 
 use super::Context;
+use super::use_kinds::{SLOTS, slot_of};
 use crate::Check;
 
 pub type InstructionCheck = for<'m> fn(&Context<'m>, InstRef<'m>) -> Check;
@@ -44,9 +45,8 @@ pub struct Topic {
 /// The checks for an instruction. They are looked for when its opcode first occurs, since a module uses few of the opcodes.
 #[inline]
 pub fn checks_for(inst: InstRef<'_>) -> &'static [InstructionCheck] {
-    static ROWS: [OnceLock<Box<[InstructionCheck]>>; OPCODES.len()] = [const { OnceLock::new() }; OPCODES.len()];
-    let row = inst.row();
-    ROWS.get(row).map_or(&[], |checks| checks.get_or_init(|| find_checks(&OPCODES[row])))
+    static ROWS: [OnceLock<Box<[InstructionCheck]>>; SLOTS] = [const { OnceLock::new() }; SLOTS];
+    ROWS[slot_of(inst.row())].get_or_init(|| OPCODES.get(inst.row()).map(find_checks).unwrap_or_default())
 }
 
 pub fn whole_module_checks() -> &'static [ModuleCheck] {

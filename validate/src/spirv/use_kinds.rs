@@ -14,6 +14,8 @@ const POINTER: u8 = 1 << 4;
 const POINTER_TYPE: u8 = 1 << 5;
 /// An extended instruction, or anything else without a type.
 const ODD: u8 = 1 << 6;
+/// The result of an `OpSampledImage`.
+const JOINED: u8 = 1 << 7;
 
 /// Whether it is one of the most usual opcodes that may take any pointer.
 pub const fn takes_any_pointer(op: Op) -> bool {
@@ -30,11 +32,40 @@ pub const fn takes_any_pointer(op: Op) -> bool {
     )
 }
 
-/// For each row of the opcodes, what such an instruction is, but for its type, and what it usually takes.
-static BY_ROW: [[Kinds; 2]; OPCODES.len()] = {
-    let (mut rows, mut row) = ([[Kinds(0); 2]; OPCODES.len()], 0);
+/// With so many, a table by opcode needs no check of its index.
+pub const SLOTS: usize = (OPCODES.len() + 1).next_power_of_two();
+
+/// The place of an opcode's row in such a table. Unknown opcodes share the last.
+#[inline(always)]
+pub const fn slot_of(row: usize) -> usize {
+    row % SLOTS
+}
+
+/// What the first pass needs to know about an opcode.
+#[derive(Clone, Copy)]
+#[repr(align(4))]
+pub struct Traits {
+    /// What such an instruction is, but for its type.
+    pub kinds: Kinds,
+    /// What it usually takes.
+    pub taken: Kinds,
+    /// Whether it needs a capability, or is not in every version.
+    pub is_demanding: bool,
+}
+
+impl Traits {
+    #[inline(always)]
+    pub fn of(inst: InstRef<'_>) -> &'static Self {
+        &TRAITS[slot_of(inst.row())]
+    }
+}
+
+static TRAITS: [Traits; SLOTS] = {
+    let (mut rows, mut row) = ([Traits { kinds: Kinds(ODD), taken: Kinds(0), is_demanding: true }; SLOTS], 0);
     while row < OPCODES.len() {
-        rows[row] = [Kinds(kinds_of(&OPCODES[row])), Kinds(kinds_taken_by(&OPCODES[row]))];
+        let info = &OPCODES[row];
+        let (kinds, taken) = (Kinds(kinds_of(info)), Kinds(kinds_taken_by(info)));
+        rows[row] = Traits { kinds, taken, is_demanding: !info.needs.is_none() };
         row += 1;
     }
     rows
@@ -48,6 +79,7 @@ const fn kinds_of(info: &OpcodeInfo) -> u8 {
         (Role::Function, _) => FUNCTION,
         (Role::Label, _) => LABEL,
         (_, op::ExtInst | op::ExtInstWithForwardRefsKHR) => ODD,
+        (_, op::SampledImage) => JOINED,
         _ if info.has_type => 0,
         _ => ODD,
     }
@@ -68,15 +100,9 @@ const fn kinds_taken_by(info: &OpcodeInfo) -> u8 {
 }
 
 impl Kinds {
-    /// What an instruction is by its opcode, but for its type, and what it usually takes.
-    #[inline(always)]
-    pub fn of_opcode(inst: InstRef<'_>) -> [Self; 2] {
-        BY_ROW.get(inst.row()).copied().unwrap_or([Self(ODD), Self(0)])
-    }
-
-    #[inline(never)]
+    #[cold]
     pub fn of(def: InstRef<'_>) -> Self {
-        Self::of_opcode(def)[0].with_type(Self::of_opcode(def.type_def())[0])
+        Traits::of(def).kinds.with_type(Traits::of(def.type_def()).kinds)
     }
 
     #[inline(always)]
@@ -87,6 +113,11 @@ impl Kinds {
     #[inline(always)]
     pub fn is_type(self) -> bool {
         self.0 & TYPE != 0
+    }
+
+    #[inline(always)]
+    pub fn is_value_type(self) -> bool {
+        self.0 & (TYPE | FUNCTION_TYPE) == TYPE
     }
 
     #[inline(always)]

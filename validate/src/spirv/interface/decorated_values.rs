@@ -269,7 +269,7 @@ fn check_rounding_mode<'m>(cx: &Context<'m>, decorated: Decorated<'m>, target: I
     }
 }
 
-fn may_take_rounded(user: InstRef<'_>, index: u32) -> bool {
+fn may_take_rounded(user: InstRef<'_>, index: u16) -> bool {
     const CLASSES: &[StorageClass] = &[
         StorageClass::StorageBuffer,
         StorageClass::PhysicalStorageBuffer,

@@ -60,6 +60,7 @@ struct Variable<'m> {
 
 impl<'m> Variable<'m> {
     /// None for any other instruction, and for a variable that is too broken to reason about.
+    #[inline(never)]
     fn new(cx: &Context<'m>, inst: InstRef<'m>) -> Option<Self> {
         let data = match (inst.op(), inst.type_def()) {
             (op::Variable, pointer) if pointer.op() == op::TypePointer => Type(pointer.arg(1)),
@@ -75,7 +76,11 @@ impl<'m> Variable<'m> {
 
     fn all_in(cx: &Context<'m>, classes: &'static [StorageClass]) -> impl Iterator<Item = Self> {
         let is_wanted = |inst: &InstRef| classes.contains(&StorageClass(inst.word(0)));
-        cx.variables().filter(is_wanted).filter_map(|inst| Self::new(cx, inst))
+        let may_have_any = classes.iter().any(|&class| cx.may_have_class(class));
+        cx.variables()
+            .take(if may_have_any { usize::MAX } else { 0 })
+            .filter(is_wanted)
+            .filter_map(|inst| Self::new(cx, inst))
     }
 
     fn listed_by(cx: &Context<'m>, entry: &EntryPoint<'m>) -> impl Iterator<Item = Self> {

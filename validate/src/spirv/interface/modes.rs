@@ -196,22 +196,35 @@ enum Choose {
     AtMostOne,
 }
 
-#[rustfmt::skip]
-const ALTERNATIVES: &[(&[S], Choose, &[M])] = &[
-    (&[S::Fragment], Choose::One, ORIGINS),
-    (&[S::Fragment], Choose::AtMostOne, DEPTH_PROMISES),
-    (&[S::Fragment], Choose::AtMostOne, INTERLOCKS),
-    (&[S::Fragment], Choose::AtMostOne, FRONT_STENCIL),
-    (&[S::Fragment], Choose::AtMostOne, BACK_STENCIL),
-    (TESSELLATION, Choose::AtMostOne, SPACINGS),
-    (TESSELLATION, Choose::AtMostOne, VERTEX_ORDERS),
-    (TESSELLATION, Choose::AtMostOne, &[M::Triangles, M::Quads, M::Isolines]),
-    (&[S::Geometry], Choose::One, &[M::InputPoints, M::InputLines, M::InputLinesAdjacency, M::Triangles, M::InputTrianglesAdjacency]),
-    (&[S::Geometry], Choose::One, &[M::OutputPoints, M::OutputLineStrip, M::OutputTriangleStrip]),
-    (&[S::MeshEXT], Choose::One, &[M::OutputPoints, M::OutputLinesEXT, M::OutputTrianglesEXT]),
-    (&[S::MeshEXT], Choose::One, &[M::OutputVertices]),
-    (&[S::MeshEXT], Choose::One, &[M::OutputPrimitivesEXT]),
-];
+fn alternatives(model: S) -> &'static [(Choose, &'static [M])] {
+    match model {
+        S::Fragment => &[
+            (Choose::One, ORIGINS),
+            (Choose::AtMostOne, DEPTH_PROMISES),
+            (Choose::AtMostOne, INTERLOCKS),
+            (Choose::AtMostOne, FRONT_STENCIL),
+            (Choose::AtMostOne, BACK_STENCIL),
+        ],
+        S::TessellationControl | S::TessellationEvaluation => &[
+            (Choose::AtMostOne, SPACINGS),
+            (Choose::AtMostOne, VERTEX_ORDERS),
+            (Choose::AtMostOne, &[M::Triangles, M::Quads, M::Isolines]),
+        ],
+        S::Geometry => &[
+            (
+                Choose::One,
+                &[M::InputPoints, M::InputLines, M::InputLinesAdjacency, M::Triangles, M::InputTrianglesAdjacency],
+            ),
+            (Choose::One, &[M::OutputPoints, M::OutputLineStrip, M::OutputTriangleStrip]),
+        ],
+        S::MeshEXT => &[
+            (Choose::One, &[M::OutputPoints, M::OutputLinesEXT, M::OutputTrianglesEXT]),
+            (Choose::One, &[M::OutputVertices]),
+            (Choose::One, &[M::OutputPrimitivesEXT]),
+        ],
+        _ => &[],
+    }
+}
 
 /// The modes whose first operand is a floating-point width or type.
 const PER_FLOAT_TYPE: &[M] = &[
@@ -324,8 +337,8 @@ fn check_entry_points(cx: &Context<'_>) {
             continue;
         }
         let can_fail = |choose| choose == Choose::One || entry.modes.len() > 1;
-        let own = ALTERNATIVES.iter().filter(|row| can_fail(row.1) && row.0.contains(&entry.model));
-        for &(_, choose, modes) in own.filter(|_| cx.has(Capability::Shader)) {
+        let own = alternatives(entry.model).iter().filter(|row| can_fail(row.0));
+        for &(choose, modes) in own.filter(|_| cx.has(Capability::Shader)) {
             cx.check_once(check_alternatives(cx, entry, choose, modes));
         }
         if cx.is_vulkan() {

@@ -24,7 +24,7 @@ struct Mark {
 }
 
 pub struct Usage<'m> {
-    /// For each instruction before the first function, and then one for all the rest.
+    /// For each instruction before the first function.
     marks: Vec<Mark>,
     /// Whether a type matters, so that result types have to be looked at.
     types_matter: bool,
@@ -36,7 +36,7 @@ impl<'m> Usage<'m> {
     fn new(cx: &Context<'m>) -> Self {
         let end = cx.functions.all().first().map_or(Inst(cx.module.len() as u32), |function| function.insts.start);
         let mut usage = Self {
-            marks: vec![Mark::default(); end.index() + 1],
+            marks: vec![Mark::default(); end.index()],
             types_matter: false,
             stamp: 0,
             used: Vec::with_capacity(cx.variables().len()),
@@ -48,13 +48,14 @@ impl<'m> Usage<'m> {
             .map(|decorated| cx.def(decorated.target));
         let mut first = end;
         for inst in cx.variables().take_while(|inst| inst.handle() < end).chain(built_ins) {
-            if let Some(mark) = usage.marks[..end.index()].get_mut(inst.handle().index()) {
+            if let Some(mark) = usage.marks.get_mut(inst.handle().index()) {
                 mark.matters = true;
                 first = first.min(inst.handle());
                 usage.types_matter |= inst.role() == Role::Type;
             }
         }
-        let uses = cx.uses_in(first..end);
+        let uses =
+            &cx.global_uses()[cx.global_uses().iter().rposition(|used| used.user < first).map_or(0, |last| last + 1)..];
         for used in uses {
             if usage.matters(used.def) {
                 usage.marks[used.user.index()].matters = true;
@@ -68,6 +69,7 @@ impl<'m> Usage<'m> {
     }
 
     /// What has a type that matters matters too, and so do its users.
+    #[inline(never)]
     fn spread_through_types(&mut self, insts: impl Iterator<Item = InstRef<'m>>, uses: &[Use]) {
         let mut uses = uses.iter().peekable();
         for inst in insts {
@@ -86,25 +88,27 @@ impl<'m> Usage<'m> {
 
     #[inline]
     fn note(&mut self, cx: &Context<'m>, def: Inst, user: Inst) {
-        let at = def.index().min(self.marks.len() - 1);
-        let mark = &mut self.marks[at];
-        if mark.matters & (mark.used_by != self.stamp) {
-            mark.used_by = self.stamp;
-            self.used.push(Used { def: cx.module.inst(def), user: cx.module.inst(user) });
+        if self.marks.get(def.index()).is_some_and(|mark| mark.matters && mark.used_by != self.stamp) {
+            self.add(cx, def, user);
         }
+    }
+
+    #[inline(never)]
+    fn add(&mut self, cx: &Context<'m>, def: Inst, user: Inst) {
+        self.marks[def.index()].used_by = self.stamp;
+        self.used.push(Used { def: cx.module.inst(def), user: cx.module.inst(user) });
     }
 
     fn move_to(&mut self, cx: &Context<'m>, entry_index: usize) {
         self.stamp = entry_index as u32 + 1;
         self.used.clear();
         for id in cx.entry_points[entry_index].interface() {
-            let globals = self.marks.len() - 1;
-            if let Some(mark) = self.marks[..globals].get_mut(cx.def(id).handle().index()) {
+            if let Some(mark) = self.marks.get_mut(cx.module.definition(id).index()) {
                 mark.listed_by = self.stamp;
             }
         }
         for function in cx.functions_reached(entry_index) {
-            cx.uses_in(function.insts.clone()).iter().for_each(|used| self.note(cx, used.def, used.user));
+            cx.far_uses_in(function).iter().for_each(|used| self.note(cx, used.def, used.user));
             if self.types_matter {
                 cx.module
                     .range(function.insts.clone())
@@ -114,7 +118,10 @@ impl<'m> Usage<'m> {
         let mut next = 0;
         while let Some(&Used { def, user }) = self.used.get(next) {
             self.note(cx, def.type_def().handle(), user.handle());
-            def.for_each_id(|_, id| self.note(cx, cx.def(id).handle(), user.handle()));
+            // A variable with only its class has no ids.
+            if def.op() != op::Variable || def.operand_count() > 1 {
+                def.for_each_id(|_, id| self.note(cx, cx.def(id).handle(), user.handle()));
+            }
             next += 1;
         }
     }
@@ -136,6 +143,9 @@ impl<'m> Usage<'m> {
 }
 
 fn check_entry_points(cx: &Context<'_>) {
+    if cx.variables().len() == 0 && !cx.decorations.may_have(Decoration::BuiltIn) {
+        return;
+    }
     let mut usage = Usage::new(cx);
     for (index, entry) in cx.entry_points.iter().enumerate().filter(|(_, entry)| cx.is_sound(entry.inst)) {
         usage.move_to(cx, index);

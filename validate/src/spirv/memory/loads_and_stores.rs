@@ -102,7 +102,7 @@ pub static TOPIC: Topic = Topic {
 };
 
 /// Checks that operand 0 is a pointer through which a `value` can pass, and gives its class.
-#[inline]
+#[inline(always)]
 fn check_pointer<'m>(cx: &Context<'m>, inst: InstRef<'m>, value: Type<'m>) -> Check<StorageClass> {
     let pointer = inst.arg_ty(0);
     if !pointer.is_pointer() {
@@ -125,6 +125,7 @@ fn check_pointer<'m>(cx: &Context<'m>, inst: InstRef<'m>, value: Type<'m>) -> Ch
 }
 
 /// Whether two structs have the same members, or such structs again, at no different offsets.
+#[cold]
 fn have_same_layout<'m>(cx: &Context<'m>, a: Type<'m>, b: Type<'m>) -> bool {
     let offset = |ty: Type, index| {
         cx.decorations.find_member(ty.id(), index, Decoration::Offset).map(|found| found.value().into())
@@ -143,10 +144,23 @@ fn have_same_layout<'m>(cx: &Context<'m>, a: Type<'m>, b: Type<'m>) -> bool {
     true
 }
 
+#[inline(always)]
+fn check_memory_operands<'m>(
+    cx: &Context<'m>,
+    inst: InstRef<'m>,
+    at: usize,
+    direction: Direction,
+    class: StorageClass,
+) {
+    if inst.operand_count() > at || class == StorageClass::PhysicalStorageBuffer {
+        cx.check(memory_operands::check(cx, inst, at, direction, 0));
+    }
+}
+
 fn check_load<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     let ty = inst.ty();
     let class = check_pointer(cx, inst, ty)?;
-    cx.check(memory_operands::check(cx, inst, 1, Direction::Read, 0));
+    check_memory_operands(cx, inst, 1, Direction::Read, class);
     let is_sized = !cx.holds(ty, Holds::RUNTIME_ARRAY) || cx.options.before_hlsl_legalization;
     require!(is_sized, LOAD_RUNTIME_ARRAY, inst, "{} is or holds a runtime array", cx.name(ty));
     match class {
@@ -174,7 +188,7 @@ fn check_store<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
         cx.describe(inst.arg(1))
     );
     let class = check_pointer(cx, inst, ty)?;
-    cx.check(memory_operands::check(cx, inst, 2, Direction::Write, 0));
+    check_memory_operands(cx, inst, 2, Direction::Write, class);
     cx.check(check_writable(cx, inst, class));
     let handles = Holds::IMAGE_OR_SAMPLER | Holds::SAMPLED_IMAGE | Holds::ACCELERATION_STRUCTURE;
     let is_allowed = !cx.is_vulkan() || !cx.reaches(ty, handles) || cx.options.before_hlsl_legalization;

@@ -78,7 +78,6 @@ pub fn end(inst: InstRef<'_>, at: usize) -> usize {
 }
 
 /// Checks the mask at operand `at`, which may be absent, for the pointers in operands 0 to `last_pointer`.
-#[inline]
 pub fn check<'m>(cx: &Context<'m>, inst: InstRef<'m>, at: usize, direction: Direction, last_pointer: usize) -> Check {
     let mask = MemoryAccess(inst.word(at));
     if mask.0 != 0 {

@@ -1,6 +1,7 @@
 //! Which stages may use each storage class.
 
 use ExecutionModel as M;
+use spvdx_model::analysis::Function;
 
 use crate::spirv::prelude::*;
 
@@ -66,6 +67,9 @@ fn check_module(cx: &Context<'_>) {
     let suits_only_entry = |models: &[M]| matches!(&cx.entry_points[..], [only] if models.contains(&only.model));
     let is_in_doubt = |class: &StorageClass| stages(cx, *class).is_some_and(|(models, _)| !suits_only_entry(models));
     let mut limited: Vec<_> = cx.types().filter_map(Type::storage_class).filter(is_in_doubt).collect();
+    if limited.is_empty() {
+        return;
+    }
     limited.sort_unstable();
     limited.dedup();
     for class in limited {
@@ -77,7 +81,7 @@ fn check_module(cx: &Context<'_>) {
         for function in
             cx.functions.all().iter().filter(|function| cx.entry_points_reaching(function.insts.start).any(is_outside))
         {
-            if let Some(user) = first_user(cx, function.insts.clone(), class) {
+            if let Some(user) = first_user(cx, function, class) {
                 let outcome = cx.expect(&STORAGE_CLASS_STAGE, user).stage(format_args!("{class} memory"), models);
                 cx.check(outcome.map_err(|finding| finding.vuid(vuid)));
             }
@@ -86,11 +90,11 @@ fn check_module(cx: &Context<'_>) {
 }
 
 /// The first instruction that names a variable in the class, or gives a pointer to it.
-fn first_user<'m>(cx: &Context<'m>, insts: std::ops::Range<Inst>, class: StorageClass) -> Option<InstRef<'m>> {
+fn first_user<'m>(cx: &Context<'m>, function: &Function, class: StorageClass) -> Option<InstRef<'m>> {
     let has_class = |value: InstRef| value.ty().op() == op::TypePointer && value.ty().storage_class() == Some(class);
     let is_variable = |def: InstRef| def.op() == op::Variable && has_class(def);
     let naming =
-        cx.uses_in(insts.clone()).iter().find(|used| is_variable(cx.module.inst(used.def))).map(|used| used.user);
-    let giving = cx.module.range(insts).find(|&inst| has_class(inst)).map(InstRef::handle);
+        cx.far_uses_in(function).iter().find(|used| is_variable(cx.module.inst(used.def))).map(|used| used.user);
+    let giving = cx.module.range(function.insts.clone()).find(|&inst| has_class(inst)).map(InstRef::handle);
     naming.into_iter().chain(giving).min().filter(|&user| cx.is_sound(user)).map(|user| cx.module.inst(user))
 }

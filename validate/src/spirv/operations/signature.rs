@@ -10,7 +10,10 @@ use crate::spirv::prelude::*;
 
 pub static TOPIC: Topic = Topic {
     rules: &[],
-    instructions: &[(On::Where(|info| info.op == op::SpecConstantOp || signature_of(info.op).is_some()), check)],
+    instructions: &[
+        (On::Where(|info| signature_of(info.op).is_some()), check_own),
+        (On::Ops(&[op::SpecConstantOp]), check_inner),
+    ],
     whole_module: &[],
 };
 
@@ -173,7 +176,7 @@ impl<'m> Operation<'_, 'm> {
 }
 
 #[inline]
-fn signature_of(op: Op) -> Option<&'static Signature> {
+fn signature_in(row: usize) -> Option<&'static Signature> {
     static BY_ROW: LazyLock<Vec<Option<&'static Signature>>> = LazyLock::new(|| {
         let mut rows = vec![None; OPCODES.len()];
         for signature in super::SIGNATURES.iter().copied().flatten() {
@@ -181,24 +184,36 @@ fn signature_of(op: Op) -> Option<&'static Signature> {
         }
         rows
     });
-    *BY_ROW.get(usize::from(shape(op).row))?
+    *BY_ROW.get(row)?
+}
+
+fn signature_of(op: Op) -> Option<&'static Signature> {
+    signature_in(shape(op).row.into())
+}
+
+fn check_own<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
+    signature_in(inst.row()).map_or(Ok(()), |signature| check(cx, inst, inst.op(), 0, signature))
+}
+
+fn check_inner<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
+    let op = Op(inst.word(0));
+    signature_of(op).filter(|_| computes_constants(op)).map_or(Ok(()), |signature| check(cx, inst, op, 1, signature))
 }
 
 /// The first fault of a signature ends its checks: one wrong Result Type would otherwise be blamed on every operand.
-fn check<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
-    let first = usize::from(inst.op() == op::SpecConstantOp);
-    let op = if first == 0 { inst.op() } else { Op(inst.word(0)) };
-    let Some(signature) = signature_of(op).filter(|_| first == 0 || computes_constants(op)) else { return Ok(()) };
-    let operation = Operation { cx, inst, op, result: inst.ty(), rule: signature.rule, first };
+#[inline(always)]
+fn check<'m>(cx: &Context<'m>, inst: InstRef<'m>, op: Op, first: usize, signature: &Signature) -> Check {
+    let operation = || Operation { cx, inst, op, result: inst.ty(), rule: signature.rule, first };
     cx.expect(signature.rule, inst).result(signature.result)?;
-    for (index, (&(want, tie), id)) in signature.operands.iter().zip(inst.ids_from(first)).enumerate() {
+    for (index, (slot, id)) in signature.operands.iter().zip(inst.ids_from(first)).enumerate() {
         // These rows want of the operand what they want of the result.
-        let is_like_result = matches!(tie, Tie::Result | Tie::ResultOrShape | Tie::CountAndWidth | Tie::ShapeAndWidth);
-        if !is_like_result || cx.def(id).type_id() != inst.type_id() {
-            operation.check_operand(index, (want, tie))?;
+        let is_like_result =
+            matches!(slot.1, Tie::Result | Tie::ResultOrShape | Tie::CountAndWidth | Tie::ShapeAndWidth);
+        if !is_like_result || inst.module().def(id).type_id() != inst.type_id() {
+            operation().check_operand(index, *slot)?;
         }
     }
-    signature.then.map_or(Ok(()), |then| then(operation))
+    signature.then.map_or(Ok(()), |then| then(operation()))
 }
 
 /// Whether the opcode is of a class that `OpSpecConstantOp` draws from.

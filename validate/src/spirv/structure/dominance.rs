@@ -49,19 +49,11 @@ pub fn check(cx: &Context<'_>, function: &Function, dominators: Option<&Dominato
     let first_local = cx.functions.all()[0].insts.start;
     let blocks = cx.functions.blocks(function);
     let entry_end = blocks.first().map_or(function.insts.start, |entry| entry.insts.end);
-    let within = |inst: Inst, start: Inst, end: Inst| inst.0.wrapping_sub(start.0) < end.0.saturating_sub(start.0);
-    let (mut reported, mut stretch) = (None, Inst(0)..Inst(0));
-    for used in cx.uses_in(function.insts.clone()) {
-        if used.user >= stretch.end {
-            stretch = cx.functions.block_of(used.user).map_or(used.user..used.user, |block| block.insts.clone());
-        }
-        // What is global, or earlier in the entry block or in the user's own, is plainly right. Most operands are, in
-        // no order that can be predicted, so these conditions name the rest.
-        let is_doubtful = used.def >= used.user
-            || within(used.def, entry_end, stretch.start)
-            || within(used.def, first_local, function.insts.start)
-            || cx.module.inst(used.user).role() == Role::Phi;
-        if is_doubtful && used.def > first_local && reported != Some((used.user, used.def)) {
+    let mut reported = None;
+    for used in cx.far_uses_in(function) {
+        // What is global, or earlier in the entry block, is plainly right.
+        let is_doubtful = || used.def >= used.user.min(entry_end) || used.def < function.insts.start || used.is_in_phi;
+        if used.def > first_local && is_doubtful() && reported != Some((used.user, used.def)) {
             let (user, place) = (cx.module.inst(used.user), cx.functions.block_of(used.user).map(|block| block.index));
             if !cx.check(check_use(cx, function, dominators, user, used.index as usize, place)) {
                 reported = Some((used.user, used.def));

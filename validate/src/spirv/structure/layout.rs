@@ -2,6 +2,7 @@
 
 use super::operand_kinds::is_non_semantic_inst;
 use crate::spirv::prelude::*;
+use crate::spirv::use_kinds::{SLOTS, slot_of};
 
 rules! {
     /// A module's sections come in a fixed order.
@@ -102,13 +103,24 @@ enum Home {
     Outline,
 }
 
-fn home_of(inst: InstRef<'_>, role: Role) -> Home {
-    Home::Only(match (role, inst.op()) {
+/// By [slot](slot_of). An extended instruction's depends on its set.
+static HOMES: [Option<Home>; SLOTS] = {
+    let (mut homes, mut row) = ([Some(Home::Block); SLOTS], 0);
+    while row < OPCODES.len() {
+        let info = &OPCODES[row];
+        let is_extended = matches!(info.op, op::ExtInst | op::ExtInstWithForwardRefsKHR);
+        homes[row] = if is_extended { None } else { Some(home_of(info.op, info.role())) };
+        row += 1;
+    }
+    homes
+};
+
+const fn home_of(op: Op, role: Role) -> Home {
+    Home::Only(match (role, op) {
         (Role::Function | Role::Parameter | Role::FunctionEnd | Role::Label, _) => return Home::Outline,
         (Role::Variable, _) | (_, op::Undef | op::PoisonKHR | op::ConstantPipeStorage) => return Home::GlobalsOrBlock,
         (Role::Type | Role::Constant, _) => Section::Globals,
         (Role::Annotation, _) => Section::Annotations,
-        (_, op::ExtInst | op::ExtInstWithForwardRefsKHR) => return home_of_extended(inst),
         (_, op::Line | op::NoLine) => return Home::GlobalsOrFunction,
         (_, op::Capability | op::ConditionalCapabilityINTEL) => Section::Capabilities,
         (_, op::Extension | op::ConditionalExtensionINTEL) => Section::Extensions,
@@ -233,12 +245,9 @@ impl<'m> Walk<'_, 'm> {
     #[inline]
     fn goes_on_with(&self, inst: InstRef<'m>) -> bool {
         match self.within {
-            Within::Module => match inst.role() {
-                Role::Type | Role::Constant | Role::Variable => self.section == Section::Globals,
-                Role::Annotation => self.section == Section::Annotations,
-                Role::Debug => self.section == Section::Names && matches!(inst.op(), op::Name | op::MemberName),
-                _ => false,
-            },
+            Within::Module => {
+                HOMES[slot_of(inst.row())] == Some(Home::Only(self.section)) && self.section != Section::Graphs
+            }
             // But for the annotations, these opcodes belong anywhere in a block after its head.
             Within::Block => {
                 self.head == Head::Nothing
@@ -256,7 +265,7 @@ impl<'m> Walk<'_, 'm> {
         if matches!(role, Role::Other | Role::Setting) && !self.cx.is_whole() && !self.cx.is_sound(inst) {
             return Ok(());
         }
-        match (home_of(inst, role), self.within) {
+        match (HOMES[slot_of(inst.row())].unwrap_or_else(|| home_of_extended(inst)), self.within) {
             (Home::Only(section), Within::Module) => self.enter(section, inst)?,
             (Home::Only(_), _) => {
                 let message = format!("{} cannot be inside a function", title(inst));

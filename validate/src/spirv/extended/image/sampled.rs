@@ -65,7 +65,7 @@ fn check_uses(cx: &Context<'_>) {
         return;
     }
     for used in
-        cx.uses().iter().filter(|used| cx.module.inst(used.def).op() == op::SampledImage && used.def < used.user)
+        cx.rare_uses().iter().filter(|used| cx.module.inst(used.def).op() == op::SampledImage && used.def < used.user)
     {
         if cx.is_sound(used.user) {
             cx.check(check_use(cx, cx.module.inst(used.user), cx.module.inst(used.def)));

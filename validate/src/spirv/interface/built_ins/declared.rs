@@ -48,12 +48,12 @@ pub fn check_declarations(cx: &Context<'_>) {
 #[cold]
 fn is_used_only_in_dead_code<'m>(cx: &Context<'m>, site: Site<'m>) -> bool {
     let is_per_primitive = site.row.demands.iter().any(|demand| matches!(demand, Demand::PerPrimitive { .. }));
+    if !is_per_primitive || site.row.stages.len() < 2 {
+        return false;
+    }
     let users = cx.uses_of(site.target).map(|used| used.user);
     let mut users = users.filter(|&user| cx.functions.function_of(user).is_some()).peekable();
-    is_per_primitive
-        && site.row.stages.len() > 1
-        && users.peek().is_some()
-        && users.all(|user| cx.entry_points_reaching(user).next().is_none())
+    users.peek().is_some() && users.all(|user| cx.entry_points_reaching(user).next().is_none())
 }
 
 /// `holder` is the variable, or a pointer type to the struct.
