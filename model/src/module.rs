@@ -111,7 +111,7 @@ static MISSING: Record = Record {
 #[derive(Clone, Debug)]
 pub struct Module {
     pub dialect: Dialect,
-    /// Moved only by [`Self::place`] and changed only by [`Self::rewrite`], which keep handles and roles true.
+    /// Moved only by [`Self::place`] and [`Self::replace_tail`], and changed only by [`Self::rewrite`], which keep handles and roles true.
     pub(crate) records: Vec<Record>,
     pub(crate) pool: Vec<u32>,
     pub(crate) definitions: IdMap<Inst>,
@@ -226,6 +226,12 @@ impl Module {
         define(&mut self.definitions, record.result, record.handle);
     }
 
+    /// Appends a copy of an instruction, which shares its operands. The original still defines the result.
+    #[inline]
+    pub(crate) fn repeat(&mut self, inst: Inst) {
+        self.records.push(Record { handle: Inst(self.records.len() as u32), ..self.records[inst.index()] });
+    }
+
     /// Gives an instruction another opcode and other operands.
     pub(crate) fn rewrite(&mut self, inst: Inst, op: Op, operands: &[u32]) {
         let record = &mut self.records[inst.index()];
@@ -245,6 +251,19 @@ impl Module {
             length += 1;
         }
         self.records.truncate(length);
+    }
+
+    /// Keeps the first `kept` instructions, and puts these runs of the later ones after them.
+    pub(crate) fn replace_tail(&mut self, kept: usize, runs: impl Iterator<Item = Range<usize>> + Clone) {
+        let mut tail = Vec::with_capacity(runs.clone().map(|run| run.len()).sum());
+        runs.for_each(|run| tail.extend_from_slice(&self.records[run]));
+        self.undefine_from(kept);
+        self.records.truncate(kept);
+        for (record, position) in tail.iter_mut().zip(kept as u32..) {
+            record.handle = Inst(position);
+            define(&mut self.definitions, record.result, record.handle);
+        }
+        self.records.append(&mut tail);
     }
 
     /// Forgets what the records from a position on define.

@@ -97,17 +97,24 @@ impl Builder {
     }
 
     /// Defines an instruction of a copy of the inherited module again, as it is.
+    #[inline]
     pub fn define_again(&mut self, inst: InstRef<'_>) {
         let own = self.module.inst(inst.handle());
         // Sharing the operands keeps the pool from growing with every pass.
         if self.replaces_functions
+            && own.exists()
             && own.result() == inst.result()
             && own.is_made_of(inst.op(), inst.type_id(), inst.operands())
         {
-            self.module.place(self.module.len(), self.module.records[inst.handle().index()]);
+            self.module.repeat(inst.handle());
         } else {
-            self.module.push(inst.op(), inst.type_id(), inst.result(), inst.operands(), inst.offset() as u32);
+            self.define_anew(inst);
         }
+    }
+
+    #[inline(never)]
+    fn define_anew(&mut self, inst: InstRef<'_>) {
+        self.module.push(inst.op(), inst.type_id(), inst.result(), inst.operands(), inst.offset() as u32);
     }
 
     /// Adds an instruction, even if there is an equal one.

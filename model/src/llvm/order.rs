@@ -1,5 +1,7 @@
 //! Puts what a builder added in any order into the order of a module.
 
+use std::ops::Range;
+
 use super::op;
 use crate::{Id, Inst, InstRef, Module, Role};
 
@@ -14,31 +16,24 @@ const OUTSIDE: u32 = 0;
 /// Keeps the first `settled` instructions, drops those from there to `start`, and sorts the rest. Constants and
 /// metadata before `inherited` stay in their functions.
 pub(super) fn arrange(module: &mut Module, settled: usize, start: usize, inherited: usize) {
-    let (mut places, count) = places(module, start, inherited);
-    move_uses_of_locals(module, start, &mut places);
+    let mut places = places(module, start, inherited);
+    move_uses_of_locals(module, start, settled..inherited, &mut places);
 
-    // Where nothing is dropped, what is in order and before all the rest stays where it is.
-    let mut staying = 0;
-    if start == settled {
-        let in_order = places.windows(2).position(|pair| pair[0] > pair[1]).map_or(places.len(), |last| last + 1);
-        let Some(&lowest) = places[in_order..].iter().min() else { return };
-        staying = places[..in_order].partition_point(|&place| place <= lowest);
+    let mut end = start;
+    let mut runs: Vec<_> = (places.chunk_by(u32::eq))
+        .map(|run| {
+            end += run.len();
+            (run[0], end - run.len()..end)
+        })
+        .collect();
+    runs.sort_by_key(|run| run.0);
+
+    // What is at its new position already stays there.
+    let (mut staying, mut moving) = (settled, &runs[..]);
+    while let Some(((_, run), rest)) = moving.split_first().filter(|(first, _)| first.1.start == staying) {
+        (staying, moving) = (run.end, rest);
     }
-    let (places, settled, start) = (&places[staying..], settled + staying, start + staying);
-
-    let mut next = vec![0; count + 1];
-    places.iter().for_each(|&place| next[place as usize + 1] += 1);
-    next[0] = settled;
-    (1..next.len()).for_each(|place| next[place] += next[place - 1]);
-
-    module.undefine_from(settled);
-    let loose = module.records[start..].to_vec();
-    module.records.truncate(settled + loose.len());
-    for (record, &place) in loose.into_iter().zip(places) {
-        let position = &mut next[place as usize];
-        module.place(*position, record);
-        *position += 1;
-    }
+    module.replace_tail(staying, moving.iter().map(|run| run.1.clone()));
 }
 
 /// Moves the types, constants and metadata that bitcode has in functions out of them, but for what wraps their values.
@@ -46,8 +41,8 @@ pub fn move_declarations_out(module: &mut Module) {
     arrange(module, 0, 0, 0);
 }
 
-/// The place of each instruction from `start` on, and how many places there are.
-fn places(module: &Module, start: usize, inherited: usize) -> (Vec<u32>, usize) {
+/// The place of each instruction from `start` on.
+fn places(module: &Module, start: usize, inherited: usize) -> Vec<u32> {
     let (mut open, mut count) = (Vec::new(), OUTSIDE + 1);
     let within = |function: Option<u32>, part| function.map_or(OUTSIDE, |first| first + part);
     let place = |inst: InstRef<'_>| match inst.role() {
@@ -62,18 +57,21 @@ fn places(module: &Module, start: usize, inherited: usize) -> (Vec<u32>, usize) 
         Role::Setting | Role::Annotation | Role::Type | Role::Variable | Role::Constant | Role::Metadata => OUTSIDE,
         _ => within(open.last().copied(), BODY),
     };
-    let places = loose(module, start).map(place).collect();
-    (places, count as usize)
+    loose(module, start).map(place).collect()
 }
 
 fn loose(module: &Module, start: usize) -> impl Iterator<Item = InstRef<'_>> + Clone {
     module.range(Inst(start as u32)..Inst(module.len() as u32))
 }
 
-/// Metadata that wraps a function's value belongs to that function.
-fn move_uses_of_locals(module: &Module, start: usize, places: &mut [u32]) {
+/// Metadata that wraps a function's value belongs to that function. The inherited functions are at `old_functions`.
+fn move_uses_of_locals(module: &Module, start: usize, old_functions: Range<usize>, places: &mut [u32]) {
     let wraps = |inst: &InstRef| matches!(inst.op(), op::MetadataValue | op::DIArgList);
-    if !loose(module, start).any(|inst| wraps(&inst)) {
+    let is_global = |value: InstRef| match value.role() {
+        Role::Constant => !old_functions.contains(&value.handle().index()),
+        role => matches!(role, Role::Variable | Role::Function),
+    };
+    if loose(module, start).filter(wraps).all(|inst| inst.ids_from(0).all(|id| is_global(module.def(id)))) {
         return;
     }
     let mut locals_of = module.id_map::<u32>();
