@@ -20,6 +20,19 @@ rules! {
         ",
     }
 
+    /// The binding of a handle is that of a declared resource.
+    ///
+    /// The runtime holds the root signature only to the declared resources, so nothing ensures that any other register
+    /// has a descriptor.
+    HANDLE_UNDECLARED = "dxil-handle-undeclared" {
+        level: Strict,
+        section: "DXIL, Resource handles",
+        example: "
+            ; profile: cs_6_6
+            %texture = call %dx.types.Handle @dx.op.createHandleFromBinding(i32 217, %dx.types.ResBind zeroinitializer, i32 0, i1 false)
+        ",
+    }
+
     /// A library only indexes and loads a resource's global, and passes the result to operations.
     ///
     /// It cannot be stored or chosen by a phi or a select, since the linker must find every use.
@@ -66,7 +79,7 @@ pub fn resolve(cx: &Context<'_>) -> Handles {
     for &(opcode, call) in &cx.operations {
         let properties = match opcode {
             Opcode::CreateHandle if !cx.program.is_library() => created(cx, call).map(Some),
-            Opcode::CreateHandleFromBinding => check_binding(call).map(|()| None),
+            Opcode::CreateHandleFromBinding => check_binding(cx, call).map(|()| None),
             Opcode::AnnotateHandle => annotated(call).map(Some),
             _ => continue,
         };
@@ -105,11 +118,20 @@ fn created(cx: &Context<'_>, call: Call<'_>) -> Check<ResourceProperties> {
     Ok(resource.properties())
 }
 
-fn check_binding(call: Call<'_>) -> Check {
+fn check_binding(cx: &Context<'_>, call: Call<'_>) -> Check {
     let binding = Binding::from_constant(call.argument(1));
     let binding = binding.ok_or_else(|| error(&HANDLE_RANGE, call, "the binding of a handle must be a constant"))?;
     check_class(call, binding.class)?;
-    check_register(call, call.argument(2), binding)
+    check_register(call, call.argument(2), binding)?;
+    let (Binding { lower_bound, upper_bound, space, .. }, letter) = (binding, binding.class.register_letter());
+    ensure!(
+        cx,
+        cx.program.resources.with_binding(binding).is_some(),
+        HANDLE_UNDECLARED,
+        call,
+        "no resource has the range {letter}{lower_bound} to {letter}{upper_bound} of space {space}"
+    );
+    Ok(())
 }
 
 fn check_class(call: Call<'_>, class: ResourceClass) -> Check<ResourceClass> {

@@ -1,5 +1,7 @@
 //! The operands of branches, merge instructions and phis, as far as each can be judged alone.
 
+use rustc_hash::FxHashMap;
+
 use crate::spirv::operations::types::selects_pointers;
 use crate::spirv::prelude::*;
 
@@ -27,6 +29,21 @@ rules! {
         example: "
             OpBranchConditional %true %next %next
             %next = OpLabel
+        ",
+    }
+
+    /// The cases of a switch must have different values.
+    ///
+    /// Otherwise it is not defined which block runs, and neither LLVM IR nor DXIL can hold the switch.
+    SWITCH_CASE_REPEATED = "switch-case-repeated" {
+        level: Strict,
+        section: "SPIR-V 3.3.17",
+        example: "
+            OpSelectionMerge %merge None
+            OpSwitch %uint_1 %merge 7 %case 7 %merge
+            %case = OpLabel
+            OpBranch %merge
+            %merge = OpLabel
         ",
     }
 
@@ -64,6 +81,7 @@ pub static TOPIC: Topic = Topic {
         (On::Ops(&[op::BranchConditional]), check_condition),
         (On::Ops(&[op::BranchConditional]), check_targets_differ),
         (On::Ops(&[op::Switch]), check_selector),
+        (On::Ops(&[op::Switch]), check_cases_differ),
         (On::Ops(&[op::LoopMerge]), check_loop_control),
         (On::Ops(&[op::Phi]), check_phi),
     ],
@@ -92,6 +110,20 @@ fn check_condition<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
 
 fn check_selector<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     check_tested(cx, inst, inst.arg_ty(0).is_int(), "an integer scalar")
+}
+
+fn check_cases_differ<'m>(_: &Context<'m>, inst: InstRef<'m>) -> Check {
+    let words = inst.arg_ty(0).width().div_ceil(u32::BITS) as usize;
+    let values = inst.operands_from(2).chunks_exact(words + 1).map(|case| &case[..words]);
+    if !may_repeat(values.clone()) {
+        return Ok(());
+    }
+    let mut first_cases = FxHashMap::default();
+    for (case, value) in values.enumerate() {
+        let first = *first_cases.entry(value).or_insert(case);
+        require!(first == case, SWITCH_CASE_REPEATED, inst, "cases {} and {} have the same value", first + 1, case + 1);
+    }
+    Ok(())
 }
 
 fn check_targets_differ<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
