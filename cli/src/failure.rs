@@ -66,3 +66,8 @@ impl From<io::Error> for Failure {
         Self::io(Path::new("standard output"), &error)
     }
 }
+
+/// Prints help or a wrong argument. `spirv-val` and `dxv` have no status of its own for the latter.
+pub fn as_reference_tool(error: &clap::Error) -> Outcome {
+    Ok(error.print().map(|()| if error.use_stderr() { Status::Invalid } else { Status::Success })?)
+}

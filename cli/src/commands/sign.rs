@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, CommandFactory, Parser};
 use spvdx::{Format, Options, Shader, SignError, Validator};
 
-use crate::failure::{Failure, Outcome, Status};
+use crate::failure::{Failure, Outcome, Status, as_reference_tool};
 use crate::files;
 use crate::validate::text::write_diagnostic;
 
@@ -69,9 +69,7 @@ fn with_two_dashes(argument: OsString) -> OsString {
 pub fn run_as_dxv() -> Outcome {
     let arguments = match Dxv::try_parse_from(std::env::args_os().map(with_two_dashes)) {
         Ok(arguments) => arguments,
-        Err(error) => {
-            return Ok(error.print().map(|()| if error.use_stderr() { Status::Invalid } else { Status::Success })?);
-        }
+        Err(error) => return as_reference_tool(&error),
     };
     let Some(file) = arguments.file.filter(|_| !arguments.help) else {
         return Ok(Dxv::command().print_help().map(|()| Status::Success)?);

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use clap::{CommandFactory, FromArgMatches, Parser, ValueEnum};
 use spvdx::{Report, Validator};
 
-use crate::failure::{Failure, Outcome, Status};
+use crate::failure::{Failure, Outcome, Status, as_reference_tool};
 use crate::files::{self, Input};
 use crate::parallel;
 
@@ -66,12 +66,17 @@ trait Reporter {
     }
 }
 
-/// As `spirv-val`: the same flags, errors on standard error, and silence on success.
+/// As `spirv-val`: the same flags, errors on standard error, silence on success, and one status for any failure.
 pub fn run_as_spirv_val() -> Outcome {
-    let matches = Arguments::command().name("spirv-val (spvdx)").get_matches();
+    let matches = match Arguments::command().name("spirv-val (spvdx)").try_get_matches() {
+        Ok(matches) => matches,
+        Err(error) => return as_reference_tool(&error),
+    };
     let mut arguments = Arguments::from_arg_matches(&matches).map_err(Failure::usage)?;
     arguments.quiet = !arguments.verbose;
-    if arguments.format == ReportFormat::Text { arguments.run_to(&mut anstream::stderr()) } else { arguments.run() }
+    let is_text = arguments.format == ReportFormat::Text;
+    let outcome = if is_text { arguments.run_to(&mut anstream::stderr()) } else { arguments.run() };
+    Ok(outcome.unwrap_or_else(|failure| failure.report()).min(Status::Invalid))
 }
 
 impl Arguments {

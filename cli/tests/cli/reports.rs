@@ -149,4 +149,8 @@ fn as_spirv_val_it_is_silent_on_success() {
     assert_eq!((good.status, good.stdout.as_str(), good.stderr.as_str()), (0, "", ""));
     let bad = scratch.run_program(&program, &["-"], &assemble(WRONG));
     assert!(bad.status == 1 && bad.stdout.is_empty() && bad.stderr.starts_with("error"), "{}", bad.stderr);
+    for arguments in [["missing.spv"], ["--no-such-flag"]] {
+        let run = scratch.run_program(&program, &arguments, b"");
+        assert!(run.status == 1 && run.stderr.contains(arguments[0]), "{}", run.stderr);
+    }
 }
