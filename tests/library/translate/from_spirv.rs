@@ -422,3 +422,19 @@ fn vulkan_1_1_with_spirv_1_4_gets_float_controls_as_an_extension() {
     options.extensions = Some(Vec::new());
     assert!(!text(&spvdx::translate(&dxil, Target::Spirv, &options).unwrap()).contains("SignedZeroInfNanPreserve"));
 }
+
+#[test]
+fn a_length_that_no_longer_fits_its_list_of_parts_is_named() {
+    let declarations = "%length = OpSpecConstant %uint 2\n%Array = OpTypeArray %uint %length";
+    let code = "%x = OpLoad %uint %first
+        %pair = OpCompositeConstruct %Array %x %x
+        %y = OpCompositeExtract %uint %pair 1
+        OpStore %first %y";
+    let spirv = compute("", "OpDecorate %length SpecId 0", declarations, code);
+    translated(&spirv, Target::Dxil);
+    let outcome = with_values(&spirv, Target::Dxil, &[(0, "3")]);
+    assert!(
+        matches!(&outcome, Err(TranslateError::Unsupported { feature, .. }) if feature.contains("2 parts are given")),
+        "{outcome:?}"
+    );
+}

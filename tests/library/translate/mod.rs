@@ -2,6 +2,7 @@
 
 mod clang;
 mod debug;
+mod dxil_edits;
 mod dxil_interface;
 mod dxil_resources;
 mod dxil_stages;

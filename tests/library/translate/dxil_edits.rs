@@ -1,0 +1,40 @@
+//! DXIL to SPIR-V, for what the validator accepts and DXC does not emit.
+
+use spvdx::{Shader, Target, TranslateError, TranslateOptions, Translation};
+
+use crate::support::bytes_of;
+
+/// Translates a file of the corpus after `edit` has changed the first line that holds `marker`.
+fn translate_edited(name: &str, marker: &str, edit: impl Fn(&str) -> String) -> Result<Translation, TranslateError> {
+    let text = spvdx::disassemble(&bytes_of(name), &Default::default()).unwrap();
+    let line = text.lines().find(|line| !line.starts_with(';') && line.contains(marker)).unwrap();
+    let dxil = Shader::from_text(text.replace(line, &edit(line))).unwrap().to_bytes().unwrap();
+    spvdx::translate(&dxil, Target::Spirv, &TranslateOptions::default())
+}
+
+#[track_caller]
+fn assert_is_refused(outcome: Result<Translation, TranslateError>, name: &str) {
+    assert!(
+        matches!(&outcome, Err(TranslateError::Unsupported { feature, .. }) if feature.contains(name)),
+        "{outcome:?}"
+    );
+}
+
+#[test]
+fn a_mesh_shader_warns_that_vulkan_links_it_by_order() {
+    let spirv = spvdx::translate(&bytes_of("valid/meshlet-draw.dxil"), Target::Spirv, &TranslateOptions::default());
+    assert!(spirv.unwrap().warnings.iter().any(|it| it.contains("in the same order")));
+}
+
+#[test]
+fn mesh_counts_above_the_declared_ones_are_refused() {
+    let edit = |_: &str| "call void @dx.op.setMeshOutputCounts(i32 168, i32 1000, i32 1)".to_owned();
+    let outcome = translate_edited("valid/meshlet-draw.dxil", "call void @dx.op.setMeshOutputCounts", edit);
+    assert_is_refused(outcome, "what the target does not allow");
+}
+
+#[test]
+fn an_element_without_columns_is_refused() {
+    let edit = |line: &str| line.replace("i32 1, i8 4,", "i32 1, i8 0,");
+    assert_is_refused(translate_edited("valid/link.extra.dxil", "!\"TEXCOORD\"", edit), "empty signature elements");
+}
