@@ -65,11 +65,6 @@ pub fn translate(bytes: &[u8], target: Target, options: &TranslateOptions) -> Re
     let (source, inner) = (Source::read(bytes, options)?, options.for_translator(target));
     let attempt = |prepare: fn(Hub) -> Hub| {
         let hub = prepare(source.lift(target, &inner).map_err(|failure| explain(failure, &source))?);
-        let is_for_opencl = target == Target::Spirv && options.env.is_some_and(|env| env.name().starts_with("opencl"));
-        if is_for_opencl && !hub.description.is_kernel {
-            let feature = "shaders in OpenCL: --target-env must name Vulkan or a version of SPIR-V".to_owned();
-            return Err(TranslateError::Unsupported { feature, location: Box::default() });
-        }
         // They describe a whole library.
         let subobjects =
             if options.entry.is_none() { hub.description.program_notes.subobjects.clone() } else { Vec::new() };

@@ -68,6 +68,8 @@ impl TranslateOptions {
                 let (major, minor) = env.spirv_version();
                 spvdx_model::spirv::Version::new(major, minor)
             }),
+            has_no_core_float_controls: self.env.is_some_and(|env| env.is_vulkan() && env.spirv_version() <= (1, 4)),
+            needs_kernel: self.env.is_some_and(TargetEnv::is_opencl),
             extensions: self.extensions.clone(),
             shader_model: self.shader_model,
             max_shader_model: self.max_shader_model,
@@ -79,7 +81,7 @@ impl TranslateOptions {
             no_maximal_reconvergence: self.no_maximal_reconvergence,
             llvm_version: self.llvm_version.unwrap_or(spvdx_model::llvm::Version::LATEST.0),
             triple: self.triple.clone(),
-            needs_shader: target == Target::Dxil || self.env.is_some_and(|env| env.name().starts_with("vulkan")),
+            needs_shader: target == Target::Dxil || self.env.is_some_and(TargetEnv::is_vulkan),
             built_ins: self.built_ins,
             unknown_intrinsics: self.unknown_intrinsics.clone(),
             spec_constants: self.spec_constants.clone(),

@@ -50,7 +50,7 @@ fn encode_spirv(lowered: Lowered, options: &TranslateOptions) -> Result<Translat
     let mut capabilities =
         module.insts().take_while(|inst| inst.op() == op::Capability).map(|inst| Capability(inst.word(0)));
     let is_for_vulkan = !capabilities.any(|capability| matches!(capability, Capability::Kernel | Capability::Linkage));
-    let loads_it = |env: &TargetEnv| is_for_vulkan || !env.name().starts_with("vulkan");
+    let loads_it = |env: &TargetEnv| is_for_vulkan || !env.is_vulkan();
     let env = options.env.or(DEFAULT_VULKAN.parse().ok()).filter(loads_it).unwrap_or_default();
     let rejection = |scalar_layout| {
         rejection(&bytes, options, |validation| {

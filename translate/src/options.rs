@@ -51,6 +51,10 @@ pub struct Options {
     pub entry: Option<String>,
     /// The newest SPIR-V that the target loads; none where the user has not chosen an environment.
     pub spirv_version: Option<Version>,
+    /// Whether the target's API has float controls only as an extension, whatever SPIR-V it loads, as Vulkan 1.1 does.
+    pub has_no_core_float_controls: bool,
+    /// Whether the target's API loads no shader.
+    pub needs_kernel: bool,
     /// The only SPIR-V extensions that the output may use.
     pub extensions: Option<Vec<String>>,
     /// None for the lowest that serves.

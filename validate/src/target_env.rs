@@ -76,13 +76,15 @@ impl TargetEnv {
         (self.spirv.major(), self.spirv.minor())
     }
 
+    /// Whether it is a version of Vulkan.
     #[inline]
-    pub(crate) fn is_vulkan(self) -> bool {
+    pub fn is_vulkan(self) -> bool {
         self.api == Api::Vulkan
     }
 
+    /// Whether it is a version of OpenCL, in either profile.
     #[inline]
-    pub(crate) fn is_opencl(self) -> bool {
+    pub fn is_opencl(self) -> bool {
         matches!(self.api, Api::OpenCl | Api::OpenClEmbedded)
     }
 }

@@ -56,7 +56,7 @@ impl<'h> Lowering<'h> {
         }
         let is_allowed = allows(self.options, Extension::SPV_KHR_float_controls);
         let has_float_controls = match self.version >= Version::V1_4 {
-            true => is_allowed || !super::needs::may_lack_float_controls(self.options),
+            true => is_allowed || !self.options.has_no_core_float_controls,
             false => is_allowed && self.options.extensions.is_some(),
         };
         if has_float_controls && entry.mode(ExecutionMode::FPFastMathDefault).is_none() {

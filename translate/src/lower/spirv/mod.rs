@@ -48,6 +48,10 @@ pub fn lower(hub: Hub, options: &Options) -> Result<Lowered> {
     if hub.description.is_kernel {
         return kernel::lower(hub, options);
     }
+    if options.needs_kernel {
+        let feature = "shaders in OpenCL: --target-env must name Vulkan or a version of SPIR-V".to_owned();
+        return Err(Failure::Unsupported { feature, offset: 0 });
+    }
     let mut hub = crate::debug::settle(prepare::prepare(hub, options)?);
     let bindings = Bindings::assign(&hub, options)?;
     let newest = options.spirv_version.unwrap_or(DEFAULT_VERSION);

@@ -187,12 +187,12 @@ impl Collector<'_> {
     fn choose_extensions(&mut self, module: &Module) -> Result<(), Unmet> {
         let mut rows = std::mem::take(&mut self.rows);
         rows.sort_by_key(|(needs, _)| needs.extensions.len());
-        let names_float_controls = !self.is_kernel && may_lack_float_controls(self.options);
         for (needs, cause) in rows {
             let is_core = needs
                 .since
                 .is_some_and(|since| since <= self.version && (since > Version::V1_0 || needs.extensions.is_empty()))
-                && !(needs.extensions == [Extension::SPV_KHR_float_controls] && names_float_controls);
+                && !(needs.extensions == [Extension::SPV_KHR_float_controls]
+                    && self.options.has_no_core_float_controls);
             // Where a row names no extension, its capability does.
             let is_optional =
                 |capability: &Capability| !matches!(*capability, Capability::Kernel | Capability::Addresses);
@@ -266,9 +266,4 @@ impl Collector<'_> {
         self.extensions.insert(best.name());
         Ok(())
     }
-}
-
-/// Vulkan 1.1 can load SPIR-V 1.4, but has its float controls only as an extension.
-pub fn may_lack_float_controls(options: &Options) -> bool {
-    options.spirv_version.is_some_and(|newest| newest <= Version::V1_4)
 }
