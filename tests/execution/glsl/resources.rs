@@ -86,6 +86,23 @@ fn reference_bytes_in_workgroup_memory_share_words() {
     });
 }
 
+/// Reflection has no place for the last array's stride.
+#[test]
+#[ignore = "needs glslang"]
+fn reference_a_constant_buffer_keeps_the_rows_that_reflection_leaves_out() {
+    for (first, index) in [("uint first", "11"), ("uint first", "at"), ("uvec4 first[1]", "at")] {
+        let dxil = compute_shader(&format!(
+            "layout(push_constant) uniform Constants {{ {first}; uint words[12]; }};
+            layout(binding = 0) buffer Result {{ uint at, result; }};
+            void main() {{ result = words[{index}]; }}"
+        ));
+        let spirv = spvdx::translate(&dxil.bytes, spvdx::Target::Spirv, &TranslateOptions::default()).unwrap();
+        let text = spvdx::disassemble(&spirv.bytes, &Default::default()).unwrap();
+        let has_rows = |count| text.contains(&format!("OpTypeArray %v4uint %uint_{count}\n"));
+        assert!(has_rows(if index == "at" { 4 } else { 3 }), "{text}");
+    }
+}
+
 fn compute_shader(source: &str) -> Translation {
     to_dxil("comp", source, &TranslateOptions::default()).unwrap()
 }

@@ -50,12 +50,32 @@ pub fn of_buffer(name: &str, properties: ResourceProperties, members: &[BufferMe
             });
             holding(name, "", array(element, None, bytes.max(2)))
         }
-        kind => of_struct(name, members, is_relaxed).unwrap_or_else(|| {
-            let rows = if bytes == 0 { MOST_ROWS } else { bytes.div_ceil(ROW_BYTES) };
-            let length = (kind == ResourceKind::CBuffer).then_some(rows);
-            holding(name, "", array(Layout::Vector(Scalar::Unsigned(32), 4), length, ROW_BYTES))
-        }),
+        kind => {
+            let declared = of_struct(name, members, is_relaxed);
+            match (declared, kind) {
+                (Some(declared), ResourceKind::CBuffer) => with_last_rows(declared, bytes),
+                (Some(declared), _) => declared,
+                (None, _) => {
+                    let count = if bytes == 0 { MOST_ROWS } else { bytes.div_ceil(ROW_BYTES) };
+                    holding(name, "", rows((kind == ResourceKind::CBuffer).then_some(count)))
+                }
+            }
+        }
     }
+}
+
+fn rows(count: Option<u32>) -> Layout {
+    array(Layout::Vector(Scalar::Unsigned(32), 4), count, ROW_BYTES)
+}
+
+/// Adds the rows after the last member. Reflection leaves out what it cannot state, and the code still reads that.
+fn with_last_rows(mut layout: Layout, bytes: u32) -> Layout {
+    let (covered, count) = (layout.extent().div_ceil(ROW_BYTES.into()), bytes.div_ceil(ROW_BYTES));
+    if let (Layout::Struct { members, .. }, true) = (&mut layout, covered < count.into()) {
+        let (offset, rest) = (covered as u32 * ROW_BYTES, rows(Some(count - covered as u32)));
+        members.push(Member { name: "rest".to_owned(), offset, layout: Rc::new(rest) });
+    }
+    layout
 }
 
 /// The scalar that is declared so many bytes in.
