@@ -343,3 +343,42 @@ fn reference_operations_that_glsl_has_no_name_for() {
         ],
     );
 }
+
+#[test]
+#[ignore = "needs glslang and a Vulkan driver"]
+fn reference_operations_on_bytes() {
+    let head = r#"#extension GL_EXT_spirv_intrinsics : require
+        #extension GL_EXT_shader_explicit_arithmetic_types : require
+        #define DOT spirv_instruction(extensions = ["SPV_KHR_integer_dot_product"], capabilities = [6016, 6019], id
+        struct Halves { uint8_t low, high; };
+        spirv_instruction(id = 149) Halves add(uint8_t a, uint8_t b);
+        spirv_instruction(id = 150) Halves subtract(uint8_t a, uint8_t b);
+        spirv_instruction(id = 151) Halves multiply(uint8_t a, uint8_t b);
+        spirv_instruction(id = 152) Halves multiplySigned(uint8_t a, uint8_t b);
+        spirv_instruction(id = 203) uint extract(uint base, uint8_t offset, uint8_t count);
+        spirv_instruction(id = 205) uint8_t count(uint base);
+        DOT = 4453) int8_t sdotSat(i8vec2 a, i8vec2 b, int8_t sum);
+        DOT = 4454) uint8_t udotSat(u8vec2 a, u8vec2 b, uint8_t sum);
+        DOT = 4455) int sudotSat(i8vec2 a, u8vec2 b, int sum);
+        uint join(Halves both) { return uint(both.low) | uint(both.high) << 8; }"#;
+    let bytes = [0, 1, 100, 127, 128, 255];
+    check::<[u8; 2]>(
+        head,
+        "uint8_t a = uint8_t(c.x), b = uint8_t(c.y);",
+        &pairs(&bytes),
+        |[a, b, ..]| [a as u8, b as u8],
+        &[
+            ("join(add(a, b))", |[a, b]| values![u32::from(a) + u32::from(b)]),
+            ("join(subtract(a, b))", |[a, b]| values![u32::from(a.wrapping_sub(b)) | u32::from(a < b) << 8]),
+            ("join(multiply(a, b))", |[a, b]| values![u32::from(a) * u32::from(b)]),
+            ("join(multiplySigned(a, b))", |[a, b]| values![(i32::from(a as i8) * i32::from(b as i8)) & 0xffff]),
+            ("extract(c.x, uint8_t(c.y & 3), uint8_t(4))", |[a, b]| values![u32::from(a >> (b & 3) & 15)]),
+            ("uint(count(c.x))", |[a, _]| values![a.count_ones()]),
+            ("int(sdotSat(i8vec2(a, 0), i8vec2(1), int8_t(b)))", |[a, b]| {
+                values![i32::from((a as i8).saturating_add(b as i8))]
+            }),
+            ("uint(udotSat(u8vec2(a, 0), u8vec2(1), b))", |[a, b]| values![u32::from(a.saturating_add(b))]),
+            ("sudotSat(i8vec2(a, 1), u8vec2(b, 2), 5)", |[a, b]| values![i32::from(a as i8) * i32::from(b) + 7]),
+        ],
+    );
+}

@@ -19,6 +19,7 @@ mod calls;
 mod code;
 mod functions;
 mod memory;
+mod narrow;
 mod operations;
 mod prepare;
 mod resources;
