@@ -157,3 +157,20 @@ fn reference_derivatives_of_linear_quads_in_a_square_group() {
         values![[local % 8, local / 8, 0, thread / THREADS * 8 + local % 8, local / 8], change(1), change(2)]
     });
 }
+
+/// Each lane leaves the loop in the iteration that its number picks, and sees only the lanes that leave with it.
+#[test]
+#[ignore = "needs glslang and a Vulkan driver"]
+fn reference_lanes_stay_in_their_iteration_however_they_leave() {
+    for leaving in [
+        "for (uint j = 0; j < c.y + 2; j++) seen |= subgroupBallot(true); break;",
+        "for (uint j = 0;; j++) if (j > c.y) { seen = subgroupBallot(true); break; } break;",
+        "for (uint j = 0;; j++) if (j > c.y) { put(subgroupBallot(true)); return; }",
+        "seen = subgroupBallot(true); bool once = true; if (once) break;",
+        "seen = subgroupBallot(true); for (bool more = true; ; ) { if (more) break; seen.x++; } int one = 1; if (one > 0) break;",
+    ] {
+        let code =
+            format!("uvec4 seen = uvec4(0); for (int i = 0; i < 8; i++) if (i == (n & 3)) {{ {leaving} }} put(seen);");
+        check(&code, |lane, numbers| values![mask(|other| numbers[other] & 3 == numbers[lane] & 3)]);
+    }
+}

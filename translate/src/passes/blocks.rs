@@ -6,6 +6,7 @@ use spvdx_model::llvm::{Value, at, op};
 use spvdx_model::{Id, InstRef};
 
 use super::body::{Body, incoming, reverse_post_order};
+use super::holds::Holds;
 use crate::Result;
 use crate::hub::{Emitter, Hub};
 
@@ -67,6 +68,7 @@ fn arrange(body: Body<'_>, out: &mut Emitter, simplifies: bool) {
         let token = if inst.op() == op::InLoop { inst.arg(at::InLoop::token) } else { *inst };
         token.op() == op::LoopToken && body.block_of(token.result()).is_some_and(|home| entries[home as usize] < 2)
     };
+    let holds = Holds::new(body, out, &order, &edges, |header| entries[header as usize] >= 2);
     let mut is_joined = false;
     for &block in &order {
         if is_joined {
@@ -74,16 +76,14 @@ fn arrange(body: Body<'_>, out: &mut Emitter, simplifies: bool) {
         } else {
             out.copy(body.label(block));
         }
-        let mut code = body.code(block).filter(|inst| !is_stale(inst));
-        for inst in code.clone() {
-            if inst.op() == op::Phi {
-                emit_phi(out, inst, |label| edge_counts.get(&(label, block)).copied().unwrap_or(0));
-            } else {
-                out.copy(inst);
-            }
+        let mut code = body.code(block).filter(|inst| !is_stale(inst)).peekable();
+        while let Some(phi) = code.next_if(|inst| inst.op() == op::Phi) {
+            emit_phi(out, phi, |label| edge_counts.get(&(label, block)).copied().unwrap_or(0));
         }
+        holds.emit_token(out, block);
         // What follows the last block that is held in a loop must stay outside it.
-        let is_held = code.next_back().is_some_and(|last| last.op() == op::InLoop);
+        let was_held = code.inspect(|&inst| out.copy(inst)).last().is_some_and(|last| last.op() == op::InLoop);
+        let is_held = holds.emit_holds(out, block) || was_held;
         let target = folded(block);
         // A block's only successor, if nothing else leads there, is the next in the order.
         is_joined =

@@ -7,6 +7,7 @@ mod choices;
 mod dead_code;
 pub(crate) mod fold;
 mod handles;
+mod holds;
 mod inline;
 mod kernels;
 mod promote;

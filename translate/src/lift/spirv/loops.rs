@@ -1,6 +1,8 @@
 //! Finds the blocks that a loop construct holds though they cannot reach its back edge, where that shows: in what an
 //! operation sees of other lanes, or in whether a descriptor's index is uniform.
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::analysis::{Block, Function, Functions, Graph};
 use spvdx_model::spirv::{Class, ExtSet, op, opcode_info};
@@ -70,12 +72,26 @@ impl Loops {
             if !(sees_lanes || has_code) {
                 continue;
             }
+            // Holding what follows an inner loop holds that loop too, and needs no edge that skips a level.
+            let mut holder = block;
             for header in around.filter(|header| sees_lanes || picking.contains(header)) {
-                let cycle = natural.entry(header).or_insert_with(|| constructs.natural_loop(header, &predecessors));
-                if !cycle.is_empty() && !cycle.contains(&block) {
-                    loops.held.entry(block).or_default().push(header);
+                let mut cycle_of = |header| {
+                    Rc::clone(
+                        natural.entry(header).or_insert_with(|| constructs.natural_loop(header, &predecessors).into()),
+                    )
+                };
+                let cycle: Rc<FxHashSet<_>> = cycle_of(header);
+                if cycle.is_empty() {
+                    continue;
+                }
+                while let Some(merge) = constructs.merge_of(holder).filter(|_| !cycle_of(holder).is_empty()) {
+                    holder = merge;
+                }
+                if !cycle.contains(&holder) && !loops.held.get(&holder).is_some_and(|held| held.contains(&header)) {
+                    loops.held.entry(holder).or_default().push(header);
                     loops.tokens.insert(header, Id::NONE);
                 }
+                holder = constructs.merge_of(header).unwrap_or(holder);
             }
         }
         loops
@@ -98,6 +114,8 @@ impl Loops {
 struct Constructs {
     /// The header of the innermost construct around each block, other than its own.
     outer: Vec<Option<u32>>,
+    /// The merge block of each header.
+    merges: FxHashMap<u32, u32>,
     is_reached: Vec<bool>,
     reached: Vec<u32>,
 }
@@ -107,12 +125,15 @@ impl Constructs {
         let blocks = functions.blocks(function);
         let (mut outer, mut is_placed, mut is_reached) =
             (vec![None; blocks.len()], vec![false; blocks.len()], vec![false; blocks.len()]);
-        let (mut reached, mut next) = (vec![0], 0);
+        let (mut reached, mut next, mut merges) = (vec![0], 0, FxHashMap::default());
         (is_placed[0], is_reached[0]) = (true, true);
         while let Some(&block) = reached.get(next) {
             next += 1;
             let (around, merge) = (outer[block as usize], loop_merge(module, &blocks[block as usize]));
             let inside = if merge.is_some() { Some(block) } else { around };
+            merges.extend(
+                merge.and_then(|[merge, _]| Some((block, functions.block_index(function, module.def(merge))?))),
+            );
             // A header comes before any branch to its merge block or its continue target.
             let named = merge.into_iter().flatten().zip([around, inside]);
             let named =
@@ -125,7 +146,12 @@ impl Constructs {
             let targets = successors.successors(block).iter();
             reached.extend(targets.filter(|&&target| !std::mem::replace(&mut is_reached[target as usize], true)));
         }
-        Self { outer, is_reached, reached }
+        Self { outer, merges, is_reached, reached }
+    }
+
+    /// The block after a header's loop, if anything leaves the loop for that.
+    fn merge_of(&self, header: u32) -> Option<u32> {
+        self.merges.get(&header).copied().filter(|&merge| merge > header && self.is_reached[merge as usize])
     }
 
     fn around(&self, block: u32) -> impl Iterator<Item = u32> {

@@ -12,11 +12,17 @@ mod loops;
 mod plan;
 
 pub use loops::Tree as Loops;
+use spvdx_model::InstRef;
 use spvdx_model::spirv::Class;
 
 use super::promote::ssa::promote_whole_variables;
 use crate::Result;
 use crate::hub::{Hub, Operation};
+
+pub(super) fn sees_other_lanes(inst: InstRef<'_>) -> bool {
+    let class = Operation::of(inst).and_then(Operation::class);
+    matches!(class, Some(Class::NonUniform | Class::Group | Class::Derivative | Class::Barrier))
+}
 
 /// Afterwards each header has its merge instruction, and blocks are in an order that SPIR-V accepts. A merge block
 /// may be unreachable.
@@ -24,10 +30,7 @@ pub fn structurize(hub: Hub) -> Result<Hub> {
     if hub.is_straight() {
         return Ok(hub);
     }
-    let sees_other_lanes = |operation: Operation| {
-        matches!(operation.class(), Some(Class::NonUniform | Class::Group | Class::Derivative | Class::Barrier))
-    };
-    let is_convergent = hub.module.insts().filter_map(Operation::of).any(sees_other_lanes);
+    let is_convergent = hub.module.insts().any(sees_other_lanes);
     promote_whole_variables(hub.rewrite_bodies(|body, out| {
         let tree = loops::Tree::new(body, is_convergent)?;
         emit::emit(body, &plan::plan(body, &tree)?, out);
