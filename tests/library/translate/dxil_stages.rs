@@ -195,6 +195,20 @@ fn dxc_gives_the_same_spirv_with_an_unused_position_and_without_one() {
 }
 
 #[test]
+#[ignore = "needs DXC"]
+fn dxc_stages_link_in_whatever_order_the_entry_point_lists_their_variables() {
+    let link = "struct Link { float4 at : SV_Position; float4 pair[2] : PAIR; float4 last : LAST; };";
+    let [vertex, pixel] = [
+        ("Link main(float4 at : AT) { Link link = { at, at, at, at }; return link; }", "vs_6_0"),
+        ("float4 main(Link link) : SV_Target { return ddx(link.last) + link.pair[uint(link.last.x) & 1]; }", "ps_6_0"),
+    ]
+    .map(|(code, profile)| {
+        compile_with_dxc(&format!("{link}{code}"), profile, &["-spirv", "-fspv-preserve-interface"])
+    });
+    assert_eq!(link_errors(&[&translate(&vertex, |_| {}), &translate(&pixel, |_| {})]), [""; 0]);
+}
+
+#[test]
 fn semantics_of_hlsl_link() {
     assert_eq!(link_errors(&[&of_corpus("semantics.vertex"), &of_corpus("semantics.pixel")]), [""; 0]);
     assert_eq!(link_errors(&[&of_corpus("terrain-hull"), &of_corpus("terrain-domain")]), [""; 0]);

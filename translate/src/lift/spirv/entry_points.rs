@@ -1,7 +1,7 @@
 //! Entry points and their execution modes.
 
 use spvdx_model::InstRef;
-use spvdx_model::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, op};
+use spvdx_model::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Generator, op};
 
 use super::Lifter;
 use crate::hub::EntryPoint;
@@ -108,9 +108,16 @@ impl<'m> Lifter<'m> {
 
     /// Comes last, since a member of a block of built-ins is declared only if it is used.
     pub(super) fn fill_signatures(&mut self) {
+        // DXC's optimiser may list the variables in any order, but declares them in that of the source.
+        let producer = self.module.spirv().and_then(|header| Generator::from_word(header.generator).name());
+        let is_from_dxc = producer.is_some_and(|name| name.ends_with("spiregg"));
         for (source, entry) in self.entries.iter().zip(&mut self.out.description.entry_points) {
             let mut seen = rustc_hash::FxHashSet::default();
-            let nodes = source.interface().filter(|&id| seen.insert(id)).filter_map(|id| self.stage_nodes.get(&id));
+            let mut listed: Vec<_> = source.interface().filter(|&id| seen.insert(id)).collect();
+            if is_from_dxc {
+                listed.sort_by_key(|&id| self.module.definition(id));
+            }
+            let nodes = listed.iter().filter_map(|id| self.stage_nodes.get(id));
             nodes.for_each(|node| node.list_globals(&mut entry.signature));
         }
     }
