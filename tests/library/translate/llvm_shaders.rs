@@ -354,3 +354,14 @@ fn a_handle_has_the_type_of_its_record() {
     let error = translate(ir.lines().map(widen).collect::<String>().as_bytes(), Target::Dxil).unwrap_err();
     assert!(error.to_string().contains("another type than their record"), "{error}");
 }
+
+#[test]
+#[ignore = "needs LLVM"]
+fn reference_a_buffer_that_opt_finds_unused_leaves_its_text_whole() {
+    let text = ir("pbr-forward.spv");
+    let start = text.find("\ndefine ").map(|at| at + text[at..].find('{').unwrap()).unwrap();
+    let end = start + text[start..].find("\n}").unwrap();
+    let emptied = [&text[..=start], "\nret void", &text[end..]].concat();
+    let optimised = llvm_tool(&["opt", "-O2", "-S"], emptied.as_bytes()).unwrap();
+    translate(&optimised, Target::Spirv).unwrap();
+}

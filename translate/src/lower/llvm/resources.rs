@@ -40,12 +40,23 @@ impl<'h> Lowering<'h> {
                 counter_of: resource.counter_of.and_then(|owner| self.resources.get(&owner)).map(|it| it.global),
                 ..resource.clone()
             };
-            let sample = self.out.poison(handle_type);
+            let sample = self.sample_of(handle_type);
             let (record, decorations) = records::write_resource(&mut self.out, &mut layouts, resource, sample);
             self.out.attach(id, records::RESOURCE, record);
             self.decorate(self.def(*global), id, decorations);
         }
         Ok(())
+    }
+
+    /// A value for the record. A buffer's has no contents, since LLVM prints no struct that only metadata names.
+    fn sample_of(&mut self, handle_type: Id) -> Id {
+        let ty = self.out.ty(handle_type);
+        if ty.target_name() != Some(types::BUFFER) {
+            return self.out.poison(handle_type);
+        }
+        let (integers, byte) = (ty.target_integers().to_vec(), self.out.int_type(8));
+        let plain = self.out.target_type(types::BUFFER, &[byte], &integers);
+        self.out.poison(plain)
     }
 
     fn declare_resource(
