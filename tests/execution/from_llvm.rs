@@ -66,6 +66,17 @@ impl Program {
 
     #[track_caller]
     fn pipeline(&self) -> Pipeline {
+        self.by_way_of(&[Target::Spirv])
+    }
+
+    /// Straight to SPIR-V, and through DXIL.
+    #[track_caller]
+    fn both_pipelines(&self) -> [Pipeline; 2] {
+        [self.pipeline(), self.by_way_of(&[Target::Dxil, Target::Spirv])]
+    }
+
+    #[track_caller]
+    fn by_way_of(&self, targets: &[Target]) -> Pipeline {
         let (Self { outside, code, .. }, handle) = (self, r#"target("spirv.VulkanBuffer", [0 x i32], 12, 1)"#);
         let text = format!(
             r#"target triple = "spirv1.6-unknown-vulkan1.3-compute"
@@ -100,8 +111,12 @@ impl Program {
             !3 = !{{{handle} poison, !4, !{{!"register", !"u1"}}, !{{!"writable"}}}}
             !4 = !{{!"layout", !{{!"struct", !"Words", !{{!"words", i32 0, !{{!"array", !"u32", i32 4}}}}}}}}"#
         );
-        let translation = spvdx::translate(text.as_bytes(), Target::Spirv, &TranslateOptions::default());
-        Pipeline::default().stage("IR", translation.unwrap_or_else(|error| panic!("{}\n{text}", explain(error))))
+        let translate = |bytes: &[u8], target| {
+            let translation = spvdx::translate(bytes, target, &TranslateOptions::default());
+            translation.unwrap_or_else(|error| panic!("{}\n{text}", explain(error)))
+        };
+        let first = translate(text.as_bytes(), targets[0]);
+        Pipeline::default().stage("IR", targets[1..].iter().fold(first, |last, &target| translate(&last.bytes, target)))
     }
 }
 
@@ -330,4 +345,64 @@ fn reference_lengths_of_long_vectors() {
         let (lane, length) = (f32::from_bits(x), (7.0 + f32::from_bits(x).powi(2)).sqrt());
         [length, 2.0 * length, lane / length].map(Value::Near).to_vec()
     });
+}
+
+/// `opt` writes `x - 1` as `x + 0x0fffffff` where a shift drops the top bits.
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn reference_a_byte_offset_wraps_around() {
+    let mut program = Program::default();
+    let rows: Vec<_> = (0..8).map(|row| format!("[4 x i32] [i32 0, i32 {}, i32 0, i32 0]", 10 + row)).collect();
+    writeln!(program.outside, "@table = private constant [8 x [4 x i32]] [{}]", rows.join(", ")).unwrap();
+    program.line("%row = add i32 %x, 268435456\n%bytes = shl i32 %row, 4");
+    program.line("%start = getelementptr i8, ptr @table, i32 %bytes\n%place = getelementptr i8, ptr %start, i32 4");
+    program.put("i32", "load i32, ptr %place, align 4");
+    for pipeline in program.both_pipelines() {
+        pipeline.check(&numbered(8), |[x, ..]| values![10 + x]);
+    }
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn reference_a_wide_integer_may_start_inside_a_word() {
+    let mut program = Program::default();
+    program.line("%from = getelementptr i8, ptr addrspace(11) %case, i32 2\n%to = getelementptr i8, ptr addrspace(11) %first, i32 2");
+    program.line("store <4 x i32> splat (i32 -1), ptr addrspace(11) %first, align 4");
+    program.line("%wide = load i96, ptr addrspace(11) %from, align 2\nstore i96 %wide, ptr addrspace(11) %to, align 2");
+    for pipeline in program.both_pipelines() {
+        pipeline.check(&[[0x1111_2222, 3, 0x4444_0005, 0x6666_7777]], |[a, b, c, d]| {
+            values![a | 0xffff, b, c, d | 0xffff_0000]
+        });
+    }
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn reference_members_of_odd_widths_and_at_odd_offsets() {
+    let mut program = Program::default();
+    program.outside.push_str(
+        "@odd = private constant [2 x { i7, i32 }] [{ i7, i32 } { i7 5, i32 2 }, { i7, i32 } { i7 9, i32 4 }]
+        @packed = private constant <{ i32, [2 x i64] }> <{ i32 1, [2 x i64] [i64 u0x700000006, i64 u0x900000008] }>\n",
+    );
+    program.line("%member = getelementptr { i7, i32 }, ptr @odd, i32 %x").put("i7", "load i7, ptr %member");
+    program.line("%list = getelementptr i8, ptr @packed, i32 4\n%long = getelementptr i64, ptr %list, i32 %x");
+    program.line("%whole = load i64, ptr %long, align 1\n%high = lshr i64 %whole, 32");
+    program.put("i32", "trunc i64 %whole to i32").put("i32", "trunc i64 %high to i32");
+    for pipeline in program.both_pipelines() {
+        pipeline.check(&numbered(2), |[x, ..]| values![5 + 4 * x, 6 + 2 * x, 7 + 2 * x]);
+    }
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn reference_a_boolean_among_narrower_scalars() {
+    let mut program = Program::default();
+    program.outside.push_str("target datalayout = \"e-i1:32\"\n");
+    program.line("%mixed = alloca { [2 x i16], [2 x i1] }\nstore i32 %x, ptr %mixed");
+    program.line("%flags = getelementptr i8, ptr %mixed, i32 4\n%flag = getelementptr i1, ptr %flags, i32 %x");
+    program.line("%is = icmp eq i32 %x, 1\nstore i1 %is, ptr %flag\n%half = getelementptr i16, ptr %mixed, i32 %x");
+    program.put("i1", "load i1, ptr %flag").put("i16", "load i16, ptr %half");
+    for pipeline in program.both_pipelines() {
+        pipeline.check(&numbered(2), |[x, ..]| values![x, 0u32]);
+    }
 }

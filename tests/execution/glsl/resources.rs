@@ -32,6 +32,27 @@ fn reference_a_loop_that_makes_an_index_uniform_keeps_its_use() {
 
 #[test]
 #[ignore = "needs glslang"]
+fn reference_a_wave_operation_before_the_end_of_the_invocation_stays_in_its_loop() {
+    let functions = "#extension GL_EXT_terminate_invocation : require
+        layout(binding = 3) buffer Seen { uint seen; };
+        void see() { seen = subgroupBallot(true).x; } void end() { terminateInvocation; }
+        void both() { see(); end(); }";
+    for leaving in ["see(); terminateInvocation;", "see(); end();", "both();"] {
+        let code =
+            format!("{functions} void main() {{ for (uint i = 0; i < 4; i++) if (i == index) {{ {leaving} }} }}");
+        assert!(pixel_shader(&code).contains("dx.break.cond"), "{leaving}");
+        let spirv = super::compile("frag", &format!("{TEXTURES}\n{code}"));
+        let translate = |bytes: &[u8], target| spvdx::translate(bytes, target, &Default::default()).unwrap().bytes;
+        let dxil = translate(&translate(&spirv, spvdx::Target::Llvm), spvdx::Target::Dxil);
+        let is_held = spvdx::disassemble(&dxil, &Default::default()).unwrap().contains("dx.break.cond");
+        assert!(is_held, "through LLVM IR: {leaving}");
+    }
+    let text = pixel_shader(&format!("{functions} void main() {{ for (uint i = 0; i < index; i++) see(); end(); }}"));
+    assert!(!text.contains("dx.break.cond"), "{text}");
+}
+
+#[test]
+#[ignore = "needs glslang"]
 fn reference_a_parameter_that_is_non_uniform_makes_its_argument_so() {
     for (qualifier, flag) in [("nonuniformEXT", "i1 true)"), ("", "i1 false)")] {
         let text = pixel_shader(&format!(

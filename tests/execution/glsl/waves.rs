@@ -166,6 +166,8 @@ fn reference_lanes_stay_in_their_iteration_however_they_leave() {
         "for (uint j = 0; j < c.y + 2; j++) seen |= subgroupBallot(true); break;",
         "for (uint j = 0;; j++) if (j > c.y) { seen = subgroupBallot(true); break; } break;",
         "for (uint j = 0;; j++) if (j > c.y) { put(subgroupBallot(true)); return; }",
+        "do { if (c.y == 0) { put(subgroupBallot(true)); return; } } while (false);",
+        "bool again = false; do { if (c.y == 0) { put(subgroupBallot(true)); return; } } while (again);",
         "seen = subgroupBallot(true); bool once = true; if (once) break;",
         "seen = subgroupBallot(true); for (bool more = true; ; ) { if (more) break; seen.x++; } int one = 1; if (one > 0) break;",
     ] {

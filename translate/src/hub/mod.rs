@@ -27,9 +27,9 @@
 //!   fixes the others.
 //! - Names need not be unique or present, but for those of entry points and of what is imported or exported.
 //! - `LoopToken` stands in a loop's header. `InLoop` stands just before a terminator, and says that its block,
-//!   though it cannot reach the back edge, runs once for each iteration that leaves through it, with only that
-//!   iteration's lanes. What leads to it from that loop's header is then in the loop too. A block that has several has
-//!   the outermost first. Otherwise blocks belong to their natural loops.
+//!   even if it cannot reach the back edge, runs once for each iteration that leaves through it, with only that
+//!   iteration's lanes. What leads to it from that loop's header is then in the loop too.
+//!   Otherwise blocks belong to their natural loops.
 //!
 //! # Debug information
 //!

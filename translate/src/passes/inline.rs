@@ -1,7 +1,7 @@
 //! Puts the bodies of functions in the place of their calls.
 
 use rustc_hash::FxHashMap;
-use spvdx_model::llvm::{Call, Symbol, Value, op};
+use spvdx_model::llvm::{Call, Symbol, Value, at, op};
 use spvdx_model::{Id, InstRef, limits};
 
 use super::body::{Body, incoming, mapped_operands};
@@ -20,11 +20,20 @@ pub fn inline(hub: Hub, should_inline: impl Fn(Symbol<'_>) -> bool) -> Result<Hu
         return Ok(hub);
     }
     let hub = hub.rewrite_bodies(|body, out| {
-        let mut inliner = Inliner { out, is_inlined: &is_inlined, open: vec![body.function.id] };
+        let mut inliner = Inliner { out, is_inlined: &is_inlined, open: vec![body.function.id], holding: Vec::new() };
         inliner.emit_blocks(body, FxHashMap::default(), None).map(drop)
     })?;
     // A callee that never returns leaves the rest of its caller unreachable.
     remove_dead_code(order_blocks(hub)?)
+}
+
+/// The tokens of the loops that an instruction's block is held in, outermost first.
+fn tokens_holding(body: Body<'_>, inst: InstRef<'_>) -> Vec<Id> {
+    let code = body.functions.block_of(inst).into_iter().flat_map(|block| body.code(block.index));
+    let mut tokens: Vec<_> =
+        code.rev().take_while(|last| last.op() == op::InLoop).map(|hold| hold.id(at::InLoop::token)).collect();
+    tokens.reverse();
+    tokens
 }
 
 struct Inliner<'a> {
@@ -32,6 +41,8 @@ struct Inliner<'a> {
     is_inlined: &'a dyn Fn(InstRef<'_>) -> bool,
     /// The functions whose bodies are being emitted.
     open: Vec<Id>,
+    /// The tokens of the loops that hold their calls, outermost first.
+    holding: Vec<Id>,
 }
 
 impl Inliner<'_> {
@@ -65,6 +76,11 @@ impl Inliner<'_> {
             }
             match (inst.op(), after, continuations.get(&inst.result())) {
                 (op::Label, ..) => self.out.label(id),
+                (op::Unreachable, ..) => {
+                    // It never comes to the end of the calling block, where that is held.
+                    self.holding.iter().for_each(|token| _ = self.out.emit(op::InLoop, Id::NONE, &[token.0]));
+                    self.out.emit_as(id, op::Unreachable, Id::NONE, &[]);
+                }
                 (op::Ret, Some(after), _) => {
                     returns.push((new(inst.id(0)), self.out.block()));
                     self.out.branch(after);
@@ -76,7 +92,10 @@ impl Inliner<'_> {
                 }
                 (_, _, Some(&continuation)) => {
                     let arguments = Call(inst).arguments().map(|argument| new(argument.result())).collect();
+                    let outer = self.holding.len();
+                    self.holding.extend(tokens_holding(body, inst).into_iter().map(new));
                     self.emit_call(body, inst, arguments, continuation, id)?;
+                    self.holding.truncate(outer);
                 }
                 (other, ..) => self.out.emit_as(id, other, inst.type_id(), &mapped_operands(inst, new)),
             }

@@ -1,6 +1,6 @@
-//! The rows of "Logical addressing" in `docs/features.md`.
+//! The rows of "Logical addressing" in `docs/features.md`, and what else memory may hold.
 
-use super::{assert_has, assert_lacks, both, shader};
+use super::{BOTH, assert_has, assert_lacks, assert_refused, both, shader};
 
 #[test]
 fn gep_first_index() {
@@ -169,4 +169,25 @@ fn a_subscript_may_run_past_its_array() {
     );
     let [spirv, _] = both(&ir);
     assert!(spirv.contains("OpVariable %_ptr_Workgroup__arr_uint_uint_3 Workgroup"), "{spirv}");
+}
+
+#[test]
+fn a_vector_whose_lanes_share_bytes_is_refused_in_memory() {
+    let ir =
+        shader("", "%nibbles = load <2 x i4>, ptr addrspace(11) %out\nstore <2 x i4> %nibbles, ptr addrspace(11) %out");
+    assert_refused(&ir, BOTH, "integers of odd widths in memory", "<2 x i4>");
+}
+
+#[test]
+fn an_array_of_one_element_in_a_constant_buffer_has_a_row() {
+    let buffer = r#"target("spirv.VulkanBuffer", %Rows, 2, 0)"#;
+    let code = format!(
+        "%rows = call {buffer} @llvm.spv.resource.handlefrombinding.tspirv.VulkanBuffer_s_Rowss_2_0t(i32 0, i32 1, i32 1, i32 0, ptr null)
+        %list = call ptr addrspace(12) @llvm.spv.resource.getpointer.p12.tspirv.VulkanBuffer_s_Rowss_2_0t({buffer} %rows, i32 2)
+        %only = load i32, ptr addrspace(12) %list
+        store i32 %only, ptr addrspace(11) %out"
+    );
+    let [spirv, dxil] = both(&shader(r#"%Rows = type <{ float, target("spirv.Padding", 12), [1 x i32] }>"#, &code));
+    assert_has(&spirv, &["ArrayStride 16"]);
+    assert_has(&dxil, &["{ float, [1 x i32] }"]);
 }

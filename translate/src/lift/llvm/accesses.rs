@@ -17,6 +17,11 @@ const SCOPES: [(&str, u32); 7] = [
     ("agent", scope::DEVICE),
 ];
 
+/// That of each piece of a load or a store.
+fn alignment_of_units(inst: Value<'_>, unit_bytes: u32) -> u32 {
+    inst.word(if inst.op() == op::Load { at::Load::alignment } else { at::Store::alignment }).min(unit_bytes)
+}
+
 impl<'m> Lifter<'m> {
     pub(super) fn access(&mut self, inst: Value<'m>) -> Result<Id> {
         let (moved, order, scope) = match inst.op() {
@@ -45,17 +50,18 @@ impl<'m> Lifter<'m> {
         let (ty, lanes, flags) = (self.ty(vector)?, vector.lanes().unwrap_or(1) as u32, inst.flags() & flag::VOLATILE);
         let unit_bits = 8 << lanes.div_ceil(8).trailing_zeros().min(2);
         let (unit, pointer) = (self.out.int_type(unit_bits), self.value(inst.operand(at::Load::pointer))?);
+        let alignment = alignment_of_units(inst, unit_bits / 8);
         let places: Vec<_> =
             (0..lanes).step_by(unit_bits as usize).map(|bit| self.out.offset_by_bytes(pointer, bit / 8)).collect();
         if inst.op() == op::Load {
-            let load = |place: &Id| self.out.emit(op::Load, unit, &[place.0, 0, flags, 0, 0]);
+            let load = |place: &Id| self.out.emit(op::Load, unit, &[place.0, alignment, flags, 0, 0]);
             let units: Vec<_> = places.iter().map(load).collect();
             let bits = self.out.regroup(&units, 1, lanes);
             return Ok(self.out.compose(ty, &bits));
         }
         let bits = self.value(inst.operand(at::Store::value)).map(|value| self.out.lanes(value))?;
         for (place, value) in places.iter().zip(self.out.regroup(&bits, unit_bits, places.len() as u32)) {
-            self.out.emit(op::Store, Id::NONE, &[place.0, value.0, 0, flags, 0, 0]);
+            self.out.emit(op::Store, Id::NONE, &[place.0, value.0, alignment, flags, 0, 0]);
         }
         Ok(Id::NONE)
     }
@@ -69,6 +75,7 @@ impl<'m> Lifter<'m> {
         let unit_bytes = 1 << bytes.trailing_zeros().min(2);
         let (whole, unit, flags) =
             (self.out.int_type(bits), self.out.int_type(unit_bytes * 8), inst.flags() & flag::VOLATILE);
+        let alignment = alignment_of_units(inst, unit_bytes);
         let stored = (inst.op() == op::Store).then(|| self.value(inst.operand(at::Store::value))).transpose()?;
         let mut loaded = self.out.zero(whole);
         for offset in (0..bytes).step_by(unit_bytes as usize) {
@@ -76,9 +83,9 @@ impl<'m> Lifter<'m> {
             if let Some(value) = stored {
                 let lowered = self.out.binary_with(op::LShr, value, shift);
                 let part = self.out.resize(lowered, unit, false);
-                self.out.emit(op::Store, Id::NONE, &[place.0, part.0, 0, flags, 0, 0]);
+                self.out.emit(op::Store, Id::NONE, &[place.0, part.0, alignment, flags, 0, 0]);
             } else {
-                let part = self.out.emit(op::Load, unit, &[place.0, 0, flags, 0, 0]);
+                let part = self.out.emit(op::Load, unit, &[place.0, alignment, flags, 0, 0]);
                 let wide = self.out.resize(part, whole, false);
                 let raised = self.out.binary_with(op::Shl, wide, shift);
                 loaded = self.out.binary(op::Or, loaded, raised);

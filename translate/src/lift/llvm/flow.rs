@@ -155,6 +155,7 @@ impl<'m> Lifter<'m> {
 
     /// Follows an instruction that ends the invocation. What the block goes on to do is never reached.
     pub(super) fn end_invocation(&mut self) {
+        self.leave_block();
         self.out.emit(op::Unreachable, Id::NONE, &[]);
         let rest = self.out.reserve();
         self.out.label(rest);

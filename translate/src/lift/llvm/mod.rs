@@ -5,6 +5,7 @@
 //! is verified.
 
 mod accesses;
+mod alignment;
 mod calls;
 mod code;
 mod copies;
@@ -207,10 +208,12 @@ impl<'m> Lifter<'m> {
         if hub.description.is_kernel {
             hub = crate::opencl::read(hub)?;
         }
-        match self.hlsl {
-            Some(hlsl) => hlsl.finish(hub, self.ids, self.has_copies),
-            None if self.has_copies => copies::expand(hub),
-            None => Ok(hub),
+        if let Some(hlsl) = self.hlsl {
+            return hlsl.finish(hub, self.ids, self.has_copies);
         }
+        if self.has_copies {
+            hub = copies::expand(hub)?;
+        }
+        if hub.description.is_kernel { Ok(hub) } else { alignment::split_unaligned(hub, false) }
     }
 }

@@ -22,6 +22,8 @@ struct Heart {
 pub struct Tokens {
     /// The natural loops of the open function, if it has tokens.
     loops: Option<Loops>,
+    /// Whether any function may not return, so that a call of it, once inlined, reaches no back edge.
+    has_dead_ends: Option<bool>,
     /// By the input's token.
     hearts: FxHashMap<Id, Heart>,
     /// The index of the input's block that is being lifted.
@@ -34,6 +36,7 @@ impl Lifter<'_> {
     pub(super) fn find_loops(&mut self, body: Body<'_>) -> Result {
         let has_tokens =
             !self.is_kernel() && body.blocks().len() > 1 && body.insts().any(|it| it.op() == op::OperandBundle);
+        self.tokens.has_dead_ends.get_or_insert_with(|| self.module.insts().any(|it| it.op() == op::Unreachable));
         self.tokens.loops = has_tokens.then(|| Loops::new(body, true)).transpose()?;
         Ok(())
     }
@@ -52,10 +55,11 @@ impl Lifter<'_> {
     /// To be called before a call is lifted. If it is outside a loop that the calls before it are held in, it starts
     /// a new block.
     pub(super) fn follow_token(&mut self, call: Call<'_>) {
-        let Tokens { loops: Some(loops), hearts, block, .. } = &self.tokens else { return };
+        let Tokens { loops: Some(loops), hearts, block, has_dead_ends, .. } = &self.tokens else { return };
         let Some(token) = call.convergence_token() else { return };
         let chain = std::iter::successors(hearts.get(&token.result()), |heart| hearts.get(&heart.outer));
-        let left = chain.take(hearts.len()).filter(|heart| !loops.is_in_loop(*block, heart.header));
+        let may_end = *has_dead_ends == Some(true) && call.function().is_some_and(|callee| !callee.is_declaration());
+        let left = chain.take(hearts.len()).filter(|heart| may_end || !loops.is_in_loop(*block, heart.header));
         let held: Vec<_> = left.map(|heart| heart.token).collect();
         if held.len() < self.tokens.held.len() {
             self.leave_block();

@@ -102,7 +102,7 @@ impl<'m> Lifter<'m> {
         let loops = if self.is_kernel() {
             Loops::default()
         } else {
-            Loops::find(self.module, functions, function, &successors, self.may_pick_descriptors)
+            Loops::find(self.module, functions, function, &successors, self.loop_risks)
         };
         let mut flow = Flow { functions, successors, edge_counts, outgoing, incoming: FxHashMap::default(), loops };
         for block in reached.iter().map(|&block| &blocks[block as usize]) {

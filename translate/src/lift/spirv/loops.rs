@@ -33,9 +33,28 @@ fn is_wave(inst: InstRef<'_>) -> bool {
     opcode_info(inst.op()).is_some_and(|info| matches!(info.class, Class::NonUniform | Class::Group))
 }
 
-/// Whether a loop may pick the lanes that agree on a descriptor's index, use it as a uniform one, and break.
-pub(super) fn may_pick_descriptors(module: &Module, description: &Description) -> bool {
-    description.resources.values().any(|resource| resource.is_array) && module.insts().any(is_wave)
+/// What a module has that makes more blocks matter.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Risks {
+    /// A loop may pick the lanes that agree on a descriptor's index, use it as a uniform one, and break.
+    may_pick_descriptors: bool,
+    /// A call may end the invocation after a wave operation, so that once it is inlined it reaches no back edge.
+    may_end_in_call: bool,
+}
+
+impl Risks {
+    pub fn of(module: &Module, description: &Description) -> Self {
+        let is_end = |inst: InstRef<'_>| {
+            inst.role() == Role::Terminator
+                && !(op::Branch..=op::Switch).contains(&inst.op())
+                && !matches!(inst.op(), op::Return | op::ReturnValue)
+        };
+        let has_waves = module.insts().any(is_wave);
+        Self {
+            may_pick_descriptors: has_waves && description.resources.values().any(|resource| resource.is_array),
+            may_end_in_call: has_waves && module.insts().any(is_end),
+        }
+    }
 }
 
 /// A header's merge block and continue target.
@@ -45,13 +64,7 @@ fn loop_merge(module: &Module, block: &Block) -> Option<[Id; 2]> {
 }
 
 impl Loops {
-    pub fn find(
-        module: &Module,
-        functions: &Functions,
-        function: &Function,
-        successors: &Graph,
-        may_pick_descriptors: bool,
-    ) -> Self {
+    pub fn find(module: &Module, functions: &Functions, function: &Function, successors: &Graph, risks: Risks) -> Self {
         let (blocks, mut loops) = (functions.blocks(function), Self::default());
         if blocks.iter().all(|block| loop_merge(module, block).is_none()) {
             return loops;
@@ -60,7 +73,7 @@ impl Loops {
         let (predecessors, mut natural) = (successors.reversed(), FxHashMap::default());
         let code = |block: u32| module.range(blocks[block as usize].insts.clone());
         let mut picking = FxHashSet::default();
-        for &block in constructs.reached.iter().filter(|_| may_pick_descriptors) {
+        for &block in constructs.reached.iter().filter(|_| risks.may_pick_descriptors) {
             if code(block).any(|inst| is_wave(inst) || inst.op() == op::FunctionCall) {
                 picking.extend(constructs.around(block).chain([block]));
             }
@@ -72,8 +85,9 @@ impl Loops {
             if !(sees_lanes || has_code) {
                 continue;
             }
-            // Holding what follows an inner loop holds that loop too, and needs no edge that skips a level.
-            let mut holder = block;
+            let may_end = risks.may_end_in_call && code(block).any(|inst| inst.op() == op::FunctionCall);
+            // What follows an inner loop is held too, so that DXIL needs no edge that skips a level.
+            let mut follower = block;
             for header in around.filter(|header| sees_lanes || picking.contains(header)) {
                 let mut cycle_of = |header| {
                     Rc::clone(
@@ -84,17 +98,27 @@ impl Loops {
                 if cycle.is_empty() {
                     continue;
                 }
-                while let Some(merge) = constructs.merge_of(holder).filter(|_| !cycle_of(holder).is_empty()) {
-                    holder = merge;
+                while let Some(merge) = constructs.merge_of(follower).filter(|_| !cycle_of(follower).is_empty()) {
+                    follower = merge;
                 }
-                if !cycle.contains(&holder) && !loops.held.get(&holder).is_some_and(|held| held.contains(&header)) {
-                    loops.held.entry(holder).or_default().push(header);
-                    loops.tokens.insert(header, Id::NONE);
+                if may_end || !cycle.contains(&block) {
+                    loops.hold(block, header);
                 }
-                holder = constructs.merge_of(header).unwrap_or(holder);
+                if !cycle.contains(&follower) {
+                    loops.hold(follower, header);
+                }
+                follower = constructs.merge_of(header).unwrap_or(follower);
             }
         }
         loops
+    }
+
+    fn hold(&mut self, block: u32, header: u32) {
+        let headers = self.held.entry(block).or_default();
+        if let Err(position) = headers.binary_search_by(|other| header.cmp(other)) {
+            headers.insert(position, header);
+        }
+        self.tokens.insert(header, Id::NONE);
     }
 
     /// The id for the token of a header that needs one.

@@ -64,7 +64,7 @@ pub fn lift(module: &Module, options: &Options) -> Result<Hub> {
         function_space: space::FUNCTION,
         fast_math: arithmetic::FastMath::default(),
         inlined: FxHashSet::default(),
-        may_pick_descriptors: false,
+        loop_risks: loops::Risks::default(),
         untraced: origins::Untraced::default(),
         nesting: 0,
         debug: debug::State::default(),
@@ -75,7 +75,7 @@ pub fn lift(module: &Module, options: &Options) -> Result<Hub> {
     functions.all().iter().for_each(|function| *lifter.ids.entry(function.id) = lifter.out.reserve());
     lifter.declare_entry_points()?;
     lifter.declare_variables(head.clone())?;
-    lifter.may_pick_descriptors = loops::may_pick_descriptors(module, &lifter.out.description);
+    lifter.loop_risks = loops::Risks::of(module, &lifter.out.description);
     lifter.read_debug_info(head.clone());
     head.into_iter().try_for_each(|inst| lifter.module_scope_instruction(inst))?;
     functions.all().iter().try_for_each(|function| lifter.function(&functions, function))?;
@@ -113,8 +113,7 @@ struct Lifter<'m> {
     fast_math: arithmetic::FastMath,
     /// The hub's functions that take an array of descriptors, which only a global can be.
     inlined: FxHashSet<Id>,
-    /// See [`loops::may_pick_descriptors`].
-    may_pick_descriptors: bool,
+    loop_risks: loops::Risks,
     untraced: origins::Untraced,
     /// How many types or constants are being lifted, one for another.
     nesting: usize,

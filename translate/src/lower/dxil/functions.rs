@@ -52,6 +52,8 @@ struct Flow<'h> {
     ends: Vec<Id>,
     /// For each loop's header, the blocks that `dx.break` gives an edge to it, in the order in which they come.
     held: FxHashMap<u32, Vec<Id>>,
+    /// The header for each `InLoop` that gets such an edge.
+    holds: FxHashMap<Id, u32>,
     /// The test of `@dx.break.cond`, which always holds; none where no wave operation needs it.
     break_condition: Id,
     phis: Vec<Value<'h>>,
@@ -185,13 +187,13 @@ impl<'h> Lowering<'h> {
         let body = Body { module: self.hub, functions: self.bodies, function };
         check_loops(body)?;
         let labels: Vec<_> = body.blocks().iter().map(|_| self.out.reserve()).collect();
-        let (held, break_condition, phis) = (FxHashMap::default(), Id::NONE, Vec::new());
-        let mut flow = Flow { body, ends: labels.clone(), labels, held, break_condition, phis };
+        let (held, holds, break_condition, phis) = Default::default();
+        let mut flow = Flow { body, ends: labels.clone(), labels, held, holds, break_condition, phis };
         self.out.label(flow.labels[0]);
         self.out.marks = Marks::NONE;
         self.allocate_locals(body)?;
         start(self)?;
-        self.prepare_breaks(&mut flow);
+        self.prepare_breaks(&mut flow)?;
         stages::begin_function(self, body)?;
         self.clear_group_shared(function.id)?;
         (0..flow.labels.len() as u32).try_for_each(|block| self.block(&mut flow, block))?;
@@ -201,21 +203,21 @@ impl<'h> Lowering<'h> {
     }
 
     /// A block stays in its loop by a branch back to the header that is never taken, and that no compiler can fold.
-    fn prepare_breaks(&mut self, flow: &mut Flow<'h>) {
+    fn prepare_breaks(&mut self, flow: &mut Flow<'h>) -> Result {
         let body = flow.body;
         let is_wave = |inst: InstRef<'_>| {
             let class = Operation::of(inst).and_then(Operation::class);
             inst.role() == Role::Call || matches!(class, Some(Class::NonUniform | Class::Group))
         };
         if body.blocks().len() == 1 || !body.insts().any(is_wave) {
-            return;
+            return Ok(());
         }
-        let tokens = body.insts().filter(|inst| inst.op() == op::InLoop).map(|inst| inst.id(at::InLoop::token));
-        for header in tokens.filter_map(|token| body.block_of(token)) {
+        for (hold, header) in super::breaks::needed_holds(body)? {
+            flow.holds.insert(hold, header);
             flow.held.entry(header).or_default().push(Id::NONE);
         }
         if flow.held.is_empty() {
-            return;
+            return Ok(());
         }
         let (int, zero) = (self.out.int_type(32), self.out.u32(0));
         let (array, pointer) = (self.out.array_type(int, 1), self.out.pointer_type(int, 0));
@@ -229,6 +231,7 @@ impl<'h> Lowering<'h> {
         let first = self.out.expression(op::GetElementPtr, pointer, &operands);
         let value = self.out.load(int, first);
         flow.break_condition = self.equals(value, 0);
+        Ok(())
     }
 
     fn block(&mut self, flow: &mut Flow<'h>, block: u32) -> Result {
@@ -266,7 +269,7 @@ impl<'h> Lowering<'h> {
     }
 
     fn hold_in_loop(&mut self, flow: &mut Flow<'h>, inst: Value<'h>) {
-        let Some(header) = flow.body.block_of(inst.id(at::InLoop::token)) else { return };
+        let Some(&header) = flow.holds.get(&inst.result()) else { return };
         let Some(sources) = flow.held.get_mut(&header) else { return };
         let (after, free) = (self.out.reserve(), sources.partition_point(|source| source.is_some()));
         sources[free] = self.out.block();

@@ -15,6 +15,7 @@
 
 mod annotations;
 mod assemble;
+mod breaks;
 mod calls;
 mod code;
 mod functions;

@@ -157,6 +157,8 @@ impl Layouts {
         // clang pads between the members of a struct with bytes.
         let held = element.layout.clone().filter(|_| ty.int_bits() != Some(8));
         let layout = held.map(|element| {
+            // clang does not pad a last element, so an only one does not show its row.
+            let stride = if length == 1 && packing == Packing::Rows { round_up(stride, ROW) } else { stride };
             Rc::new(Layout::Array { element, length: (length > 0).then_some(length as u32), stride: stride as u32 })
         });
         let size = element.size.saturating_mul(length);

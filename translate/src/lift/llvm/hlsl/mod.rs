@@ -5,7 +5,6 @@
 //! form.
 
 mod accesses;
-mod alignment;
 mod bindings;
 mod blocks;
 mod entry_points;
@@ -137,7 +136,7 @@ impl<'m> Hlsl<'m> {
         });
         let repacked = elements.chain(blocks.push_constants()).filter(|(_, element)| element.is_repacked());
         hub = accesses::settle(hub, &texels.collect(), &self.visible)?;
-        hub = alignment::split_unaligned(repack::repack(hub, &repacked.collect())?, self.is_clang)?;
+        hub = super::alignment::split_unaligned(repack::repack(hub, &repacked.collect())?, self.is_clang)?;
         hub = passes::remove_dead_code(hub)?;
         self.complete_entry_points(&mut hub);
         Ok(hub)

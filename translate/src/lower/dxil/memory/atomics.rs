@@ -5,8 +5,8 @@ use spvdx_model::dxil::Opcode;
 use spvdx_model::llvm::{Value, at, int_predicate, op, rmw};
 
 use super::Lowering;
-use crate::Result;
 use crate::hub::space;
+use crate::{Failure, Result};
 
 /// The first shader model with 64-bit atomics.
 const ATOMIC64_MINOR: u32 = 6;
@@ -68,6 +68,10 @@ impl<'h> Lowering<'h> {
             .collect())
     }
 
+    pub(in super::super) fn refuse_atomic(&self, operation: u32) -> Failure {
+        self.refuse(format!("atomic operation: {}", rmw::name(operation).unwrap_or("an unknown one")))
+    }
+
     /// Guesses the old value, and exchanges until the guess is right.
     fn atomic_loop(&mut self, operation: u32, lanes: &[Id], int: Id, emit: &AtomicEmitter<'_, 'h>) -> Result<Id> {
         let (before, again, after, zero) =
@@ -101,7 +105,7 @@ impl<'h> Lowering<'h> {
                 let both = self.out.binary(op::And, old, value);
                 Ok(self.out.not(both))
             }
-            other => Err(self.refuse(format!("atomic operation: LLVM's number {other}"))),
+            other => Err(self.refuse_atomic(other)),
         }
     }
 }

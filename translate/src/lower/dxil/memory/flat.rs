@@ -95,7 +95,7 @@ impl<'h> Lowering<'h> {
             let is_inside = self.out.compare(int_predicate::ULT, index, length);
             self.out.branch_if(is_inside, body, after);
             self.out.label(body);
-            let pointer = Pointer { root: global, constant: 0, terms: vec![(index, unit.into())] };
+            let pointer = Pointer::new(global, 0, vec![(index, unit.into())]);
             for element in self.elements(&pointer, unit * 8)?.0 {
                 let ty = self.pointee(element);
                 let zero = self.out.zero(ty);

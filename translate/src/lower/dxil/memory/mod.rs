@@ -28,9 +28,15 @@ pub struct Pointer<'h> {
     pub constant: i64,
     /// Each index is one of the output's `i32`. The outermost is first.
     pub terms: Vec<(Id, i64)>,
+    /// Whether the strides come from arithmetic on bytes, which drops the top bits of each index.
+    may_wrap: bool,
 }
 
-impl Pointer<'_> {
+impl<'h> Pointer<'h> {
+    pub fn new(root: Value<'h>, constant: i64, terms: Vec<(Id, i64)>) -> Self {
+        Self { root, constant, terms, may_wrap: false }
+    }
+
     #[must_use]
     pub fn plus(&self, bytes: u64) -> Self {
         Self { constant: self.constant.wrapping_add(bytes as i64), ..self.clone() }
@@ -43,11 +49,13 @@ impl Pointer<'_> {
         let (whole, within): (Vec<_>, Vec<_>) = self.terms.iter().partition(|term| term.1 % stride == 0);
         let constant = l.out.u32(self.constant.div_euclid(stride) as u32);
         (self.terms, self.constant) = (within, self.constant.rem_euclid(stride));
+        let dropped_bits = if self.may_wrap && !whole.is_empty() { stride.trailing_zeros() } else { 0 };
         let sum = whole.into_iter().fold(l.out.u32(0), |sum, (index, step): (Id, i64)| {
             let scaled = l.with_constant(op::Mul, index, (step / stride) as u32);
             l.sum(sum, scaled)
         });
-        l.sum(sum, constant)
+        let index = l.sum(sum, constant);
+        if dropped_bits == 0 { index } else { l.with_constant(op::And, index, u32::MAX.unbounded_shr(dropped_bits)) }
     }
 
     /// The whole offset, in units of so many bytes.
@@ -122,6 +130,12 @@ fn for_each_scalar<'h>(ty: Type<'h>, visit: &mut impl FnMut(Type<'h>)) {
 
 fn has_packed_struct(ty: Type<'_>) -> bool {
     ty.is_packed() || ty.element().into_iter().chain(ty.members()).any(has_packed_struct)
+}
+
+/// A vector whose lanes share bytes, or lie closer than their scalars would in an array.
+fn packed_vector(ty: Type<'_>) -> Option<Type<'_>> {
+    let is_odd = ty.is_vector() && ty.scalar().int_bits().is_some_and(|bits| ![1, 8, 16, 32, 64].contains(&bits));
+    if is_odd { Some(ty) } else { ty.element().into_iter().chain(ty.members()).find_map(packed_vector) }
 }
 
 fn part_that_is_no_number(ty: Type<'_>) -> Option<Type<'_>> {
@@ -220,11 +234,13 @@ impl<'h> Lowering<'h> {
     pub(super) fn pointer(&mut self, pointer: Value<'h>) -> Result<Pointer<'h>> {
         let mut address = Address::of(pointer, self.description.data_layout);
         // An index that counts bytes shows its stride only in how it was computed.
-        if address.terms.iter().any(|term| term.stride == 1) {
+        let may_wrap = address.terms.iter().any(|term| term.stride == 1);
+        if may_wrap {
             address = address.expanded(self.hub);
         }
         let terms = address.terms.iter().map(|term| Ok((self.index(self.def(term.index), true)?, term.stride)));
-        Ok(Pointer { terms: terms.collect::<Result<_>>()?, root: self.def(address.root), constant: address.constant })
+        let terms = terms.collect::<Result<_>>()?;
+        Ok(Pointer { may_wrap, ..Pointer::new(self.def(address.root), address.constant, terms) })
     }
 
     /// The type that a variable or a parameter holds.
@@ -307,6 +323,9 @@ impl<'h> Lowering<'h> {
         leaves(ty, 0, self.description.data_layout, &mut scalars);
         if let Some(other) = part_that_is_no_number(ty) {
             return Err(self.refuse(refusal_of(other)));
+        }
+        if let Some(vector) = packed_vector(ty) {
+            return Err(self.refuse(format!("integers of odd widths in memory: {vector}")));
         }
         let is_texel = Operation::of(*pointer.root) == Some(spv::ImageTexelPointer.into());
         if is_texel || pointer.root.op() == op::Resource {

@@ -100,8 +100,7 @@ impl<'h> Lowering<'h> {
     pub(in super::super) fn supplied(&mut self, value: Supplied, component: u32) -> Result<Id> {
         let (range, zero, int) = (self.supplied_range()?, self.out.u32(0), self.out.int_type(32));
         let buffer = self.open_range(range, zero, false)?;
-        let pointer =
-            Pointer { root: self.def(Id::NONE), constant: (value as u32 + 4 * component).into(), terms: Vec::new() };
+        let pointer = Pointer::new(self.def(Id::NONE), (value as u32 + 4 * component).into(), Vec::new());
         self.load_constant(buffer, &pointer, int, 32)
     }
 
@@ -137,7 +136,7 @@ impl<'h> Lowering<'h> {
     pub(in super::super) fn word_around(&mut self, pointer: &Pointer<'h>) -> (Pointer<'h>, Id) {
         let (word, byte) = (pointer.offset(self, 4), pointer.offset(self, 1));
         let within = self.with_constant(op::And, byte, 3);
-        (Pointer { root: pointer.root, constant: 0, terms: vec![(word, 4)] }, self.with_constant(op::Mul, within, 8))
+        (Pointer::new(pointer.root, 0, vec![(word, 4)]), self.with_constant(op::Mul, within, 8))
     }
 
     fn byte_of(&mut self, word: Id, shift: Id) -> Id {
@@ -264,7 +263,7 @@ impl<'h> Lowering<'h> {
         match atomic {
             Atomic::Change(operation, value) => {
                 let row = ATOMICS.iter().find(|row| row.0 == operation);
-                let code = row.ok_or_else(|| self.refuse(format!("atomic operation: LLVM's number {operation}")))?.1;
+                let code = row.ok_or_else(|| self.refuse_atomic(operation))?.1;
                 let code = self.out.u32(code.0);
                 self.call(Opcode::AtomicBinOp, self.out.type_of(value), &[resource.id, code, x, y, z, value])
             }

@@ -212,7 +212,11 @@ impl Lowering<'_> {
     fn repeat(&mut self, element: Field, count: u32, stride: u32, is_in_rows: bool) -> Option<Field> {
         let natural = if is_in_rows { element.bytes.checked_next_multiple_of(ROW_BYTES)? } else { element.bytes };
         let bytes = stride.checked_mul(count.checked_sub(1)?)?.checked_add(element.bytes)?;
-        (natural == stride).then(|| Field { ty: self.out.array_type(element.ty, count.into()), bytes, ..element })
+        (natural == stride || count == 1).then(|| Field {
+            ty: self.out.array_type(element.ty, count.into()),
+            bytes,
+            ..element
+        })
     }
 
     /// In a structured buffer, with just so many bytes.

@@ -114,17 +114,24 @@ impl<'h> Lowering<'h> {
                     self.load_along(place, &routes[1], half, access)?,
                 ];
                 let pair = self.out.vector_type(Scalar::Unsigned(half.size as u32 * 8), 2);
-                self.out.construct(pair, &halves)
+                let pair = self.out.construct(pair, &halves);
+                if matches!(shape.form, Form::Scalar(Scalar::Bool)) { self.as_whole(pair, half) } else { pair }
             }
         };
         Ok(self.out.retype(value, shape.id))
+    }
+
+    /// A Boolean, or a pair of halves, as the integer that has two such halves.
+    fn as_whole(&mut self, value: Id, half: &Shape) -> Id {
+        let whole = self.out.scalar_type(Scalar::Unsigned(half.size as u32 * 16));
+        self.out.retype(value, whole)
     }
 
     fn bit_position(&mut self, offset: &Offset) -> Result<Id> {
         if offset.spans.is_empty() {
             return Ok(self.out.uint(offset.constant as u32 * 8));
         }
-        let byte = self.index(&Index { sum: offset.clone(), moduli: vec![WORD_BYTES], divisor: 1 })?;
+        let byte = self.index(&Index { moduli: vec![WORD_BYTES], ..Index::of(offset.clone()) })?;
         Ok(self.out.with_constant(op::IMul, byte, 8))
     }
 
@@ -148,6 +155,8 @@ impl<'h> Lowering<'h> {
             }
             Route::Halves(half, routes) => {
                 let pair = self.out.vector_type(Scalar::Unsigned(half.size as u32 * 8), 2);
+                let is_bool = self.out.def(value).type_def().op() == op::TypeBool;
+                let value = if is_bool { self.as_whole(value, half) } else { value };
                 let pair = self.out.cast(op::Bitcast, value, pair);
                 routes
                     .iter()
@@ -199,14 +208,6 @@ impl<'h> Lowering<'h> {
     }
 }
 
-/// The bytes of each scalar, if the buffer is nothing but an unbounded array of them.
-fn unit_of_plain_buffer(block: &Shape) -> Option<u64> {
-    let Form::Struct { members, .. } = &block.form else { return None };
-    let [(0, array)] = &members[..] else { return None };
-    let Form::Sequence { element, length: None, stride, .. } = &array.form else { return None };
-    (matches!(element.form, Form::Scalar(_)) && element.size == *stride).then_some(*stride)
-}
-
 /// Pointers.
 impl<'h> Lowering<'h> {
     pub(super) fn pointer(&mut self, place: &Place, chain: &Chain) -> Result<Id> {
@@ -216,11 +217,6 @@ impl<'h> Lowering<'h> {
         }
         for index in &chain.indices {
             operands.push(self.index(index)?);
-        }
-        // `x << 2` bytes drop the top bits of `x`, so an index of `x` words must drop them too.
-        if let (true, Some(stride)) = (place.may_wrap, unit_of_plain_buffer(&chain.start)) {
-            let last = operands.len() - 1;
-            operands[last] = self.out.with_constant(op::BitwiseAnd, operands[last], u64::from(u32::MAX) / stride);
         }
         if let [variable] = operands[..] {
             return Ok(variable);
@@ -236,6 +232,9 @@ impl<'h> Lowering<'h> {
     fn index(&mut self, index: &Index) -> Result<Id> {
         let terms = index.sum.spans.iter().map(|span| span.term);
         let mut value = self.sum(terms, index.sum.constant, 32)?;
+        if index.mask != u32::MAX {
+            value = self.out.with_constant(op::BitwiseAnd, value, index.mask.into());
+        }
         for &modulus in &index.moduli {
             let (opcode, operand) =
                 if modulus.is_power_of_two() { (op::BitwiseAnd, modulus - 1) } else { (op::UMod, modulus) };

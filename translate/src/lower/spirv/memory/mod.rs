@@ -56,6 +56,4 @@ pub struct Place {
     descriptor: Option<Id>,
     is_non_uniform: bool,
     offset: Offset,
-    /// Whether the offset was computed in bytes, where it may have wrapped around at 32 bits.
-    may_wrap: bool,
 }

@@ -24,6 +24,8 @@ pub struct Span {
 pub struct Offset {
     pub constant: i64,
     pub spans: Vec<Span>,
+    /// The least unit that the input counts in, as a power of two, if it was looked through. See [`Index::mask`].
+    pub counted_in: Option<u32>,
 }
 
 impl Offset {
@@ -36,10 +38,24 @@ impl Offset {
             spans.extend(subscript);
             subscript.is_none()
         });
+        let counted_in = address.terms.iter().map(|term| term.stride.trailing_zeros()).min();
         let address = address.expanded(module);
         spans
             .extend(address.terms.iter().map(|&term| Span { term, greatest: greatest(Value(module.def(term.index))) }));
-        (address.root, Self { constant: address.constant, spans })
+        (address.root, Self { constant: address.constant, spans, counted_in })
+    }
+
+    fn of_constant(constant: i64) -> Self {
+        Self { constant, ..Self::default() }
+    }
+
+    /// The greatest power of two that it is known to be a multiple of; none if it counts bytes, and so says nothing.
+    pub fn alignment(&self) -> Option<u64> {
+        let bits = self
+            .spans
+            .iter()
+            .try_fold(self.constant, |bits, span| (span.term.stride != 1).then_some(bits | span.term.stride))?;
+        1u64.checked_shl(bits.trailing_zeros())
     }
 
     pub fn is_zero(&self) -> bool {
@@ -47,16 +63,13 @@ impl Offset {
     }
 
     fn plus(&self, bytes: u64) -> Self {
-        Self { constant: self.constant.wrapping_add(bytes as i64), spans: self.spans.clone() }
+        Self { constant: self.constant.wrapping_add(bytes as i64), ..self.clone() }
     }
 
     /// Without the bytes that it is known to lie beyond a multiple of `unit`. A division drops those that are not known.
     fn rounded_down(&self, unit: u64) -> Self {
         let (_, rest) = split(self, unit as i64);
-        Self {
-            constant: self.constant - if rest.spans.is_empty() { rest.constant } else { 0 },
-            spans: self.spans.clone(),
-        }
+        Self { constant: self.constant - if rest.spans.is_empty() { rest.constant } else { 0 }, ..self.clone() }
     }
 
     /// Whether `bytes` bytes from here certainly lie within the first `size`.
@@ -102,11 +115,22 @@ pub struct Index {
     pub sum: Offset,
     pub moduli: Vec<u64>,
     pub divisor: u64,
+    /// The bits of the sum that count. An offset of `x << 2` bytes drops the top bits of `x`, and compilers rely on
+    /// that, so an index of `x` words must drop them too.
+    pub mask: u32,
 }
 
 impl Index {
     pub fn of(sum: Offset) -> Self {
-        Self { sum, moduli: Vec::new(), divisor: 1 }
+        Self { sum, moduli: Vec::new(), divisor: 1, mask: u32::MAX }
+    }
+
+    /// For a sum that counts elements of `stride` bytes.
+    fn of_elements(sum: Offset, stride: u64) -> Self {
+        let mask =
+            u32::MAX.unbounded_shr(sum.counted_in.map_or(0, |unit| stride.trailing_zeros().saturating_sub(unit)));
+        let may_wrap = !sum.spans.is_empty() && !sum.stays_within(0, mask.into());
+        Self { mask: if may_wrap { mask } else { u32::MAX }, ..Self::of(sum) }
     }
 }
 
@@ -144,7 +168,7 @@ pub fn chain(start: &Rc<Shape>, offset: &Offset, bytes: u64, is_wanted: impl Fn(
                 if !is_only && !offset.stays_within(bytes, shape.size) {
                     return None;
                 }
-                indices.push(Index::of(Offset { constant: position as i64, spans: Vec::new() }));
+                indices.push(Index::of(Offset::of_constant(position as i64)));
             }
             Form::Sequence { element, stride, is_vector, .. } => {
                 if *stride == 0 || *is_vector && offset.spans.is_empty() && !offset.stays_within(bytes, shape.size) {
@@ -152,11 +176,11 @@ pub fn chain(start: &Rc<Shape>, offset: &Offset, bytes: u64, is_wanted: impl Fn(
                 }
                 let (index, within) = split(&offset, *stride as i64);
                 if moduli.is_none() && within.stays_within(bytes, element.size) {
-                    indices.push(Index::of(index));
+                    indices.push(Index::of_elements(index, *stride));
                     offset = within;
                 } else if element.size == *stride && (moduli.is_some() || !within.spans.is_empty()) {
                     let moduli = moduli.get_or_insert_default();
-                    indices.push(Index { sum: offset.clone(), moduli: moduli.clone(), divisor: *stride });
+                    indices.push(Index { moduli: moduli.clone(), divisor: *stride, ..Index::of(offset.clone()) });
                     moduli.push(*stride);
                 } else {
                     return None;
@@ -175,8 +199,8 @@ pub fn chain(start: &Rc<Shape>, offset: &Offset, bytes: u64, is_wanted: impl Fn(
 fn split(offset: &Offset, stride: i64) -> (Offset, Offset) {
     let (mut whole, rest): (Vec<Span>, _) = offset.spans.iter().partition(|span| span.term.stride % stride == 0);
     whole.iter_mut().for_each(|span| span.term.stride /= stride);
-    let index = Offset { constant: offset.constant.div_euclid(stride), spans: whole };
-    (index, Offset { constant: offset.constant.rem_euclid(stride), spans: rest })
+    let index = Offset { constant: offset.constant.div_euclid(stride), spans: whole, ..*offset };
+    (index, Offset { constant: offset.constant.rem_euclid(stride), spans: rest, ..*offset })
 }
 
 /// How a value is loaded or stored.
@@ -207,16 +231,20 @@ impl Lowering<'_> {
         value: &Rc<Shape>,
         is_load: bool,
     ) -> Option<Route> {
-        let lanes = |shape: &Shape| shape.numbers().map(|(_, lanes)| lanes);
+        // An integer of an odd width is held in a wider one than its bytes.
+        let converts = |((own, lanes), (other, other_lanes)): ((Scalar, u32), (Scalar, u32))| {
+            lanes == other_lanes && (own.bits() == other.bits() || own == Scalar::Bool || other == Scalar::Bool)
+        };
         let is_wanted = |shape: &Shape| {
-            shape.size == value.size && (shape.id == value.id || lanes(shape).is_some() && lanes(shape) == lanes(value))
+            shape.size == value.size
+                && (shape.id == value.id || shape.numbers().zip(value.numbers()).is_some_and(converts))
         };
         if let Some(chain) = chain(&object.shape, offset, value.size, is_wanted) {
             return Some(Route::Whole(chain));
         }
         let parts: Vec<_> = match &value.form {
             Form::Opaque => return None,
-            Form::Scalar(scalar) => return self.scalar_route(object, offset, value, *scalar, is_load),
+            Form::Scalar(_) => return self.scalar_route(object, offset, value, is_load),
             Form::Struct { members, .. } => members.clone(),
             Form::Sequence { element, length, stride, .. } => {
                 let length = length.filter(|_| value.size / value.units.0 <= limits::SPIRV_COMPOSITE_PARTS as u64)?;
@@ -229,14 +257,7 @@ impl Lowering<'_> {
         routes.collect::<Option<_>>().map(Route::Parts)
     }
 
-    fn scalar_route(
-        &mut self,
-        object: &Object,
-        offset: &Offset,
-        value: &Rc<Shape>,
-        scalar: Scalar,
-        is_load: bool,
-    ) -> Option<Route> {
+    fn scalar_route(&mut self, object: &Object, offset: &Offset, value: &Rc<Shape>, is_load: bool) -> Option<Route> {
         let bits = value.size as u32 * 8;
         if let Fallback::Scalars | Fallback::Rows(_) = object.fallback {
             let shape = self.view(object.fallback, Scalar::Unsigned(bits.min(32)))?;
@@ -249,7 +270,7 @@ impl Lowering<'_> {
             let chain = chain(&object.shape, &offset.rounded_down(WORD_BYTES), WORD_BYTES, is_word)?;
             return Some(Route::Within(chain, split(offset, WORD_BYTES as i64).1));
         }
-        if value.size <= object.shape.units.0 || scalar == Scalar::Bool {
+        if value.size <= object.shape.units.0 {
             return None;
         }
         let half = self.vector_shape(Scalar::Unsigned(bits / 2), value.size / 2, 1);

@@ -45,7 +45,7 @@ fn shapes() -> impl Strategy<Value = Rc<Shape>> {
 fn offset(constant: i64, terms: &[(i64, Option<u64>)]) -> Offset {
     let spans =
         (0..).zip(terms).map(|(index, &(stride, greatest))| Span { term: Term { index: Id(index), stride }, greatest });
-    Offset { constant, spans: spans.collect() }
+    Offset { constant, spans: spans.collect(), counted_in: None }
 }
 
 fn to_scalar(shape: &Rc<Shape>, offset: &Offset) -> Option<Chain> {

@@ -5,11 +5,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::llvm::{Type, Value, at, op, ordering};
 use spvdx_model::{Id, InstRef};
 
-use super::WORD_BYTES;
+use super::copies;
 use crate::Result;
 use crate::hub::{Address, Hub, ResourceKind, Step, accessed_type, space, zero_bits};
-use crate::lift::llvm::copies;
 
+const WORD_BYTES: u64 = 4;
 /// How many values of an offset are looked through.
 const MOST_SUMMANDS: usize = 64;
 
