@@ -406,3 +406,15 @@ fn reference_a_boolean_among_narrower_scalars() {
         pipeline.check(&numbered(2), |[x, ..]| values![x, 0u32]);
     }
 }
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn reference_a_packed_struct_with_only_wide_accesses() {
+    let mut program = Program::default();
+    program.line("%packed = alloca <{ i16, [2 x i32], i16 }>\nstore i32 -1, ptr %packed, align 4");
+    program.line("%list = getelementptr i8, ptr %packed, i32 2\n%word = getelementptr i32, ptr %list, i32 %x");
+    program.line("store i32 u0x12345678, ptr %word, align 2").put("i32", "load i32, ptr %packed, align 4");
+    for pipeline in program.both_pipelines() {
+        pipeline.check(&numbered(2), |[x, ..]| values![if x == 0 { 0x5678_ffff } else { u32::MAX }]);
+    }
+}

@@ -34,14 +34,18 @@ fn for_same_device(first: &TranslateOptions) -> TranslateOptions {
 fn through_llvm(spirv: &[u8], first: &TranslateOptions, is_optimised: bool) -> Vec<u8> {
     let mut ir = translate(spirv, Target::Llvm, &TranslateOptions::default()).bytes;
     if is_optimised {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&file, ir).unwrap();
-        let output = std::process::Command::new("opt").args(["-O2", "-o", "-"]).arg(file.path()).output();
-        let output = output.expect("LLVM is on PATH");
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        ir = output.stdout;
+        ir = opt("-O2", &ir);
     }
     translate(&ir, Target::Spirv, &for_same_device(first)).bytes
+}
+
+pub fn opt(passes: &str, ir: &[u8]) -> Vec<u8> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, ir).unwrap();
+    let output = std::process::Command::new("opt").args([passes, "-o", "-"]).arg(file.path()).output();
+    let output = output.expect("LLVM is on PATH");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    output.stdout
 }
 
 fn through_dxil(spirv: &[u8], first: &TranslateOptions) -> Vec<u8> {

@@ -52,6 +52,24 @@ fn reference_a_wave_operation_before_the_end_of_the_invocation_stays_in_its_loop
 }
 
 #[test]
+#[ignore = "needs glslang and LLVM"]
+fn reference_a_wave_operation_stays_in_its_loop_when_opt_merges_its_block_with_the_next() {
+    let code = "layout(binding = 3) buffer Seen { uint seen; };
+        void see() { seen = subgroupBallot(true).x; }
+        void main() {
+            for (uint i = 0; i < seen; i++) {
+                for (uint j = 0;; j++) if (j == index) { seen = subgroupBallot(true).y; break; }
+                see();
+            }
+            switch (index & 3) { case 0: seen = 1; break; case 1: seen += 2; break; case 2: seen ^= 3; break; case 3: seen |= 4; }
+        }";
+    let translate = |bytes: &[u8], target| spvdx::translate(bytes, target, &Default::default()).unwrap().bytes;
+    let ir = translate(&super::compile("frag", &format!("{TEXTURES}\n{code}")), spvdx::Target::Llvm);
+    let dxil = translate(&crate::routes::opt("-passes=function(mem2reg,simplifycfg)", &ir), spvdx::Target::Dxil);
+    assert!(spvdx::disassemble(&dxil, &Default::default()).unwrap().contains("dx.break.cond"));
+}
+
+#[test]
 #[ignore = "needs glslang"]
 fn reference_a_parameter_that_is_non_uniform_makes_its_argument_so() {
     for (qualifier, flag) in [("nonuniformEXT", "i1 true)"), ("", "i1 false)")] {

@@ -38,3 +38,16 @@ fn an_element_without_columns_is_refused() {
     let edit = |line: &str| line.replace("i32 1, i8 4,", "i32 1, i8 0,");
     assert_is_refused(translate_edited("valid/link.extra.dxil", "!\"TEXCOORD\"", edit), "empty signature elements");
 }
+
+#[test]
+fn a_resource_of_a_kind_that_its_operation_does_not_take_is_refused() {
+    for (name, record, from, to) in [
+        ("path-tracer", "!\"scene\"", 16, 2),
+        ("path-tracer", "!\"scene\"", 16, 11),
+        ("reordered-rays", "!\"origins\"", 2, 5),
+        ("grass-instances", "<float, 2> >\"* undef", 2, 10),
+    ] {
+        let edit = |line: &str| line.replace(&format!("i32 {from}, i32 0, !"), &format!("i32 {to}, i32 0, !"));
+        assert_is_refused(translate_edited(&format!("valid/{name}.dxil"), record, edit), "resource of another kind");
+    }
+}

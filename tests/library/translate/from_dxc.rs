@@ -85,3 +85,14 @@ fn dxc_base_classes_stay_out_of_the_debug_information() {
     assert!(text.contains("DebugTypeComposite") && !text.contains("DebugTypeInheritance"), "{text}");
     assert!(warnings.iter().any(|it| it.contains("base classes")), "{warnings:?}");
 }
+
+/// Direct3D ignores the low bits of the offset.
+#[test]
+#[ignore = "needs DXC"]
+fn dxc_a_store_at_an_odd_offset_stays_whole_through_llvm_ir() {
+    let source = "RWByteAddressBuffer bytes; [numthreads(1, 1, 1)] void main() { bytes.Store(5, 0x11223344); }";
+    let translate = |bytes: &[u8], target| spvdx::translate(bytes, target, &Default::default()).unwrap().bytes;
+    let spirv = translate(&translate(&compile_with_dxc(source, "cs_6_0", &[]), Target::Llvm), Target::Spirv);
+    let text = spvdx::disassemble(&spirv, &Default::default()).unwrap();
+    assert_eq!(text.matches("OpStore").count(), 1, "{text}");
+}

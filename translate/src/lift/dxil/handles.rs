@@ -27,6 +27,16 @@ impl Bound {
     }
 }
 
+/// The kinds of resource that an argument may be.
+#[derive(Clone, Copy)]
+pub enum Takes {
+    Scene,
+    Sampler,
+    SampledTexture,
+    IndexedTexture,
+    MultisampledTexture,
+}
+
 /// All that a handle may come from.
 #[derive(Default)]
 struct Trace<'m> {
@@ -102,6 +112,22 @@ impl<'m> Lifter<'m> {
         let is_array = self.out.description.resources[&global].is_array;
         let index = if is_array { site[argument] } else { self.out.u32(0) };
         Ok(Bound { global, index, is_non_uniform: is_array && trace.is_non_uniform, properties })
+    }
+
+    /// [`Self::bind`] for an operation that takes only some kinds. DXC's validator lets several others pass.
+    pub(super) fn bind_only(&mut self, site: &Site<'_>, argument: usize, takes: Takes) -> Result<Bound> {
+        let bound = self.bind(site, argument)?;
+        let kind = bound.kind();
+        let is_taken = match takes {
+            Takes::Scene => kind == ResourceKind::RTAccelerationStructure,
+            Takes::Sampler => kind == ResourceKind::Sampler,
+            Takes::SampledTexture => kind.is_texture() && !kind.is_multisampled(),
+            Takes::IndexedTexture => kind.is_texture() && !kind.is_cube(),
+            Takes::MultisampledTexture => kind.is_multisampled(),
+        };
+        let refusal =
+            || Failure::unsupported(*site.call, format!("resource of another kind: {kind} in {}", site.opcode));
+        is_taken.then_some(bound).ok_or_else(refusal)
     }
 
     /// A buffer's start, or an image, sampler or acceleration structure.

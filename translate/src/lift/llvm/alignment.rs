@@ -13,9 +13,18 @@ const WORD_BYTES: u64 = 4;
 /// How many values of an offset are looked through.
 const MOST_SUMMANDS: usize = 64;
 
-/// clang gives every member of a struct the alignment 1, but never points into the middle of an object's scalars.
-pub fn split_unaligned(hub: Hub, is_clang: bool) -> Result<Hub> {
-    let cut = |inst: InstRef<'_>| Some((inst.handle(), unit_of(&hub, Value(inst), is_clang)?));
+/// Who wrote the IR, which says what a stated alignment is worth.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Author {
+    /// It gives every member of a struct the alignment 1, but never points into the middle of an object's scalars.
+    Clang,
+    /// An alignment holds even against the offset, whose low bits Direct3D ignores.
+    Spvdx,
+    Other,
+}
+
+pub fn split_unaligned(hub: Hub, author: Author) -> Result<Hub> {
+    let cut = |inst: InstRef<'_>| Some((inst.handle(), unit_of(&hub, Value(inst), author)?));
     let units: FxHashMap<_, _> = hub.module.insts().filter_map(cut).collect();
     if units.is_empty() {
         return Ok(hub);
@@ -44,7 +53,7 @@ pub fn split_unaligned(hub: Hub, is_clang: bool) -> Result<Hub> {
 }
 
 /// The bytes of each part, if it must be cut.
-fn unit_of(hub: &Hub, access: Value<'_>, is_clang: bool) -> Option<u32> {
+fn unit_of(hub: &Hub, access: Value<'_>, author: Author) -> Option<u32> {
     let (stated, order) = match access.op() {
         op::Load => (at::Load::alignment, at::Load::ordering),
         op::Store => (at::Store::alignment, at::Store::ordering),
@@ -52,7 +61,7 @@ fn unit_of(hub: &Hub, access: Value<'_>, is_clang: bool) -> Option<u32> {
     };
     let (ty, stated) = (accessed_type(access), u64::from(access.word(stated)));
     let bytes = u64::from(ty.scalar().bits().filter(|bits| [16, 32, 64].contains(bits))? / 8);
-    if stated == 0 || access.word(order) != ordering::NOT_ATOMIC {
+    if stated == 0 || author == Author::Spvdx && stated >= bytes || access.word(order) != ordering::NOT_ATOMIC {
         return None;
     }
     let (pointer, layout) = (access.operand(0), hub.description.data_layout);
@@ -80,7 +89,7 @@ fn unit_of(hub: &Hub, access: Value<'_>, is_clang: bool) -> Option<u32> {
     if part.is_some_and(|(part, start)| part.scalar().bits() == ty.scalar().bits() && start % bytes == 0) {
         return None;
     }
-    let promised = if is_clang { stated.max(narrowest.unwrap_or(WORD_BYTES)) } else { stated };
+    let promised = if author == Author::Clang { stated.max(narrowest.unwrap_or(WORD_BYTES)) } else { stated };
     let unit = if of_terms < bytes { known.max(promised) } else { known };
     (unit < bytes).then_some(unit as u32)
 }

@@ -214,6 +214,6 @@ impl<'m> Lifter<'m> {
         if self.has_copies {
             hub = copies::expand(hub)?;
         }
-        if hub.description.is_kernel { Ok(hub) } else { alignment::split_unaligned(hub, false) }
+        if hub.description.is_kernel { Ok(hub) } else { alignment::split_unaligned(hub, alignment::Author::Spvdx) }
     }
 }

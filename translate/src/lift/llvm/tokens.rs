@@ -61,7 +61,7 @@ impl Lifter<'_> {
         let may_end = *has_dead_ends == Some(true) && call.function().is_some_and(|callee| !callee.is_declaration());
         let left = chain.take(hearts.len()).filter(|heart| may_end || !loops.is_in_loop(*block, heart.header));
         let held: Vec<_> = left.map(|heart| heart.token).collect();
-        if held.len() < self.tokens.held.len() {
+        if self.tokens.held.iter().any(|token| !held.contains(token)) {
             self.leave_block();
             let rest = self.out.reserve();
             self.out.branch(rest);

@@ -1,7 +1,7 @@
 //! Finds the blocks that a loop construct holds though they cannot reach its back edge, where that shows: in what an
 //! operation sees of other lanes, or in whether a descriptor's index is uniform.
 
-use std::rc::Rc;
+use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::analysis::{Block, Function, Functions, Graph};
@@ -87,19 +87,11 @@ impl Loops {
             }
             let may_end = risks.may_end_in_call && code(block).any(|inst| inst.op() == op::FunctionCall);
             // What follows an inner loop is held too, so that DXIL needs no edge that skips a level.
-            let mut follower = block;
+            let mut follower = constructs.after_loops(block);
             for header in around.filter(|header| sees_lanes || picking.contains(header)) {
-                let mut cycle_of = |header| {
-                    Rc::clone(
-                        natural.entry(header).or_insert_with(|| constructs.natural_loop(header, &predecessors).into()),
-                    )
-                };
-                let cycle: Rc<FxHashSet<_>> = cycle_of(header);
+                let cycle = natural.entry(header).or_insert_with(|| constructs.natural_loop(header, &predecessors));
                 if cycle.is_empty() {
                     continue;
-                }
-                while let Some(merge) = constructs.merge_of(follower).filter(|_| !cycle_of(follower).is_empty()) {
-                    follower = merge;
                 }
                 if may_end || !cycle.contains(&block) {
                     loops.hold(block, header);
@@ -107,7 +99,7 @@ impl Loops {
                 if !cycle.contains(&follower) {
                     loops.hold(follower, header);
                 }
-                follower = constructs.merge_of(header).unwrap_or(follower);
+                follower = Some(constructs.after_loops(header)).filter(|&after| after != header).unwrap_or(follower);
             }
         }
         loops
@@ -138,8 +130,8 @@ impl Loops {
 struct Constructs {
     /// The header of the innermost construct around each block, other than its own.
     outer: Vec<Option<u32>>,
-    /// The merge block of each header.
-    merges: FxHashMap<u32, u32>,
+    /// See [`Self::after_loops`].
+    followers: FxHashMap<u32, u32>,
     is_reached: Vec<bool>,
     reached: Vec<u32>,
 }
@@ -149,7 +141,7 @@ impl Constructs {
         let blocks = functions.blocks(function);
         let (mut outer, mut is_placed, mut is_reached) =
             (vec![None; blocks.len()], vec![false; blocks.len()], vec![false; blocks.len()]);
-        let (mut reached, mut next, mut merges) = (vec![0], 0, FxHashMap::default());
+        let (mut reached, mut next, mut merges) = (vec![0], 0, BTreeMap::new());
         (is_placed[0], is_reached[0]) = (true, true);
         while let Some(&block) = reached.get(next) {
             next += 1;
@@ -170,12 +162,16 @@ impl Constructs {
             let targets = successors.successors(block).iter();
             reached.extend(targets.filter(|&&target| !std::mem::replace(&mut is_reached[target as usize], true)));
         }
-        Self { outer, merges, is_reached, reached }
+        let mut followers = FxHashMap::default();
+        for (header, merge) in merges.into_iter().rev().filter(|&(_, merge)| is_reached[merge as usize]) {
+            followers.insert(header, followers.get(&merge).copied().unwrap_or(merge));
+        }
+        Self { outer, followers, is_reached, reached }
     }
 
-    /// The block after a header's loop, if anything leaves the loop for that.
-    fn merge_of(&self, header: u32) -> Option<u32> {
-        self.merges.get(&header).copied().filter(|&merge| merge > header && self.is_reached[merge as usize])
+    /// For a header, the first block after its loop and any that follow at once, if that is reached. Otherwise the block.
+    fn after_loops(&self, block: u32) -> u32 {
+        self.followers.get(&block).copied().unwrap_or(block)
     }
 
     fn around(&self, block: u32) -> impl Iterator<Item = u32> {

@@ -38,8 +38,8 @@ pub fn needed_holds(body: Body<'_>) -> Result<Vec<(Id, u32)>> {
         add(&mut members, latches.copied().collect());
         // An inner loop is in this one as a whole, once its header is.
         let inner_loop = |block| loops.loops_around(block).take_while(|&around| around != header).last();
-        let (direct, nested): (Vec<_>, Vec<_>) = holds.into_iter().partition(|hold| inner_loop(hold.1).is_none());
-        let direct: Vec<_> = direct.into_iter().filter(|hold| !members.contains(&hold.1)).collect();
+        let (direct, nested): (Vec<_>, Vec<_>) =
+            holds.into_iter().filter(|hold| !members.contains(&hold.1)).partition(|hold| inner_loop(hold.1).is_none());
         add(&mut members, direct.iter().map(|hold| hold.1).collect());
         needed.extend(direct.iter().map(|hold| (hold.0, header)));
         for (hold, block) in nested {

@@ -8,6 +8,7 @@ use spvdx_model::{Id, Op};
 use super::{Lifter, Site, rays};
 use crate::Result;
 use crate::hub::space;
+use crate::lift::dxil::handles::Takes;
 
 const FLAG_BITS: u32 = 12;
 
@@ -38,7 +39,8 @@ fn query(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
 }
 
 pub fn start(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
-    let (query, scene, declared) = (query(l, site)?, l.bind(site, 2)?, l.low_bits(site[1], FLAG_BITS, false));
+    let (query, scene) = (query(l, site)?, l.bind_only(site, 2, Takes::Scene)?);
+    let declared = l.low_bits(site[1], FLAG_BITS, false);
     let head = [query, l.open(scene), l.out.binary(op::Or, site[3], declared), site[4]];
     let arguments = [head, rays::ray(l, site, 5)].concat();
     Ok(l.out.native(spv::RayQueryInitializeKHR, Id::NONE, &arguments))

@@ -7,6 +7,7 @@ use super::stage::{held_type, outgoing};
 use super::{Lifter, Site};
 use crate::Result;
 use crate::hub::Scalar;
+use crate::lift::dxil::handles::Takes;
 
 /// A ray's origin, nearest distance, direction and furthest distance, from the eight arguments that start at `first`.
 pub fn ray(l: &mut Lifter<'_>, site: &Site<'_>, first: usize) -> [Id; 4] {
@@ -31,7 +32,7 @@ pub fn lend(l: &mut Lifter<'_>, site: &Site<'_>, operation: Op, arguments: &[Id]
 
 /// The arguments of `OpTraceRayKHR` before its payload.
 pub fn trace_arguments(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Vec<Id>> {
-    let scene = l.bind(site, 1)?;
+    let scene = l.bind_only(site, 1, Takes::Scene)?;
     Ok([&[l.open(scene)], site.span(2, 5), &ray(l, site, 7)].concat())
 }
 

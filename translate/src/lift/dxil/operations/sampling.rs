@@ -9,13 +9,14 @@ use super::textures::{Access, Image, coordinates, give_texel};
 use super::{Lifter, Site};
 use crate::Result;
 use crate::hub::Scalar;
+use crate::lift::dxil::handles::Takes;
 
 const COORDINATES: usize = 3;
 const OFFSETS: usize = 7;
 
 /// The image, and the image with its sampler.
 fn combine(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<(Image, Id)> {
-    let (texture, sampler) = (l.bind(site, 1)?, l.bind(site, 2)?);
+    let (texture, sampler) = (l.bind_only(site, 1, Takes::SampledTexture)?, l.bind_only(site, 2, Takes::Sampler)?);
     let (image, sampler) = (Image::open(l, site, texture)?, l.open(sampler));
     let ty = l.out.native_type(spv::TypeSampledImage, &[l.out.type_of(image.value)]);
     Ok((image, l.out.native(spv::SampledImage, ty, &[image.value, sampler])))

@@ -9,7 +9,7 @@ use super::{Lifter, Site};
 use crate::Result;
 use crate::hub::{ImageType, Scalar, space};
 use crate::lift::direct3d::{Operands, with_operands};
-use crate::lift::dxil::handles::Bound;
+use crate::lift::dxil::handles::{Bound, Takes};
 use crate::lift::dxil::resources::dimension;
 
 /// The member of a result that says whether the texels were resident.
@@ -135,7 +135,7 @@ pub fn write(
 
 pub fn load(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
     const OFFSETS: usize = 6;
-    let bound = l.bind(site, 1)?;
+    let bound = l.bind_only(site, 1, Takes::IndexedTexture)?;
     let mut lanes = coordinates(l, site, bound.kind(), 3);
     for (axis, lane) in lanes.iter_mut().enumerate().take(dimension(bound.kind()).1) {
         let offset = l.or_zero(site, OFFSETS + axis);
@@ -147,7 +147,7 @@ pub fn load(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
 }
 
 pub fn store(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
-    let bound = l.bind(site, 1)?;
+    let bound = l.bind_only(site, 1, Takes::IndexedTexture)?;
     let lanes = coordinates(l, site, bound.kind(), 2);
     let coordinates = l.out.vector(&lanes);
     write(l, site, bound, coordinates, 5, site.position("sampleIdx").map(|index| site[index]))
@@ -202,7 +202,8 @@ pub fn dimensions(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
 
 /// A sample that the texture does not have is at the centre.
 pub fn sample_position(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
-    let (bound, int, pair) = (l.bind(site, 1)?, l.int(), l.out.vector_type(site.ty, 2));
+    let bound = l.bind_only(site, 1, Takes::MultisampledTexture)?;
+    let (int, pair) = (l.int(), l.out.vector_type(site.ty, 2));
     let table_type = l.out.array_type(pair, SAMPLE_POSITIONS.len() as u64);
     let table = l.shared_variable("samplePositions", StorageClass::Private, table_type);
     let positions = SAMPLE_POSITIONS.map(|position| {

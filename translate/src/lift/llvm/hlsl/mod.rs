@@ -29,6 +29,7 @@ use spvdx_model::{Id, IdMap, Module};
 use super::{Lifter, Triple, copies};
 use crate::Result;
 use crate::hub::{Emitter, Hub, Step, space};
+use crate::lift::llvm::alignment::{Author, split_unaligned};
 use crate::llvm_ir::layout::TargetLayout;
 use crate::passes::{self, Body};
 use blocks::Blocks;
@@ -136,7 +137,8 @@ impl<'m> Hlsl<'m> {
         });
         let repacked = elements.chain(blocks.push_constants()).filter(|(_, element)| element.is_repacked());
         hub = accesses::settle(hub, &texels.collect(), &self.visible)?;
-        hub = super::alignment::split_unaligned(repack::repack(hub, &repacked.collect())?, self.is_clang)?;
+        let author = if self.is_clang { Author::Clang } else { Author::Other };
+        hub = split_unaligned(repack::repack(hub, &repacked.collect())?, author)?;
         hub = passes::remove_dead_code(hub)?;
         self.complete_entry_points(&mut hub);
         Ok(hub)

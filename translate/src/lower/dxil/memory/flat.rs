@@ -7,7 +7,7 @@ use spvdx_model::dxil::{AddressSpace, BarrierMode, Opcode};
 use spvdx_model::llvm::{Symbol, Type, Value, at, flag, followed_by, int_predicate, linkage, op, ordering, rmw, scope};
 use spvdx_model::spirv::ExecutionMode;
 
-use super::{Atomic, Lowering, Pointer, Storage, Usage, for_each_scalar, leaves};
+use super::{Atomic, Lowering, Pointer, Storage, Usage, for_each_scalar, inner_offsets, leaves};
 use crate::Result;
 use crate::hub::{DataLayout, space};
 use crate::lower::dxil::values::held_bits;
@@ -24,6 +24,7 @@ impl<'h> Lowering<'h> {
         // An initialiser is taken apart scalar by scalar too.
         if variable.as_symbol().and_then(Symbol::initializer).is_some_and(|value| !value.is_undef()) {
             scalars.iter().for_each(|&scalar| usage.narrow_to(layout.size(scalar)));
+            usage.align_to(inner_offsets(held, layout));
         }
         let can_share = variable.ty().address_space() == Some(space::WORKGROUP) && !usage.may_be_unaligned;
         let is_too_large = usage.narrowest == 1 && self.memory.is_group_short_of_room;

@@ -17,6 +17,7 @@ use crate::Result;
 use crate::hub::{Address, DataLayout, Hub, ImageType, Operation, accessed_type, space};
 use crate::passes::{self, Body};
 
+const WIDEST_BYTES: u64 = 8;
 pub const COOPERATIVE: &str = "cooperative matrices";
 pub const ADDRESSES: &str = "buffer device addresses: Direct3D's shaders have no pointers";
 
@@ -71,7 +72,7 @@ impl<'h> Pointer<'h> {
 /// How the code uses a variable.
 #[derive(Clone, Copy, Default)]
 struct Usage {
-    /// The bytes of its narrowest access, or 0 if it has none.
+    /// The bytes of its narrowest access, or less if that divides not every offset. 0 if it has no access.
     narrowest: u64,
     is_written: bool,
     has_atomics: bool,
@@ -126,6 +127,15 @@ fn for_each_scalar<'h>(ty: Type<'h>, visit: &mut impl FnMut(Type<'h>)) {
         Some(_) => visit(ty),
         None => ty.element().into_iter().chain(ty.members()).for_each(|inner| for_each_scalar(inner, visit)),
     }
+}
+
+/// The bits of every offset and stride within a type.
+fn inner_offsets(ty: Type<'_>, layout: DataLayout) -> u64 {
+    if let Some(element) = ty.element() {
+        return layout.size(element) | inner_offsets(element, layout);
+    }
+    let members = ty.members().zip(if ty.is_struct() { layout.member_offsets(ty) } else { Vec::new() });
+    members.fold(0, |bits, (member, offset)| bits | offset | inner_offsets(member, layout))
 }
 
 fn has_packed_struct(ty: Type<'_>) -> bool {
@@ -185,6 +195,12 @@ impl Memory {
                     let usage = memory.usage.entry(address.root).or_default();
                     let starts = address.terms.iter().fold(address.constant, |bits, term| bits | term.stride);
                     usage.may_be_unaligned |= has_packed_struct(accessed_type(inst));
+                    usage.align_to(inner_offsets(accessed_type(inst), layout));
+                    let known = if starts & 1 == 0 { address } else { address.expanded(&hub.module) };
+                    // What counts bytes says nothing.
+                    if known.terms.iter().all(|term| term.stride != 1) {
+                        usage.align_to(known.terms.iter().fold(known.constant, |bits, term| bits | term.stride) as u64);
+                    }
                     usage.is_written |= inst.op() != op::Load;
                     usage.has_atomics |= needs_atomic_instruction(inst);
                     for_each_scalar(accessed_type(inst), &mut |scalar| {
@@ -224,6 +240,11 @@ impl Memory {
 }
 
 impl Usage {
+    /// `offsets` has the bits of each. In a packed struct they may be less aligned than any scalar.
+    fn align_to(&mut self, offsets: u64) {
+        self.narrow_to(1 << offsets.trailing_zeros().min(WIDEST_BYTES.ilog2()));
+    }
+
     fn narrow_to(&mut self, bytes: u64) {
         self.narrowest = if self.narrowest == 0 { bytes } else { self.narrowest.min(bytes) };
     }

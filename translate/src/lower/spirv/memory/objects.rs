@@ -19,20 +19,6 @@ const ROW_BYTES: u32 = 16;
 /// The most rows that a constant buffer has in Direct3D.
 const MOST_ROWS: u32 = 4096;
 
-/// What the accesses of one object have in common.
-struct Uses {
-    /// The bytes of the narrowest scalar.
-    narrowest: u64,
-    /// That of every offset. In a packed struct it may be less than a scalar's.
-    alignment: u64,
-    has_atomics: bool,
-    all_fit: bool,
-}
-
-impl Uses {
-    const NONE: Self = Self { narrowest: u64::MAX, alignment: u64::MAX, has_atomics: false, all_fit: true };
-}
-
 /// A buffer that is one array.
 fn array_layout(element: Layout, length: Option<u32>) -> Rc<Layout> {
     let stride = element.extent() as u32;
@@ -180,7 +166,8 @@ impl<'h> Lowering<'h> {
 
     /// Makes an array of scalars of each object that has no view, and that some access does not fit.
     pub(in crate::lower::spirv) fn choose_local_shapes(&mut self) -> Result {
-        let mut uses = BTreeMap::<Id, Uses>::new();
+        // For each object, the bytes that divide every scalar and offset, and whether every access fits.
+        let mut uses = BTreeMap::<Id, (u64, bool)>::new();
         for inst in self
             .hub
             .insts()
@@ -201,15 +188,10 @@ impl<'h> Lowering<'h> {
                 Some(kind) => self.atomic_chain(&object, &offset, &value, kind).is_some(),
                 None => self.route(&object, &offset, &value, inst.op() == ir::Load).is_some(),
             };
-            let known = uses.entry(object.root).or_insert(Uses::NONE);
-            known.narrowest = known.narrowest.min(value.units.0);
-            known.alignment = known.alignment.min(offset.alignment().unwrap_or(u64::MAX));
-            known.has_atomics |= atomic_kind(inst).is_some();
-            known.all_fit &= fits;
+            let known = uses.entry(object.root).or_insert((u64::MAX, true));
+            *known = (known.0.min(value.units.0).min(offset.alignment().unwrap_or(u64::MAX)), known.1 && fits);
         }
-        for (root, uses) in uses.into_iter().filter(|(_, uses)| !uses.all_fit) {
-            // An atomic access cannot be split.
-            let unit = if uses.has_atomics { uses.narrowest } else { uses.narrowest.min(uses.alignment) };
+        for (root, (unit, _)) in uses.into_iter().filter(|(_, (_, fits))| !fits) {
             let object = self.objects[&root].clone();
             if let (Fallback::Flatten, Some(shape)) = (object.fallback, self.flat_shape(&object, unit)) {
                 self.objects.insert(root, Rc::new(Object { shape, fallback: Fallback::Flat, ..*object }));
