@@ -365,3 +365,18 @@ fn reference_a_buffer_that_opt_finds_unused_leaves_its_text_whole() {
     let optimised = llvm_tool(&["opt", "-O2", "-S"], emptied.as_bytes()).unwrap();
     translate(&optimised, Target::Spirv).unwrap();
 }
+
+#[test]
+fn a_global_in_the_address_space_of_a_buffer_needs_a_record() {
+    let ir = spvdx::translate(&crate::support::bytes_of("valid/tonemap.spv"), Target::Llvm, &Default::default());
+    let ir = String::from_utf8(ir.unwrap().bytes).unwrap();
+    let (before, after) = ir.split_once("  ret void").unwrap();
+    for space in [11, 12, 13] {
+        let edited = format!(
+            "{before}%stray = load volatile i32, ptr addrspace({space}) @stray\nret void{after}
+            @stray = external addrspace({space}) global {{ i32 }}"
+        );
+        let error = translate(edited.as_bytes(), Target::Spirv).unwrap_err();
+        assert!(error.to_string().contains("resources without a record"), "{error}");
+    }
+}

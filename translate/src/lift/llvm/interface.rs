@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashMap;
 use spvdx_model::llvm::{Metadata, Symbol, Type, Value, at, linkage, named_metadata, op, symbols};
-use spvdx_model::spirv::{Capability, Decoration, SourceLanguage};
+use spvdx_model::spirv::{Capability, Decoration, SourceLanguage, StorageClass};
 use spvdx_model::{Id, InstRef, Module};
 
 use super::Lifter;
+use super::values::shown;
 use crate::hub::{Marks, ResourceKind, Scalar, space};
 use crate::llvm_ir::calls::Decorations;
 use crate::llvm_ir::kernel::SOURCE;
@@ -131,6 +132,11 @@ impl<'m> Lifter<'m> {
             (decorations_of(global.value())?, global.value().attachment(records::STAGE_VARIABLE));
         let has_place = decorations.iter().any(|it| matches!(it.0, Decoration::BuiltIn | Decoration::Location));
         let space = self.space_of_global(global);
+        let is_buffer = matches!(space, space::STORAGE_BUFFER | space::UNIFORM | space::PUSH_CONSTANT)
+            || space == space::of_class(StorageClass::ShaderRecordBufferKHR);
+        if is_buffer && self.hlsl.is_none() {
+            return Err(self.unsupported(format!("resources without a record: {}", shown(global.value()))));
+        }
         if !(matches!(space, space::INPUT | space::OUTPUT) && has_place || record.is_some()) {
             self.decorate(id, decorations);
             return Ok(());
