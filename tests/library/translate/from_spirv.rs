@@ -438,3 +438,14 @@ fn a_length_that_no_longer_fits_its_list_of_parts_is_named() {
         "{outcome:?}"
     );
 }
+
+#[test]
+fn a_payload_whose_name_is_not_utf_8_still_names_its_operation() {
+    let dxil = crate::support::bytes_of("valid/path-tracer.dxil");
+    let mut spirv = spvdx::translate(&dxil, spvdx::Target::Spirv, &Default::default()).unwrap().bytes;
+    let name = spirv.windows(5).position(|bytes| bytes == b"Path\0").unwrap();
+    spirv[name + 1] = 0xfe;
+    let dxil = spvdx::translate(&spirv, spvdx::Target::Dxil, &Default::default()).unwrap().bytes;
+    let text = spvdx::disassemble(&dxil, &Default::default()).unwrap();
+    assert!(text.contains("dx.op.traceRay.struct.P\\FEth"), "{text}");
+}

@@ -24,16 +24,16 @@ pub struct Calls {
 }
 
 /// The member of [`Overloads`] that a type is, and what it adds to a function's name.
-fn overload_of(ty: Type<'_>) -> (Overloads, String) {
+fn overload_of(ty: Type<'_>) -> (Overloads, Vec<u8>) {
     if let Some(pointee) = ty.pointee() {
-        return (Overloads::STRUCT, String::from_utf8_lossy(pointee.name()).into_owned());
+        return (Overloads::STRUCT, pointee.name().to_vec());
     }
     if ty.is_struct() {
-        return (Overloads::OBJECT, String::from_utf8_lossy(ty.name()).into_owned());
+        return (Overloads::OBJECT, ty.name().to_vec());
     }
     let suffix = format!("{}{}", if ty.is_float() { 'f' } else { 'i' }, ty.scalar().bits().unwrap_or(0));
     let member = Overloads::SCALARS.iter().find(|row| row.1 == suffix).map_or(Overloads(0), |row| row.0);
-    (member, if let Some(lanes) = ty.lanes() { format!("v{lanes}{suffix}") } else { suffix })
+    (member, if let Some(lanes) = ty.lanes() { format!("v{lanes}{suffix}") } else { suffix }.into_bytes())
 }
 
 impl Lowering<'_> {
@@ -96,7 +96,7 @@ impl Lowering<'_> {
     }
 
     fn declare(&mut self, operation: &'static Operation, mut overload: Id) -> Result<Id> {
-        let mut name = String::new();
+        let mut name = Vec::new();
         match operation.overloads.first() {
             None => overload = Id::NONE,
             Some(&allowed) => {
@@ -116,12 +116,13 @@ impl Lowering<'_> {
         if let Some(&known) = self.calls.functions.get(&(operation.class, overload)) {
             return Ok(known);
         }
-        let name = format!("{OPERATION_PREFIX}{}{}{name}", operation.class, if name.is_empty() { "" } else { "." });
+        let dot = if name.is_empty() { "" } else { "." };
+        let name = [format!("{OPERATION_PREFIX}{}{dot}", operation.class).into_bytes(), name].concat();
         let types = [T::I32].into_iter().chain(operation.parameters.iter().map(|parameter| parameter.type_));
         let parameters = types.map(|ty| self.dx_type(ty, overload)).collect::<Result<Vec<_>>>()?;
         let result = self.dx_type(operation.result, overload)?;
         let (ty, attributes) = (self.out.function_type(result, &parameters, false), self.attributes_of(operation));
-        let (function, _) = self.out.begin_function(name.as_bytes(), ty, attributes);
+        let (function, _) = self.out.begin_function(&name, ty, attributes);
         self.out.end_function();
         self.calls.functions.insert((operation.class, overload), function);
         Ok(function)
@@ -149,7 +150,8 @@ impl Lowering<'_> {
             let members = members.iter().map(|&member| self.dx_type(member, overload)).collect::<Result<Vec<_>>>()?;
             return Ok(self.dx_struct(name.to_owned(), &members));
         }
-        let (suffix, out) = (|out: &crate::hub::Emitter| overload_of(out.ty(overload)).1, &mut self.out);
+        let suffix = |out: &crate::hub::Emitter| overload_of(out.ty(overload)).1.escape_ascii().to_string();
+        let out = &mut self.out;
         let (name, members) = match ty {
             T::Void => return Ok(out.simple_type(op::TypeVoid)),
             T::I1 | T::BoolShaped => return Ok(out.int_type(1)),
