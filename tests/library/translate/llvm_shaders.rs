@@ -345,8 +345,7 @@ fn the_size_of_a_pointer_does_not_change_a_resource() {
 
 #[test]
 fn a_handle_has_the_type_of_its_record() {
-    let ir = spvdx::translate(&crate::support::bytes_of("valid/tonemap.spv"), Target::Llvm, &Default::default());
-    let ir = String::from_utf8(ir.unwrap().bytes).unwrap();
+    let ir = ir("tonemap.spv");
     let widen = |line: &str| match line.starts_with('!') {
         true => line.replace("Image\", float,", "Image\", double,") + "\n",
         false => format!("{line}\n"),
@@ -368,8 +367,7 @@ fn reference_a_buffer_that_opt_finds_unused_leaves_its_text_whole() {
 
 #[test]
 fn a_global_in_the_address_space_of_a_buffer_needs_a_record() {
-    let ir = spvdx::translate(&crate::support::bytes_of("valid/tonemap.spv"), Target::Llvm, &Default::default());
-    let ir = String::from_utf8(ir.unwrap().bytes).unwrap();
+    let ir = ir("tonemap.spv");
     let (before, after) = ir.split_once("  ret void").unwrap();
     for space in [11, 12, 13] {
         let edited = format!(

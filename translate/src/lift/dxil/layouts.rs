@@ -50,17 +50,14 @@ pub fn of_buffer(name: &str, properties: ResourceProperties, members: &[BufferMe
             });
             holding(name, "", array(element, None, bytes.max(2)))
         }
-        kind => {
-            let declared = of_struct(name, members, is_relaxed);
-            match (declared, kind) {
-                (Some(declared), ResourceKind::CBuffer) => with_last_rows(declared, bytes),
-                (Some(declared), _) => declared,
-                (None, _) => {
-                    let count = if bytes == 0 { MOST_ROWS } else { bytes.div_ceil(ROW_BYTES) };
-                    holding(name, "", rows((kind == ResourceKind::CBuffer).then_some(count)))
-                }
+        kind => match (of_struct(name, members, is_relaxed), kind) {
+            (Some(declared), ResourceKind::CBuffer) => with_last_rows(declared, bytes),
+            (Some(declared), _) => declared,
+            (None, _) => {
+                let count = if bytes == 0 { MOST_ROWS } else { bytes.div_ceil(ROW_BYTES) };
+                holding(name, "", rows((kind == ResourceKind::CBuffer).then_some(count)))
             }
-        }
+        },
     }
 }
 

@@ -36,7 +36,9 @@ impl Lifter<'_> {
     pub(super) fn find_loops(&mut self, body: Body<'_>) -> Result {
         let has_tokens =
             !self.is_kernel() && body.blocks().len() > 1 && body.insts().any(|it| it.op() == op::OperandBundle);
-        self.tokens.has_dead_ends.get_or_insert_with(|| self.module.insts().any(|it| it.op() == op::Unreachable));
+        if has_tokens {
+            self.tokens.has_dead_ends.get_or_insert_with(|| self.module.insts().any(|it| it.op() == op::Unreachable));
+        }
         self.tokens.loops = has_tokens.then(|| Loops::new(body, true)).transpose()?;
         Ok(())
     }
