@@ -252,6 +252,11 @@ impl Module {
         self.records.truncate(length);
     }
 
+    /// Puts the instructions from `first` on before the others.
+    pub fn move_to_front(&mut self, first: Inst) {
+        self.replace_tail(0, [first.index()..self.len(), 0..first.index()].into_iter());
+    }
+
     /// Keeps the first `kept` instructions, and puts these runs of the later ones after them.
     pub(crate) fn replace_tail(&mut self, kept: usize, runs: impl Iterator<Item = Range<usize>> + Clone) {
         self.undefine_from(kept);

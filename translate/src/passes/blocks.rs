@@ -1,7 +1,7 @@
 //! Puts blocks in order, and removes those that are never reached or need not be separate.
 
 use rustc_hash::FxHashMap;
-use spvdx_model::analysis::Graph;
+use spvdx_model::analysis::{Functions, Graph};
 use spvdx_model::llvm::{Value, at, op};
 use spvdx_model::{Id, InstRef};
 
@@ -21,13 +21,34 @@ pub fn join_blocks(hub: Hub) -> Result<Hub> {
 }
 
 fn arrange_all(hub: Hub, simplifies: bool) -> Result<Hub> {
-    if hub.is_straight() {
+    if hub.is_straight() || Body::all(&hub.module, &Functions::new(&hub.module)).all(is_arranged) {
         return Ok(hub);
     }
     hub.rewrite_bodies(|body, out| {
         arrange(body, out, simplifies);
         Ok(())
     })
+}
+
+/// Whether [`arrange`] would leave it as it is, as it does most optimised code.
+fn is_arranged(body: Body<'_>) -> bool {
+    if body.function.is_declaration() {
+        return true;
+    }
+    let edges = body.cfg();
+    let (entries, blocks) = (edges.reversed(), 0..edges.len() as u32);
+    let stays = |block: u32| {
+        let (terminator, count) = (body.terminator(block), entries.successors(block).len());
+        let has_its_pairs = |phi| count > 1 && incoming(phi).count() == count;
+        let is_branch_needed = match terminator.op() {
+            op::Br => entries.successors(edges.successors(block)[0]).len() > 1,
+            _ => only_target(terminator).is_none(),
+        };
+        is_branch_needed && body.code(block).take_while(|inst| inst.op() == op::Phi).all(has_its_pairs)
+    };
+    blocks.clone().all(stays)
+        && reverse_post_order(&edges).into_iter().eq(blocks)
+        && body.insts().all(|inst| !matches!(inst.op(), op::LoopToken | op::InLoop))
 }
 
 /// The label that a branch always goes to.

@@ -268,7 +268,7 @@ pub(super) fn is_repeatable(inst: InstRef<'_>) -> bool {
 /// Gives each block its own copy of the handles and pointers that it uses. `OpSampledImage` must be in its user's
 /// block, and the structuriser would put the others through phis.
 pub fn repeat_in_each_block(hub: Hub) -> Result<Hub> {
-    if hub.is_straight() {
+    if hub.is_straight() || !is_any_used_elsewhere(&hub.module) {
         return Ok(hub);
     }
     hub.rewrite_bodies(|body, out| {
@@ -288,6 +288,20 @@ pub fn repeat_in_each_block(hub: Hub) -> Result<Hub> {
             }
         }
         Ok(())
+    })
+}
+
+/// False only if each handle and pointer that can be repeated is used in its own block alone.
+fn is_any_used_elsewhere(module: &Module) -> bool {
+    let (mut homes, mut block) = (module.id_map::<Id>(), Id::NONE);
+    module.insts().any(|inst| {
+        if inst.op() == ir::Label {
+            block = inst.result();
+        } else if is_repeatable(inst) {
+            *homes.entry(inst.result()) = block;
+        }
+        let is_elsewhere = |word| ![Id::NONE, block].contains(homes.get(word));
+        inst.role().is_executed() && inst.ids_from(0).any(is_elsewhere)
     })
 }
 

@@ -87,7 +87,7 @@ fn at_lowest_version(
     let newest = options.spirv_version.unwrap_or(DEFAULT_VERSION);
     loop {
         let (module, mut warnings) = emit(version)?;
-        match needs::declare(&module, &hub.description, options) {
+        match needs::declare(module, &hub.description, options) {
             Ok(module) => {
                 warnings.splice(0..0, hub.description.warnings.iter().cloned());
                 return Ok(Lowered { module, bindings: Vec::new(), heaps: Vec::new(), warnings });

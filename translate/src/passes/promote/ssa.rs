@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::analysis::{ControlFlow, Dominators, Graph};
 use spvdx_model::llvm::{Type, Value, at, op};
-use spvdx_model::{Id, InstRef};
+use spvdx_model::{Id, IdMap, InstRef, Module};
 
 use super::debug::{Declarations, is_declaration};
 use super::holds_as_it_is;
@@ -17,27 +17,30 @@ pub fn promote_whole_variables(hub: Hub) -> Result<Hub> {
     if hub.module.insts().all(|inst| inst.op() != op::Alloca) {
         return Ok(hub);
     }
+    let variables = whole_variables(&hub.module);
+    if !hub.module.insts().any(|inst| *variables.get(inst.result())) {
+        return Ok(hub);
+    }
     hub.rewrite_bodies(|body, out| {
-        let variables = whole_variables(body);
-        if variables.is_empty() {
-            body.copy(out);
-        } else {
+        if body.insts().any(|inst| *variables.get(inst.result())) {
             Renamer::new(body).run(&variables, out);
+        } else {
+            body.copy(out);
         }
         Ok(())
     })
 }
 
-fn whole_variables(body: Body<'_>) -> FxHashSet<Id> {
+fn whole_variables(module: &Module) -> IdMap<bool> {
     let is_single = |inst: &InstRef| inst.op() == op::Alloca && Value(inst.arg(at::Alloca::count)).int() == Some(1);
-    let mut variables: FxHashSet<_> = body.insts().filter(is_single).map(InstRef::result).collect();
-    for inst in body.insts().filter(|inst| inst.op() != op::DebugVariable) {
+    let mut variables = module.id_map::<bool>();
+    module.insts().filter(is_single).for_each(|inst| *variables.entry(inst.result()) = true);
+    for inst in module.insts().filter(|inst| inst.role().is_executed() && inst.op() != op::DebugVariable) {
         inst.for_each_id(|index, id| {
             let moved = || Value(if inst.op() == op::Store { inst.arg(at::Store::value) } else { inst }).ty();
-            let held = || Type(body.module.def(id).arg(at::Alloca::allocated_type));
-            let escapes = || plain_access(inst) != Some(index) || !holds_as_it_is(held(), moved());
-            if body.module.def(id).op() == op::Alloca && escapes() {
-                variables.remove(&id);
+            let held = || Type(module.def(id).arg(at::Alloca::allocated_type));
+            if *variables.get(id) && (plain_access(inst) != Some(index) || !holds_as_it_is(held(), moved())) {
+                *variables.entry(id) = false;
             }
         });
     }
@@ -114,12 +117,11 @@ impl<'m> Renamer<'m> {
         Self { body, phis: frontiers.iter().map(|_| Vec::new()).collect(), predecessors, dominators, frontiers }
     }
 
-    fn run(mut self, variables: &FxHashSet<Id>, out: &mut Emitter) {
+    fn run(mut self, variables: &IdMap<bool>, out: &mut Emitter) {
         let (body, blocks) = (self.body, 0..self.phis.len() as u32);
         let mut accesses = BTreeMap::<Id, Accesses>::new();
         for block in blocks.clone() {
-            for inst in body.code(block).filter(|&inst| plain_access(inst).is_some() && variables.contains(&inst.id(0)))
-            {
+            for inst in body.code(block).filter(|&inst| plain_access(inst).is_some() && *variables.get(inst.id(0))) {
                 let own = accesses.entry(inst.id(0)).or_default();
                 match own.stored.get(&block) {
                     _ if inst.op() == op::Store => drop(own.stored.insert(block, inst.id(at::Store::value))),
@@ -132,9 +134,9 @@ impl<'m> Renamer<'m> {
 
         let is_gone = |inst: &InstRef| {
             let has_pointer = matches!(inst.op(), op::Load | op::Store) || is_declaration(*inst);
-            variables.contains(&if has_pointer { inst.id(0) } else { inst.result() })
+            *variables.get(if has_pointer { inst.id(0) } else { inst.result() })
         };
-        let declarations = Declarations::of(body, out, |root| variables.contains(root));
+        let declarations = Declarations::of(body, out, |&root| *variables.get(root));
         for block in blocks {
             out.copy(body.label(block));
             for phi in &self.phis[block as usize] {

@@ -1,6 +1,6 @@
 //! Emits the planned blocks, with variables for the values that the new edges cut off from their uses.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::analysis::{Dominators, Graph};
 use spvdx_model::llvm::{DebugLocation, Value, int_predicate, op};
 use spvdx_model::{Id, InstRef, Op, spirv};
@@ -23,6 +23,8 @@ struct Writer<'a> {
     phi_stores: Vec<Vec<(Id, Id)>>,
     /// The variable of each value that does not dominate all its uses.
     spills: FxHashMap<Id, Id>,
+    /// The instructions that use such a value.
+    cut_off: FxHashSet<Id>,
     next: Id,
 }
 
@@ -47,6 +49,7 @@ pub fn emit(body: Body<'_>, plan: &Plan, out: &mut Emitter) {
         labels,
         phi_variables: FxHashMap::default(),
         spills: FxHashMap::default(),
+        cut_off: FxHashSet::default(),
         next: Id::NONE,
     };
     for &place in &plan.order {
@@ -79,9 +82,14 @@ fn emit_merge(out: &mut Emitter, opcode: Op, labels: &[Id], hinted: Option<InstR
 }
 
 impl Writer<'_> {
+    #[inline]
     fn is_available(&self, id: Id, place: Place) -> bool {
-        let home = self.body.block_of(id).filter(|_| !matches!(self.body.module.def(id).op(), op::Alloca | op::Label));
-        home.is_none_or(|home| self.dominators.dominates(self.places[home as usize] as u32, place as u32))
+        let home = self.body.functions.block_of(self.body.module.definition(id));
+        home.map(|home| self.places[home.index as usize]).is_none_or(|home| {
+            home == place
+                || self.dominators.dominates(home as u32, place as u32)
+                || matches!(self.body.module.def(id).op(), op::Alloca | op::Label)
+        })
     }
 
     fn has_its_operands(&self, inst: InstRef<'_>, place: Place) -> bool {
@@ -97,11 +105,16 @@ impl Writer<'_> {
             self.next = out.alloca(int);
         }
         for block in self.plan.blocks.iter().filter_map(|planned| planned.source) {
+            let place = self.places[block as usize];
             for inst in body.code(block).chain([body.terminator(block)]) {
                 match inst.op() {
                     op::Phi => self.declare_phi(inst, out),
                     op::LoopToken | op::InLoop | op::DebugVariable => {}
-                    _ => inst.for_each_id(|_, id| self.make_available(id, self.places[block as usize], out)),
+                    _ if self.has_its_operands(inst, place) => {}
+                    _ => {
+                        self.cut_off.insert(inst.result());
+                        inst.for_each_id(|_, id| self.make_available(id, place, out));
+                    }
                 }
             }
         }
@@ -152,7 +165,7 @@ impl Writer<'_> {
                     result = out.load(inst.type_id(), self.phi_variables[&result]);
                     out.replace(inst.result(), result);
                 }
-                _ if self.has_its_operands(inst, place) => out.copy(inst),
+                _ if !self.cut_off.contains(&result) => out.copy(inst),
                 _ => {
                     let operands = mapped_operands(inst, |id| self.fetch(id, place, out));
                     out.copy_with(inst, &operands);

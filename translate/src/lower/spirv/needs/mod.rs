@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
 use spvdx_model::spirv::{self, Capability, EnumKind, Extension, Kind, Needs, Version, mask_bits, op, opcode_info};
-use spvdx_model::{Id, InstRef, Module};
+use spvdx_model::{Id, Inst, InstRef, Module};
 
 use super::out::with_string;
 use crate::Options;
@@ -56,7 +56,7 @@ struct Collector<'a> {
 }
 
 /// The module with its capabilities and extensions in front.
-pub fn declare(module: &Module, input: &Description, options: &Options) -> Result<Module, Unmet> {
+pub fn declare(mut module: Module, input: &Description, options: &Options) -> Result<Module, Unmet> {
     let version = module.spirv().map_or(Version::LATEST, |header| header.version);
     let models = module.insts().find(|inst| inst.op() == op::MemoryModel);
     let is_kernel = models.is_some_and(|models| models.word(1) == spirv::MemoryModel::OpenCL.0);
@@ -69,30 +69,22 @@ pub fn declare(module: &Module, input: &Description, options: &Options) -> Resul
     }
     let need = |capability, offset| _ = collector.capabilities.entry(capability).or_insert(offset);
     if is_kernel {
-        super::kernel::needs::apply(module, need)
+        super::kernel::needs::apply(&module, need)
     } else {
-        rules::apply(module, version, need)
+        rules::apply(&module, version, need)
     }
     collector.choose_capabilities();
-    collector.choose_extensions(module)?;
+    collector.choose_extensions(&module)?;
 
-    let mut declared = Module::new(module.dialect.clone());
-    declared.reserve(module.len() + 16, module.pool().len() + 128);
-    declared.reset(module.dialect.clone(), module.bound(), module.pool().iter().copied());
+    let first = Inst(module.len() as u32);
     for capability in collector.capabilities.keys() {
-        declared.push(op::Capability, Id::NONE, Id::NONE, &[capability.0], 0);
+        module.push(op::Capability, Id::NONE, Id::NONE, &[capability.0], 0);
     }
     for name in collector.extensions {
-        declared.push(op::Extension, Id::NONE, Id::NONE, &with_string(&[], name.as_bytes()), 0);
+        module.push(op::Extension, Id::NONE, Id::NONE, &with_string(&[], name.as_bytes()), 0);
     }
-    // The pool holds the operands in the order of their instructions.
-    let mut start = 0;
-    for inst in module.insts() {
-        let end = start + inst.operand_count();
-        declared.push_pooled(inst.op(), inst.type_id(), inst.result(), start..end, inst.offset() as u32);
-        start = end;
-    }
-    Ok(declared)
+    module.move_to_front(first);
+    Ok(module)
 }
 
 /// The capabilities that one brings with it.
