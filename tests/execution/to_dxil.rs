@@ -237,3 +237,27 @@ fn reference_group_operations_within_a_wave_are_wave_operations() {
     let lanes = wave_size() as u32;
     pipeline(head, "", "", code, 2).check(&numbered(THREADS), |[x, ..]| words([x % lanes, x - x % lanes]));
 }
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn reference_a_matrix_of_halves_is_inverted_though_its_determinant_is_no_half() {
+    let head = "OpCapability Float16\n%glsl = OpExtInstImport \"GLSL.std.450\"";
+    let declarations = "%half = OpTypeFloat 16
+        %Column = OpTypeVector %half 2
+        %Matrix = OpTypeMatrix %Column 2
+        %zero = OpConstant %half 0
+        %large = OpConstant %half 512";
+    let code = "%power = OpUMod %uint %x %u4
+        %factor = OpShiftLeftLogical %uint %u1 %power
+        %narrow = OpConvertUToF %half %factor
+        %scale = OpFMul %half %narrow %large
+        %left = OpCompositeConstruct %Column %scale %zero
+        %right = OpCompositeConstruct %Column %zero %scale
+        %matrix = OpCompositeConstruct %Matrix %left %right
+        %inverse = OpExtInst %Matrix %glsl MatrixInverse %matrix
+        %corner = OpCompositeExtract %half %inverse 1 1
+        %wide = OpFConvert %float %corner
+        %r0 = OpBitcast %uint %wide";
+    pipeline(head, "", declarations, code, 1)
+        .check(&numbered(THREADS), |[x, ..]| words([((512 << (x % 4)) as f32).recip().to_bits()]));
+}

@@ -99,17 +99,24 @@ fn determinant_of<'c>(rows: &[Lanes<'c>]) -> Val<'c> {
     }
 }
 
+/// The products of halves cancel or overflow where the result would fit, so those are computed as floats.
+fn widened_rows<'c>(x: &Site<'c>) -> Vec<Lanes<'c>> {
+    let widened = |lane: Val<'c>| lane.resize(lane.bits().max(32), false);
+    rows(x).into_iter().map(|row| row.into_iter().map(widened).collect()).collect()
+}
+
 pub fn determinant<'c>(x: &Site<'c>) -> Val<'c> {
-    determinant_of(&rows(x))
+    determinant_of(&widened_rows(x)).resize(x[0][0].bits(), false)
 }
 
 /// The cofactors of a row are a column of the inverse.
 pub fn inverse<'c>(x: &Site<'c>) -> Lanes<'c> {
-    let rows = rows(x);
+    let rows = widened_rows(x);
     let cofactors: Lanes =
         (0..x[0].len()).map(|index| cofactor(&rows, index / rows.len(), index % rows.len())).collect();
     let determinant = dot(&rows[0], &cofactors[..rows.len()]);
-    times(&cofactors, determinant.like(1.0) / determinant)
+    let inverse = times(&cofactors, determinant.like(1.0) / determinant);
+    inverse.into_iter().map(|lane| lane.resize(x[0][0].bits(), false)).collect()
 }
 
 /// The integer that stands for 1.
