@@ -1,5 +1,6 @@
 //! Direct3D's operations in the hub's terms, for DXIL and for the intrinsics that clang emits in its place.
 
+use spvdx_model::dxil::{SemanticKind, SignatureElement};
 use spvdx_model::llvm::{float_predicate, int_predicate, op, rmw, scope};
 use spvdx_model::spirv::ext::Glsl;
 use spvdx_model::spirv::{
@@ -113,6 +114,20 @@ pub fn base_of(index: BuiltIn) -> Option<BuiltIn> {
         BuiltIn::InstanceIndex => Some(BuiltIn::BaseInstance),
         _ => None,
     }
+}
+
+/// Whether a pixel shader with these inputs runs for each sample, and yet has its position at the pixel's centre.
+/// Vulkan's is then that of the sample.
+pub fn centres_position(inputs: &[SignatureElement]) -> bool {
+    let is_per_sample = inputs.iter().any(|it| it.kind == SemanticKind::SampleIndex || it.interpolation.is_sample());
+    let is_at_centre = |it: &SignatureElement| !it.interpolation.is_sample() && !it.interpolation.is_centroid();
+    is_per_sample && inputs.iter().any(|it| it.kind == SemanticKind::Position && is_at_centre(it))
+}
+
+/// The corner and the centre of the pixel that a coordinate is in.
+pub fn corner_and_centre(out: &mut Emitter, coordinate: Id) -> (Id, Id) {
+    let (corner, half) = (out.glsl(Glsl::Floor, &[coordinate]), out.float(out.type_of(coordinate), 0.5));
+    (corner, out.binary(op::FAdd, corner, half))
 }
 
 /// Which threads of a group form a quad: from Shader Model 6.6 a square, if the group is made of squares.

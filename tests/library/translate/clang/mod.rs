@@ -6,6 +6,7 @@ mod exactness;
 mod inputs;
 mod intrinsics;
 mod operations;
+mod signatures;
 
 use spvdx::{DisassemblyOptions, Target, TranslateError, TranslateOptions};
 

@@ -54,13 +54,10 @@ pub struct Stage {
 
 impl Stage {
     fn of(entry: &EntryPoint) -> Self {
-        let inputs = || entry.inputs.iter().filter(|_| entry.kind == Kind::Pixel);
-        let is_per_sample = inputs().any(|it| it.kind == SemanticKind::SampleIndex || it.interpolation.is_sample());
-        let is_at_centre = |it: &SignatureElement| !it.interpolation.is_sample() && !it.interpolation.is_centroid();
         Self {
             has_streams: entry.geometry.streams > 1,
             max_factor: Some(entry.tessellation.max_factor).filter(|it| (1.0..GREATEST_FACTOR).contains(it)),
-            centres_position: is_per_sample && inputs().any(|it| it.kind == SemanticKind::Position && is_at_centre(it)),
+            centres_position: entry.kind == Kind::Pixel && direct3d::centres_position(&entry.inputs),
             ..Self::outside(entry.kind)
         }
     }

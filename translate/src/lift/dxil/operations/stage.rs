@@ -46,10 +46,8 @@ pub fn load(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
             let one = l.out.float(ty, 1.0);
             l.out.binary(op::FDiv, one, value)
         }
-        // Vulkan's is that of the sample.
         Some(BuiltIn::FragCoord) if l.stage.centres_position && site.constant(3)? < 2 => {
-            let (corner, half) = (l.out.glsl(Glsl::Floor, &[value]), l.out.float(ty, 0.5));
-            let centre = l.out.binary(op::FAdd, corner, half);
+            let (corner, centre) = direct3d::corner_and_centre(&mut l.out, value);
             l.stage.corners.insert(centre, corner);
             centre
         }

@@ -11,7 +11,7 @@ use spvdx_model::{Id, InstRef, Module};
 use super::accesses::resized;
 use super::intrinsics::Site;
 use crate::hub::{Emitter, Marks, Scalar, StageVariable, space};
-use crate::lift::direct3d::base_of;
+use crate::lift::direct3d::{base_of, centres_position, corner_and_centre};
 use crate::lift::dxil::layouts::scalar_of;
 use crate::lift::dxil::signatures::{Shape, built_in_of, decorations_of};
 use crate::{Failure, Result};
@@ -238,9 +238,12 @@ impl Stages {
 
     fn load_built_in(&mut self, out: &mut Emitter, built_in: BuiltIn) -> Id {
         let Shape(scalar, lanes, _) = Shape::of(built_in);
-        let global = *self.built_ins.entry(built_in).or_insert_with(|| {
-            let described = StageVariable::of_built_in(built_in, scalar);
-            variable(out, &built_in.to_string(), false, Shape::of(built_in), described)
+        let mut inputs = self.signatures.get(&self.open.0).into_iter().flat_map(|[inputs, _]| &inputs.slots);
+        let global = inputs.find(|slot| slot.built_in == Some(built_in)).map(|slot| slot.global).unwrap_or_else(|| {
+            *self.built_ins.entry(built_in).or_insert_with(|| {
+                let described = StageVariable::of_built_in(built_in, scalar);
+                variable(out, &built_in.to_string(), false, Shape::of(built_in), described)
+            })
         });
         let scalar = out.scalar_type(scalar);
         let ty = out.lanes_of(scalar, lanes);
@@ -332,6 +335,13 @@ impl Stages {
         if built_in == Some(BuiltIn::FragCoord) && column == COLUMNS - 1 {
             let one = out.float(out.type_of(value), 1.0);
             return out.binary(op::FDiv, one, value);
+        }
+        let is_centred = |[inputs, _]: &[Signature; 2]| centres_position(&inputs.elements);
+        if built_in == Some(BuiltIn::FragCoord)
+            && column < 2
+            && self.signatures.get(&self.open.0).is_some_and(is_centred)
+        {
+            return corner_and_centre(out, value).1;
         }
         let base = built_in.and_then(base_of).map(|base| self.load_built_in(out, base));
         base.map_or(value, |base| out.binary(op::Sub, value, base))

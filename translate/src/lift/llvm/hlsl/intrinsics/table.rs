@@ -69,6 +69,7 @@ pub static ROWS: &[Row] = &[
     row(&["wave.get.lane.count", "subgroup.size"], "", Reads(B::SubgroupSize)),
     row(&["view.id"], "", Reads(B::ViewIndex)),
     row(&["coverage"], "", Reads(B::SampleMask)),
+    row(&["sample.index"], "", Reads(B::SampleId)),
     row(&["load.input"], "wwiw|wwwiw", Stage(Stages::load)),
     row(&["store.output"], "wwi_|wwwiw_", Stage(Stages::store)),
 
