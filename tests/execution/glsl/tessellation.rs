@@ -179,3 +179,27 @@ fn reference_a_ray_query_of_the_first_invocation_runs_only_for_the_patch() {
         assert_eq!(text.matches("call i1 @dx.op.rayQuery_Proceed").count(), 1, "{text}");
     }
 }
+
+#[test]
+#[ignore = "needs glslang and a Vulkan driver"]
+fn reference_each_stage_reads_the_point_size_of_the_one_before() {
+    let first = vertex("", "gl_PointSize = 2 * corner.w;");
+    let control = hull(&format!("gl_out[id].gl_PointSize = gl_in[id].gl_PointSize + id; {LEVELS}"));
+    let domain = "layout(triangles) in;
+        void main() {
+            gl_Position = mat3x4(gl_in[0].gl_Position, gl_in[1].gl_Position, gl_in[2].gl_Position) * gl_TessCoord;
+            gl_PointSize = 10 * gl_in[2].gl_PointSize + gl_in[1].gl_PointSize;
+        }";
+    let geometry = "layout(triangles) in; layout(triangle_strip, max_vertices = 3) out;
+        layout(location = 0) flat out float size;
+        void main() {
+            for (int i = 0; i < 3; i++) {
+                gl_Position = gl_in[i].gl_Position; gl_PointSize = 7; size = gl_in[i].gl_PointSize; EmitVertex();
+            }
+        }";
+    let last = fragment("layout(location = 0) flat in float size;", "colour = vec4(size);");
+    let stages = [("vert", &*first), ("tesc", &control), ("tese", domain), ("geom", geometry), ("frag", &last)];
+    let mut options = TranslateOptions::default();
+    options.tessellation = vec![Tessellation::Triangles, Tessellation::InputPoints(3)];
+    check_pixels(&pipeline(&stages, &options).draw(triangle(COVER, 1))[0], |_, _| Some(values![[43.0_f32; 4]]));
+}

@@ -209,6 +209,20 @@ fn dxc_stages_link_in_whatever_order_the_entry_point_lists_their_variables() {
 }
 
 #[test]
+#[ignore = "needs DXC"]
+fn dxc_a_point_size_moves_no_other_output_unless_it_is_packed_as_declared() {
+    let first = r#"struct Link { float4 at : SV_Position; [[vk::builtin("PointSize")]] float size : PSIZE; float2 uv : UV; };
+        Link main(float4 at : AT) { Link link = { at, at.xyz }; return link; }"#;
+    let last = "float4 main(float4 at : SV_Position, float2 uv : UV) : SV_Target { return uv.xyxy; }";
+    let [vertex, pixel] =
+        [(first, "vs_6_0"), (last, "ps_6_0")].map(|(source, profile)| compile_with_dxc(source, profile, &["-spirv"]));
+    assert_eq!(link_errors(&[&translate(&vertex, |_| {}), &translate(&pixel, |_| {})]), [""; 0]);
+    let outputs = |dxil: &[u8]| describe(&entry_points(dxil)[0].outputs);
+    let declared = translate(&vertex, |options| options.packing = SignaturePacking::Declared);
+    assert_eq!(outputs(&declared.bytes), outputs(&compile_with_dxc(first, "vs_6_0", &[])));
+}
+
+#[test]
 fn semantics_of_hlsl_link() {
     assert_eq!(link_errors(&[&of_corpus("semantics.vertex"), &of_corpus("semantics.pixel")]), [""; 0]);
     assert_eq!(link_errors(&[&of_corpus("terrain-hull"), &of_corpus("terrain-domain")]), [""; 0]);

@@ -8,7 +8,7 @@ use spvdx_model::dxil::{
 use spvdx_model::spirv::{BuiltIn as B, Decoration, ExecutionMode, SourceLanguage};
 
 use super::packing::{self, Origin, Rule};
-use super::{COLUMNS, Lowering, Place, ROWS, Shape, Signatures, Slot, Uses};
+use super::{COLUMNS, Lowering, POINT_SIZE, Place, ROWS, Shape, Signatures, Slot, Uses};
 use crate::hub::{Description, EntryPoint, Scalar, StageVariable, space};
 use crate::lower::dxil::stages::{factor_counts, is_per_primitive};
 use crate::{Result, SignaturePacking};
@@ -88,6 +88,11 @@ pub(super) struct Declared<'h> {
     pub(super) shape: Shape,
 }
 
+/// Direct3D has no use for a point's size, but a later stage may read it, say to make a quad of the point.
+fn passes_point_size(Declared { variable, point, .. }: Declared<'_>) -> bool {
+    variable.built_in == Some(B::PointSize) && !matches!(point, SigPoint::GeometryOut | SigPoint::MeshOut)
+}
+
 pub(super) struct Declarer<'l, 'h> {
     pub(super) l: &'l mut Lowering<'h>,
     pub(super) entry: &'h EntryPoint,
@@ -149,6 +154,9 @@ impl<'h> Declarer<'_, 'h> {
                 }
                 self.l.need(minor, kind.name().unwrap_or_default())?;
                 (self.system_value(declared, kind)?, matches!(kind, Kind::TessFactor | Kind::InsideTessFactor))
+            }
+            (Some(declared), _) if passes_point_size(declared) && (usage.is_used || self.l.stage.is_from_hlsl) => {
+                (self.point_size(declared), false)
             }
             _ if variable.built_in.is_some() => return Ok(()),
             (Some(declared), _) if declared.point.packing() != Packing::None => self.data(declared, global)?,
@@ -237,6 +245,12 @@ impl<'h> Declarer<'_, 'h> {
         elements.push(element);
         self.origins[signature].push(origin);
         places
+    }
+
+    fn point_size(&mut self, declared: Declared<'_>) -> Vec<Place> {
+        let own = declared.variable.semantic.clone().filter(|_| self.rule == Rule::Declared);
+        let (name, index) = own.unwrap_or((POINT_SIZE.to_owned(), 0));
+        self.add(SignatureElement { name, ..self.blank(declared, Component::F32) }, index, Origin::default())
     }
 
     fn system_value(&mut self, declared: Declared<'_>, mut kind: Kind) -> Result<Vec<Place>> {

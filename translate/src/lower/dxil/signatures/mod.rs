@@ -21,6 +21,8 @@ use super::assemble::{numbers, tagged};
 /// The components of a row.
 const COLUMNS: u32 = 4;
 const ROWS: u32 = 32;
+/// The semantic under which stages pass `PointSize`.
+const POINT_SIZE: &str = "PSIZE";
 
 /// Where one scalar of a variable is, or one word of a 64-bit scalar.
 #[derive(Clone, Copy)]

@@ -7,7 +7,7 @@ use spvdx_model::dxil::{
     SignatureElement as Element, SignatureKind,
 };
 
-use super::{COLUMNS, Lowering, ROWS, Signatures};
+use super::{COLUMNS, Lowering, POINT_SIZE, ROWS, Signatures};
 use crate::Result;
 use crate::lower::dxil::stages::factor_counts;
 
@@ -162,6 +162,7 @@ fn fixed_place(element: &Element, is_crowded: bool) -> Option<(u32, u32)> {
         Kind::ShadingRate => (distances - 1, 2),
         Kind::PrimitiveID => (distances - 1, LAST_COLUMN),
         Kind::IsFrontFace => (distances - 2, LAST_COLUMN),
+        Kind::Arbitrary if element.name == POINT_SIZE => (distances - 2, 0),
         _ => return None,
     })
 }
@@ -225,7 +226,8 @@ impl Packer<'_> {
                     u32::try_from(i64::from(location) + self.first_row)
                         .is_ok_and(|row| rows.place(element, row, component))
                 }
-                (Rule::Locations, None) => {
+                // A pixel shader cannot declare the point's size, so that must not move the others.
+                (rule, None) if rule == Rule::Locations || rule == Rule::Linked && rank(element) == 0 => {
                     fixed_place(element, is_crowded).is_some_and(|(row, column)| rows.place(element, row, column))
                         || rows.place_first_fit(element)
                 }

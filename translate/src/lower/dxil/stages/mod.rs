@@ -170,17 +170,16 @@ pub fn load<'h>(l: &mut Lowering<'h>, pointer: &Pointer<'h>, ty: Type<'h>) -> Re
 
 /// Stores one scalar to an output.
 pub fn store<'h>(l: &mut Lowering<'h>, pointer: &Pointer<'h>, value: Id) -> Result {
-    match built_in_of(l, pointer) {
+    let built_in = built_in_of(l, pointer);
+    if built_in == Some(BuiltIn::PointSize) && l.out.value(value).float() != Some(1.0) {
+        l.warn("PointSize has no effect on how points are drawn: Direct3D's are one pixel wide");
+    }
+    match built_in {
         _ if l.stage.signatures.has_slot(pointer.root.result()) => signatures::store(l, pointer, value),
         Some(BuiltIn::PrimitiveTriangleIndicesEXT | BuiltIn::PrimitiveLineIndicesEXT) => {
             graphics::store_index(l, pointer, value)
         }
-        Some(BuiltIn::PointSize) => {
-            if l.out.value(value).float() != Some(1.0) {
-                l.warn("PointSize has no effect: Direct3D's points are one pixel wide");
-            }
-            Ok(())
-        }
+        Some(BuiltIn::PointSize) => Ok(()),
         Some(other) => Err(l.refuse(format!("built-in: {other} as a {} shader's output", l.stage.kind.describe()))),
         None => Err(outside(pointer.root)),
     }
