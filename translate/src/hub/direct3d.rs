@@ -23,7 +23,29 @@ pub struct Direct3d {
     pub input_points: Option<u32>,
     /// The bytes of a ray's payload and of a hit's attributes, though the shader may use neither.
     pub parameter_bytes: [u32; 2],
+    /// The bytes of groupshared memory that it may have, instead of the stage's usual limit.
+    pub group_shared_limit: Option<u32>,
+    pub lacks: Vec<Lack>,
 }
+
+/// What DXIL may do without, and SPIR-V or the way back would make up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lack {
+    /// A maximum of 0 for a mesh or geometry shader, or a hull shader's 0 control points, where SPIR-V says 1.
+    Vertices,
+    Primitives,
+    /// That of a mesh, where SPIR-V says triangles.
+    Topology,
+    /// The tessellation factors among a domain shader's inputs.
+    Factors,
+}
+
+const LACKS: [(Lack, &str); 4] = [
+    (Lack::Vertices, "vertices"),
+    (Lack::Primitives, "primitives"),
+    (Lack::Topology, "topology"),
+    (Lack::Factors, "factors"),
+];
 
 #[derive(Clone, Debug)]
 pub struct UnusualElement {
@@ -44,6 +66,8 @@ pub struct Distances {
     pub columns: u32,
     /// Its first row and column.
     pub place: [u32; 2],
+    /// Its position in the signature.
+    pub position: Option<u32>,
 }
 
 pub(super) fn joined(numbers: &[u32]) -> String {
@@ -70,6 +94,8 @@ impl EntryPoint {
             elements,
             input_points,
             parameter_bytes,
+            group_shared_limit,
+            lacks,
         } = &self.direct3d;
         let single = [
             ("symbol", symbol.clone()),
@@ -80,13 +106,17 @@ impl EntryPoint {
             ("parameters", (*parameter_bytes != [0; 2]).then(|| joined(parameter_bytes))),
             ("helpers", self.waves_exclude_helpers.then(|| "excluded".to_owned())),
             ("wavesize", (self.wave_size[0] != 0).then(|| joined(&self.wave_size))),
+            ("groupshared", group_shared_limit.map(|bytes| bytes.to_string())),
         ];
+        let lacks = LACKS.iter().filter(|row| lacks.contains(&row.0)).map(|row| ("lacks", row.1.to_owned()));
         let distances = distances.iter().map(|it| {
-            joined(&[it.is_output.into(), it.is_cull.into(), it.index, it.rows, it.columns, it.place[0], it.place[1]])
+            let shape = [it.is_output.into(), it.is_cull.into(), it.index, it.rows, it.columns];
+            joined(&[&shape[..], &it.place, it.position.as_slice()].concat())
         });
         let elements = elements.iter().map(|it| joined(&[&it.place[..], &[it.component_type.0], &it.indices].concat()));
         let given = single.into_iter().filter_map(|(key, value)| Some((key, value?)));
         let pairs = given
+            .chain(lacks)
             .chain(distances.map(|value| ("distances", value)))
             .chain(elements.map(|value| ("element", value)))
             .filter(|pair| !pair.1.contains([' ', '\0']));
@@ -114,11 +144,18 @@ impl EntryPoint {
                 self.wave_size = numbers(sizes).filter(is_ordered).unwrap_or_default();
             }
             ("distances", shape) => {
-                if let Some([output, cull, index, rows @ 1..=2, columns @ 1..=4, row, column @ ..4]) = numbers(shape) {
+                if let [output, cull, index, rows @ 1..=2, columns @ 1..=4, row, column @ ..4, ref rest @ ..] =
+                    list(shape).unwrap_or_default()[..]
+                {
                     let (is_output, is_cull, place) = (output != 0, cull != 0, [row, column]);
-                    known.distances.push(Distances { is_output, is_cull, index, rows, columns, place });
+                    let position = rest.first().copied();
+                    known.distances.push(Distances { is_output, is_cull, index, rows, columns, place, position });
                 }
             }
+            ("groupshared", bytes) => {
+                known.group_shared_limit = bytes.parse::<i32>().ok().and_then(|it| it.try_into().ok())
+            }
+            ("lacks", name) => known.lacks.extend(LACKS.iter().find(|row| row.1 == name).map(|row| row.0)),
             ("points", count) => known.input_points = count.parse().ok().filter(|count| (1..=32).contains(count)),
             ("parameters", bytes) => known.parameter_bytes = numbers(bytes).unwrap_or_default(),
             ("element", shape) => {

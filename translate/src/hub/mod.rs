@@ -96,7 +96,7 @@ use spvdx_model::{Id, InstRef, Module};
 pub(crate) use address::accessed_type;
 pub use address::{Address, Term, zero_bits};
 pub use description::{Description, EntryPoint, Marks, Resource, ResourceKind, StageVariable};
-pub use direct3d::{Direct3d, Distances, UnusualElement};
+pub use direct3d::{Direct3d, Distances, Lack, UnusualElement};
 pub use emitter::{Emitter, Step};
 pub use hlsl_type::HlslType;
 pub use layout::{DataLayout, Layout, Member, Scalar};

@@ -13,7 +13,7 @@ use spvdx_model::{Id, printable};
 use super::Lifter;
 use super::signatures::Slot;
 use super::values::unmangled;
-use crate::hub::{self, Direct3d, Distances, Scalar, UnusualElement};
+use crate::hub::{self, Direct3d, Distances, Lack, Scalar, UnusualElement};
 use crate::lift::direct3d;
 use crate::stages::{DOMAINS, GREATEST_FACTOR, INPUT_PRIMITIVES, MODELS, SPACINGS, TESSELLATED};
 use crate::{Failure, Result};
@@ -66,6 +66,22 @@ impl Stage {
     pub fn outside(kind: Kind) -> Self {
         Self { kind, ..Self::default() }
     }
+}
+
+fn lacks(entry: &EntryPoint) -> Vec<Lack> {
+    let has_factors = || entry.patch_or_primitive.iter().any(|it| it.kind == SemanticKind::TessFactor);
+    let rows: &[_] = match entry.kind {
+        Kind::Mesh => &[
+            (Lack::Vertices, entry.mesh.max_vertices == 0),
+            (Lack::Primitives, entry.mesh.max_primitives == 0),
+            (Lack::Topology, entry.mesh.topology == MeshOutputTopology::Undefined),
+        ],
+        Kind::Geometry => &[(Lack::Vertices, entry.geometry.max_vertices == 0)],
+        Kind::Hull => &[(Lack::Vertices, entry.tessellation.output_control_points == 0)],
+        Kind::Domain => &[(Lack::Factors, !has_factors())],
+        _ => &[],
+    };
+    rows.iter().filter(|row| row.1).map(|row| row.0).collect()
 }
 
 impl Lifter<'_> {
@@ -124,15 +140,16 @@ impl Lifter<'_> {
         for (is_output, elements) in [(false, &entry.inputs), (true, &entry.outputs)] {
             for kind in [SemanticKind::ClipDistance, SemanticKind::CullDistance] {
                 let first = elements.iter().find(|it| it.kind == kind).map(|it| it.stream);
-                let alike = elements.iter().filter(|it| it.kind == kind && Some(it.stream) == first);
+                let alike = elements.iter().zip(0..).filter(|(it, _)| it.kind == kind && Some(it.stream) == first);
                 let is_cull = kind == SemanticKind::CullDistance;
-                let shape = |it: &SignatureElement| Distances {
+                let shape = |(it, position): (&SignatureElement, u32)| Distances {
                     is_output,
                     is_cull,
                     index: it.first_index(),
                     rows: it.rows,
                     columns: it.columns,
                     place: [it.start_row as u32, it.start_column as u32],
+                    position: Some(position),
                 };
                 let mut parts: Vec<_> = alike.map(shape).collect();
                 parts.sort_by_key(|part| part.index);
@@ -162,6 +179,8 @@ impl Lifter<'_> {
             elements: entry.elements().zip(self.stage.slots.iter().flatten()).filter_map(unusual).collect(),
             input_points,
             parameter_bytes: [entry.payload_bytes, entry.attribute_bytes],
+            group_shared_limit: entry.group_shared_limit,
+            lacks: lacks(entry),
         }
     }
 

@@ -134,7 +134,8 @@ impl<'h> Lowering<'h> {
 
     fn check_group_shared(&self) -> Result {
         let is_mesh = self.stage.kind == spvdx_model::dxil::ShaderKind::Mesh;
-        let most = if is_mesh { MOST_SHARED_BYTES_IN_MESH_SHADER } else { MOST_SHARED_BYTES };
+        let usual = if is_mesh { MOST_SHARED_BYTES_IN_MESH_SHADER } else { MOST_SHARED_BYTES };
+        let most = self.stage.group_shared_limit.map_or(usual, u64::from);
         match self.memory.group_shared_bytes {
             bytes if bytes > most && !self.is_library => {
                 Err(self.refuse(format!("large workgroup memory: Direct3D has {most} bytes, and it needs {bytes}")))

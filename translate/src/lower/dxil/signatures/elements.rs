@@ -9,7 +9,7 @@ use spvdx_model::spirv::{BuiltIn as B, Decoration, ExecutionMode, SourceLanguage
 
 use super::packing::{self, Origin, Rule};
 use super::{COLUMNS, Lowering, POINT_SIZE, Place, ROWS, Shape, Signatures, Slot, Uses};
-use crate::hub::{Description, EntryPoint, Scalar, StageVariable, space};
+use crate::hub::{Description, Distances, EntryPoint, Lack, Scalar, StageVariable, space};
 use crate::lower::dxil::stages::{factor_counts, is_per_primitive};
 use crate::{Result, SignaturePacking};
 
@@ -126,6 +126,9 @@ pub fn declare<'h>(l: &mut Lowering<'h>, entry: &'h EntryPoint, uses: &Uses) -> 
     }
     declarer.l.out.offset = start;
     declarer.complete()?;
+    if rule == Rule::Registers {
+        [SignatureKind::Input, SignatureKind::Output].into_iter().for_each(|it| declarer.restore_order(it));
+    }
     packing::pack(declarer.l, &mut declarer.signatures, &declarer.origins, rule)?;
     Ok(declarer.signatures)
 }
@@ -323,6 +326,33 @@ impl<'h> Declarer<'_, 'h> {
         Ok(parts.into_iter().flat_map(add).collect())
     }
 
+    /// SPIR-V has one array for each kind of distance, whose elements DXIL may have had anywhere among the others.
+    fn restore_order(&mut self, signature: SignatureKind) {
+        let (elements, origins) =
+            (&mut self.signatures.elements[signature as usize], &mut self.origins[signature as usize]);
+        let noted =
+            self.entry.direct3d.distances.iter().filter(|it| it.is_output == (signature == SignatureKind::Output));
+        let mut moves: Vec<_> = (0..elements.len())
+            .filter_map(|from| {
+                let is_it = |it: &&Distances| {
+                    let kind = if it.is_cull { Kind::CullDistance } else { Kind::ClipDistance };
+                    (kind, it.index) == (elements[from].kind, elements[from].first_index())
+                };
+                Some((noted.clone().find(is_it)?.position? as usize, from))
+            })
+            .collect();
+        moves.sort_unstable();
+        let mut order: Vec<_> = (0..elements.len()).filter(|&at| moves.iter().all(|it| it.1 != at)).collect();
+        moves.into_iter().for_each(|(to, from)| order.insert(to.min(order.len()), from));
+        *elements = order.iter().map(|&from| elements[from].clone()).collect();
+        *origins = order.iter().map(|&from| origins[from]).collect();
+        for place in
+            self.signatures.slots.iter_mut().filter(|it| it.signature == signature).flat_map(|it| &mut it.places)
+        {
+            place.element = order.iter().position(|&from| from == place.element).unwrap_or(place.element);
+        }
+    }
+
     /// DXC leaves a position that is not used out of its SPIR-V, though the stage before has a register for it.
     fn restore_position(&mut self) -> Result {
         let inputs = &self.signatures.elements[SignatureKind::Input as usize];
@@ -339,8 +369,9 @@ impl<'h> Declarer<'_, 'h> {
     /// Adds what Direct3D needs and the input has not declared.
     fn complete(&mut self) -> Result {
         let stage = self.l.stage.kind;
-        if let Some(point) = SigPoint::of(stage, SignatureKind::PatchOrPrimitive).filter(|_| stage != ShaderKind::Mesh)
-        {
+        let has_factors = stage == ShaderKind::Hull
+            || stage == ShaderKind::Domain && !self.entry.direct3d.lacks.contains(&Lack::Factors);
+        if let Some(point) = SigPoint::of(stage, SignatureKind::PatchOrPrimitive).filter(|_| has_factors) {
             let variable = StageVariable::new(Scalar::Float(32));
             let shape = Shape { vertices: None, vectors: 1, lanes: 1, scalar_bytes: 4 };
             for kind in [Kind::TessFactor, Kind::InsideTessFactor] {

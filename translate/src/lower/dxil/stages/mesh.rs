@@ -16,7 +16,7 @@ use crate::hub::{
 };
 use crate::passes::{self, Body};
 
-fn is_indices(variable: &StageVariable) -> bool {
+pub fn is_indices(variable: &StageVariable) -> bool {
     matches!(variable.built_in, Some(BuiltIn::PrimitiveTriangleIndicesEXT | BuiltIn::PrimitiveLineIndicesEXT))
 }
 

@@ -48,6 +48,8 @@ pub struct Stage {
     /// Whether DXIL's group is one row of as many threads, because it cannot have the input's shape.
     is_flattened: bool,
     wave_size: [u32; 3],
+    /// What replaces the stage's usual limit on groupshared memory.
+    pub group_shared_limit: Option<u32>,
     payload_bytes: u32,
     attribute_bytes: u32,
     /// The hub's global through which an intersection shader reports attributes, or a mesh shader gets its payload.
@@ -121,7 +123,7 @@ pub fn entry_point<'h>(l: &mut Lowering<'h>, entry: &'h EntryPoint) -> Result<En
         l.stage.tessellation.patch_function = l.function(entry.patch_function, &head)?;
     }
     l.out.offset = start;
-    properties::check_limits(l)?;
+    properties::check_limits(l, entry)?;
     let has_signature_parameters = !kind.is_ray_tracing() && !entry.signature.is_empty();
     Ok(Entry {
         function,

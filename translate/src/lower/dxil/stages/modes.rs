@@ -7,8 +7,10 @@ use spvdx_model::dxil::{
 };
 use spvdx_model::spirv::{BuiltIn, Capability, Class, ExecutionMode as Mode, ExecutionModel};
 
-use super::Lowering;
-use crate::hub::{EntryPoint, Operation, space};
+use super::mesh::{is_indices, is_per_primitive};
+use super::phases::is_of_patch;
+use super::{Lowering, Stage};
+use crate::hub::{EntryPoint, Lack, Operation, space};
 use crate::lower::dxil::signatures::{Shape, Uses};
 use crate::stages::{DOMAINS, GREATEST_FACTOR, INPUT_PRIMITIVES, SPACINGS, TESSELLATED};
 use crate::{Result, Tessellation};
@@ -17,6 +19,7 @@ const DENORM_MINOR: u32 = 2;
 const WAVE_SIZE_MINOR: u32 = 6;
 const HELPER_WAVES_MINOR: u32 = 7;
 const WAVE_RANGE_MINOR: u32 = 8;
+const SHARED_LIMIT_MINOR: u32 = 10;
 const DEEPEST_GROUP: u32 = 64;
 /// The length that GLSL gives the arrays of a patch whose size it does not know.
 pub const MOST_CONTROL_POINTS: u32 = 32;
@@ -83,6 +86,7 @@ pub fn read<'h>(
     if l.stage.kind.has_thread_group() {
         group(l, entry)?;
     }
+    drop_made_up_state(l, entry, uses);
     Ok((flags, attributes))
 }
 
@@ -113,7 +117,35 @@ fn number(entry: &EntryPoint, mode: Mode) -> Option<u32> {
     entry.mode(mode)?.first().copied()
 }
 
+/// Takes back what stands in for a [`Lack`], unless the code has come to write outputs that need it.
+fn drop_made_up_state(l: &mut Lowering<'_>, entry: &EntryPoint, uses: &Uses) {
+    let written = entry.signature.iter().filter(|&&global| uses.of(global).stored != 0);
+    let written = written.filter_map(|global| l.description.stage_variables.get(global));
+    let is_of_vertex = |it| if l.stage.kind == Kind::Mesh { !is_per_primitive(it) } else { !is_of_patch(it) };
+    let [has_vertices, has_others] = [true, false].map(|wanted| written.clone().any(|it| is_of_vertex(it) == wanted));
+    let Stage { mesh, geometry, tessellation, .. } = &mut l.stage;
+    let forget = |count: &mut u32| *count = if *count == 1 { 0 } else { *count };
+    for lack in &entry.direct3d.lacks {
+        match lack {
+            Lack::Vertices if !has_vertices => {
+                [&mut mesh.max_vertices, &mut geometry.max_vertices, &mut tessellation.output_control_points]
+                    .into_iter()
+                    .for_each(forget);
+            }
+            Lack::Primitives if !has_others => forget(&mut mesh.max_primitives),
+            Lack::Topology if mesh.topology == MeshOutputTopology::Triangle && !written.clone().any(is_indices) => {
+                mesh.topology = MeshOutputTopology::Undefined;
+            }
+            _ => {}
+        }
+    }
+}
+
 fn group(l: &mut Lowering<'_>, entry: &EntryPoint) -> Result {
+    l.stage.group_shared_limit = entry.direct3d.group_shared_limit.filter(|_| l.may_use(SHARED_LIMIT_MINOR));
+    if l.stage.group_shared_limit.is_some() {
+        l.need(SHARED_LIMIT_MINOR, "a limit on groupshared memory")?;
+    }
     let size = entry.mode(Mode::LocalSize).and_then(|size| <[u32; 3]>::try_from(size).ok());
     let size = size.filter(|size| !size.contains(&0));
     let threads @ [width, height, depth] = size.ok_or_else(|| l.refuse("stage's limits: the group has no size"))?;
@@ -153,6 +185,8 @@ fn mesh(l: &mut Lowering<'_>, entry: &EntryPoint) -> Result {
         [(MeshOutputTopology::Line, Mode::OutputLinesEXT), (MeshOutputTopology::Triangle, Mode::OutputTrianglesEXT)];
     let topology = chosen(&TOPOLOGIES, |mode| entry.mode(mode).is_some());
     l.stage.mesh.topology = topology.ok_or_else(|| l.refuse("execution mode: a mesh of points"))?;
+    // The size of a payload that the code does not read.
+    l.stage.payload_bytes = entry.direct3d.parameter_bytes[0];
     l.stage.mesh.max_vertices = number(entry, Mode::OutputVertices).unwrap_or(0);
     l.stage.mesh.max_primitives = number(entry, Mode::OutputPrimitivesEXT).unwrap_or(0);
     Ok(())

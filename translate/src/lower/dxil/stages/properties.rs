@@ -7,6 +7,7 @@ use spvdx_model::llvm::Builder;
 use super::modes::MOST_CONTROL_POINTS;
 use super::{Entry, Lowering, Stage};
 use crate::Result;
+use crate::hub::EntryPoint;
 use crate::lower::dxil::assemble::numbers;
 
 const KIB: u64 = 1024;
@@ -28,7 +29,7 @@ impl Stage {
 }
 
 /// Refuses what a Vulkan device may allow, and Direct3D does not.
-pub fn check_limits(l: &Lowering<'_>) -> Result {
+pub fn check_limits(l: &Lowering<'_>, entry: &EntryPoint) -> Result {
     let Stage { kind, geometry, mesh, tessellation, signatures, .. } = &l.stage;
     let mesh_bytes =
         |signature, count: u32| 4 * signatures.scalars(signature) * u64::from(count).next_multiple_of(MESH_BATCH);
@@ -49,7 +50,8 @@ pub fn check_limits(l: &Lowering<'_>) -> Result {
         ("bytes of output", output_bytes, 32 * KIB),
         ("bytes of payload", payload_bytes, 16 * KIB),
         ("bytes of output and payload", output_bytes + payload_bytes, 47 * KIB),
-        ("bytes of attributes", l.stage.attribute_bytes.into(), 32),
+        // Only the runtime holds DXIL to this one.
+        ("bytes of attributes", l.stage.attribute_bytes.into(), entry.direct3d.parameter_bytes[1].max(32).into()),
     ];
     if let Some((what, found, most)) = limits.into_iter().find(|(_, found, most)| found > most) {
         return Err(l.refuse(format!("stage's limits: {found} {what}, where Direct3D has {most}")));
@@ -124,6 +126,7 @@ impl Entry {
             [size, ..] if minor < WAVE_RANGE_MINOR => properties.push((tag::WAVE_SIZE, numbers(out, &[size]))),
             _ => properties.push((tag::WAVE_SIZE_RANGE, numbers(out, &wave_size))),
         }
+        properties.extend(self.stage.group_shared_limit.map(|bytes| (tag::GROUP_SHARED_LIMIT, int(out, bytes))));
         (signatures, properties)
     }
 }
