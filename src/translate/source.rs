@@ -3,7 +3,7 @@
 use spvdx_model::dxil::derive::subobjects_of;
 use spvdx_model::dxil::parts::Content;
 use spvdx_model::dxil::{Container, PartName, Subobject, metadata_name};
-use spvdx_model::llvm::{Value, Version, debug_calls_to_records, named_metadata, symbols, triple};
+use spvdx_model::llvm::{Metadata, Value, Version, debug_calls_to_records, named_metadata, symbols, triple};
 use spvdx_model::strip::llvm::remove_debug_info;
 use spvdx_model::{InstRef, Malformed, Module};
 use spvdx_translate::hub::Hub;
@@ -91,15 +91,14 @@ impl Source {
             _ => Vec::new(),
         };
         let has_resources = named_metadata(&module, metadata_name::RESOURCES).is_some();
-        Ok(Self {
-            module,
-            reflection: if has_resources { reflection_in(container)? } else { None },
-            root_signature,
-            subobjects,
-            described,
-            text: None,
-            warnings,
-        })
+        // Without a signature, only reflection says how the entry point was declared.
+        let is_bare = |entry: Metadata<'_>| entry.element(0).exists() && !entry.element(2).exists();
+        let is_bare = named_metadata(&module, metadata_name::ENTRY_POINTS).is_some_and(|all| is_bare(all.element(0)));
+        let reflection = match has_resources {
+            true => reflection_in(container)?,
+            false => is_bare.then(|| reflection_in(container).ok().flatten()).flatten(),
+        };
+        Ok(Self { module, reflection, root_signature, subobjects, described, text: None, warnings })
     }
 
     pub fn is_spirv(&self) -> bool {

@@ -241,6 +241,8 @@ pub struct Resource {
     /// Whether a barrier must order plain accesses to it within a workgroup, as Direct3D's do for every UAV.
     pub is_group_coherent: bool,
     pub is_rasterizer_ordered: bool,
+    /// Whether it is part of the interface even if the code does not use it, as what DXIL declares is.
+    pub is_kept: bool,
     /// For a buffer that holds one 32-bit counter, the global of the buffer that it counts for.
     pub counter_of: Option<Id>,
     /// How DXIL declared it, if it comes from there. Only a driver's intrinsics take a meaning from that.
@@ -261,6 +263,7 @@ impl Resource {
             is_coherent: false,
             is_group_coherent: false,
             is_rasterizer_ordered: false,
+            is_kept: false,
             counter_of: None,
             hlsl_type: None,
         }

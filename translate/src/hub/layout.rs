@@ -123,12 +123,17 @@ pub struct Member {
     pub name: String,
     pub offset: u32,
     pub layout: Rc<Layout>,
+    /// Whether its scalars are of minimum precision. They still take 32 bits.
+    pub is_relaxed: bool,
+    /// Its place in the source's struct, where that is not in the order of the offsets.
+    pub position: Option<u32>,
 }
 
-/// What SPIR-V declares as integers or as arrays of vectors, and says as a member's `UserSemantic`.
-const BOOL_NOTE: &str = "spvdx.dxil bool";
-const ROWS_NOTE: &str = "spvdx.dxil row_major";
-const COLUMNS_NOTE: &str = "spvdx.dxil column_major";
+impl Member {
+    pub fn new(name: String, offset: u32, layout: Rc<Layout>) -> Self {
+        Self { name, offset, layout, is_relaxed: false, position: None }
+    }
+}
 
 impl Layout {
     /// That which a type has in plain memory.
@@ -141,11 +146,7 @@ impl Layout {
                 Self::Array { element: Rc::new(Self::of(element, rule)), length, stride: rule.size(element) as u32 }
             }
             None if ty.is_struct() => {
-                let member = |(ty, offset)| Member {
-                    name: String::new(),
-                    offset: offset as u32,
-                    layout: Rc::new(Self::of(ty, rule)),
-                };
+                let member = |(ty, offset)| Member::new(String::new(), offset as u32, Rc::new(Self::of(ty, rule)));
                 let members = ty.members().zip(rule.member_offsets(ty)).map(member).collect();
                 Self::Struct { name: String::from_utf8_lossy(ty.name()).into_owned(), members }
             }
@@ -168,36 +169,30 @@ impl Layout {
         }
     }
 
-    /// What a SPIR-V type cannot say of a scalar, a vector or a matrix.
-    pub fn note(&self) -> Option<&'static str> {
+    /// For one lane, the scalar.
+    pub fn of_numbers(scalar: Scalar, lanes: u32) -> Self {
+        if lanes == 1 { Self::Scalar(scalar) } else { Self::Vector(scalar, lanes) }
+    }
+
+    /// The scalar and the number of lanes of a scalar or a vector.
+    pub fn numbers(&self) -> Option<(Scalar, u32)> {
         match *self {
-            Self::Scalar(Scalar::Bool) | Self::Vector(Scalar::Bool, _) => Some(BOOL_NOTE),
-            Self::Matrix {
-                scalar: Scalar::Signed(_) | Scalar::Unsigned(_),
-                rows: 2..,
-                columns: 2..,
-                row_major,
-                ..
-            } => Some(if row_major { ROWS_NOTE } else { COLUMNS_NOTE }),
+            Self::Scalar(scalar) => Some((scalar, 1)),
+            Self::Vector(scalar, lanes) => Some((scalar, lanes)),
             _ => None,
         }
     }
 
-    /// The layout with the same bytes that it stands for, given the [`Self::note`] of what its arrays hold.
-    pub fn as_noted(&self, note: &[u8]) -> Option<Self> {
-        let (is_bool, row_major) = (note == BOOL_NOTE.as_bytes(), note == ROWS_NOTE.as_bytes());
+    /// That of a scalar, a vector or a matrix.
+    pub fn scalar(&self) -> Option<Scalar> {
         match *self {
-            Self::Scalar(Scalar::Unsigned(32)) if is_bool => Some(Self::Scalar(Scalar::Bool)),
-            Self::Vector(Scalar::Unsigned(32), lanes) if is_bool => Some(Self::Vector(Scalar::Bool, lanes)),
-            Self::Array { ref element, length, stride } => match (&**element, length) {
-                (&Self::Vector(scalar, lanes), Some(count @ 2..=4)) if row_major || note == COLUMNS_NOTE.as_bytes() => {
-                    let (rows, columns) = if row_major { (count, lanes) } else { (lanes, count) };
-                    Some(Self::Matrix { scalar, rows, columns, row_major, stride })
-                }
-                _ => Some(Self::Array { element: Rc::new(element.as_noted(note)?), length, stride }),
-            },
+            Self::Scalar(scalar) | Self::Vector(scalar, _) | Self::Matrix { scalar, .. } => Some(scalar),
             _ => None,
         }
+    }
+
+    pub fn without_arrays(&self) -> &Self {
+        if let Self::Array { element, .. } = self { element.without_arrays() } else { self }
     }
 
     /// Whether it is a block that ends in an array without a length.

@@ -87,6 +87,7 @@ mod emitter;
 pub mod fast_math;
 mod hlsl_type;
 mod layout;
+mod member_notes;
 mod native;
 mod program_notes;
 pub mod space;
@@ -98,10 +99,10 @@ pub use address::{Address, Term, zero_bits};
 pub use description::{Description, EntryPoint, Marks, Resource, ResourceKind, StageVariable};
 pub use direct3d::{Direct3d, Distances, Lack, UnusualElement};
 pub use emitter::{Emitter, Step};
-pub use hlsl_type::HlslType;
+pub use hlsl_type::{HlslType, struct_name};
 pub use layout::{DataLayout, Layout, Member, Scalar};
 pub use native::{ImageType, Operation};
-pub use program_notes::ProgramNotes;
+pub use program_notes::{NotedStruct, ProgramNotes};
 
 use crate::Result;
 

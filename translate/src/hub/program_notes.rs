@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use spvdx_model::Inst;
-use spvdx_model::Module;
+use rustc_hash::FxHashSet;
 use spvdx_model::dxil::{
     ComponentType, FieldAnnotation, HitGroupType, InterpolationMode, MatrixOrientation, MatrixShape, Program,
-    ResourceClass, ShaderFlags, Subobject, SubobjectBody as Body, SubobjectKind as Kind,
+    ResourceClass, ShaderFlags, StructAnnotation, Subobject, SubobjectBody as Body, SubobjectKind as Kind,
 };
-use spvdx_model::llvm::Value;
+use spvdx_model::llvm::{Type, Value};
+use spvdx_model::{Id, Inst, Module};
 
 use super::direct3d::{joined, list};
 
@@ -23,6 +23,10 @@ const LETTERS_IN_TEXT: usize = 2048;
 #[derive(Clone, Debug, Default)]
 pub struct ProgramNotes {
     pub flags: ShaderFlags,
+    /// Whether it is a library, though it may hold one shader and nothing else.
+    pub is_library: bool,
+    /// Whether its code has values of minimum precision, of any kind.
+    pub has_min_precision: bool,
     /// Whether it was compiled for 16-bit types, though its code may have none.
     pub has_native_16_bit: bool,
     /// Whether two resources may be views of the same memory.
@@ -36,31 +40,58 @@ pub struct ProgramNotes {
     pub subobjects: Vec<Subobject>,
     /// The name of each payload's struct, with the access qualifiers of its members.
     pub payloads: Vec<(Vec<u8>, Vec<u32>)>,
-    /// The result and the parameters of a library's functions, by name.
+    /// The result and the parameters of functions, by name.
     pub functions: BTreeMap<Vec<u8>, Vec<FieldAnnotation>>,
+    /// Whether the program annotates its functions, where that is not [usual](Self::usually_annotates_functions).
+    pub annotates_functions: Option<bool>,
+    /// The structs that the program annotates, in order. Usually only reflection does.
+    pub structs: Vec<NotedStruct>,
+    /// Whether the program has the names of its resources, though it is no library.
+    pub names_resources: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct NotedStruct {
+    pub name: Vec<u8>,
+    /// None for a struct in a resource, whose members SPIR-V declares.
+    pub annotation: Option<StructAnnotation>,
 }
 
 impl ProgramNotes {
     pub const USUAL_VALIDATOR: u32 = 8;
+    /// From this validator on, signatures say which components are used, and the program has no annotations.
+    pub const MASKS_VALIDATOR: u32 = 5;
+
+    pub fn usually_annotates_functions(is_library: bool, validator: u32) -> bool {
+        is_library || validator < Self::MASKS_VALIDATOR
+    }
 
     pub fn of(module: &Module, program: &Program) -> Self {
         let name = |id| Value(module.def(id)).name().to_vec();
         let mut payloads: Vec<_> = program.annotations.payloads.iter().collect();
         payloads.sort_by_key(|(_, annotation)| annotation.node);
-        let functions = program.annotations.functions.iter().filter(|_| program.is_library());
+        let functions = program.annotations.functions.iter();
+        let (is_library, annotates_functions) = (program.is_library(), functions.len() > 0);
+        let old_validator =
+            Some(program.validator_version.minor).filter(|_| !program.validator_at_least(Self::USUAL_VALIDATOR));
+        let is_usual = Self::usually_annotates_functions(is_library, old_validator.unwrap_or(Self::USUAL_VALIDATOR));
         let has_uavs = !program.resources.of_class(ResourceClass::Uav).is_empty()
             || program.flags.has(ShaderFlags::RESOURCE_HEAP_INDEXING);
         Self {
             flags: ShaderFlags(program.flags.0 & HINTS),
             has_native_16_bit: !program.uses_min_precision(),
             may_alias: has_uavs && program.dxil_at_least(7) && !program.flags.has(ShaderFlags::RESOURCES_MAY_NOT_ALIAS),
-            old_validator: Some(program.validator_version.minor)
-                .filter(|_| !program.validator_at_least(Self::USUAL_VALIDATOR)),
+            is_library,
+            has_min_precision: program.uses_min_precision() && program.flags.has(ShaderFlags::LOW_PRECISION),
+            old_validator,
             auto_binding_space: program.auto_binding_space,
             root_signature: program.root_signature.clone(),
             subobjects: program.subobjects.clone(),
             payloads: payloads.into_iter().map(|(&ty, it)| (name(ty), it.access.clone())).collect(),
             functions: functions.map(|(&function, fields)| (name(function), fields.clone())).collect(),
+            annotates_functions: Some(annotates_functions).filter(|&it| it != is_usual),
+            structs: noted_structs(module, program),
+            names_resources: !is_library && program.resources.all().iter().any(|it| !it.name.is_empty()),
         }
     }
 
@@ -71,6 +102,8 @@ impl ProgramNotes {
         let functions = self.functions.iter().map(|(name, fields)| function_record(name, fields));
         let values = [
             ("flags", number(Some(self.flags.0).filter(|&flags| flags != 0))),
+            ("library", number(self.is_library.then_some(1))),
+            ("min-precision", number(self.has_min_precision.then_some(1))),
             ("16-bit-types", number(self.has_native_16_bit.then_some(1))),
             ("may-alias", number(self.may_alias.then_some(1))),
             ("validator", number(self.old_validator.map(u64::from))),
@@ -79,6 +112,9 @@ impl ProgramNotes {
             ("subobjects", self.subobjects.iter().map(|it| subobject_record(it).spell()).collect()),
             ("payloads", payloads.map(|record| record.spell()).collect()),
             ("functions", functions.map(|record| record.spell()).collect()),
+            ("annotates-functions", number(self.annotates_functions.map(u64::from))),
+            ("structs", self.structs.iter().map(|it| struct_record(it).spell()).collect()),
+            ("names-resources", number(self.names_resources.then_some(1))),
         ];
         let pieces = values.iter().flat_map(|(key, value)| {
             let pieces = value.as_bytes().chunks(LETTERS_IN_TEXT);
@@ -95,6 +131,8 @@ impl ProgramNotes {
         let records = |key| value(key).split_terminator(';').filter_map(Record::parse).collect::<Vec<_>>().into_iter();
         Self {
             flags: ShaderFlags(value("flags").parse().unwrap_or(0) & HINTS),
+            is_library: value("library") == "1",
+            has_min_precision: value("min-precision") == "1",
             has_native_16_bit: value("16-bit-types") == "1",
             may_alias: value("may-alias") == "1",
             old_validator: value("validator").parse().ok().filter(|&minor| minor < Self::USUAL_VALIDATOR),
@@ -103,8 +141,31 @@ impl ProgramNotes {
             subobjects: records("subobjects").filter_map(read_subobject).collect(),
             payloads: records("payloads").filter_map(|mut it| Some((it.strings.pop()?, it.numbers))).collect(),
             functions: records("functions").filter_map(read_function).collect(),
+            annotates_functions: value("annotates-functions").parse().ok().map(|number: u32| number != 0),
+            structs: records("structs").filter_map(read_struct).collect(),
+            names_resources: value("names-resources") == "1",
         }
     }
+}
+
+fn noted_structs(module: &Module, program: &Program) -> Vec<NotedStruct> {
+    let mut structs: Vec<_> = program.annotations.structs.iter().collect();
+    if structs.is_empty() {
+        return Vec::new();
+    }
+    let mut pending: Vec<_> = program.resources.all().iter().map(|it| it.single_type(module)).collect();
+    let mut in_resources = FxHashSet::<Id>::default();
+    while let Some(ty) = pending.pop() {
+        if in_resources.insert(ty.result()) {
+            pending.extend(ty.element().into_iter().chain(ty.members()));
+        }
+    }
+    structs.sort_by_key(|(_, annotation)| annotation.position);
+    let note = |(ty, annotation): (&Id, &StructAnnotation)| NotedStruct {
+        name: Type(module.def(*ty)).name().to_vec(),
+        annotation: (!in_resources.contains(ty)).then(|| annotation.clone()),
+    };
+    structs.into_iter().map(note).collect()
 }
 
 fn hex(bytes: &[u8]) -> String {
@@ -182,40 +243,59 @@ fn read_subobject(record: Record) -> Option<Subobject> {
     Some(Subobject { node: Inst::NONE, name, kind: Kind(kind), body })
 }
 
+/// What members and parameters both have, after a member's offset or a parameter's direction.
+fn field_numbers(first: u32, it: &FieldAnnotation) -> [u32; 8] {
+    let [rows, columns, order] = it.matrix.map_or([0; 3], |it| [it.rows, it.columns, it.orientation.0]);
+    [first, it.component_type.0, it.vector_size, rows, columns, order, it.interpolation.0, it.is_precise.into()]
+}
+
+fn read_field(numbers: &[u32; 8], semantic: &[u8]) -> FieldAnnotation {
+    let &[_, component, vector_size, rows, columns, order, interpolation, is_precise] = numbers;
+    FieldAnnotation {
+        component_type: ComponentType(component),
+        vector_size,
+        matrix: (rows != 0).then_some(MatrixShape { rows, columns, orientation: MatrixOrientation(order) }),
+        interpolation: InterpolationMode(interpolation),
+        is_precise: is_precise != 0,
+        semantic: String::from_utf8_lossy(semantic).into_owned(),
+        ..FieldAnnotation::default()
+    }
+}
+
 fn function_record(name: &[u8], fields: &[FieldAnnotation]) -> Record {
-    let numbers = fields.iter().flat_map(|it| {
-        let [rows, columns, order] = it.matrix.map_or([0; 3], |it| [it.rows, it.columns, it.orientation.0]);
-        [
-            it.direction,
-            it.component_type.0,
-            it.vector_size,
-            rows,
-            columns,
-            order,
-            it.interpolation.0,
-            it.is_precise.into(),
-        ]
-    });
-    let semantics = fields.iter().map(|field| field.semantic.as_bytes());
-    Record::new(&numbers.collect::<Vec<_>>(), semantics.chain([name]))
+    let numbers: Vec<_> = fields.iter().flat_map(|it| field_numbers(it.direction, it)).collect();
+    Record::new(&numbers, fields.iter().map(|field| field.semantic.as_bytes()).chain([name]))
 }
 
 fn read_function(mut record: Record) -> Option<(Vec<u8>, Vec<FieldAnnotation>)> {
     let name = record.strings.pop()?;
-    let fields = record.numbers.as_chunks().0.iter().zip(&record.strings).map(|(numbers, semantic)| {
-        let &[direction, component, vector_size, rows, columns, order, interpolation, is_precise] = numbers;
-        FieldAnnotation {
-            direction,
-            component_type: ComponentType(component),
-            vector_size,
-            matrix: (rows != 0).then_some(MatrixShape { rows, columns, orientation: MatrixOrientation(order) }),
-            interpolation: InterpolationMode(interpolation),
-            is_precise: is_precise != 0,
-            semantic: String::from_utf8_lossy(semantic).into_owned(),
-            ..FieldAnnotation::default()
-        }
+    let fields = record.numbers.as_chunks().0.iter().zip(&record.strings);
+    let parameter = |(numbers, semantic): (&[u32; 8], &Vec<u8>)| FieldAnnotation {
+        direction: numbers[0],
+        ..read_field(numbers, semantic)
+    };
+    Some((name, fields.map(parameter).collect()))
+}
+
+fn struct_record(NotedStruct { name, annotation }: &NotedStruct) -> Record {
+    let fields = annotation.iter().flat_map(|it| &it.fields);
+    let members = fields.clone().flat_map(|it| field_numbers(it.offset.unwrap_or(0), it));
+    let numbers: Vec<_> = annotation.iter().map(|it| it.size).chain(members).collect();
+    Record::new(&numbers, fields.flat_map(|it| [it.name.as_bytes(), it.semantic.as_bytes()]).chain([&name[..]]))
+}
+
+fn read_struct(mut record: Record) -> Option<NotedStruct> {
+    let name = record.strings.pop()?;
+    let member = |(numbers, [name, semantic]): (&[u32; 8], &[Vec<u8>; 2])| FieldAnnotation {
+        name: String::from_utf8_lossy(name).into_owned(),
+        offset: Some(numbers[0]),
+        ..read_field(numbers, semantic)
+    };
+    let annotation = record.numbers.split_first().map(|(&size, numbers)| {
+        let fields = numbers.as_chunks().0.iter().zip(record.strings.as_chunks().0).map(member).collect();
+        StructAnnotation { size, fields, ..StructAnnotation::default() }
     });
-    Some((name, fields.collect()))
+    Some(NotedStruct { name, annotation })
 }
 
 #[cfg(test)]

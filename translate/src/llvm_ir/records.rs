@@ -234,7 +234,7 @@ impl Layouts {
         };
         let mut values = [vec![first], words(out, numbers)].concat();
         if let Layout::Struct { members, .. } = &**layout {
-            for Member { name, offset, layout } in members {
+            for Member { name, offset, layout, .. } in members {
                 let member = [out.metadata_int(32, (*offset).into()), self.write(out, layout)];
                 values.push(field(out, name, &member));
             }
@@ -265,7 +265,7 @@ impl Layouts {
             Some("struct") => {
                 let members = node.elements().skip(2).map(|member| {
                     let (name, offset) = (text(member.element(0))?, word(member.element(1))?);
-                    Some(Member { name, offset, layout: self.read(member.element(2), depth)? })
+                    Some(Member::new(name, offset, self.read(member.element(2), depth)?))
                 });
                 Layout::Struct { members: members.collect::<Option<_>>()?, name: text(first)? }
             }

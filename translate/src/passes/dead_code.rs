@@ -81,6 +81,10 @@ pub fn keep_entry(mut hub: Hub, name: &str) -> Result<Hub> {
         let others = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
         return Err(Failure::Usage(format!("there is no entry point {name}; the module has {others}")));
     }
+    // The others' resources go with them.
+    if std::mem::take(&mut hub.description.program_notes.is_library) || entries.len() > 1 {
+        hub.description.resources.values_mut().for_each(|resource| resource.is_kept = false);
+    }
     entries.retain(|entry| entry.name == name);
     let is_other =
         |symbol: &Symbol| symbol.op() == op::Function && entries.iter().all(|entry| entry.function != symbol.result());

@@ -43,6 +43,8 @@ pub struct Annotations {
 #[derive(Clone, Debug, Default)]
 pub struct StructAnnotation {
     pub node: Inst,
+    /// Its place in the list.
+    pub position: usize,
     /// Its bytes in a constant buffer.
     pub size: u32,
     /// One for each member, or none for an empty struct.
@@ -128,7 +130,8 @@ impl Annotations {
             let annotation = items.next().ok_or_else(|| list.expected("a tag and then pairs"))?;
             if is_structs {
                 let ty = struct_of(subject)?;
-                self.structs.insert(ty.result(), read_struct(annotation.named("a struct's annotation"), ty)?);
+                let annotation = read_struct(annotation.named("a struct's annotation"), ty, self.structs.len())?;
+                self.structs.insert(ty.result(), annotation);
             } else {
                 let function = Symbol(list.reader.module.def(subject.function()?));
                 self.functions.insert(function.result(), read_function(annotation, function)?);
@@ -142,7 +145,7 @@ fn struct_of<'m>(subject: Field<'_, 'm>) -> Read<Type<'m>> {
     Some(subject.value()?.ty()).filter(|ty| ty.is_struct()).ok_or_else(|| subject.expected("a struct"))
 }
 
-fn read_struct(list: Field<'_, '_>, ty: Type<'_>) -> Read<StructAnnotation> {
+fn read_struct(list: Field<'_, '_>, ty: Type<'_>, position: usize) -> Read<StructAnnotation> {
     let members = if list.len() == 1 { 0 } else { ty.members().len() };
     if list.len() == members + 2 {
         check_template_arguments(list.at(members + 1, "a struct's properties"))?;
@@ -152,6 +155,7 @@ fn read_struct(list: Field<'_, '_>, ty: Type<'_>) -> Read<StructAnnotation> {
     let fields = list.items("a member's annotation")?.skip(1).take(members);
     Ok(StructAnnotation {
         node: list.place(),
+        position,
         size: list.at(0, "a struct's size").u32()?,
         fields: fields.map(|field| read_field(field, true)).collect::<Read<_>>()?,
     })

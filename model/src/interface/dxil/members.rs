@@ -48,6 +48,15 @@ impl<'m> Reflection<'m> {
         Self { module, program: Program::read(module), budget: Budget::default() }
     }
 
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// The name of the `T` of a `ConstantBuffer<T>`.
+    pub fn held_name(&self, resource: &dxil::Resource) -> Option<&'m [u8]> {
+        Some(held_struct(self.module, &self.program, self.twin(resource)?)?.name())
+    }
+
     fn twin(&self, resource: &dxil::Resource) -> Option<&dxil::Resource> {
         self.program.resources.of_class(resource.class).get(resource.id as usize)
     }
@@ -61,6 +70,14 @@ impl<'m> Reflection<'m> {
         let layout = Layout { program: &self.program, budget: &self.budget, is_in_rows };
         self.twin(resource).map_or(Ok(Vec::new()), |twin| layout.of_buffer(self.module, twin))
     }
+}
+
+/// `ConstantBuffer<T> name` is a buffer whose one member is the struct, under the same name.
+fn held_struct<'m>(module: &'m Module, program: &Program, resource: &dxil::Resource) -> Option<Type<'m>> {
+    let buffer = resource.single_type(module);
+    let [only] = &program.annotations.structs.get(&buffer.result())?.fields[..] else { return None };
+    let is_wrapper = matches!(resource.kind, Kind::CBuffer | Kind::TBuffer) && only.name == resource.name;
+    buffer.member(0).filter(|held| is_wrapper && held.is_struct() && !is_matrix(*held))
 }
 
 /// What a scalar is where no annotation says.
@@ -135,8 +152,7 @@ impl Layout<'_> {
         let annotations = self.program.annotations.structs.get(&buffer.result());
         if self.is_in_rows && annotations.is_some() {
             let mut members = self.of_struct(buffer, 0)?.member.members;
-            // `ConstantBuffer<T> name` is a buffer whose one member is the struct, under the same name.
-            let is_wrapper = matches!(&members[..], [only] if only.name == resource.name && only.is_struct() && only.lengths.is_empty());
+            let is_wrapper = held_struct(module, self.program, resource).is_some();
             return Ok(if is_wrapper { members.remove(0).members } else { members });
         }
         let Some(element) = resource.element_type(module).filter(|_| resource.kind == Kind::StructuredBuffer) else {

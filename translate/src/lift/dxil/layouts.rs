@@ -5,7 +5,7 @@ use std::rc::Rc;
 use spvdx_model::dxil::{ComponentType, ResourceKind, ResourceProperties};
 use spvdx_model::interface::BufferMember;
 
-use crate::hub::{Layout, Member, Scalar};
+use crate::hub::{Layout, Member, Scalar, struct_name};
 
 /// A constant buffer is read in rows of this many bytes.
 pub const ROW_BYTES: u32 = 16;
@@ -24,7 +24,7 @@ pub fn scalar_of(component: ComponentType, uses_min_precision: bool) -> Scalar {
 }
 
 pub fn holding(name: &str, member: &str, layout: Layout) -> Layout {
-    let members = vec![Member { name: member.to_owned(), offset: 0, layout: Rc::new(layout) }];
+    let members = vec![Member::new(member.to_owned(), 0, Rc::new(layout))];
     Layout::Struct { name: name.to_owned(), members }
 }
 
@@ -43,12 +43,16 @@ pub fn of_buffer(name: &str, properties: ResourceProperties, members: &[BufferMe
         ResourceKind::RawBuffer => holding(name, "", array(WORD, None, 4)),
         ResourceKind::StructuredBuffer => {
             let declared = members.first().and_then(|only| of_member(only, 1, is_relaxed));
-            let element = declared.filter(|element| element.extent() <= bytes.into()).unwrap_or_else(|| match bytes {
+            let declared = declared.filter(|element| element.extent() <= bytes.into());
+            let is_declared = declared.is_some();
+            let element = declared.unwrap_or_else(|| match bytes {
                 4 => WORD,
                 _ if bytes.is_multiple_of(4) => array(WORD, Some((bytes / 4).max(1)), 4),
                 _ => array(Layout::Scalar(Scalar::Unsigned(16)), Some((bytes / 2).max(1)), 2),
             });
-            holding(name, "", array(element, None, bytes.max(2)))
+            let is_relaxed = is_relaxed && is_declared && members.iter().all(is_narrow);
+            let elements = Member::new(String::new(), 0, Rc::new(array(element, None, bytes.max(2))));
+            Layout::Struct { name: name.to_owned(), members: vec![Member { is_relaxed, ..elements }] }
         }
         kind => match (of_struct(name, members, is_relaxed), kind) {
             (Some(declared), ResourceKind::CBuffer) => with_last_rows(declared, bytes),
@@ -61,6 +65,10 @@ pub fn of_buffer(name: &str, properties: ResourceProperties, members: &[BufferMe
     }
 }
 
+fn is_narrow(member: &BufferMember) -> bool {
+    member.component_type.bits() == 16
+}
+
 fn rows(count: Option<u32>) -> Layout {
     array(Layout::Vector(Scalar::Unsigned(32), 4), count, ROW_BYTES)
 }
@@ -70,7 +78,7 @@ fn with_last_rows(mut layout: Layout, bytes: u32) -> Layout {
     let (covered, count) = (layout.extent().div_ceil(ROW_BYTES.into()), bytes.div_ceil(ROW_BYTES));
     if let (Layout::Struct { members, .. }, true) = (&mut layout, covered < count.into()) {
         let (offset, rest) = (covered as u32 * ROW_BYTES, rows(Some(count - covered as u32)));
-        members.push(Member { name: "rest".to_owned(), offset, layout: Rc::new(rest) });
+        members.push(Member::new("rest".to_owned(), offset, Rc::new(rest)));
     }
     layout
 }
@@ -89,11 +97,13 @@ pub fn scalar_at(layout: &Layout, offset: u32) -> Option<Scalar> {
 
 /// None if it holds no number. Members that hold none, or that lie over an earlier one, are left out.
 fn of_struct(name: &str, members: &[BufferMember], is_relaxed: bool) -> Option<Layout> {
-    let place = |member: &BufferMember| {
-        let layout = Rc::new(of_member(member, 0, is_relaxed)?);
-        Some(Member { name: member.name.clone(), offset: member.offset?, layout })
+    let is_in_order = members.is_sorted_by_key(|member| member.offset);
+    let place = |(member, position): (&BufferMember, u32)| {
+        let plain = Member::new(member.name.clone(), member.offset?, Rc::new(of_member(member, 0, is_relaxed)?));
+        let (is_relaxed, position) = (is_relaxed && is_narrow(member), (!is_in_order).then_some(position));
+        Some(Member { is_relaxed, position, ..plain })
     };
-    let (mut members, mut end) = (members.iter().filter_map(place).collect::<Vec<_>>(), 0);
+    let (mut members, mut end) = (members.iter().zip(0..).filter_map(place).collect::<Vec<_>>(), 0);
     members.sort_by_key(|member| member.offset);
     members.retain(|member| {
         let is_apart = u64::from(member.offset) >= end;
@@ -112,15 +122,9 @@ fn of_member(member: &BufferMember, skipped: usize, is_relaxed: bool) -> Option<
     };
     let (columns, row_major) = (member.columns, member.row_major);
     let mut layout = match member.rows {
-        _ if member.is_struct() => {
-            let prefixes = ["hostlayout.", "dx.alignment.legacy.", "struct.", "class."];
-            let name = prefixes.iter().fold(member.struct_name.as_str(), |name, it| name.trim_start_matches(it));
-            of_struct(name, &member.members, is_relaxed)?
-        }
+        _ if member.is_struct() => of_struct(struct_name(&member.struct_name), &member.members, is_relaxed)?,
         Some(rows) => Layout::Matrix { scalar, rows, columns, row_major, stride: member.matrix_stride? },
-        None if columns == 1 => Layout::Scalar(scalar),
-        None if columns > 4 => array(Layout::Scalar(scalar), Some(columns), scalar.bits() / 8),
-        None => Layout::Vector(scalar, columns),
+        None => Layout::of_numbers(scalar, columns),
     };
     let mut stride = member.array_stride;
     for &length in member.lengths.iter().skip(skipped).rev() {

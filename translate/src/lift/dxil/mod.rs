@@ -20,6 +20,7 @@ mod values;
 use rustc_hash::FxHashMap;
 use spvdx_model::analysis::Functions;
 use spvdx_model::dxil::{Program, ShaderKind};
+use spvdx_model::interface::Reflection;
 use spvdx_model::llvm::{linkage, op, symbols};
 use spvdx_model::spirv::StorageClass;
 use spvdx_model::{Id, IdMap, Module};
@@ -63,8 +64,11 @@ pub fn lift(
     };
     lifter.out.description.program_notes = ProgramNotes::of(module, &program);
     lifter.debug = described.and_then(|it| debug::Twins::find(module, &functions, it, &mut lifter.out)).map(Box::new);
-    lifter.declare_resources(reflection)?;
+    let reflected = reflection.or(Some(module).filter(|_| !program.resources.all().is_empty()));
+    let reflection = reflected.map(|module| (module, Reflection::new(module)));
+    reflection.iter().try_for_each(|(module, reflection)| lifter.declare_resources(module, reflection))?;
     lifter.lift_entry_points(options.entry.as_deref())?;
+    reflection.iter().for_each(|(_, reflection)| lifter.note_declaration(reflection.program()));
     if options.entry.is_none() {
         lifter.request_exports()?;
     }

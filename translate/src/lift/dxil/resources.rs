@@ -79,17 +79,11 @@ fn register_of(range: &dxil::Resource) -> Option<Register> {
 }
 
 impl Lifter<'_> {
-    pub(super) fn declare_resources(&mut self, reflection: Option<&Module>) -> Result {
-        let ranges = self.program.resources.all();
-        if ranges.is_empty() {
-            return Ok(());
-        }
-        let described = reflection.unwrap_or(self.module);
-        let (reflection, has_signs) =
-            (Reflection::new(described), named_metadata(described, metadata_name::TYPE_ANNOTATIONS).is_some());
+    pub(super) fn declare_resources(&mut self, described: &Module, reflection: &Reflection<'_>) -> Result {
+        let has_signs = named_metadata(described, metadata_name::TYPE_ANNOTATIONS).is_some();
         // Their views have two channels of 32 bits, and Vulkan need not sample a 64-bit format.
         let gathered = self.ranges_of(&self.survey.gathered_raw);
-        for range in ranges {
+        for range in self.program.resources.all() {
             let place = self.module.inst(range.node);
             let members = reflection.members(range).map_err(|error| Failure::invalid(place, error.message))?;
             let element = range.element_type(self.module).map(|element| element.scalar());
@@ -108,7 +102,8 @@ impl Lifter<'_> {
                 count: (!range.is_unbounded()).then_some(range.range_size),
                 is_array: range.range_size != 1 || self.module.def(range.type_id) != *range.single_type(self.module),
                 register: register_of(range),
-                hlsl_type: Some(HlslType::of(self.module, range)),
+                is_kept: true,
+                hlsl_type: Some(HlslType::of(self.module, range, reflection.held_name(range).unwrap_or_default())),
                 ..resource
             };
             self.out.description.resources.insert(global, resource);
@@ -129,10 +124,9 @@ impl Lifter<'_> {
         let is_sampler = properties.class() == ResourceClass::Sampler;
         let name = if is_sampler { "SamplerDescriptorHeap" } else { "ResourceDescriptorHeap" };
         let (global, resource) = self.declare(&Declaration { place, name, properties, members: &[], texel })?;
-        self.out
-            .description
-            .resources
-            .insert(global, Resource { count: None, is_array: true, is_heap: true, ..resource });
+        let hlsl_type = Some(HlslType::of_heap_view(properties));
+        let resource = Resource { count: None, is_array: true, is_heap: true, hlsl_type, ..resource };
+        self.out.description.resources.insert(global, resource);
         self.resources.heap_views.insert((properties, texel), global);
         Ok(global)
     }
@@ -147,6 +141,7 @@ impl Lifter<'_> {
             kind: ResourceKind::Buffer(Rc::new(layouts::of_counter())),
             counter_of: Some(buffer),
             is_group_coherent: false,
+            is_kept: false,
             hlsl_type: None,
             ..self.out.description.resources[&buffer].clone()
         };
@@ -159,7 +154,8 @@ impl Lifter<'_> {
         let &Declaration { place, name, properties, members, .. } = declaration;
         let buffer = |space, lifter: &mut Self| {
             let is_relaxed = lifter.program.uses_min_precision();
-            let layout = layouts::of_buffer(&format!("type.{name}"), properties, members, is_relaxed);
+            let type_name = if name.is_empty() { String::new() } else { format!("type.{name}") };
+            let layout = layouts::of_buffer(&type_name, properties, members, is_relaxed);
             (lifter.out.int_type(8), space, ResourceKind::Buffer(Rc::new(layout)))
         };
         let opaque = |ty| (ty, space::CONSTANT, ResourceKind::Opaque);

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 use spvdx_model::analysis::CallGraph;
 use spvdx_model::dxil::{
-    ComponentType, EntryPoint, InputPrimitive, MeshOutputTopology, PrimitiveTopology, SemanticKind, ShaderFlags,
-    ShaderKind as Kind, SignatureElement, TessellatorPartitioning, WaveSize,
+    ComponentType, EntryPoint, FieldAnnotation, InputPrimitive, MeshOutputTopology, PrimitiveTopology, Program,
+    SemanticKind, ShaderFlags, ShaderKind as Kind, SignatureElement, TessellatorPartitioning, WaveSize,
 };
 use spvdx_model::llvm::{Symbol, Value, at, int_predicate, linkage, op};
 use spvdx_model::spirv::{self, BuiltIn, ExecutionMode as Mode, Scope, StorageClass};
@@ -181,6 +181,21 @@ impl Lifter<'_> {
             parameter_bytes: [entry.payload_bytes, entry.attribute_bytes],
             group_shared_limit: entry.group_shared_limit,
             lacks: lacks(entry),
+        }
+    }
+
+    /// Reflection says whether HLSL's entry point had parameters. The way back takes it to have had them if it has inputs
+    /// or outputs, so only the other cases need a note.
+    pub(super) fn note_declaration(&mut self, reflection: &Program) {
+        let ([entry], [lifted]) = (&reflection.entry_points[..], &self.out.description.entry_points[..]) else {
+            return;
+        };
+        let Some(fields) = reflection.annotations.functions.get(&entry.function) else { return };
+        let has_variables = !(lifted.signature.is_empty() && self.built_ins.is_empty());
+        let is_usual =
+            |result: &FieldAnnotation| (result.direction == 0) == has_variables && result.semantic.is_empty();
+        if !self.program.is_library() && !fields.iter().all(is_usual) {
+            self.out.description.program_notes.functions.insert(entry.name.clone().into_bytes(), fields.clone());
         }
     }
 

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use spvdx_model::spirv::{Decorated, Decoration, StorageClass, Type, op};
-use spvdx_model::{Id, limits};
+use spvdx_model::{Id, limits, unpack_string};
 
 use super::Lifter;
 use super::types::declared_scalar;
@@ -130,7 +130,7 @@ impl<'m> Lifter<'m> {
         if ty.is_struct() {
             return Ok(layout);
         }
-        let members = vec![Member { name: String::new(), offset: 0, layout }];
+        let members = vec![Member::new(String::new(), 0, layout)];
         Ok(Rc::new(Layout::Struct { name: String::new(), members }))
     }
 
@@ -151,15 +151,22 @@ impl<'m> Lifter<'m> {
             length.map_err(|_| Failure::unsupported(ty.0, "huge arrays: a buffer's has over 2^32 elements"))?;
         Ok(match ty.op() {
             op::TypeStruct => {
-                let mut members = Vec::new();
+                let (mut members, mut followers) = (Vec::new(), Vec::new());
                 for (index, member) in (0..).zip(ty.members()) {
                     let (offset, strides) = self.member_place(ty, index)?;
                     let (offset, layout) = (self.known_bytes(offset)?, self.layout(member, strides)?);
-                    let note = self.decorations.find_member(ty.id(), index, Decoration::UserSemantic);
-                    let note = note.map(|it| spvdx_model::unpack_string(it.parameters()).collect::<Vec<_>>());
-                    let layout = note.and_then(|note| layout.as_noted(&note)).map_or(layout, Rc::new);
-                    members.push(Member { name: self.member_name(ty.id(), index), offset, layout });
+                    let find = |kind| self.decorations.find_member(ty.id(), index, kind);
+                    let is_relaxed = find(Decoration::RelaxedPrecision).is_some();
+                    let mut member =
+                        Member { is_relaxed, ..Member::new(self.member_name(ty.id(), index), offset, layout) };
+                    let note =
+                        find(Decoration::UserSemantic).map(|it| unpack_string(it.parameters()).collect::<Vec<_>>());
+                    followers
+                        .extend(note.into_iter().flat_map(|note| member.read_note(&String::from_utf8_lossy(&note))));
+                    members.push(member);
                 }
+                // After the others, whose indices are SPIR-V's.
+                members.append(&mut followers);
                 Layout::Struct { name: self.name_text(ty.id()), members }
             }
             op::TypeArray | op::TypeRuntimeArray => {

@@ -230,6 +230,7 @@ impl<'m> Lifter<'m> {
             descriptor,
             is_writable: (space == space::STORAGE_BUFFER || is_storage_image) && !on_all(Decoration::NonWritable),
             is_coherent: COHERENT.iter().any(|&kind| self.has(id, kind)) || self.has_coherent_member(element),
+            is_kept: hlsl_type.as_ref().is_some_and(|it| !it.is_heap),
             hlsl_type,
             ..Resource::new(kind)
         };

@@ -15,8 +15,6 @@ use crate::hub::{Description, Hub, Marks, ProgramNotes, Resource};
 use crate::lower::Lowered;
 use crate::{Failure, Result};
 
-/// From this validator on, signatures say which components are used, and the program has no annotations.
-pub const MASKS_VALIDATOR: u32 = 5;
 const LAYOUT: &str = "e-m:e-p:32:32-i1:32-i8:32-i16:32-i32:32-i64:64-f16:32-f32:32-f64:64-n8:16:32:64";
 const NATIVE_LAYOUT: &str = "e-m:e-p:32:32-i1:32-i8:8-i16:16-i32:32-i64:64-f16:16-f32:32-f64:64-n8:16:32:64";
 
@@ -41,11 +39,15 @@ pub fn assemble(mut l: Lowering<'_>, entries: &[Entry]) -> Result<std::result::R
     describe_versions(&mut out, kind, minor, validator);
     let stages: FxHashMap<_, _> =
         entries.iter().flat_map(|it| it.functions().map(|function| (function, it.has_signature_parameters))).collect();
-    annotations::annotate(&mut out, structs, notes, |function| stages.get(&function).copied());
+    let annotates_functions =
+        notes.annotates_functions.unwrap_or(ProgramNotes::usually_annotates_functions(is_library, validator));
+    let program = annotations::InProgram { minor, annotates_functions };
+    annotations::annotate(&mut out, structs, notes, program, |function| stages.get(&function).copied());
     if is_library {
         annotations::qualify_payloads(&mut out, notes, minor);
     }
-    let layout = EntryLayout { is_library, minor, has_masks: !is_library && validator >= MASKS_VALIDATOR };
+    let layout =
+        EntryLayout { is_library, minor, has_masks: !is_library && validator >= ProgramNotes::MASKS_VALIDATOR };
     let root = describe_entries(&mut out, entries, layout, resources, notes);
     let module = out.finish();
 

@@ -13,7 +13,7 @@ use super::loops::{Breaks, plan_breaks};
 use super::stages::{self, Entry, Stage};
 use crate::hub::{Hub, Marks, space};
 use crate::passes::Body;
-use crate::{Failure, Result};
+use crate::{Failure, Options, Result};
 
 /// How an entry point's function is declared.
 pub struct Head<'a> {
@@ -32,7 +32,7 @@ fn is_exported(hub: &crate::hub::Description, symbol: Symbol<'_>) -> bool {
         && hub.entry_points.iter().all(|entry| entry.function != symbol.result())
 }
 
-pub fn is_library(hub: &Hub) -> Result<bool> {
+pub fn is_library(hub: &Hub, options: &Options) -> Result<bool> {
     let entries = &hub.description.entry_points;
     let is_imported = |symbol: Symbol<'_>| symbol.op() == op::Function && symbol.is_declaration();
     let links = symbols(&hub.module).any(|symbol| is_imported(symbol) || is_exported(&hub.description, symbol));
@@ -40,7 +40,8 @@ pub fn is_library(hub: &Hub) -> Result<bool> {
         let feature = "empty libraries: it has no entry point and exports no function".to_owned();
         return Err(Failure::Unsupported { feature, offset: 0 });
     }
-    Ok(links || entries.len() > 1 || entries.iter().any(stages::needs_library))
+    let was_library = hub.description.program_notes.is_library && super::is_allowed(options, super::LIBRARY_MINOR);
+    Ok(links || was_library || entries.len() > 1 || entries.iter().any(stages::needs_library))
 }
 
 /// The state of one function while it is emitted. Blocks are by their index in the hub.

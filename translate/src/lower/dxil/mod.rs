@@ -48,7 +48,7 @@ const LIBRARY_MINOR: u32 = 3;
 pub fn lower(hub: Hub, options: &Options) -> Result<Lowered> {
     let hub = prepare::prepare(hub, options)?;
     let functions = Functions::new(&hub.module);
-    let is_library = functions::is_library(&hub)?;
+    let is_library = functions::is_library(&hub, options)?;
     let mut minor = chosen_minor(options)?.unwrap_or(if is_library { LIBRARY_MINOR } else { 0 });
     // Handles and buffer accesses differ between shader models, so the code is emitted again if it needs a later one.
     loop {
@@ -74,6 +74,10 @@ fn chosen_minor(options: &Options) -> Result<Option<u32>> {
         return Err(Failure::Usage(format!("Shader Model {major}.{minor} is above the highest that is allowed")));
     }
     Ok(Some(minor))
+}
+
+fn is_allowed(options: &Options, minor: u32) -> bool {
+    options.shader_model.or(options.max_shader_model).is_none_or(|most| most >= (6, minor))
 }
 
 /// Refuses `what`, which needs Shader Model 6.`minor`, if the options rule that out.
@@ -167,7 +171,7 @@ impl<'h> Lowering<'h> {
 
     /// Whether the options allow Shader Model 6.`minor`, for what has another form before it.
     fn may_use(&self, minor: u32) -> bool {
-        self.options.shader_model.or(self.options.max_shader_model).is_none_or(|most| most >= (6, minor))
+        is_allowed(self.options, minor)
     }
 
     /// A refusal at the instruction being lowered.

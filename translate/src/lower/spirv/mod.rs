@@ -193,6 +193,7 @@ impl<'h> Lowering<'h> {
         let entries = entries.collect::<Result<Vec<_>>>()?;
         self.warnings
             .extend(self.bindings.warnings(self.hub, self.options, |global| self.variables.contains_key(&global)));
+        self.declare_unused_resources()?;
         if self.has_vulkan_model {
             self.out.memory_model = MemoryModel::Vulkan;
         }

@@ -287,18 +287,21 @@ impl Lowering<'_> {
         let mut sorted: Vec<_> = all.iter().collect();
         sorted.sort_by_key(|member| member.offset);
         let (mut members, mut end) = (Vec::new(), 0);
-        for member in sorted {
+        for (position, member) in sorted.iter().copied().enumerate() {
             let (Some(shape), offset) = (self.declared(&member.layout, None), u64::from(member.offset)) else {
                 continue;
             };
             if offset >= end && offset.is_multiple_of(shape.units.1) && (shape.size < u64::MAX || block == Some(true)) {
                 end = offset.saturating_add(self.footprint(&shape));
-                members.push((member, shape));
+                members.push((member, shape, position));
             }
         }
         members.first()?;
         let id = self.out.global(op::TypeStruct, Id::NONE, &members.iter().map(|it| it.1.id.0).collect::<Vec<_>>());
-        (0..).zip(&members).for_each(|(index, (member, _))| self.describe_member(id, index, member));
+        for (index, &(member, _, position)) in members.iter().enumerate() {
+            let next = members.get(index + 1).map_or(sorted.len(), |next| next.2);
+            self.describe_member(id, index as u32, member, &sorted[position + 1..next]);
+        }
         if let Some(is_storage) = block {
             let is_old_form = is_storage && self.storage_buffer_class() == StorageClass::Uniform;
             self.out.decorate(id, if is_old_form { Decoration::BufferBlock } else { Decoration::Block }, &[]);
@@ -306,19 +309,19 @@ impl Lowering<'_> {
         let is_complete = members.len() == all.len();
         Some(Shape::structure(
             id,
-            members.into_iter().map(|(it, shape)| (it.offset.into(), shape)).collect(),
+            members.into_iter().map(|(it, shape, _)| (it.offset.into(), shape)).collect(),
             is_complete,
         ))
     }
 
-    fn describe_member(&mut self, id: Id, index: u32, member: &Member) {
+    fn describe_member(&mut self, id: Id, index: u32, member: &Member, left_out: &[&Member]) {
         self.out.name_member(id, index, &member.name);
         self.out.annotate(op::MemberDecorate, &[id.0, index, Decoration::Offset.0, member.offset]);
-        let mut inner = &*member.layout;
-        while let Layout::Array { element, .. } = inner {
-            inner = element;
+        let inner = member.layout.without_arrays();
+        if member.is_relaxed && inner.scalar().is_some_and(|scalar| scalar.bits() == 32) {
+            self.out.annotate(op::MemberDecorate, &[id.0, index, Decoration::RelaxedPrecision.0]);
         }
-        if let Some(note) = inner.note().filter(|_| self.version >= spvdx_model::spirv::Version::V1_4) {
+        if let Some(note) = member.note(left_out.iter().copied()).filter(|_| self.version >= Version::V1_4) {
             let head = [id.0, index, Decoration::UserSemantic.0];
             self.out.annotate(op::MemberDecorateString, &super::out::with_string(&head, note.as_bytes()));
         }

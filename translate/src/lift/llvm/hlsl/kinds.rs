@@ -199,20 +199,7 @@ fn opaque(value_type: Id, contents: Contents, is_writable: bool) -> Kind {
 
 impl Kind {
     fn declared_as(mut self, kind: DxilKind, component_type: ComponentType, components: u32) -> Self {
-        self.resource.hlsl_type = Some(HlslType {
-            id: 0,
-            kind,
-            component_type,
-            components,
-            sample_count: 0,
-            is_globally_coherent: false,
-            is_rasterizer_ordered: false,
-            size: 0,
-            lengths: Vec::new(),
-            symbol: String::new(),
-            type_name: String::new(),
-            unbound_space: None,
-        });
+        self.resource.hlsl_type = Some(HlslType { kind, component_type, components, ..HlslType::default() });
         self
     }
 }

@@ -251,7 +251,7 @@ pub fn struct_of<'f>(name: &str, fields: impl Iterator<Item = (&'f Field, String
     let member = |(field, name): (&Field, String)| {
         // A bit-field may lie where no member can be declared.
         let layout = field.part.layout.clone().filter(|_| field.offset % field.part.narrowest == 0)?;
-        Some(Member { name, offset: field.offset as u32, layout })
+        Some(Member::new(name, field.offset as u32, layout))
     };
     let mut members: Vec<_> = fields.filter_map(member).collect();
     members.sort_by_key(|member| member.offset);

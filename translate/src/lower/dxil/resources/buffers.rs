@@ -105,6 +105,7 @@ impl<'h> Lowering<'h> {
     }
 
     fn load_constant(&mut self, buffer: Handle, pointer: &Pointer<'h>, ty: Id, bits: u32) -> Result<Id> {
+        self.note_read(buffer.range, pointer);
         let (resource, mut within) = (&self.resources.ranges[buffer.range].resource, pointer.clone());
         let (size, is_typed) = (resource.size.next_multiple_of(ROW_BYTES), resource.kind == Kind::TBuffer);
         if is_typed && bits != 32 {

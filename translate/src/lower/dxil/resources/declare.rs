@@ -16,9 +16,10 @@ use crate::{Descriptor, RegisterClass, Result};
 
 const MOST_CONSTANT_BYTES: u64 = 1 << 16;
 const MOST_STRIDE: u32 = 2048;
-/// The first shader models with heaps, and with multisampled UAVs.
+/// The first shader models with heaps, with multisampled UAVs, and with `reordercoherent`.
 const HEAP_MINOR: u32 = 6;
 const WRITABLE_SAMPLES_MINOR: u32 = 7;
+const REORDER_MINOR: u32 = 9;
 
 /// What `dxc -spirv` calls the heaps.
 const HEAP_NAMES: [&[u8]; 2] = [b"ResourceDescriptorHeap", b"SamplerDescriptorHeap"];
@@ -78,7 +79,7 @@ fn any_part(layout: &Layout, holds: &impl Fn(&Layout) -> bool) -> bool {
 }
 
 /// Whether it says nothing of its contents: it is one unnamed array of unsigned integers.
-fn is_plain(layout: &Layout) -> bool {
+pub fn is_plain(layout: &Layout) -> bool {
     let Layout::Struct { name, members } = layout else { return false };
     let [Member { name: member, layout, .. }] = &members[..] else { return false };
     let Layout::Array { element, .. } = &**layout else { return false };
@@ -110,9 +111,12 @@ impl<'h> Lowering<'h> {
         let usages = survey(self.hub, self.bodies, self.description.data_layout);
         let usage = |global: &Id| usages.get(global).copied().unwrap_or_default();
         let mut counters = FxHashMap::default();
-        for (&global, counter) in all.iter().filter(|(global, _)| usage(global).fits_counter()) {
-            let can_count =
-                |owner: &Id| all.get(owner).is_some_and(|it| it.is_writable && self.stride_of(it, true).is_some());
+        for (&global, counter) in all {
+            let is_wanted =
+                |owner: &Resource| usage(&global).fits_counter() || owner.is_kept && !usage(&global).is_used;
+            let can_count = |owner: &Id| {
+                all.get(owner).is_some_and(|it| is_wanted(it) && it.is_writable && self.stride_of(it, true).is_some())
+            };
             if let Some(owner) = counter.counter_of.filter(can_count) {
                 counters.entry(owner).or_insert(global);
             }
@@ -123,7 +127,7 @@ impl<'h> Lowering<'h> {
         for (&global, resource) in ordered {
             let (symbol, counter) = (Symbol(self.hub.def(global)), counters.get(&global).copied());
             let is_counter = resource.counter_of.is_some_and(|owner| counters.get(&owner) == Some(&global));
-            if is_counter || !usage(&global).is_used && counter.is_none() {
+            if is_counter || !(usage(&global).is_used || resource.is_kept || counter.is_some()) {
                 continue;
             }
             self.out.offset = symbol.offset() as u32;
@@ -180,6 +184,7 @@ impl<'h> Lowering<'h> {
             known.resource.size = other.size;
         }
         known.resource.is_globally_coherent |= other.is_globally_coherent;
+        known.resource.is_reorder_coherent |= other.is_reorder_coherent;
         known.resource.is_rasterizer_ordered |= other.is_rasterizer_ordered;
         known.resource.has_atomic64_use |= other.has_atomic64_use;
         index
@@ -187,8 +192,10 @@ impl<'h> Lowering<'h> {
 
     fn declare_samplers(&mut self, range: &Range, usage: Usage) {
         let was_comparing = range.declared.as_ref().is_some_and(|it| it.type_name.ends_with("SamplerComparisonState"));
-        let compares = usage.compares || usage.gives_level && was_comparing;
-        let samples = usage.samples || usage.gives_level && !compares;
+        let is_only_kept = range.resource.class == Class::Sampler && !(usage.compares || usage.samples);
+        let is_either = usage.gives_level || is_only_kept && self.description.resources[&range.global].is_kept;
+        let compares = usage.compares || is_either && was_comparing;
+        let samples = usage.samples || is_either && !compares;
         let kinds = [
             (samples, View::Sampler, SamplerKind::Default),
             (compares, View::ComparisonSampler, SamplerKind::Comparison),
@@ -224,7 +231,10 @@ impl<'h> Lowering<'h> {
             },
             global: global.result(),
             is_array: resource.is_array,
-            is_heap: resource.is_heap || resource.count.is_none() && HEAP_NAMES.contains(&global.name()),
+            is_heap: resource.is_heap
+                || resource.count.is_none()
+                    && HEAP_NAMES.contains(&global.name())
+                    && resource.hlsl_type.as_ref().is_none_or(|it| it.is_heap || it.type_name.is_empty()),
             declared: resource.hlsl_type.clone(),
             descriptor: resource.descriptor,
             counter_descriptor: counter.and_then(|counter| self.description.resources[&counter].descriptor),
@@ -233,6 +243,9 @@ impl<'h> Lowering<'h> {
         if let Some(declared) = resource.hlsl_type.as_ref().filter(|_| is_uav) {
             range.resource.is_globally_coherent &= declared.is_globally_coherent;
             range.resource.is_rasterizer_ordered &= declared.is_rasterizer_ordered;
+            if declared.is_reorder_coherent && self.minor >= REORDER_MINOR {
+                range.resource.is_reorder_coherent = std::mem::take(&mut range.resource.is_globally_coherent);
+            }
         }
         if range.is_heap {
             self.need(HEAP_MINOR, "a descriptor heap")?;
@@ -367,9 +380,7 @@ impl<'h> Lowering<'h> {
         // Only an atomic operation accesses an image as memory, and needs all its bits.
         let may_narrow = !(self.has_native_16_bit || range.is_wide || usage.is_accessed_as_memory());
         if self.description.marks(range.global).has(Marks::RELAXED) && may_narrow {
-            let narrowed =
-                [(C::F32, C::F16), (C::I32, C::I16), (C::U32, C::U16)].into_iter().find(|row| row.0 == range.component);
-            range.resource.component_type = narrowed.map_or(range.component, |row| row.1);
+            range.resource.component_type = super::relaxed(range.component);
         }
         let fits = |it: &&HlslType| {
             (it.kind, it.component_type.is_float()) == (range.resource.kind, texel.is_float())
@@ -394,11 +405,7 @@ impl<'h> Lowering<'h> {
             ("drawIndex", Supplied::DrawIndex, Layout::Scalar(Scalar::Unsigned(32))),
             ("viewIndex", Supplied::ViewIndex, Layout::Scalar(Scalar::Unsigned(32))),
         ];
-        let members = members.map(|(name, at, layout)| Member {
-            name: name.to_owned(),
-            offset: at as u32,
-            layout: Rc::new(layout),
-        });
+        let members = members.map(|(name, at, layout)| Member::new(name.to_owned(), at as u32, Rc::new(layout)));
         let layout = Layout::Struct { name: registers::SUPPLIED_NAME.to_owned(), members: members.to_vec() };
         let (class, kind, name) = (Class::CBuffer, Kind::CBuffer, registers::SUPPLIED_NAME.to_owned());
         let resource =

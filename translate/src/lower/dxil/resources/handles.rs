@@ -131,7 +131,7 @@ impl<'h> Lowering<'h> {
             .map_or(vec![count; described.is_array.into()], <[_]>::to_vec);
         let arrays =
             |l: &mut Self, ty| lengths.iter().rev().fold(ty, |element, &length| l.out.array_type(element, length));
-        let single = self.resource_type(&described);
+        let single = self.resource_type(&described, range);
         let ty = arrays(self, single);
         let symbol = if self.is_library {
             let name = declared.map(|it| &it.symbol).filter(|symbol| !symbol.is_empty()).unwrap_or(&resource.name);

@@ -30,8 +30,9 @@ fn record(out: &mut Builder, it: &dxil::Resource) -> Id {
         (it.kind == Kind::StructuredBuffer, tag::STRIDE, it.stride),
         (it.has_atomic64_use, tag::ATOMIC64, 1),
     ];
-    let properties: Vec<_> =
+    let mut properties: Vec<_> =
         properties.into_iter().filter(|row| row.0).map(|row| (row.1, number(out, row.2))).collect();
+    properties.extend(it.is_reorder_coherent.then(|| (tag::REORDER_COHERENT, out.metadata_int(1, 1))));
     fields.push(tagged(out, &properties));
     out.tuple(&fields)
 }

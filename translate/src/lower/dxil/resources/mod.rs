@@ -76,6 +76,13 @@ pub enum Supplied {
     ViewIndex = 28,
 }
 
+/// The type of minimum precision that takes the same 32 bits.
+fn relaxed(component: dxil::ComponentType) -> dxil::ComponentType {
+    use dxil::ComponentType as C;
+    let rows = [(C::F32, C::F16), (C::I32, C::I16), (C::U32, C::U16)];
+    rows.into_iter().find(|row| row.0 == component).map_or(component, |row| row.1)
+}
+
 /// Gives the scalars of the result.
 pub type Expander = for<'h> fn(&mut Lowering<'h>, Value<'h>) -> Result<Vec<Id>>;
 

@@ -8,20 +8,26 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use spvdx_model::Id;
 use spvdx_model::dxil::{
-    ComponentType as C, MatrixOrientation, ResourceClass as Class, ResourceKind as Kind, SamplerKind,
-    annotation_tag as tag,
+    ComponentType as C, FieldAnnotation, MatrixOrientation, MatrixShape, ResourceClass as Class, ResourceKind as Kind,
+    SamplerKind, StructAnnotation,
 };
+use spvdx_model::spirv::SourceLanguage;
 
-use super::declare::only_array;
+use super::declare::{is_plain, only_array};
 use super::{Lowering, Range};
-use crate::hub::{Layout, Member, Scalar};
-use crate::lower::dxil::assemble::{numbers, tagged};
+use crate::hub::{Layout, Member, Scalar, struct_name};
+use crate::lower::dxil::annotations::AnnotatedStruct;
 use crate::lower::dxil::calls::ROW_BYTES;
+use crate::lower::dxil::memory::Pointer;
 
 #[derive(Default)]
 pub struct Reflection {
-    /// Each struct with its annotation.
-    annotations: Vec<(Id, Id)>,
+    /// Each comes before those of its members, as in DXC's output.
+    annotations: Vec<AnnotatedStruct>,
+    /// Those of constant buffers come last, each with the position of its range.
+    constant_buffers: Vec<(AnnotatedStruct, usize)>,
+    /// By the position of a constant buffer's range, the offsets that are read; none if any is computed at run time.
+    reads: FxHashMap<usize, Option<Vec<i64>>>,
     /// By name and members.
     classes: FxHashMap<(String, Vec<Id>), Id>,
     /// By the layout's address, whether it is in rows, and the size that it is padded to.
@@ -36,8 +42,7 @@ struct Field {
     alignment: u32,
     /// `Invalid` for a struct.
     component: C,
-    /// Rows, columns and orientation.
-    matrix: Option<[u32; 3]>,
+    matrix: Option<MatrixShape>,
 }
 
 /// A member with its name and offset.
@@ -68,18 +73,25 @@ fn spelling(component: C, lanes: u32) -> String {
 }
 
 impl Lowering<'_> {
-    /// The list of the annotations of structs, or none.
-    pub(in super::super) fn describe_structs(&mut self) -> Id {
-        let mut elements = vec![self.out.metadata_int(32, tag::STRUCTS.into())];
-        for &(ty, annotation) in &self.resources.reflection.annotations {
-            let subject = self.out.undef(ty);
-            elements.extend([self.out.metadata_value(subject), annotation]);
+    pub(in super::super) fn describe_structs(&mut self) -> Vec<AnnotatedStruct> {
+        let Reflection { mut annotations, constant_buffers, mut reads, .. } =
+            std::mem::take(&mut self.resources.reflection);
+        for (mut buffer, range) in constant_buffers {
+            mark_used(&mut buffer.annotation.fields, reads.remove(&range).unwrap_or(Some(Vec::new())));
+            annotations.push(buffer);
         }
-        if elements.len() == 1 { Id::NONE } else { self.out.tuple(&elements) }
+        annotations
+    }
+
+    pub(super) fn note_read(&mut self, range: usize, pointer: &Pointer<'_>) {
+        match self.resources.reflection.reads.entry(range).or_insert(Some(Vec::new())) {
+            Some(offsets) if pointer.terms.is_empty() => offsets.push(pointer.constant),
+            offsets => *offsets = None,
+        }
     }
 
     /// The type of one resource of a range.
-    pub(super) fn resource_type(&mut self, range: &Range) -> Id {
+    pub(super) fn resource_type(&mut self, range: &Range, position: usize) -> Id {
         let (it, int) = (&range.resource, self.out.int_type(32));
         let prefix = match it.class {
             Class::Uav if it.is_rasterizer_ordered => "RasterizerOrdered",
@@ -89,7 +101,7 @@ impl Lowering<'_> {
         let given = range.declared.as_ref().filter(|declared| declared.kind == it.kind).map(|it| it.type_name.as_str());
         let name = match (it.kind, &range.layout) {
             (Kind::CBuffer | Kind::TBuffer, Some(layout)) => {
-                return self.constant_buffer_type(given.unwrap_or(&it.name), layout);
+                return self.constant_buffer_type(given.unwrap_or(&it.name), range, layout, position);
             }
             (Kind::StructuredBuffer, Some(layout)) => {
                 return self.structured_buffer_type(prefix, given, layout, it.stride);
@@ -134,17 +146,30 @@ impl Lowering<'_> {
         self.class(name, [texel].into_iter().chain(inner).collect())
     }
 
-    fn constant_buffer_type(&mut self, name: &str, layout: &Layout) -> Id {
+    fn constant_buffer_type(&mut self, name: &str, range: &Range, layout: &Layout, position: usize) -> Id {
         let members = if let Layout::Struct { members, .. } = layout { &members[..] } else { &[] };
-        let placed = self.place_members(members, true, 0);
-        let name = self.type_names.unique(name.as_bytes());
-        self.annotated_struct(&name, &placed, layout.extent() as u32, true).ty
+        let (first, bytes) = (self.resources.reflection.annotations.len(), layout.extent() as u32);
+        let mut placed = self.place_members(members, true, 0);
+        if let Some(held) = range.declared.as_ref().map(|it| struct_name(&it.held_name)).filter(|it| !it.is_empty()) {
+            let name = self.type_names.unique(format!("struct.{held}").as_bytes());
+            placed = vec![(&range.resource.name, 0, self.annotated_struct(&name, &placed, bytes, true))];
+            self.resources.reflection.annotations[first..].rotate_right(1);
+        }
+        let (name, types) = (self.type_names.unique(name.as_bytes()), placed.iter().map(|member| member.2.ty));
+        let ty = self.out.named_struct(&name, &types.collect::<Vec<_>>(), false);
+        // DXIL that had no reflection gets none made up.
+        if !(range.declared.is_some() && range.resource.name.is_empty() && is_plain(layout)) {
+            self.resources.reflection.constant_buffers.push((annotated(ty, &placed, bytes), position));
+        }
+        ty
     }
 
     fn structured_buffer_type(&mut self, prefix: &str, given: Option<&str>, layout: &Layout, stride: u32) -> Id {
         let (element, own_stride) = only_array(layout).expect("a structured buffer is one array");
+        let first = self.resources.reflection.annotations.len();
         let field = if own_stride == stride { self.padded_field(element, stride) } else { None };
-        let field = field.unwrap_or_else(|| self.padding(stride));
+        let is_relaxed = matches!(layout, Layout::Struct { members, .. } if members[0].is_relaxed);
+        let field = field.map(|field| self.with_precision(field, is_relaxed)).unwrap_or_else(|| self.padding(stride));
         let ty = self.out.ty(field.ty);
         let argument = match ty.name().strip_prefix(b"struct.") {
             Some(name) => String::from_utf8_lossy(name).into_owned(),
@@ -154,7 +179,8 @@ impl Lowering<'_> {
         let name = given.map_or_else(|| format!("class.{prefix}StructuredBuffer<{argument}>"), str::to_owned);
         let class = self.class(name, vec![field.ty]);
         if self.resources.reflection.classes.len() > count {
-            self.annotate(class, &[("h", 0, field)], stride, false);
+            let annotated = AnnotatedStruct { argument: field.ty, ..annotated(class, &[("h", 0, field)], stride) };
+            self.resources.reflection.annotations.insert(first, annotated);
         }
         class
     }
@@ -168,6 +194,18 @@ impl Lowering<'_> {
             alignment: bits / 8,
             component,
             matrix: None,
+        }
+    }
+
+    /// The type keeps its 32 bits, as in DXC's constant buffers. GLSL's `mediump` stays a plain 32-bit member.
+    fn with_precision(&self, field: Field, is_relaxed: bool) -> Field {
+        let is_hlsl = || {
+            matches!(self.description.source, Some((SourceLanguage::HLSL, _)))
+                || self.resources.ranges.first().is_some_and(|range| range.declared.is_some())
+        };
+        match is_relaxed && !self.has_native_16_bit && is_hlsl() {
+            true => Field { component: super::relaxed(field.component), ..field },
+            false => field,
         }
     }
 
@@ -197,7 +235,7 @@ impl Lowering<'_> {
                 vector.ty = self.out.vector_type(scalar, lanes);
                 let orientation = if row_major { MatrixOrientation::RowMajor } else { MatrixOrientation::ColumnMajor };
                 Some(Field {
-                    matrix: Some([rows, columns, orientation.0]),
+                    matrix: Some(MatrixShape { rows, columns, orientation }),
                     ..self.repeat(vector, count, stride, is_in_rows)?
                 })
             }
@@ -245,11 +283,15 @@ impl Lowering<'_> {
         if let Some(&known) = self.resources.reflection.structs.get(&key) {
             return known;
         }
+        let first = self.resources.reflection.annotations.len();
         let placed = self.place_members(members, is_in_rows, least_bytes);
-        let field = placed.last().map(|&(_, offset, last)| {
+        let end = placed.iter().map(|(_, offset, field)| offset.saturating_add(field.bytes)).max();
+        let field = end.map(|end| {
             let name =
                 self.type_names.unique(format!("struct.{}", if name.is_empty() { "anon" } else { name }).as_bytes());
-            self.annotated_struct(&name, &placed, offset.saturating_add(last.bytes), is_in_rows)
+            let field = self.annotated_struct(&name, &placed, end, is_in_rows);
+            self.resources.reflection.annotations[first..].rotate_right(1);
+            field
         });
         self.resources.reflection.structs.insert(key, field);
         field
@@ -264,12 +306,17 @@ impl Lowering<'_> {
             if !is_in_rows && end.next_multiple_of(field.alignment) < member.offset {
                 placed.push(("padding", end, self.padding(member.offset - end)));
             }
-            placed.push((&member.name, member.offset, field));
+            placed.push((&member.name, member.offset, self.with_precision(field, member.is_relaxed)));
             end = member.offset.saturating_add(field.bytes).min(u32::MAX / 2);
         }
         let alignment = placed.iter().map(|member| member.2.alignment).max().unwrap_or(1);
         if end.next_multiple_of(alignment) < least_bytes {
             placed.push(("padding", end, self.padding(least_bytes - end)));
+        }
+        // Only in rows may the order be other than that of the offsets.
+        if is_in_rows && members.iter().any(|member| member.position.is_some()) {
+            let positions: FxHashMap<_, _> = members.iter().map(|member| (member.offset, member.position)).collect();
+            placed.sort_by_key(|member| positions[&member.1].unwrap_or(u32::MAX));
         }
         placed
     }
@@ -279,26 +326,33 @@ impl Lowering<'_> {
         let alignment = members.iter().map(|member| member.2.alignment).max().unwrap_or(1);
         let bytes = if is_in_rows { end } else { end.checked_next_multiple_of(alignment).unwrap_or(end) };
         let ty = self.out.named_struct(name, &types, false);
-        self.annotate(ty, members, bytes, is_in_rows);
+        self.resources.reflection.annotations.push(annotated(ty, members, bytes));
         Field { ty, bytes, alignment, component: C::Invalid, matrix: None }
     }
+}
 
-    fn annotate(&mut self, ty: Id, members: &[Placed<'_>], bytes: u32, is_in_rows: bool) {
-        let (out, has_sizes) = (&mut *self.out, self.description.program_notes.old_validator.is_none());
-        let mut elements = vec![out.metadata_int(32, bytes.into())];
-        for &(name, offset, field) in members {
-            let mut pairs = vec![(tag::NAME, out.metadata_string(name.as_bytes()))];
-            pairs.extend(field.matrix.map(|shape| (tag::MATRIX, numbers(out, &shape))));
-            pairs.push((tag::OFFSET, out.metadata_int(32, offset.into())));
-            if field.component != C::Invalid {
-                pairs.push((tag::COMPONENT_TYPE, out.metadata_int(32, field.component.0.into())));
-            }
-            pairs.extend(is_in_rows.then(|| (tag::USED, out.metadata_int(1, 1))));
-            let lanes =
-                spvdx_model::dxil::without_arrays(out.ty(field.ty)).0.lanes().filter(|_| field.matrix.is_none());
-            pairs.extend(lanes.filter(|_| has_sizes).map(|lanes| (tag::VECTOR_SIZE, out.metadata_int(32, lanes))));
-            elements.push(tagged(out, &pairs));
-        }
-        self.resources.reflection.annotations.push((ty, out.tuple(&elements)));
+fn annotated(ty: Id, members: &[Placed<'_>], size: u32) -> AnnotatedStruct {
+    let annotate = |&(name, offset, field): &Placed<'_>| FieldAnnotation {
+        name: name.to_owned(),
+        offset: Some(offset),
+        component_type: field.component,
+        matrix: field.matrix,
+        ..FieldAnnotation::default()
+    };
+    let annotation = StructAnnotation { size, fields: members.iter().map(annotate).collect(), ..Default::default() };
+    AnnotatedStruct { ty, annotation, argument: Id::NONE }
+}
+
+/// Reflection takes a buffer's only member to be used, and DXC does not mark it.
+fn mark_used(members: &mut [FieldAnnotation], reads: Option<Vec<i64>>) {
+    if members.len() < 2 {
+        return;
+    }
+    let mut sorted: Vec<_> = members.iter_mut().collect();
+    sorted.sort_by_key(|member| member.offset);
+    sorted.iter_mut().for_each(|member| member.is_used = reads.is_none());
+    for offset in reads.into_iter().flatten() {
+        let started = sorted.partition_point(|member| i64::from(member.offset.unwrap_or(0)) <= offset);
+        sorted[started.saturating_sub(1)].is_used = true;
     }
 }

@@ -10,6 +10,7 @@ mod objects;
 mod route;
 #[cfg(test)]
 mod tests;
+mod unused;
 mod variables;
 
 use std::rc::Rc;

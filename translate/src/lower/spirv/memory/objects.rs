@@ -23,7 +23,7 @@ const MOST_ROWS: u32 = 4096;
 fn array_layout(element: Layout, length: Option<u32>) -> Rc<Layout> {
     let stride = element.extent() as u32;
     let layout = Rc::new(Layout::Array { element: Rc::new(element), length, stride });
-    Rc::new(Layout::Struct { name: String::new(), members: vec![Member { name: String::new(), offset: 0, layout }] })
+    Rc::new(Layout::Struct { name: String::new(), members: vec![Member::new(String::new(), 0, layout)] })
 }
 
 impl<'h> Lowering<'h> {

@@ -101,7 +101,9 @@ impl<'h> Lowering<'h> {
         if let Some(hlsl_type) = &resource.hlsl_type {
             if self.version >= Version::V1_4 {
                 self.out.decorate(id, Decoration::UserSemantic, &with_string(&[], hlsl_type.to_string().as_bytes()));
-            } else if let Some(key) = HlslType::key(descriptor, self.def(object.root).name()) {
+            } else if let Some(key) =
+                HlslType::key(descriptor, self.def(object.root).name()).filter(|_| !hlsl_type.is_heap)
+            {
                 self.out.comment(&hlsl_type.comment(&key));
             }
         }
