@@ -111,6 +111,9 @@ impl Marks {
     pub const RELAXED: Self = Self(4);
     /// On a wave's sum or product: the source's integers have no sign. That changes no result, but DXIL says it.
     pub const UNSIGNED: Self = Self(8);
+    /// On integer arithmetic or a conversion: it is [`Self::RELAXED`] in the input's own right, and not as a part of a
+    /// relaxed instruction, such as its address.
+    pub const NARROW: Self = Self(16);
 
     #[inline]
     pub fn has(self, marks: Self) -> bool {

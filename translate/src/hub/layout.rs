@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
 use spvdx_model::llvm::Type;
 
 use super::ImageType;
@@ -68,6 +69,18 @@ impl DataLayout {
             (offset.saturating_add(size), widest.max(alignment))
         })
     }
+}
+
+/// These types and all that they hold, each once.
+pub fn types_within<'m>(types: impl IntoIterator<Item = Type<'m>>) -> Vec<Type<'m>> {
+    let (mut pending, mut seen, mut found) = (Vec::from_iter(types), FxHashSet::default(), Vec::new());
+    while let Some(ty) = pending.pop() {
+        if seen.insert(ty.result()) {
+            found.push(ty);
+            pending.extend(ty.element().into_iter().chain(ty.members()));
+        }
+    }
+    found
 }
 
 fn round_up(size: u64, alignment: u64) -> u64 {
@@ -188,6 +201,19 @@ impl Layout {
         match *self {
             Self::Scalar(scalar) | Self::Vector(scalar, _) | Self::Matrix { scalar, .. } => Some(scalar),
             _ => None,
+        }
+    }
+
+    /// The scalar that is declared so many bytes in, and whether its member is of minimum precision.
+    pub fn scalar_at(&self, offset: u32) -> Option<(Scalar, bool)> {
+        match self {
+            Self::Array { element, stride, .. } => element.scalar_at(offset.checked_rem(*stride)?),
+            Self::Struct { members, .. } => {
+                let member = members.iter().filter(|it| it.offset <= offset).max_by_key(|it| it.offset)?;
+                let (scalar, is_relaxed) = member.layout.scalar_at(offset - member.offset)?;
+                Some((scalar, is_relaxed || member.is_relaxed))
+            }
+            _ => Some((self.scalar()?, false)),
         }
     }
 

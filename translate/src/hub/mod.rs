@@ -100,7 +100,7 @@ pub use description::{Description, EntryPoint, Marks, Resource, ResourceKind, St
 pub use direct3d::{Direct3d, Distances, Lack, UnusualElement};
 pub use emitter::{Emitter, Step};
 pub use hlsl_type::{HlslType, struct_name};
-pub use layout::{DataLayout, Layout, Member, Scalar};
+pub use layout::{DataLayout, Layout, Member, Scalar, types_within};
 pub use native::{ImageType, Operation};
 pub use program_notes::{NotedStruct, ProgramNotes};
 

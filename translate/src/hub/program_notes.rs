@@ -27,6 +27,7 @@ pub struct ProgramNotes {
     pub is_library: bool,
     /// Whether its code has values of minimum precision, of any kind.
     pub has_min_precision: bool,
+    pub has_msad: bool,
     /// Whether it was compiled for 16-bit types, though its code may have none.
     pub has_native_16_bit: bool,
     /// Whether two resources may be views of the same memory.
@@ -83,6 +84,7 @@ impl ProgramNotes {
             may_alias: has_uavs && program.dxil_at_least(7) && !program.flags.has(ShaderFlags::RESOURCES_MAY_NOT_ALIAS),
             is_library,
             has_min_precision: program.uses_min_precision() && program.flags.has(ShaderFlags::LOW_PRECISION),
+            has_msad: program.flags.has(ShaderFlags::MSAD),
             old_validator,
             auto_binding_space: program.auto_binding_space,
             root_signature: program.root_signature.clone(),
@@ -104,6 +106,7 @@ impl ProgramNotes {
             ("flags", number(Some(self.flags.0).filter(|&flags| flags != 0))),
             ("library", number(self.is_library.then_some(1))),
             ("min-precision", number(self.has_min_precision.then_some(1))),
+            ("msad", number(self.has_msad.then_some(1))),
             ("16-bit-types", number(self.has_native_16_bit.then_some(1))),
             ("may-alias", number(self.may_alias.then_some(1))),
             ("validator", number(self.old_validator.map(u64::from))),
@@ -133,6 +136,7 @@ impl ProgramNotes {
             flags: ShaderFlags(value("flags").parse().unwrap_or(0) & HINTS),
             is_library: value("library") == "1",
             has_min_precision: value("min-precision") == "1",
+            has_msad: value("msad") == "1",
             has_native_16_bit: value("16-bit-types") == "1",
             may_alias: value("may-alias") == "1",
             old_validator: value("validator").parse().ok().filter(|&minor| minor < Self::USUAL_VALIDATOR),
@@ -153,13 +157,8 @@ fn noted_structs(module: &Module, program: &Program) -> Vec<NotedStruct> {
     if structs.is_empty() {
         return Vec::new();
     }
-    let mut pending: Vec<_> = program.resources.all().iter().map(|it| it.single_type(module)).collect();
-    let mut in_resources = FxHashSet::<Id>::default();
-    while let Some(ty) = pending.pop() {
-        if in_resources.insert(ty.result()) {
-            pending.extend(ty.element().into_iter().chain(ty.members()));
-        }
-    }
+    let resources = program.resources.all().iter().map(|it| it.single_type(module));
+    let in_resources: FxHashSet<_> = super::types_within(resources).iter().map(|ty| ty.result()).collect();
     structs.sort_by_key(|(_, annotation)| annotation.position);
     let note = |(ty, annotation): (&Id, &StructAnnotation)| NotedStruct {
         name: Type(module.def(*ty)).name().to_vec(),

@@ -83,18 +83,6 @@ fn with_last_rows(mut layout: Layout, bytes: u32) -> Layout {
     layout
 }
 
-/// The scalar that is declared so many bytes in.
-pub fn scalar_at(layout: &Layout, offset: u32) -> Option<Scalar> {
-    match layout {
-        Layout::Scalar(scalar) | Layout::Vector(scalar, _) | Layout::Matrix { scalar, .. } => Some(*scalar),
-        Layout::Array { element, stride, .. } => scalar_at(element, offset.checked_rem(*stride)?),
-        Layout::Struct { members, .. } => {
-            let member = members[..members.partition_point(|member| member.offset <= offset)].last()?;
-            scalar_at(&member.layout, offset - member.offset)
-        }
-    }
-}
-
 /// None if it holds no number. Members that hold none, or that lie over an earlier one, are left out.
 fn of_struct(name: &str, members: &[BufferMember], is_relaxed: bool) -> Option<Layout> {
     let is_in_order = members.is_sorted_by_key(|member| member.offset);

@@ -6,7 +6,7 @@ use spvdx_model::dxil::{
     ComponentType, EntryPoint, FieldAnnotation, InputPrimitive, MeshOutputTopology, PrimitiveTopology, Program,
     SemanticKind, ShaderFlags, ShaderKind as Kind, SignatureElement, TessellatorPartitioning, WaveSize,
 };
-use spvdx_model::llvm::{Symbol, Value, at, int_predicate, linkage, op};
+use spvdx_model::llvm::{Symbol, Type, Value, at, int_predicate, linkage, op};
 use spvdx_model::spirv::{self, BuiltIn, ExecutionMode as Mode, Scope, StorageClass};
 use spvdx_model::{Id, printable};
 
@@ -66,6 +66,12 @@ impl Stage {
     pub fn outside(kind: Kind) -> Self {
         Self { kind, ..Self::default() }
     }
+}
+
+/// Whether every device has its scalars.
+fn holds_only_words(ty: Type<'_>) -> bool {
+    let is_word = |part: Type<'_>| part.bits().map_or(part.is_struct() || part.length() > Some(0), |bits| bits == 32);
+    hub::types_within([ty]).into_iter().all(is_word)
 }
 
 fn lacks(entry: &EntryPoint) -> Vec<Lack> {
@@ -218,7 +224,10 @@ impl Lifter<'_> {
             let held = parameter.ty().pointee().zip(self.stage.kind.parameters().get(index));
             let (held, name) = held.ok_or_else(|| Failure::unsupported(*symbol, "entry point: it has a parameter"))?;
             let ty = self.ty(held)?;
-            arguments.push(self.shared_variable(name, [first, StorageClass::HitAttributeKHR][index], ty));
+            let variable = self.shared_variable(name, [first, StorageClass::HitAttributeKHR][index], ty);
+            // Its type is part of the interface even if the code does not use it.
+            self.stage.signature.extend(holds_only_words(self.out.ty(ty)).then_some(variable));
+            arguments.push(variable);
         }
         self.out.offset = symbol.offset() as u32;
         let lifted = self.begin_part(name);

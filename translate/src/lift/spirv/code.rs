@@ -52,10 +52,17 @@ impl<'m> Code<'m> {
     }
 }
 
+/// Each becomes one instruction of the hub, which DXIL has at minimum precision.
+const NARROWED: [Op; 7] =
+    [op::IAdd, op::ISub, op::IMul, op::ConvertFToS, op::ConvertFToU, op::ConvertSToF, op::ConvertUToF];
+
 impl<'m> Lifter<'m> {
     pub(super) fn instruction(&mut self, inst: InstRef<'m>) -> Result {
         let (source, type_id) = (inst.result(), self.value_type(inst.ty())?);
         self.out.marks = self.marks(source) | self.precision_of(inst);
+        if self.out.marks.has(Marks::RELAXED) && NARROWED.contains(&inst.op()) {
+            self.out.marks = self.out.marks | Marks::NARROW;
+        }
         let first_new = self.out.module().bound();
         let id = self.lift_code(Code::of(inst), type_id)?;
         if id.is_none() || source.is_none() {

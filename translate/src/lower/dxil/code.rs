@@ -44,6 +44,11 @@ impl<'h> Lowering<'h> {
                 None => operations::expand(self, inst, operation),
             };
         }
+        if inst.op() == op::Add
+            && let Some(sum) = operations::msad::find(self, inst)?
+        {
+            return Ok(vec![sum]);
+        }
         match inst.op() {
             op::Alloca | op::GetElementPtr | op::Resource | op::LoopToken | op::DebugVariable => Ok(Vec::new()),
             op::Load | op::Store | op::AtomicRmw | op::CmpXchg => operations::barriers::ordered_access(self, inst),
@@ -155,6 +160,9 @@ impl<'h> Lowering<'h> {
             op::FAdd | op::FSub | op::FMul | op::FDiv if self.is_relaxed(ty) => {
                 return Ok(self.relaxed(operation, [left, right]));
             }
+            op::Add | op::Sub | op::Mul if self.was_narrow(Marks::NARROW) && ty.scalar().int_bits() == Some(32) => {
+                return Ok(self.relaxed(operation, [left, right]));
+            }
             _ => self.out.binary(operation, left, right),
         };
         let may_overflow = matches!(operation, op::Add | op::Sub | op::Mul | op::Shl | op::SDiv | op::SRem | op::AShr);
@@ -170,15 +178,43 @@ impl<'h> Lowering<'h> {
             && ty.scalar().op() == op::TypeFloat
     }
 
+    /// Whether the input was DXIL with minimum precision. More than float arithmetic then gets that back.
+    pub(super) fn had_min_precision(&self) -> bool {
+        self.description.program_notes.has_min_precision && !self.has_native_16_bit
+    }
+
+    /// The same for the instruction being lowered, which says so by `mark`.
+    pub(super) fn was_narrow(&self, mark: Marks) -> bool {
+        self.had_min_precision() && self.out.marks.has(mark) && !self.out.marks.has(Marks::PRECISE)
+    }
+
     /// The result is widened again, and the next such instruction takes it from before that.
     fn relaxed(&mut self, operation: Op, operands: [Id; 2]) -> Id {
-        let (half, float) = (self.out.float_type(16), self.out.float_type(32));
-        let [left, right] = operands.map(|operand| match self.out.value(operand) {
-            widened if widened.op() == op::FPExt => widened.id(at::FPExt::value),
-            _ => self.out.cast(op::FPTrunc, operand, half),
-        });
+        let [left, right] = operands.map(|operand| self.narrowed(operand));
         let result = self.out.binary(operation, left, right);
-        self.out.cast(op::FPExt, result, float)
+        super::resources::convert(self, result, self.out.type_of(operands[0]), false)
+    }
+
+    /// A 32-bit scalar in 16 bits.
+    fn narrowed(&mut self, wide: Id) -> Id {
+        let ty = if self.out.type_view(wide).is_float() { self.out.float_type(16) } else { self.out.int_type(16) };
+        match self.out.value(wide) {
+            widened
+                if matches!(widened.op(), op::FPExt | op::ZExt | op::SExt) && widened.operand(0).type_id() == ty =>
+            {
+                widened.id(0)
+            }
+            _ => super::resources::convert(self, wide, ty, false),
+        }
+    }
+
+    /// A 32-bit scalar that has passed through 16 bits. Any other stays as it is.
+    pub(super) fn at_min_precision(&mut self, value: Id, is_signed: bool) -> Id {
+        if self.out.type_view(value).bits() != Some(32) || self.out.value(value).is_constant() {
+            return value;
+        }
+        let narrow = self.narrowed(value);
+        super::resources::convert(self, narrow, self.out.type_of(value), is_signed)
     }
 
     fn convert(&mut self, inst: Value<'h>, mut value: Id) -> Result<Id> {
@@ -195,6 +231,10 @@ impl<'h> Lowering<'h> {
             op::Trunc | op::ZExt | op::SExt => self.out.resize(value, to, operation == op::SExt),
             _ => self.out.cast(operation, value, to),
         };
+        if self.was_narrow(Marks::NARROW) {
+            let converted = self.wrap(converted, inst.ty());
+            return Ok(self.at_min_precision(converted, false));
+        }
         Ok(if operation == op::ZExt { converted } else { self.wrap(converted, inst.ty()) })
     }
 

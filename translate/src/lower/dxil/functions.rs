@@ -130,7 +130,10 @@ impl<'h> Lowering<'h> {
         Ok(self.open_function(&name, result, &parameters, &[]))
     }
 
-    fn passed_type(&mut self, function: Symbol<'_>, ty: Type<'_>) -> Result<Id> {
+    fn passed_type(&mut self, function: Symbol<'_>, ty: Type<'h>) -> Result<Id> {
+        if super::matrices::is_matrix(ty) {
+            return self.memory_type(ty);
+        }
         if ty.scalar().bits().is_none_or(|bits| super::values::held_bits(bits) != bits) {
             let name = function.value().name_text();
             return Err(self.refuse(format!("linked function's signature: {name} passes {ty}")));
@@ -147,7 +150,7 @@ impl<'h> Lowering<'h> {
                 l.out.tables().set_name(new, old.name());
                 match old.ty().is_pointer() {
                     true => l.bind_payload(old.result(), new),
-                    false => *l.values.entry(old.result()) = l.out.lanes(new),
+                    false => *l.values.entry(old.result()) = l.split_passed(new),
                 }
             }
             Ok(())
@@ -173,13 +176,13 @@ impl<'h> Lowering<'h> {
         };
         let arguments = call.arguments().zip(types).map(pass).collect::<Result<Vec<_>>>()?;
         let result = self.out.call(function, &arguments);
-        Ok(if call.type_id().is_some() { self.out.lanes(result) } else { Vec::new() })
+        Ok(if call.type_id().is_some() { self.split_passed(result) } else { Vec::new() })
     }
 
-    /// A scalar or a vector as one value of type `ty`.
+    /// A scalar, a vector or a matrix as one value of type `ty`.
     fn passed(&mut self, value: Value<'h>, ty: Id) -> Result<Id> {
         let parts = self.parts(value)?;
-        Ok(if value.ty().is_vector() { self.out.compose(ty, &parts) } else { parts[0] })
+        Ok(self.join_passed(ty, &parts))
     }
 
     /// Emits a function's blocks, and closes it. `start` runs in the first.
@@ -198,6 +201,9 @@ impl<'h> Lowering<'h> {
         self.out.label(flow.labels[0]);
         self.out.marks = Marks::NONE;
         self.allocate_locals(body)?;
+        if self.is_library {
+            self.allocate_matrices(body)?;
+        }
         start(self)?;
         self.prepare_breaks(&mut flow, breaks);
         stages::begin_function(self, body)?;

@@ -19,6 +19,7 @@ mod calls;
 mod code;
 mod functions;
 mod loops;
+mod matrices;
 mod memory;
 mod narrow;
 mod operations;
@@ -118,6 +119,8 @@ struct Lowering<'h> {
     type_names: Names,
     /// The output's declaration of each imported function, by the hub's id.
     imports: FxHashMap<Id, Id>,
+    /// The open function's variable for each of the output's types of matrix that it passes by value.
+    matrices: FxHashMap<Id, Id>,
     /// `@dx.break.cond`, once there is one.
     break_flag: Id,
     warnings: Vec<String>,
@@ -143,6 +146,7 @@ impl<'h> Lowering<'h> {
             names: Names::default(),
             type_names: Names::default(),
             imports: FxHashMap::default(),
+            matrices: FxHashMap::default(),
             break_flag: Id::NONE,
             warnings: hub.description.warnings.clone(),
         };

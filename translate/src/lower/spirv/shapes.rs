@@ -127,8 +127,12 @@ impl Lowering<'_> {
         let scalar = match ty.op() {
             ir::TypeStruct | ir::TypeNamedStruct => {
                 let members = ty.members().map(|member| self.shape(member)).collect::<Result<Vec<_>>>()?;
-                let id =
-                    self.out.intern(op::TypeStruct, Id::NONE, &members.iter().map(|it| it.id.0).collect::<Vec<_>>());
+                let operands: Vec<_> = members.iter().map(|it| it.id.0).collect();
+                // What a library says of a struct goes by its name.
+                let id = match self.description.program_notes.is_library && ty.op() == ir::TypeNamedStruct {
+                    true => self.out.global(op::TypeStruct, Id::NONE, &operands),
+                    false => self.out.intern(op::TypeStruct, Id::NONE, &operands),
+                };
                 if self.named_types.insert(id) {
                     self.out.name(id, ty.name());
                 }

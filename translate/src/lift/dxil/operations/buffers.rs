@@ -9,7 +9,7 @@ use crate::Result;
 use crate::hub::{Address, ResourceKind, Scalar};
 use crate::lift::direct3d;
 use crate::lift::dxil::handles::Bound;
-use crate::lift::dxil::layouts::{ROW_BYTES, scalar_at};
+use crate::lift::dxil::layouts::ROW_BYTES;
 
 /// The first of the arguments that a store writes.
 const VALUES: usize = 4;
@@ -90,7 +90,7 @@ fn is_signed_at(l: &mut Lifter<'_>, site: &Site<'_>, buffer: Bound, pointer: Id)
     }
     let address = Address::of(l.out.value(pointer), l.out.description.data_layout).expanded(l.out.module());
     let within = address.constant.rem_euclid(buffer.properties.bytes().max(1).into());
-    !matches!(scalar_at(layout, within as u32), Some(Scalar::Unsigned(_)))
+    !matches!(layout.scalar_at(within as u32), Some((Scalar::Unsigned(_), _)))
 }
 
 pub fn store(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {

@@ -4,6 +4,7 @@ pub mod barriers;
 mod code;
 pub mod floats;
 mod integers;
+pub mod msad;
 mod table;
 mod vectors;
 pub mod waves;

@@ -8,7 +8,7 @@ use super::declare::only_array;
 use super::handles::{Handle, texel_image};
 use super::survey::counter_step;
 use super::{Lowering, Supplied, View, textures};
-use crate::hub::Layout;
+use crate::hub::{Layout, Marks, Scalar};
 use crate::lower::dxil::calls::ROW_BYTES;
 use crate::lower::dxil::memory::{Atomic, Pointer, is_atomic};
 use crate::{Failure, Result};
@@ -82,9 +82,43 @@ impl<'h> Lowering<'h> {
             return self.atomic_resource(inst, buffer, [first, second, Id::NONE]);
         }
         if inst.op() == op::Store {
-            let values = self.parts(inst.operand(at::Store::value))?;
+            let mut values = self.parts(inst.operand(at::Store::value))?;
+            if self.had_min_precision() && !self.out.marks.has(Marks::PRECISE) {
+                self.narrow_to_members(buffer, pointer, scalars, &mut values);
+            }
             return self.store_buffer(buffer, pointer, scalars, &values).map(|()| Vec::new());
         }
+        let mut values = self.load_scalars(buffer, pointer, scalars)?;
+        if self.was_narrow(Marks::RELAXED) {
+            values.iter_mut().for_each(|value| *value = self.at_min_precision(*value, false));
+        }
+        Ok(values)
+    }
+
+    /// Gives minimum precision to the values that are stored in members that have it.
+    fn narrow_to_members(
+        &mut self,
+        buffer: Handle,
+        pointer: &Pointer<'h>,
+        scalars: &[(u64, Type<'h>)],
+        values: &mut [Id],
+    ) {
+        let range = &self.resources.ranges[buffer.range];
+        let is_declared_so = pointer.root.id(at::Resource::variable) == range.global;
+        let stride = i64::from(range.resource.stride);
+        let is_known = stride != 0 && pointer.terms.iter().all(|term| term.1 % stride == 0);
+        let Some(layout) = range.layout.clone().filter(|_| is_declared_so && is_known) else { return };
+        for (&(offset, ty), value) in scalars.iter().zip(values) {
+            let within = pointer.constant.wrapping_add(offset as i64).rem_euclid(stride);
+            if let Some((scalar, true)) = layout.scalar_at(within as u32)
+                && matches!(scalar, Scalar::Float(_)) == ty.is_float()
+            {
+                *value = self.at_min_precision(*value, matches!(scalar, Scalar::Signed(_)));
+            }
+        }
+    }
+
+    fn load_scalars(&mut self, buffer: Handle, pointer: &Pointer<'h>, scalars: &[(u64, Type<'h>)]) -> Result<Vec<Id>> {
         if self.resources.ranges[buffer.range].resource.kind.is_raw_or_structured() {
             return self.load_buffer(buffer, pointer, scalars);
         }

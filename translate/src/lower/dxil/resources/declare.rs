@@ -389,6 +389,9 @@ impl<'h> Lowering<'h> {
         };
         if let Some(&HlslType { component_type, components, sample_count, .. }) = declared.filter(fits) {
             range.resource = dxil::Resource { component_type, components, sample_count, ..range.resource.clone() };
+            if may_narrow && self.had_min_precision() && component_type == super::relaxed(range.component) {
+                range.component = component_type;
+            }
         }
         Ok(())
     }

@@ -22,6 +22,7 @@ use spvdx_model::spirv::op;
 use spvdx_model::{Id, Op, dxil};
 
 pub use attachments::prepare;
+pub use textures::convert;
 
 use super::Lowering;
 use crate::hub::{HlslType, Layout, Operation};

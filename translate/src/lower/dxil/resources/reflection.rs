@@ -22,7 +22,7 @@ use crate::lower::dxil::memory::Pointer;
 
 #[derive(Default)]
 pub struct Reflection {
-    /// Each comes before those of its members, as in DXC's output.
+    /// As in DXC's output, a struct comes before those of its members, and a structured buffer after its element.
     annotations: Vec<AnnotatedStruct>,
     /// Those of constant buffers come last, each with the position of its range.
     constant_buffers: Vec<(AnnotatedStruct, usize)>,
@@ -166,7 +166,6 @@ impl Lowering<'_> {
 
     fn structured_buffer_type(&mut self, prefix: &str, given: Option<&str>, layout: &Layout, stride: u32) -> Id {
         let (element, own_stride) = only_array(layout).expect("a structured buffer is one array");
-        let first = self.resources.reflection.annotations.len();
         let field = if own_stride == stride { self.padded_field(element, stride) } else { None };
         let is_relaxed = matches!(layout, Layout::Struct { members, .. } if members[0].is_relaxed);
         let field = field.map(|field| self.with_precision(field, is_relaxed)).unwrap_or_else(|| self.padding(stride));
@@ -179,8 +178,10 @@ impl Lowering<'_> {
         let name = given.map_or_else(|| format!("class.{prefix}StructuredBuffer<{argument}>"), str::to_owned);
         let class = self.class(name, vec![field.ty]);
         if self.resources.reflection.classes.len() > count {
-            let annotated = AnnotatedStruct { argument: field.ty, ..annotated(class, &[("h", 0, field)], stride) };
-            self.resources.reflection.annotations.insert(first, annotated);
+            // A matrix has another type there.
+            let argument = if field.matrix.is_none() { field.ty } else { Id::NONE };
+            let annotated = AnnotatedStruct { argument, ..annotated(class, &[("h", 0, field)], stride) };
+            self.resources.reflection.annotations.push(annotated);
         }
         class
     }
