@@ -8,9 +8,6 @@ use spvdx::{Shader, Target, TranslateError, TranslateOptions, Translation};
 
 use crate::support::{corpus_path, files_under};
 
-/// The files whose interface changes on the way through SPIR-V, by the start of their name, and why.
-const CHANGED: &[(&str, &str)] = &[("run-arithmetic.bits", "SPIR-V has no msad, so its flag goes")];
-
 /// The shaders for which `dxc -spirv` gives other resources or flags than it gives in DXIL, and why.
 const DIFFERENT: &[(&str, &str)] = &[
     ("grass-instances", "the SPIR-V is compiled without the draw's base"),
@@ -20,7 +17,7 @@ const DIFFERENT: &[(&str, &str)] = &[
     ("push-constants", "push constants have no register in SPIR-V"),
 ];
 
-fn interface(bytes: &[u8]) -> Interface {
+pub fn interface(bytes: &[u8]) -> Interface {
     Shader::from_bytes(bytes).unwrap().interface().unwrap()
 }
 
@@ -28,8 +25,16 @@ fn name_of(path: &Path) -> String {
     path.file_stem().unwrap().to_string_lossy().into_owned()
 }
 
+/// Among the changes, or in the summary of the interface.
+pub fn first_interface_change(old: &[u8], new: &[u8]) -> Option<String> {
+    let diff = compare(old, new, &Default::default()).unwrap();
+    let first = diff.changes.iter().find(|change| change.area == Area::Interface);
+    let first = first.map(|change| format!("{:?} became {:?}", change.old, change.new));
+    first.or_else(|| diff.interface.first().map(|change| format!("{change:?}")))
+}
+
 /// With the shader model of `like`, on which the flags depend. None if it is refused.
-fn translate(
+pub fn translate(
     name: &str,
     bytes: &[u8],
     target: Target,
@@ -62,11 +67,9 @@ fn a_round_trip_through_spirv_keeps_the_interface() {
         let spirv = translate(&name, &dxil, Target::Spirv, &before, options.clone())?;
         options.bindings = spirv.bindings;
         let again = translate(&name, &spirv.bytes, Target::Dxil, &before, options).expect(&name);
-        let changes = compare(&dxil, &again.bytes, &Default::default()).unwrap().changes;
-        let first = changes.into_iter().find(|change| change.area == Area::Interface);
-        Some((name, first.map(|change| format!("{:?} became {:?}", change.old, change.new))))
+        Some((name, first_interface_change(&dxil, &again.bytes)))
     };
-    check(files_under(&corpus_path("valid"), "dxil").into_iter().filter_map(round_trip).collect(), CHANGED, 130);
+    check(files_under(&corpus_path("valid"), "dxil").into_iter().filter_map(round_trip).collect(), &[], 130);
 }
 
 /// Members are left out, since `dxc -spirv` gives them Vulkan's offsets.

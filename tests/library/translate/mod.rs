@@ -14,5 +14,6 @@ mod from_spirv;
 mod kernels;
 mod llvm_shaders;
 mod oversized;
+mod round_trips;
 mod spirv_guarantees;
 mod unusual_spirv;

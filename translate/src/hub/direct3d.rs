@@ -1,11 +1,14 @@
 //! What only Direct3D says about an entry point. SPIR-V keeps it as `OpSourceExtension`s, which drivers ignore.
 
-use spvdx_model::dxil::ComponentType;
+use spvdx_model::dxil::{ComponentType, SemanticKind};
 
 use super::EntryPoint;
+use super::program_notes::{hex, unhex};
 
 /// Each text is this, a key, a value without spaces, and the entry point's name.
 const PREFIX: &str = "spvdx.dxil ";
+/// Keeps its text within the size of an instruction.
+const MOST_ROOT_BYTES: usize = 1 << 16;
 
 #[derive(Clone, Debug, Default)]
 pub struct Direct3d {
@@ -26,6 +29,19 @@ pub struct Direct3d {
     /// The bytes of groupshared memory that it may have, instead of the stage's usual limit.
     pub group_shared_limit: Option<u32>,
     pub lacks: Vec<Lack>,
+    /// The places of built-ins, where a signature has more of them than the position and the distances.
+    pub system_values: Vec<SystemValue>,
+    /// That of a library's entry point, serialised; or empty.
+    pub root_signature: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct SystemValue {
+    pub is_output: bool,
+    pub kind: SemanticKind,
+    pub stream: u32,
+    /// Its row and column.
+    pub place: [u32; 2],
 }
 
 /// What DXIL may do without, and SPIR-V or the way back would make up.
@@ -36,7 +52,7 @@ pub enum Lack {
     Primitives,
     /// That of a mesh, where SPIR-V says triangles.
     Topology,
-    /// The tessellation factors among a domain shader's inputs.
+    /// Some or all of the tessellation factors among a domain shader's inputs.
     Factors,
 }
 
@@ -96,6 +112,8 @@ impl EntryPoint {
             parameter_bytes,
             group_shared_limit,
             lacks,
+            system_values,
+            root_signature,
         } = &self.direct3d;
         let single = [
             ("symbol", symbol.clone()),
@@ -107,16 +125,21 @@ impl EntryPoint {
             ("helpers", self.waves_exclude_helpers.then(|| "excluded".to_owned())),
             ("wavesize", (self.wave_size[0] != 0).then(|| joined(&self.wave_size))),
             ("groupshared", group_shared_limit.map(|bytes| bytes.to_string())),
+            ("root-signature", (1..=MOST_ROOT_BYTES).contains(&root_signature.len()).then(|| hex(root_signature))),
         ];
         let lacks = LACKS.iter().filter(|row| lacks.contains(&row.0)).map(|row| ("lacks", row.1.to_owned()));
         let distances = distances.iter().map(|it| {
             let shape = [it.is_output.into(), it.is_cull.into(), it.index, it.rows, it.columns];
             joined(&[&shape[..], &it.place, it.position.as_slice()].concat())
         });
+        let values = system_values
+            .iter()
+            .map(|it| joined(&[it.is_output.into(), it.kind.0, it.stream, it.place[0], it.place[1]]));
         let elements = elements.iter().map(|it| joined(&[&it.place[..], &[it.component_type.0], &it.indices].concat()));
         let given = single.into_iter().filter_map(|(key, value)| Some((key, value?)));
         let pairs = given
             .chain(lacks)
+            .chain(values.map(|value| ("value", value)))
             .chain(distances.map(|value| ("distances", value)))
             .chain(elements.map(|value| ("element", value)))
             .filter(|pair| !pair.1.contains([' ', '\0']));
@@ -155,6 +178,13 @@ impl EntryPoint {
             ("groupshared", bytes) => {
                 known.group_shared_limit = bytes.parse::<i32>().ok().and_then(|it| it.try_into().ok())
             }
+            ("value", place) => {
+                if let Some([output, kind, stream, row, column @ ..4]) = numbers(place) {
+                    let (is_output, kind) = (output != 0, SemanticKind(kind));
+                    known.system_values.push(SystemValue { is_output, kind, stream, place: [row, column] });
+                }
+            }
+            ("root-signature", digits) => known.root_signature = unhex(digits).unwrap_or_default(),
             ("lacks", name) => known.lacks.extend(LACKS.iter().find(|row| row.1 == name).map(|row| row.0)),
             ("points", count) => known.input_points = count.parse().ok().filter(|count| (1..=32).contains(count)),
             ("parameters", bytes) => known.parameter_bytes = numbers(bytes).unwrap_or_default(),

@@ -97,7 +97,7 @@ use spvdx_model::{Id, InstRef, Module};
 pub(crate) use address::accessed_type;
 pub use address::{Address, Term, zero_bits};
 pub use description::{Description, EntryPoint, Marks, Resource, ResourceKind, StageVariable};
-pub use direct3d::{Direct3d, Distances, Lack, UnusualElement};
+pub use direct3d::{Direct3d, Distances, Lack, SystemValue, UnusualElement};
 pub use emitter::{Emitter, Step};
 pub use hlsl_type::{HlslType, struct_name};
 pub use layout::{DataLayout, Layout, Member, Scalar, types_within};

@@ -7,7 +7,7 @@ use spvdx_model::dxil::{
     ComponentType, FieldAnnotation, HitGroupType, InterpolationMode, MatrixOrientation, MatrixShape, Program,
     ResourceClass, ShaderFlags, StructAnnotation, Subobject, SubobjectBody as Body, SubobjectKind as Kind,
 };
-use spvdx_model::llvm::{Type, Value};
+use spvdx_model::llvm::{Metadata, Type, Value};
 use spvdx_model::{Id, Inst, Module};
 
 use super::direct3d::{joined, list};
@@ -69,8 +69,6 @@ impl ProgramNotes {
 
     pub fn of(module: &Module, program: &Program) -> Self {
         let name = |id| Value(module.def(id)).name().to_vec();
-        let mut payloads: Vec<_> = program.annotations.payloads.iter().collect();
-        payloads.sort_by_key(|(_, annotation)| annotation.node);
         let functions = program.annotations.functions.iter();
         let (is_library, annotates_functions) = (program.is_library(), functions.len() > 0);
         let old_validator =
@@ -89,7 +87,7 @@ impl ProgramNotes {
             auto_binding_space: program.auto_binding_space,
             root_signature: program.root_signature.clone(),
             subobjects: program.subobjects.clone(),
-            payloads: payloads.into_iter().map(|(&ty, it)| (name(ty), it.access.clone())).collect(),
+            payloads: noted_payloads(module, program),
             functions: functions.map(|(&function, fields)| (name(function), fields.clone())).collect(),
             annotates_functions: Some(annotates_functions).filter(|&it| it != is_usual),
             structs: noted_structs(module, program),
@@ -152,6 +150,21 @@ impl ProgramNotes {
     }
 }
 
+/// DXC lists all payloads in one record, of which its validator, and so the model, reads only the first.
+fn noted_payloads(module: &Module, program: &Program) -> Vec<(Vec<u8>, Vec<u32>)> {
+    let mut records: Vec<_> = program.annotations.payloads.values().map(|annotation| annotation.node).collect();
+    records.sort_unstable();
+    let pairs = records.into_iter().flat_map(|node| {
+        let record = Metadata(module.inst(node));
+        record.elements().skip(1).step_by(2).zip(record.elements().skip(2).step_by(2))
+    });
+    let note = |(subject, members): (Metadata<'_>, Metadata<'_>)| {
+        let access = members.elements().map(|member| member.element(1).int().unwrap_or(0) as u32);
+        Some((subject.value()?.ty().name().to_vec(), access.collect()))
+    };
+    pairs.filter_map(note).collect()
+}
+
 fn noted_structs(module: &Module, program: &Program) -> Vec<NotedStruct> {
     let mut structs: Vec<_> = program.annotations.structs.iter().collect();
     if structs.is_empty() {
@@ -167,12 +180,12 @@ fn noted_structs(module: &Module, program: &Program) -> Vec<NotedStruct> {
     structs.into_iter().map(note).collect()
 }
 
-fn hex(bytes: &[u8]) -> String {
+pub(super) fn hex(bytes: &[u8]) -> String {
     let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
     digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
 }
 
-fn unhex(text: &str) -> Option<Vec<u8>> {
+pub(super) fn unhex(text: &str) -> Option<Vec<u8>> {
     text.as_bytes().chunks(2).map(|pair| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok()).collect()
 }
 

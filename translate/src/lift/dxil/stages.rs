@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 use spvdx_model::analysis::CallGraph;
 use spvdx_model::dxil::{
-    ComponentType, EntryPoint, FieldAnnotation, InputPrimitive, MeshOutputTopology, PrimitiveTopology, Program,
-    SemanticKind, ShaderFlags, ShaderKind as Kind, SignatureElement, TessellatorPartitioning, WaveSize,
+    ComponentType, EntryPoint, FieldAnnotation, InputPrimitive, MeshOutputTopology, Packing, PrimitiveTopology,
+    Program, SemanticKind, ShaderFlags, ShaderKind as Kind, SigPoint, SignatureElement, TessellatorDomain,
+    TessellatorPartitioning, WaveSize,
 };
 use spvdx_model::llvm::{Symbol, Type, Value, at, int_predicate, linkage, op};
 use spvdx_model::spirv::{self, BuiltIn, ExecutionMode as Mode, Scope, StorageClass};
@@ -13,7 +14,7 @@ use spvdx_model::{Id, printable};
 use super::Lifter;
 use super::signatures::Slot;
 use super::values::unmangled;
-use crate::hub::{self, Direct3d, Distances, Lack, Scalar, UnusualElement};
+use crate::hub::{self, Direct3d, Distances, Lack, Scalar, SystemValue, UnusualElement};
 use crate::lift::direct3d;
 use crate::stages::{DOMAINS, GREATEST_FACTOR, INPUT_PRIMITIVES, MODELS, SPACINGS, TESSELLATED};
 use crate::{Failure, Result};
@@ -74,8 +75,30 @@ fn holds_only_words(ty: Type<'_>) -> bool {
     hub::types_within([ty]).into_iter().all(is_word)
 }
 
+/// A position alone needs no note: it takes the one row that the others leave.
+fn system_values(entry: &EntryPoint) -> Vec<SystemValue> {
+    use SemanticKind as S;
+    let mut values = Vec::new();
+    for (is_output, elements) in [(false, &entry.inputs), (true, &entry.outputs)] {
+        let is_among_others = |point: SigPoint| point.packing() == Packing::Vertex;
+        let placed = elements.iter().filter(|it| it.is_packed() && it.point.is_some_and(is_among_others));
+        let built_ins = placed.filter(|it| !matches!(it.kind, S::Arbitrary | S::ClipDistance | S::CullDistance));
+        if built_ins.clone().any(|it| it.kind != S::Position) {
+            let place = |it: &SignatureElement| [it.start_row as u32, it.start_column as u32];
+            values.extend(built_ins.map(|it| SystemValue {
+                is_output,
+                kind: it.kind,
+                stream: it.stream,
+                place: place(it),
+            }));
+        }
+    }
+    values
+}
+
 fn lacks(entry: &EntryPoint) -> Vec<Lack> {
-    let has_factors = || entry.patch_or_primitive.iter().any(|it| it.kind == SemanticKind::TessFactor);
+    let has = |kind| entry.patch_or_primitive.iter().any(|it| it.kind == kind);
+    let has_inside = || has(SemanticKind::InsideTessFactor) || entry.tessellation.domain == TessellatorDomain::IsoLine;
     let rows: &[_] = match entry.kind {
         Kind::Mesh => &[
             (Lack::Vertices, entry.mesh.max_vertices == 0),
@@ -84,7 +107,7 @@ fn lacks(entry: &EntryPoint) -> Vec<Lack> {
         ],
         Kind::Geometry => &[(Lack::Vertices, entry.geometry.max_vertices == 0)],
         Kind::Hull => &[(Lack::Vertices, entry.tessellation.output_control_points == 0)],
-        Kind::Domain => &[(Lack::Factors, !has_factors())],
+        Kind::Domain => &[(Lack::Factors, !(has(SemanticKind::TessFactor) && has_inside()))],
         _ => &[],
     };
     rows.iter().filter(|row| row.1).map(|row| row.0).collect()
@@ -187,6 +210,8 @@ impl Lifter<'_> {
             parameter_bytes: [entry.payload_bytes, entry.attribute_bytes],
             group_shared_limit: entry.group_shared_limit,
             lacks: lacks(entry),
+            system_values: system_values(entry),
+            root_signature: if self.program.is_library() { entry.root_signature.clone() } else { Vec::new() },
         }
     }
 

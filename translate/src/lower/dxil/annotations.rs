@@ -166,16 +166,16 @@ pub fn qualify_payloads(out: &mut Builder, notes: &ProgramNotes, minor: u32) {
     let structs = out.module().insts().filter(|inst| inst.op() == op::TypeNamedStruct).map(Type);
     let mut structs: FxHashMap<_, _> =
         structs.map(|ty| (ty.name().to_vec(), (ty.result(), ty.members().len()))).collect();
-    let mut records = Vec::new();
+    let mut list = vec![out.metadata_int(32, tag::STRUCTS.into())];
     for (name, access) in &notes.payloads {
         let Some((ty, _)) = structs.remove(name).filter(|&(_, members)| members == access.len()) else { continue };
         let member = |&bits: &u32| numbers(out, &[tag::PAYLOAD_ACCESS, bits & PayloadAnnotation::ACCESS_BITS]);
         let members: Vec<_> = access.iter().map(member).collect();
-        let fields = [out.metadata_int(32, tag::STRUCTS.into()), sample_of(out, ty), out.tuple(&members)];
-        records.push(out.tuple(&fields));
+        list.extend([sample_of(out, ty), out.tuple(&members)]);
     }
-    if !records.is_empty() {
-        out.named_metadata(metadata_name::PAYLOAD_ANNOTATIONS.as_bytes(), &records);
+    if list.len() > 1 {
+        let record = out.tuple(&list);
+        out.named_metadata(metadata_name::PAYLOAD_ANNOTATIONS.as_bytes(), &[record]);
     }
 }
 

@@ -232,6 +232,10 @@ fn describe_entries(
             let early = entry.flags.has(ShaderFlags::EARLY_DEPTH_STENCIL).then_some(entry.flags);
             properties.splice(..0, early.map(|flags| (entry_tag::FLAGS, out.metadata_int(64, flags.0))));
             properties.push((entry_tag::AUTO_BINDING_SPACE, numbers(out, &[0])));
+            if !entry.root_signature.is_empty() {
+                let bytes = entry.root_signature.iter().map(|&byte| byte.into());
+                properties.push((entry_tag::ROOT_SIGNATURE, data(out, 8, bytes)));
+            }
         }
         let (function, name) = (out.metadata_value(entry.function), out.metadata_string(&entry.name));
         records.push([function, name, signatures, Id::NONE, tagged(out, &properties)]);
@@ -254,12 +258,16 @@ fn add_flags(out: &mut Builder, root: Id, flags: ShaderFlags) {
     out.operands_mut(root)[at::MetadataTuple::elements + dxil::EntryPoint::PROPERTIES_FIELD] = properties.0;
 }
 
-/// Named metadata that holds an array of integers of so many bits.
 fn add_data(out: &mut Builder, name: &str, bits: u32, numbers: impl ExactSizeIterator<Item = u32>) {
+    let node = data(out, bits, numbers);
+    out.named_metadata(name.as_bytes(), &[node]);
+}
+
+/// A tuple that holds an array of integers of so many bits.
+fn data(out: &mut Builder, bits: u32, numbers: impl ExactSizeIterator<Item = u32>) -> Id {
     let int = out.int_type(bits);
     let (ty, data) = (out.array_type(int, numbers.len() as u64), numbers.flat_map(|number| [number, 0]));
     let array = out.intern(op::ConstantData, ty, &data.collect::<Vec<_>>());
     let value = out.metadata_value(array);
-    let node = out.tuple(&[value]);
-    out.named_metadata(name.as_bytes(), &[node]);
+    out.tuple(&[value])
 }

@@ -20,8 +20,15 @@ fn locate(l: &mut Lifter<'_>, site: &Site<'_>, signature: SignatureKind, vertex:
     if let Some((vertex, stride)) = vertex.zip(slot.vertex_bytes) {
         pointer = l.out.offset_by(pointer, vertex, stride);
     }
-    if slot.rows > 1 {
-        pointer = l.out.offset_by(pointer, site[2], u64::from(slot.columns) * u64::from(bytes));
+    let row_bytes = u64::from(slot.columns) * u64::from(bytes);
+    if slot.rows > 1 && vertex.is_some() && !l.out.value(site[2]).is_constant() {
+        // As an index into an array, it is known not to reach the next vertex.
+        let (byte, zero) = (l.out.int_type(8), l.out.u32(0));
+        let row = l.out.array_type(byte, row_bytes);
+        let rows = l.out.array_type(row, slot.rows.into());
+        pointer = l.out.gep(rows, pointer, &[zero, site[2]]);
+    } else if slot.rows > 1 {
+        pointer = l.out.offset_by(pointer, site[2], row_bytes);
     }
     pointer = l.out.offset_by(pointer, site[3], bytes.into());
     Ok((slot, l.out.offset_by_bytes(pointer, slot.skipped.saturating_mul(bytes))))

@@ -83,19 +83,19 @@ impl<'h> Lowering<'h> {
         }
         if inst.op() == op::Store {
             let mut values = self.parts(inst.operand(at::Store::value))?;
-            if self.had_min_precision() && !self.out.marks.has(Marks::PRECISE) {
-                self.narrow_to_members(buffer, pointer, scalars, &mut values);
-            }
+            self.narrow_to_members(buffer, pointer, scalars, &mut values);
             return self.store_buffer(buffer, pointer, scalars, &values).map(|()| Vec::new());
         }
         let mut values = self.load_scalars(buffer, pointer, scalars)?;
         if self.was_narrow(Marks::RELAXED) {
             values.iter_mut().for_each(|value| *value = self.at_min_precision(*value, false));
+        } else {
+            self.narrow_to_members(buffer, pointer, scalars, &mut values);
         }
         Ok(values)
     }
 
-    /// Gives minimum precision to the values that are stored in members that have it.
+    /// Gives minimum precision to what goes to or comes from a structured buffer's members that have it.
     fn narrow_to_members(
         &mut self,
         buffer: Handle,
@@ -103,6 +103,9 @@ impl<'h> Lowering<'h> {
         scalars: &[(u64, Type<'h>)],
         values: &mut [Id],
     ) {
+        if !self.had_min_precision() || self.out.marks.has(Marks::PRECISE) {
+            return;
+        }
         let range = &self.resources.ranges[buffer.range];
         let is_declared_so = pointer.root.id(at::Resource::variable) == range.global;
         let stride = i64::from(range.resource.stride);

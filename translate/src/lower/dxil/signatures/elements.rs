@@ -108,7 +108,8 @@ pub fn declare<'h>(l: &mut Lowering<'h>, entry: &'h EntryPoint, uses: &Uses) -> 
     let (description, start) = (l.description, l.out.offset);
     let variables =
         entry.signature.iter().filter_map(|&global| Some((global, description.stage_variables.get(&global)?)));
-    let has_registers = variables.clone().any(|(_, it)| it.is_at_register) || !entry.direct3d.distances.is_empty();
+    let has_registers = variables.clone().any(|(_, it)| it.is_at_register)
+        || !(entry.direct3d.distances.is_empty() && entry.direct3d.system_values.is_empty());
     let rule = match l.options.packing {
         _ if !l.stage.is_from_hlsl => Rule::Locations,
         SignaturePacking::Locations => Rule::Locations,
@@ -301,11 +302,8 @@ impl<'h> Declarer<'_, 'h> {
             let is_taken = elements
                 .iter()
                 .any(|other| other.kind == kind && other.indices == [index] && other.stream == element.stream);
-            return Ok(if rows == 0 {
-                Vec::new()
-            } else {
-                self.add(element, index ^ u32::from(is_taken), Origin::default())
-            });
+            let origin = self.noted_origin(&element, declared.point);
+            return Ok(if rows == 0 { Vec::new() } else { self.add(element, index ^ u32::from(is_taken), origin) });
         }
         let count = declared.shape.vectors.saturating_mul(declared.shape.lanes.into());
         let count = u32::try_from(count).ok().filter(|&count| count <= DISTANCES);
@@ -324,6 +322,16 @@ impl<'h> Declarer<'_, 'h> {
             self.add(SignatureElement { rows, columns, ..element.clone() }, index, origin)
         };
         Ok(parts.into_iter().flat_map(add).collect())
+    }
+
+    fn noted_origin(&self, element: &SignatureElement, point: SigPoint) -> Origin {
+        let is_noted = self.rule == Rule::Registers
+            && point.packing() == Packing::Vertex
+            && point.signature() != SignatureKind::PatchOrPrimitive;
+        let mut noted = self.entry.direct3d.system_values.iter().filter(|_| is_noted);
+        let own =
+            noted.find(|it| (it.is_output, it.kind, it.stream) == (point.is_output(), element.kind, element.stream));
+        own.map_or_else(Origin::default, |it| Origin { location: Some(it.place[0]), component: it.place[1] })
     }
 
     /// SPIR-V has one array for each kind of distance, whose elements DXIL may have had anywhere among the others.

@@ -172,6 +172,11 @@ fn leads(element: &Element) -> bool {
     element.kind == Kind::Position || is_factor(element)
 }
 
+/// Whether it gives way if a location has taken the register that DXIL had for it.
+fn may_move(element: &Element) -> bool {
+    element.kind != Kind::Arbitrary && !is_distance(element)
+}
+
 fn is_factor(element: &Element) -> bool {
     element.interpretation() == Interpretation::TessFactor
 }
@@ -199,7 +204,7 @@ impl Packer<'_> {
         let mut order: Vec<_> =
             (0..elements.len()).filter(|&index| elements[index].interpretation().is_packed()).collect();
         order.sort_by_key(|&index| match (self.rule, &elements[index]) {
-            (Rule::Registers, _) => (u32::from(self.origins[index].location.is_none()), 0),
+            (Rule::Registers, element) => (u32::from(self.origins[index].location.is_none()), may_move(element).into()),
             (Rule::Declared, element) if !is_factor(element) => {
                 (1 + u32::from(is_distance(element) || rank(element) == 2), 0)
             }
@@ -225,6 +230,7 @@ impl Packer<'_> {
                 (Rule::Registers | Rule::Locations, Some(location)) => {
                     u32::try_from(i64::from(location) + self.first_row)
                         .is_ok_and(|row| rows.place(element, row, component))
+                        || self.rule == Rule::Registers && may_move(element) && rows.place_first_fit(element)
                 }
                 // A pixel shader cannot declare the point's size, so that must not move the others.
                 (rule, None) if rule == Rule::Locations || rule == Rule::Linked && rank(element) == 0 => {

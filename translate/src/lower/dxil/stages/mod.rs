@@ -80,6 +80,8 @@ pub struct Entry {
     pub flags: ShaderFlags,
     /// Whether it has inputs or outputs that would be parameters in HLSL.
     pub has_signature_parameters: bool,
+    /// Its own in a library, or empty.
+    pub root_signature: Vec<u8>,
     stage: Stage,
 }
 
@@ -131,6 +133,7 @@ pub fn entry_point<'h>(l: &mut Lowering<'h>, entry: &'h EntryPoint) -> Result<En
         kind,
         flags,
         has_signature_parameters,
+        root_signature: entry.direct3d.root_signature.clone(),
         stage: std::mem::replace(&mut l.stage, Stage::of(ShaderKind::Library)),
     })
 }

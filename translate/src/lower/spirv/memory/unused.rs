@@ -16,13 +16,17 @@ const ROW_BYTES: u64 = 16;
 
 impl Lowering<'_> {
     pub(in crate::lower::spirv) fn declare_unused_resources(&mut self) -> Result {
-        for (&global, resource) in self.description.resources.iter().filter(|(_, it)| it.is_kept) {
+        let resources = &self.description.resources;
+        let uses_unbounded =
+            resources.iter().any(|(global, it)| it.count.is_none() && self.variables.contains_key(global));
+        for (&global, resource) in resources.iter().filter(|(_, it)| it.is_kept) {
             let views = self.variables.get(&global);
             let is_used = views.is_some();
             let is_declared = views.is_some_and(|views| views.iter().any(|it| it.0 == self.objects[&global].shape.id));
             let (root, is_unbounded) = (self.def(global), resource.count.is_none());
             let is_opaque = resource.kind == ResourceKind::Opaque;
-            if is_declared || is_unbounded && !is_used || is_opaque && needs_feature(Symbol(*root).value_type()) {
+            if is_declared || is_unbounded && !uses_unbounded || is_opaque && needs_feature(Symbol(*root).value_type())
+            {
                 continue;
             }
             let object = self.object(root)?;

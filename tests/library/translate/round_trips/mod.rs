@@ -1,0 +1,168 @@
+//! DXIL to SPIR-V and back, for what SPIR-V does not say by itself.
+//!
+//! Each `.dxil` here is DXC's output for the `.hlsl` beside it, whose first line has the flags.
+
+use std::path::{Path, PathBuf};
+
+use spvdx::diff::{self, Area};
+use spvdx::{Shader, Target, TranslateError, TranslateOptions};
+
+use super::dxil_interface::{first_interface_change, interface, translate};
+use crate::support::{compile_with_dxc, files_under};
+
+fn folder() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/library/translate/round_trips")
+}
+
+/// All but the one that loses what would need a feature.
+fn cases(extension: &str) -> impl Iterator<Item = (PathBuf, Vec<u8>)> {
+    files_under(&folder(), extension)
+        .into_iter()
+        .filter(|(path, _)| path.file_stem().unwrap() != "unused-with-features")
+}
+
+fn case(name: &str) -> Vec<u8> {
+    std::fs::read(folder().join(name).with_extension("dxil")).unwrap()
+}
+
+fn text_of(bytes: &[u8]) -> String {
+    spvdx::disassemble(bytes, &Default::default()).unwrap()
+}
+
+fn to_spirv(dxil: &[u8]) -> Vec<u8> {
+    spvdx::translate(dxil, Target::Spirv, &TranslateOptions::default()).unwrap().bytes
+}
+
+fn round_trip(dxil: &[u8]) -> Vec<u8> {
+    translate("the way back", &to_spirv(dxil), Target::Dxil, &interface(dxil), Default::default()).unwrap().bytes
+}
+
+/// The way back from the SPIR-V's text with one replacement.
+fn back_from_edited(name: &str, from: &str, to: &str) -> Vec<u8> {
+    let text = text_of(&to_spirv(&case(name)));
+    assert!(text.contains(from), "{text}");
+    let spirv = Shader::from_text(text.replace(from, to)).unwrap().to_bytes().unwrap();
+    spvdx::translate(&spirv, Target::Dxil, &TranslateOptions::default()).unwrap().bytes
+}
+
+#[test]
+fn every_case_keeps_its_interface() {
+    for (path, dxil) in cases("dxil") {
+        assert_eq!(first_interface_change(&dxil, &round_trip(&dxil)), None, "{path:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs DXC"]
+fn dxc_every_source_keeps_its_interface_and_passes_dxv() {
+    let output = tempfile::NamedTempFile::new().unwrap();
+    for (path, source) in cases("hlsl") {
+        let source = String::from_utf8(source).unwrap();
+        let flags: Vec<_> = source.lines().next().unwrap().split(' ').skip(2).collect();
+        let dxil = compile_with_dxc(&source, flags[0], &flags[1..]);
+        let again = round_trip(&dxil);
+        assert_eq!(first_interface_change(&dxil, &again), None, "{path:?}");
+        std::fs::write(&output, again).unwrap();
+        let verdict = std::process::Command::new("dxv").arg(output.path()).output().expect("DXC is on PATH");
+        assert!(verdict.status.success(), "{path:?}: {verdict:?}");
+    }
+}
+
+/// With the code ignored, the diff compares reflection too.
+#[test]
+fn reflection_has_the_order_the_usage_and_the_structs_of_dxc() {
+    let mut options = diff::Options::default();
+    options.ignore = Area::ALL.iter().copied().filter(|&area| area != Area::Interface).collect();
+    for name in ["used-members", "member-shapes", "min-precision-load", "unread-parameter", "unused-payloads"] {
+        let dxil = case(name);
+        let changes = diff::compare(&dxil, &round_trip(&dxil), &options).unwrap().changes;
+        assert!(changes.is_empty(), "{name}: {changes:#?}");
+    }
+}
+
+#[test]
+fn what_spirv_can_say_is_not_only_a_note() {
+    let members = text_of(&to_spirv(&case("min-precision-members")));
+    assert!(members.contains("OpMemberDecorate %Item 1 RelaxedPrecision"), "{members}");
+    let unused = text_of(&to_spirv(&case("unused-resources")));
+    let entry = unused.lines().find(|line| line.contains("OpEntryPoint")).unwrap();
+    for name in ["%Frame", "%depths", "%items", "%shadows"] {
+        assert!(unused.contains(&format!("{name} = OpVariable")) && !entry.contains(name), "{name}: {unused}");
+    }
+}
+
+#[test]
+fn what_is_unused_asks_for_no_feature() {
+    let spirv = spvdx::translate(&case("unused-with-features"), Target::Spirv, &TranslateOptions::default()).unwrap();
+    assert_eq!(interface(&spirv.bytes).capabilities, ["Shader"]);
+    assert!(spirv.warnings.is_empty(), "{:?}", spirv.warnings);
+}
+
+#[test]
+fn an_entry_point_that_is_chosen_is_no_library() {
+    let (dxil, mut options) = (case("library-of-one"), TranslateOptions::default());
+    options.entry = Some("main".into());
+    let chosen_first = spvdx::translate(&dxil, Target::Spirv, &options).unwrap().bytes;
+    for (spirv, options) in [(to_spirv(&dxil), options), (chosen_first, TranslateOptions::default())] {
+        let again = spvdx::translate(&spirv, Target::Dxil, &options).unwrap().bytes;
+        assert_eq!(interface(&again).shader_model.unwrap(), "cs_6_0");
+    }
+}
+
+#[test]
+fn msad_gets_its_operands_back_and_edited_arithmetic_stays_arithmetic() {
+    let calls = |dxil: &[u8]| -> Vec<_> {
+        text_of(dxil)
+            .lines()
+            .filter(|line| line.contains("call i32 @dx.op.tertiary.i32(i32 50,"))
+            .map(str::to_owned)
+            .collect()
+    };
+    let constant = calls(&round_trip(&case("msad-of-a-constant")));
+    let has_operands =
+        |call: &String| call.contains(&format!("i32 50, i32 {}, i32 %", 0x1000_2030)) && call.contains(", i32 0)");
+    assert!(constant.len() == 4 && constant.iter().all(has_operands), "{constant:?}");
+    assert_eq!(calls(&round_trip(&case("msad"))).len(), 4);
+    for (from, to) in
+        [("OpIEqual", "OpINotEqual"), ("OpISub", "OpIAdd"), ("OpConstant %uint 255", "OpConstant %uint 254")]
+    {
+        assert!(calls(&back_from_edited("msad", from, to)).is_empty(), "{to}");
+    }
+}
+
+#[test]
+fn a_maximum_of_zero_gives_way_to_the_module() {
+    let again = back_from_edited("mesh-without-primitives", "lacks primitives", "lacks vertices");
+    assert!(text_of(&again).contains("i32 3, i32 1, i32 2, i32 0}"));
+}
+
+/// Each note with one of its numbers changed, and cut short before that number.
+fn damaged(line: &str) -> Vec<String> {
+    let start = line.find("spvdx.dxil").unwrap_or(line.len());
+    let is_digit = |at: usize| line.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
+    let numbers = (start..line.len()).filter(|&at| is_digit(at) && line[..at].ends_with([' ', ',', ';']));
+    let change = |at: usize| {
+        let end = (at..).find(|&end| !is_digit(end)).unwrap();
+        let changed = ["0", "3", "4294967295"].map(|number| format!("{}{number}{}", &line[..at], &line[end..]));
+        changed.into_iter().chain([format!("{}\"", &line[..at])])
+    };
+    numbers.flat_map(change).collect()
+}
+
+#[test]
+fn a_damaged_note_is_ignored_or_refused() {
+    let mut count = 0;
+    for (path, dxil) in files_under(&folder(), "dxil") {
+        let text = text_of(&to_spirv(&dxil));
+        for (line, edited) in text.lines().flat_map(|line| damaged(line).into_iter().map(move |it| (line, it))) {
+            let spirv = Shader::from_text(text.replace(line, &edited)).unwrap().to_bytes().unwrap();
+            let outcome = spvdx::translate(&spirv, Target::Dxil, &TranslateOptions::default());
+            assert!(
+                matches!(outcome, Ok(_) | Err(TranslateError::Unsupported { .. })),
+                "{path:?}: {edited}: {outcome:?}"
+            );
+            count += 1;
+        }
+    }
+    assert!(count > 500, "{count}");
+}
