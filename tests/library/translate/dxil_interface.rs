@@ -6,12 +6,12 @@ use spvdx::diff::{Area, compare};
 use spvdx::interface::{Interface, Resource};
 use spvdx::{Shader, Target, TranslateError, TranslateOptions, Translation};
 
-use crate::support::{corpus_path, files_under};
+use crate::support::{bytes_of, corpus_path, files_under};
 
 /// The shaders for which `dxc -spirv` gives other resources or flags than it gives in DXIL, and why.
 const DIFFERENT: &[(&str, &str)] = &[
     ("grass-instances", "the SPIR-V is compiled without the draw's base"),
-    ("mandelbrot-double", "DXC's SPIR-V does not say unorm"),
+    ("mandelbrot-double", "DXC's SPIR-V says unorm only with -fspv-reflect"),
     ("pbr-forward.debug", "SPIR-V does not say that optimisation is off"),
     ("pbr-forward.unoptimised", "SPIR-V does not say that optimisation is off"),
     ("push-constants", "push constants have no register in SPIR-V"),
@@ -91,4 +91,18 @@ fn resources_and_flags_are_those_of_dxc() {
         Some((name, (theirs != ours).then(|| format!("{theirs:?} became {ours:?}"))))
     };
     check(files_under(&corpus_path("valid"), "spv").into_iter().filter_map(both).collect(), DIFFERENT, 50);
+}
+
+#[test]
+fn a_user_type_says_that_texels_are_normalised() {
+    let text = spvdx::disassemble(&bytes_of("valid/mandelbrot-double.spv"), &Default::default()).unwrap();
+    let with_line = |text: &str, before: &str, line: &str| text.replacen(before, &format!("{line}\n{before}"), 1);
+    let extensions = "OpExtension \"SPV_GOOGLE_decorate_string\"\nOpExtension \"SPV_GOOGLE_user_type\"";
+    let after_capabilities = text.lines().find(|line| line.contains("Op") && !line.contains("OpCapability")).unwrap();
+    let text = with_line(&text, after_capabilities, extensions);
+    let text =
+        with_line(&text, "OpDecorate ", r#"OpDecorateString %image UserTypeGOOGLE "rwtexture2d:<unorm float4>""#);
+    let (spirv, theirs) = (Shader::from_text(text).unwrap(), interface(&bytes_of("valid/mandelbrot-double.dxil")));
+    let ours = translate("edited", &spirv.to_bytes().unwrap(), Target::Dxil, &theirs, Default::default()).unwrap();
+    assert_eq!(resources_and_flags(&interface(&ours.bytes)), resources_and_flags(&theirs));
 }

@@ -184,7 +184,10 @@ impl EntryPoint {
                     known.system_values.push(SystemValue { is_output, kind, stream, place: [row, column] });
                 }
             }
-            ("root-signature", digits) => known.root_signature = unhex(digits).unwrap_or_default(),
+            ("root-signature", digits) => {
+                let has_version = |bytes: &Vec<u8>| matches!(bytes[..], [1..=u8::MAX, 0, 0, 0, ..]);
+                known.root_signature = unhex(digits).filter(has_version).unwrap_or_default();
+            }
             ("lacks", name) => known.lacks.extend(LACKS.iter().find(|row| row.1 == name).map(|row| row.0)),
             ("points", count) => known.input_points = count.parse().ok().filter(|count| (1..=32).contains(count)),
             ("parameters", bytes) => known.parameter_bytes = numbers(bytes).unwrap_or_default(),

@@ -99,6 +99,16 @@ fn what_is_unused_asks_for_no_feature() {
 }
 
 #[test]
+fn a_library_keeps_an_unused_resource_where_its_shader_model_allows() {
+    let spirv = to_spirv(&case("unused-in-a-library"));
+    for (minor, count) in [(5, 1), (6, 2)] {
+        let mut options = TranslateOptions::default();
+        options.shader_model = Some((6, minor));
+        assert_eq!(interface(&spvdx::translate(&spirv, Target::Dxil, &options).unwrap().bytes).resources.len(), count);
+    }
+}
+
+#[test]
 fn an_entry_point_that_is_chosen_is_no_library() {
     let (dxil, mut options) = (case("library-of-one"), TranslateOptions::default());
     options.entry = Some("main".into());

@@ -3,11 +3,12 @@
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvdx_model::Id;
 use spvdx_model::dxil::{self, ComponentType as C, ResourceClass as Class, ResourceKind as Kind, SamplerKind};
 use spvdx_model::llvm::Symbol;
-use spvdx_model::spirv::{Dim, ImageFormat as F, StorageClass, op};
+use spvdx_model::spirv::{Decoration, Dim, ImageFormat as F, StorageClass, op};
+use spvdx_model::{Id, unpack_string};
 
+use super::handles::ANNOTATION_MINOR;
 use super::survey::{Usage, survey};
 use super::{Lowering, Range, Supplied, View, registers};
 use crate::hub::{HlslType, ImageType, Layout, Marks, Member, Resource, ResourceKind, Scalar, space};
@@ -98,6 +99,12 @@ pub fn class_of(global: Symbol<'_>, resource: &Resource) -> Class {
     }
 }
 
+/// An array that DXIL declared with a type of its own only has a heap's name.
+fn is_heap(global: Symbol<'_>, resource: &Resource) -> bool {
+    let is_namesake = resource.hlsl_type.as_ref().is_some_and(|it| !it.type_name.is_empty());
+    resource.is_heap || resource.count.is_none() && HEAP_NAMES.contains(&global.name()) && !is_namesake
+}
+
 pub fn register_class(class: Class) -> RegisterClass {
     RegisterClass::from_letter(class.register_letter()).unwrap_or(RegisterClass::ReadOnly)
 }
@@ -113,7 +120,7 @@ impl<'h> Lowering<'h> {
         let mut counters = FxHashMap::default();
         for (&global, counter) in all {
             let is_wanted =
-                |owner: &Resource| usage(&global).fits_counter() || owner.is_kept && !usage(&global).is_used;
+                |owner: &Resource| usage(&global).fits_counter() || self.keeps(owner) && !usage(&global).is_used;
             let can_count = |owner: &Id| {
                 all.get(owner).is_some_and(|it| is_wanted(it) && it.is_writable && self.stride_of(it, true).is_some())
             };
@@ -127,7 +134,7 @@ impl<'h> Lowering<'h> {
         for (&global, resource) in ordered {
             let (symbol, counter) = (Symbol(self.hub.def(global)), counters.get(&global).copied());
             let is_counter = resource.counter_of.is_some_and(|owner| counters.get(&owner) == Some(&global));
-            if is_counter || !(usage(&global).is_used || resource.is_kept || counter.is_some()) {
+            if is_counter || !(usage(&global).is_used || self.keeps(resource) || counter.is_some()) {
                 continue;
             }
             self.out.offset = symbol.offset() as u32;
@@ -147,6 +154,11 @@ impl<'h> Lowering<'h> {
             }
         }
         self.assign_registers()
+    }
+
+    /// Whether a resource stays without a use. Before handles were annotated, a library's global had to have one.
+    fn keeps(&self, resource: &Resource) -> bool {
+        resource.is_kept && (!self.is_library || self.minor >= ANNOTATION_MINOR)
     }
 
     /// The descriptors that are declared as buffers with different strides, whichever of those this stage uses. Only a
@@ -193,7 +205,7 @@ impl<'h> Lowering<'h> {
     fn declare_samplers(&mut self, range: &Range, usage: Usage) {
         let was_comparing = range.declared.as_ref().is_some_and(|it| it.type_name.ends_with("SamplerComparisonState"));
         let is_only_kept = range.resource.class == Class::Sampler && !(usage.compares || usage.samples);
-        let is_either = usage.gives_level || is_only_kept && self.description.resources[&range.global].is_kept;
+        let is_either = usage.gives_level || is_only_kept && self.keeps(&self.description.resources[&range.global]);
         let compares = usage.compares || is_either && was_comparing;
         let samples = usage.samples || is_either && !compares;
         let kinds = [
@@ -231,10 +243,7 @@ impl<'h> Lowering<'h> {
             },
             global: global.result(),
             is_array: resource.is_array,
-            is_heap: resource.is_heap
-                || resource.count.is_none()
-                    && HEAP_NAMES.contains(&global.name())
-                    && resource.hlsl_type.as_ref().is_none_or(|it| it.is_heap || it.type_name.is_empty()),
+            is_heap: is_heap(global, resource),
             declared: resource.hlsl_type.clone(),
             descriptor: resource.descriptor,
             counter_descriptor: counter.and_then(|counter| self.description.resources[&counter].descriptor),
@@ -360,12 +369,17 @@ impl<'h> Lowering<'h> {
         let texel = self.def(image.sampled_type);
         let texel = spvdx_model::llvm::Type(*texel);
         range.is_wide = texel.int_bits() == Some(64);
+        // As `dxc -fspv-reflect` states it, such as `rwtexture2d:<unorm float4>`.
+        let user_type = self.description.decoration(range.global, Decoration::UserTypeGOOGLE).unwrap_or_default();
+        let user_type = String::from_utf8_lossy(&unpack_string(user_type).collect::<Vec<_>>()).into_owned();
         let is_narrow = texel.bits() == Some(16) && self.has_native_16_bit;
         range.resource.component_type =
             match (texel.is_float(), usage.is_signed.unwrap_or(image.is_signed) && !range.is_wide) {
                 _ if texel.float_bits() == Some(64) => return Err(self.refuse("images of this type: double")),
                 (true, _) if is_uav && UNSIGNED_NORMALISED.contains(&image.format) => C::UNormF32,
                 (true, _) if is_uav && SIGNED_NORMALISED.contains(&image.format) => C::SNormF32,
+                (true, _) if !is_narrow && user_type.contains("<unorm float") => C::UNormF32,
+                (true, _) if !is_narrow && user_type.contains("<snorm float") => C::SNormF32,
                 (true, _) => [C::F32, C::F16][usize::from(is_narrow)],
                 (false, true) => [C::I32, C::I16][usize::from(is_narrow)],
                 (false, false) => [C::U32, C::U16][usize::from(is_narrow)],
@@ -386,6 +400,7 @@ impl<'h> Lowering<'h> {
             (it.kind, it.component_type.is_float()) == (range.resource.kind, texel.is_float())
                 && (1..=4).contains(&it.components)
                 && matches!(it.component_type.bits(), 16 | 32)
+                && (it.sample_count == 0 || it.kind.is_multisampled())
         };
         if let Some(&HlslType { component_type, components, sample_count, .. }) = declared.filter(fits) {
             range.resource = dxil::Resource { component_type, components, sample_count, ..range.resource.clone() };

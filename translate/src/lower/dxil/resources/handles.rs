@@ -11,7 +11,7 @@ use crate::hub::{Marks, Operation};
 use crate::lower::dxil::assemble::attach_flag;
 
 /// From this shader model on, a handle is made from its registers and then annotated.
-const ANNOTATION_MINOR: u32 = 6;
+pub const ANNOTATION_MINOR: u32 = 6;
 
 /// A resource that is open.
 #[derive(Clone, Copy)]
