@@ -8,7 +8,7 @@ use spvdx::diff::{self, Area};
 use spvdx::{Shader, Target, TranslateError, TranslateOptions};
 
 use super::dxil_interface::{first_interface_change, interface, translate};
-use crate::support::{compile_with_dxc, files_under};
+use crate::support::{bytes_of, compile_with_dxc, files_under};
 
 fn folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/library/translate/round_trips")
@@ -144,6 +144,23 @@ fn msad_gets_its_operands_back_and_edited_arithmetic_stays_arithmetic() {
 fn a_maximum_of_zero_gives_way_to_the_module() {
     let again = back_from_edited("mesh-without-primitives", "lacks primitives", "lacks vertices");
     assert!(text_of(&again).contains("i32 3, i32 1, i32 2, i32 0}"));
+}
+
+#[test]
+fn a_note_that_the_code_contradicts_is_refused() {
+    for (name, note, feature) in [
+        ("curved-triangles", "spvdx.dxil.library 1", "control points"),
+        ("group-barrier.library", "spvdx.dxil groupshared 8 main", "large workgroup memory"),
+    ] {
+        let text = text_of(&to_spirv(&bytes_of(&format!("valid/{name}.dxil"))));
+        let text = text.replacen("OpSourceExtension", &format!("OpSourceExtension \"{note}\"\nOpSourceExtension"), 1);
+        let spirv = Shader::from_text(text).unwrap().to_bytes().unwrap();
+        let outcome = spvdx::translate(&spirv, Target::Dxil, &TranslateOptions::default());
+        assert!(
+            matches!(&outcome, Err(TranslateError::Unsupported { feature: it, .. }) if it.contains(feature)),
+            "{outcome:?}"
+        );
+    }
 }
 
 /// Each note with one of its numbers changed, and cut short before that number.

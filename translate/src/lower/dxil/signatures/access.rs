@@ -97,6 +97,11 @@ impl Lowering<'_> {
             }
             (SignatureKind::Input, _) => D::LoadInput,
             (SignatureKind::PatchOrPrimitive, _) if self.stage.kind == ShaderKind::Domain => D::LoadPatchConstant,
+            (SignatureKind::Output, _) if self.stage.kind == ShaderKind::Hull && self.is_library => {
+                return Err(self.refuse(
+                    "stage's limits: a library's hull shader cannot read its control points; choose it with --entry",
+                ));
+            }
             (SignatureKind::Output, _) if self.stage.kind == ShaderKind::Hull => D::LoadOutputControlPoint,
             (_, kind) => {
                 return Err(

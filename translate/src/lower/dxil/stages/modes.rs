@@ -1,11 +1,13 @@
 //! Execution modes, as the state of each stage.
 
+use rustc_hash::FxHashSet;
 use spvdx_model::InstRef;
 use spvdx_model::dxil::{
     InputPrimitive, MeshOutputTopology, PrimitiveTopology, ShaderFlags, ShaderKind as Kind,
     TessellatorDomain as Domain, TessellatorOutputPrimitive as Primitive, TessellatorPartitioning,
 };
-use spvdx_model::spirv::{BuiltIn, Capability, Class, ExecutionMode as Mode, ExecutionModel};
+use spvdx_model::llvm::symbols;
+use spvdx_model::spirv::{BuiltIn, Capability, Class, ExecutionMode as Mode, ExecutionModel, StorageClass};
 
 use super::mesh::{is_indices, is_per_primitive};
 use super::phases::is_of_patch;
@@ -143,8 +145,13 @@ fn drop_made_up_state(l: &mut Lowering<'_>, entry: &EntryPoint, uses: &Uses) {
 
 fn group(l: &mut Lowering<'_>, entry: &EntryPoint) -> Result {
     l.stage.group_shared_limit = entry.direct3d.group_shared_limit.filter(|_| l.may_use(SHARED_LIMIT_MINOR));
-    if l.stage.group_shared_limit.is_some() {
+    if let Some(limit) = l.stage.group_shared_limit {
         l.need(SHARED_LIMIT_MINOR, "a limit on groupshared memory")?;
+        // A library's variables are declared once for all its shaders, so nothing else counts them for this one.
+        let bytes = if l.is_library { group_shared_bytes(l, entry) } else { 0 };
+        if bytes > limit.into() {
+            return Err(l.refuse(format!("large workgroup memory: its limit is {limit} bytes, and it needs {bytes}")));
+        }
     }
     let size = entry.mode(Mode::LocalSize).and_then(|size| <[u32; 3]>::try_from(size).ok());
     let size = size.filter(|size| !size.contains(&0));
@@ -162,6 +169,16 @@ fn group(l: &mut Lowering<'_>, entry: &EntryPoint) -> Result {
         [_, 0, _] => l.need(WAVE_SIZE_MINOR, "a wave size"),
         _ => l.need(WAVE_RANGE_MINOR, "a range of wave sizes"),
     }
+}
+
+fn group_shared_bytes(l: &Lowering<'_>, entry: &EntryPoint) -> u64 {
+    let mut named = FxHashSet::default();
+    let code = l.bodies.opened_by(l.hub.def(entry.function)).into_iter().flat_map(|it| l.hub.range(it.insts.clone()));
+    code.for_each(|inst| inst.for_each_id(|_, id| _ = named.insert(id)));
+    let spaces = [space::WORKGROUP, space::of_class(StorageClass::TaskPayloadWorkgroupEXT)];
+    let spaces = &spaces[..if l.stage.kind == Kind::Amplification { 2 } else { 1 }];
+    let shared = symbols(l.hub).filter(|it| named.contains(&it.result()) && spaces.contains(&it.address_space()));
+    shared.map(|it| l.description.data_layout.size(it.value_type())).fold(0, u64::saturating_add)
 }
 
 fn geometry(l: &mut Lowering<'_>, entry: &EntryPoint) {
