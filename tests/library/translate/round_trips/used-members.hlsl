@@ -7,9 +7,10 @@ cbuffer Frame : register(b1) {
     float4 unread : packoffset(c1);
     float4 early : packoffset(c0);
 };
-RWStructuredBuffer<float2> results : register(u2);
+struct Result { float2 scale; };
+RWStructuredBuffer<Result> results : register(u2);
 
 float4 main() : SV_Target {
-    results[0] = held.inner.scale;
+    results[0].scale = held.inner.scale;
     return early * late;
 }

@@ -22,7 +22,7 @@ use crate::lower::dxil::memory::Pointer;
 
 #[derive(Default)]
 pub struct Reflection {
-    /// As in DXC's output, a struct comes before those of its members, and a structured buffer after its element.
+    /// As in DXC's output, a struct comes before those of its members.
     annotations: Vec<AnnotatedStruct>,
     /// Those of constant buffers come last, each with the position of its range.
     constant_buffers: Vec<(AnnotatedStruct, usize)>,
@@ -166,6 +166,7 @@ impl Lowering<'_> {
 
     fn structured_buffer_type(&mut self, prefix: &str, given: Option<&str>, layout: &Layout, stride: u32) -> Id {
         let (element, own_stride) = only_array(layout).expect("a structured buffer is one array");
+        let first = self.resources.reflection.annotations.len();
         let field = if own_stride == stride { self.padded_field(element, stride) } else { None };
         let is_relaxed = matches!(layout, Layout::Struct { members, .. } if members[0].is_relaxed);
         let field = field.map(|field| self.with_precision(field, is_relaxed)).unwrap_or_else(|| self.padding(stride));
@@ -181,7 +182,10 @@ impl Lowering<'_> {
             // A matrix has another type there.
             let argument = if field.matrix.is_none() { field.ty } else { Id::NONE };
             let annotated = AnnotatedStruct { argument, ..annotated(class, &[("h", 0, field)], stride) };
-            self.resources.reflection.annotations.push(annotated);
+            // DXC makes the types that it lays out anew from the inside out.
+            let annotations = &mut self.resources.reflection.annotations;
+            let is_laid_out = given.is_some_and(|name| name.starts_with("hostlayout."));
+            annotations.insert(if is_laid_out { annotations.len() } else { first }, annotated);
         }
         class
     }
