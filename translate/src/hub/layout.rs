@@ -207,13 +207,14 @@ impl Layout {
     /// The scalar that is declared so many bytes in, and whether its member is of minimum precision.
     pub fn scalar_at(&self, offset: u32) -> Option<(Scalar, bool)> {
         match self {
+            Self::Array { length: Some(_), .. } if u64::from(offset) >= self.extent() => None,
             Self::Array { element, stride, .. } => element.scalar_at(offset.checked_rem(*stride)?),
             Self::Struct { members, .. } => {
                 let member = members.iter().filter(|it| it.offset <= offset).max_by_key(|it| it.offset)?;
                 let (scalar, is_relaxed) = member.layout.scalar_at(offset - member.offset)?;
                 Some((scalar, is_relaxed || member.is_relaxed))
             }
-            _ => Some((self.scalar()?, false)),
+            _ => Some((self.scalar().filter(|_| u64::from(offset) < self.extent())?, false)),
         }
     }
 

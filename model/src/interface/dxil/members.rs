@@ -111,8 +111,7 @@ fn is_matrix(ty: Type<'_>) -> bool {
 
 impl<'m> Shape<'m> {
     fn new(mut ty: Type<'m>, annotation: Option<&FieldAnnotation>) -> Self {
-        let (mut lengths, is_declared_matrix) = (Vec::new(), annotation.is_some_and(|field| field.matrix.is_some()));
-        let mut rows = None;
+        let (mut lengths, mut rows) = (Vec::new(), None);
         while let Some(inner) = if is_matrix(ty) { ty.member(0) } else { ty.element().filter(|_| ty.is_array()) } {
             if lengths.len() > limits::REFLECTED_NESTING {
                 break;
@@ -121,9 +120,13 @@ impl<'m> Shape<'m> {
             lengths.push(ty.length().filter(|_| ty.is_array()).unwrap_or(0));
             ty = inner;
         }
-        // A matrix is an array of vectors, which HLSL's own type wraps in a struct.
+        // A matrix is an array of vectors, which HLSL's own type wraps in a struct. Unwrapped, one vector may stand alone.
         let is_wrapped = rows.is_some();
-        rows = if is_wrapped || is_declared_matrix { lengths.pop().map(|count| count as u32) } else { None };
+        let has_array = annotation.and_then(|field| field.matrix).is_some_and(|matrix| {
+            let vectors = if matrix.orientation == MatrixOrientation::RowMajor { matrix.rows } else { matrix.columns };
+            vectors > 1 || lengths.last() == Some(&1)
+        });
+        rows = if is_wrapped || has_array { lengths.pop().map(|count| count as u32) } else { None };
         lengths.truncate(lengths.len().saturating_sub(is_wrapped.into()));
         let columns = ty.lanes().unwrap_or(1) as u32;
         let declared = annotation.and_then(|field| field.matrix).map(|matrix| (Some(matrix.rows), matrix.columns));

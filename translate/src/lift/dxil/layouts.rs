@@ -44,13 +44,15 @@ pub fn of_buffer(name: &str, properties: ResourceProperties, members: &[BufferMe
         ResourceKind::StructuredBuffer => {
             let declared = members.first().and_then(|only| of_member(only, 1, is_relaxed));
             let declared = declared.filter(|element| element.extent() <= bytes.into());
-            let is_declared = declared.is_some();
+            // DXIL has no offsets for these members. Had one been misplaced, its precision would cut another's value.
+            let is_exact = declared.as_ref().is_some_and(|element| element.extent() == bytes.into());
+            let declared = declared.map(|element| if is_exact { element } else { at_full_precision(&element) });
             let element = declared.unwrap_or_else(|| match bytes {
                 4 => WORD,
                 _ if bytes.is_multiple_of(4) => array(WORD, Some((bytes / 4).max(1)), 4),
                 _ => array(Layout::Scalar(Scalar::Unsigned(16)), Some((bytes / 2).max(1)), 2),
             });
-            let is_relaxed = is_relaxed && is_declared && members.iter().all(is_narrow);
+            let is_relaxed = is_relaxed && is_exact && members.iter().all(is_narrow);
             let elements = Member::new(String::new(), 0, Rc::new(array(element, None, bytes.max(2))));
             Layout::Struct { name: name.to_owned(), members: vec![Member { is_relaxed, ..elements }] }
         }
@@ -62,6 +64,18 @@ pub fn of_buffer(name: &str, properties: ResourceProperties, members: &[BufferMe
                 holding(name, "", rows((kind == ResourceKind::CBuffer).then_some(count)))
             }
         },
+    }
+}
+
+fn at_full_precision(layout: &Layout) -> Layout {
+    match layout {
+        Layout::Array { element, length, stride } => array(at_full_precision(element), *length, *stride),
+        Layout::Struct { name, members } => {
+            let full =
+                |it: &Member| Member { is_relaxed: false, layout: at_full_precision(&it.layout).into(), ..it.clone() };
+            Layout::Struct { name: name.clone(), members: members.iter().map(full).collect() }
+        }
+        other => other.clone(),
     }
 }
 

@@ -239,10 +239,8 @@ impl Lowering<'_> {
                 let scalar = self.out.ty(vector.ty).scalar().result();
                 vector.ty = self.out.vector_type(scalar, lanes);
                 let orientation = if row_major { MatrixOrientation::RowMajor } else { MatrixOrientation::ColumnMajor };
-                Some(Field {
-                    matrix: Some(MatrixShape { rows, columns, orientation }),
-                    ..self.repeat(vector, count, stride, is_in_rows)?
-                })
+                let vectors = if count == 1 { vector } else { self.repeat(vector, count, stride, is_in_rows)? };
+                Some(Field { matrix: Some(MatrixShape { rows, columns, orientation }), ..vectors })
             }
             Layout::Array { ref element, length, stride } => {
                 let element = if is_in_rows { self.field(element, true) } else { self.padded_field(element, stride) }?;
