@@ -223,6 +223,27 @@ fn dxc_a_point_size_moves_no_other_output_unless_it_is_packed_as_declared() {
 }
 
 #[test]
+fn a_point_size_gives_way_to_the_other_outputs() {
+    let pair = |count: usize, has_distances: bool| {
+        let locations: Vec<_> = (0..count).map(|location| format!("Location {location}")).collect();
+        let passed = |class| {
+            let distances = has_distances.then_some(("", class, "floats2", "BuiltIn ClipDistance"));
+            locations.iter().map(|it| ("", class, "float4", &**it)).chain(distances).collect::<Vec<_>>()
+        };
+        let own = [("", "Output", "float4", "BuiltIn Position"), ("", "Output", "float", "BuiltIn PointSize")];
+        [stage("Vertex", &[&own[..], &passed("Output")].concat()), stage("Fragment", &passed("Input"))]
+            .map(|spirv| translate(&spirv, |_| {}))
+    };
+    for (count, has_distances, row) in [(1, true, Some(28)), (29, true, Some(31)), (31, false, None)] {
+        let [vertex, pixel] = pair(count, has_distances);
+        assert_eq!(link_errors(&[&vertex, &pixel]), [""; 0]);
+        let outputs = entry_points(&vertex.bytes).remove(0).outputs;
+        assert_eq!(outputs.iter().find(|it| it.semantic.as_deref() == Some("PSIZE")).and_then(|it| it.location), row);
+        assert_eq!(vertex.warnings.iter().any(|it| it.contains("no register is left")), row.is_none());
+    }
+}
+
+#[test]
 fn semantics_of_hlsl_link() {
     assert_eq!(link_errors(&[&of_corpus("semantics.vertex"), &of_corpus("semantics.pixel")]), [""; 0]);
     assert_eq!(link_errors(&[&of_corpus("terrain-hull"), &of_corpus("terrain-domain")]), [""; 0]);

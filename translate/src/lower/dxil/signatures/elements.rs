@@ -88,23 +88,32 @@ pub(super) struct Declared<'h> {
     pub(super) shape: Shape,
 }
 
-/// Direct3D has no use for a point's size, but a later stage may read it, say to make a quad of the point.
-fn passes_point_size(Declared { variable, point, .. }: Declared<'_>) -> bool {
-    variable.built_in == Some(B::PointSize) && !matches!(point, SigPoint::GeometryOut | SigPoint::MeshOut)
-}
-
 pub(super) struct Declarer<'l, 'h> {
     pub(super) l: &'l mut Lowering<'h>,
     pub(super) entry: &'h EntryPoint,
     rule: Rule,
     /// A bounded depth moves the position to the centroid, which is what only HLSL means by it.
     may_bound_depth: bool,
+    gives_point_size: bool,
     pub(super) signatures: Signatures,
     /// Beside each element.
     pub(super) origins: [Vec<Origin>; 3],
 }
 
 pub fn declare<'h>(l: &mut Lowering<'h>, entry: &'h EntryPoint, uses: &Uses) -> Result<Signatures> {
+    declare_with(l, entry, uses, true).or_else(|failure| {
+        let signatures = declare_with(l, entry, uses, false).map_err(|_| failure)?;
+        l.warn("no register is left for PointSize, so a later stage cannot read it");
+        Ok(signatures)
+    })
+}
+
+fn declare_with<'h>(
+    l: &mut Lowering<'h>,
+    entry: &'h EntryPoint,
+    uses: &Uses,
+    gives_point_size: bool,
+) -> Result<Signatures> {
     let (description, start) = (l.description, l.out.offset);
     let variables =
         entry.signature.iter().filter_map(|&global| Some((global, description.stage_variables.get(&global)?)));
@@ -119,8 +128,15 @@ pub fn declare<'h>(l: &mut Lowering<'h>, entry: &'h EntryPoint, uses: &Uses) -> 
     };
     let reads_position = variables.clone().any(|(id, it)| it.built_in == Some(B::FragCoord) && uses.of(id).is_used);
     let may_bound_depth = l.stage.is_from_hlsl || !reads_position;
-    let mut declarer =
-        Declarer { l, entry, rule, may_bound_depth, signatures: Signatures::default(), origins: Default::default() };
+    let mut declarer = Declarer {
+        l,
+        entry,
+        rule,
+        may_bound_depth,
+        gives_point_size,
+        signatures: Signatures::default(),
+        origins: Default::default(),
+    };
     for (global, variable) in variables {
         declarer.l.out.offset = declarer.l.def(global).offset() as u32;
         declarer.variable(global, variable, uses)?;
@@ -159,7 +175,7 @@ impl<'h> Declarer<'_, 'h> {
                 self.l.need(minor, kind.name().unwrap_or_default())?;
                 (self.system_value(declared, kind)?, matches!(kind, Kind::TessFactor | Kind::InsideTessFactor))
             }
-            (Some(declared), _) if passes_point_size(declared) && (usage.is_used || self.l.stage.is_from_hlsl) => {
+            (Some(declared), _) if self.passes_point_size(declared) && (usage.is_used || self.l.stage.is_from_hlsl) => {
                 (self.point_size(declared), false)
             }
             _ if variable.built_in.is_some() => return Ok(()),
@@ -249,6 +265,12 @@ impl<'h> Declarer<'_, 'h> {
         elements.push(element);
         self.origins[signature].push(origin);
         places
+    }
+
+    /// Direct3D has no use for a point's size, but a later stage may read it, say to make a quad of the point.
+    fn passes_point_size(&self, Declared { variable, point, .. }: Declared<'_>) -> bool {
+        let may_be_read = self.gives_point_size && !matches!(point, SigPoint::GeometryOut | SigPoint::MeshOut);
+        variable.built_in == Some(B::PointSize) && (may_be_read || !point.is_output())
     }
 
     fn point_size(&mut self, declared: Declared<'_>) -> Vec<Place> {

@@ -209,6 +209,8 @@ impl Packer<'_> {
                 (1 + u32::from(is_distance(element) || rank(element) == 2), 0)
             }
             (_, element) if leads(element) => (0, element.kind.0),
+            // A pixel shader cannot declare the point's size, so that must not move the others.
+            (_, element) if element.name == POINT_SIZE && self.origins[index].location.is_none() => (u32::MAX, 0),
             (Rule::Locations, _) => (1 + u32::from(self.origins[index].location.is_none()), 0),
             (_, element) => (1 + u32::from(rank(element)), 0),
         });
@@ -232,7 +234,6 @@ impl Packer<'_> {
                         .is_ok_and(|row| rows.place(element, row, component))
                         || self.rule == Rule::Registers && may_move(element) && rows.place_first_fit(element)
                 }
-                // A pixel shader cannot declare the point's size, so that must not move the others.
                 (rule, None) if rule == Rule::Locations || rule == Rule::Linked && rank(element) == 0 => {
                     fixed_place(element, is_crowded).is_some_and(|(row, column)| rows.place(element, row, column))
                         || rows.place_first_fit(element)
