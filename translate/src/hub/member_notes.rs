@@ -4,6 +4,8 @@
 
 use std::rc::Rc;
 
+use spvdx_model::spirv::layout::ROW_BYTES;
+
 use super::direct3d::{joined, list};
 use super::{Layout, Member, Scalar};
 
@@ -91,7 +93,6 @@ impl Member {
     }
 
     fn read_follower(&self, text: &str) -> Option<Self> {
-        const ROW_BYTES: u64 = 16;
         let (numbers, name) = text.split_once(' ')?;
         let [offset, scalar, lanes @ 1..=VECTOR_LANES, is_relaxed, ref position @ ..] = list(numbers)?[..] else {
             return None;

@@ -92,6 +92,19 @@ fn what_spirv_can_say_is_not_only_a_note() {
 }
 
 #[test]
+fn only_the_member_of_minimum_precision_is_narrowed() {
+    let dxil = case("one-vector-matrices");
+    let again = round_trip(&dxil);
+    for container in [&dxil, &again] {
+        let items = interface(container).resources.into_iter().find(|it| it.name == "items").unwrap();
+        let members: Vec<_> = items.members[0].members.iter().map(|it| (&*it.type_name, it.offset.unwrap())).collect();
+        assert_eq!(members, [("uint3x1[2]", 0), ("float1x1[2]", 24), ("uint16_t", 32)]);
+    }
+    let text = text_of(&again);
+    assert_eq!([" = trunc ", " = fptrunc "].map(|cast| text.matches(cast).count()), [2, 0], "{text}");
+}
+
+#[test]
 fn what_is_unused_asks_for_no_feature() {
     let spirv = spvdx::translate(&case("unused-with-features"), Target::Spirv, &TranslateOptions::default()).unwrap();
     assert_eq!(interface(&spirv.bytes).capabilities, ["Shader"]);
@@ -132,7 +145,9 @@ fn msad_gets_its_operands_back_and_edited_arithmetic_stays_arithmetic() {
     let has_operands =
         |call: &String| call.contains(&format!("i32 50, i32 {}, i32 %", 0x1000_2030)) && call.contains(", i32 0)");
     assert!(constant.len() == 4 && constant.iter().all(has_operands), "{constant:?}");
-    assert_eq!(calls(&round_trip(&case("msad"))).len(), 4);
+    // What is added to it stays outside, since the operation may saturate.
+    let added = calls(&round_trip(&case("msad")));
+    assert!(added.len() == 4 && added.iter().all(|call| call.contains(", i32 0)")), "{added:?}");
     for (from, to) in
         [("OpIEqual", "OpINotEqual"), ("OpISub", "OpIAdd"), ("OpConstant %uint 255", "OpConstant %uint 254")]
     {

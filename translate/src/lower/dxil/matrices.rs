@@ -11,7 +11,9 @@ use crate::passes::Body;
 pub fn is_matrix(ty: Type<'_>) -> bool {
     let row = ty.member(0).filter(|rows| rows.is_array() && ty.members().len() == 1).and_then(Type::element);
     let is_row = |row: Type<'_>| matches!((row.lanes(), row.scalar().bits()), (Some(2..=4), Some(16 | 32 | 64)));
-    ty.name().starts_with(b"class.matrix.") && row.is_some_and(is_row)
+    // Those of minimum precision have become wider than DXC's.
+    ty.name().strip_prefix(b"class.matrix.").is_some_and(|scalar| !scalar.starts_with(b"min"))
+        && row.is_some_and(is_row)
 }
 
 impl<'h> Lowering<'h> {

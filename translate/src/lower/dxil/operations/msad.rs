@@ -81,7 +81,10 @@ pub fn find<'h>(l: &mut Lowering<'h>, sum: Value<'h>) -> Result<Option<Id>> {
         Some(value) => l.scalar(value),
         None => Ok(l.out.u32(word.constant.unwrap_or(0))),
     };
-    let words = [reference, source, Word { value: start, constant: None }];
-    let arguments = words.into_iter().map(lower).collect::<Result<Vec<_>>>()?;
-    l.call_on(Opcode::Msad, &arguments).map(Some)
+    let arguments = [reference, source, Word::default()].into_iter().map(lower).collect::<Result<Vec<_>>>()?;
+    let distance = l.call_on(Opcode::Msad, &arguments)?;
+    // The operation's own addition may saturate, and this one may have been the source's.
+    let Some(start) = start else { return Ok(Some(distance)) };
+    let start = l.scalar(start)?;
+    Ok(Some(l.sum(start, distance)))
 }

@@ -3,8 +3,12 @@
 //! Vulkan needs no descriptor for a variable that no instruction uses. Its type could need a feature, and such a
 //! variable is left out.
 
+use std::cell::LazyCell;
+
+use spvdx_model::Module;
 use spvdx_model::dxil::ResourceKind as Kind;
 use spvdx_model::llvm::{Symbol, Type, Value};
+use spvdx_model::spirv::layout::ROW_BYTES;
 use spvdx_model::spirv::{Dim, Version, op};
 
 use super::Fallback;
@@ -12,13 +16,13 @@ use crate::Result;
 use crate::hub::{ImageType, Layout, Resource, ResourceKind, Scalar};
 use crate::lower::spirv::Lowering;
 
-const ROW_BYTES: u64 = 16;
-
 impl Lowering<'_> {
     pub(in crate::lower::spirv) fn declare_unused_resources(&mut self) -> Result {
         let resources = &self.description.resources;
         let uses_unbounded =
             resources.iter().any(|(global, it)| it.count.is_none() && self.variables.contains_key(global));
+        let hub = self.hub;
+        let has_wide = LazyCell::new(|| [false, true].map(|is_float| has_wide_values(hub, is_float)));
         for (&global, resource) in resources.iter().filter(|(_, it)| it.is_kept) {
             let views = self.variables.get(&global);
             let is_used = views.is_some();
@@ -31,7 +35,9 @@ impl Lowering<'_> {
             }
             let object = self.object(root)?;
             let shape = match &resource.kind {
-                ResourceKind::Buffer(layout) if !self.suits_every_device(resource, layout, object.fallback) => {
+                ResourceKind::Buffer(layout)
+                    if !self.suits_every_device(resource, layout, object.fallback, *has_wide) =>
+                {
                     self.view(object.fallback, Scalar::Unsigned(32)).filter(|_| !is_used)
                 }
                 _ => Some(object.shape.clone()),
@@ -44,20 +50,27 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn suits_every_device(&self, resource: &Resource, layout: &Layout, fallback: Fallback) -> bool {
+    fn suits_every_device(
+        &self,
+        resource: &Resource,
+        layout: &Layout,
+        fallback: Fallback,
+        has_wide: [bool; 2],
+    ) -> bool {
         // The way back makes a texture buffer only of words.
         let may_be_wide = resource.hlsl_type.as_ref().is_none_or(|it| it.kind != Kind::TBuffer);
-        let has_values = |is_float| {
-            let mut types = self.hub.insts().filter(|inst| inst.role().is_executed()).map(|inst| Value(inst).ty());
-            may_be_wide && types.any(|ty| ty.scalar().bits() == Some(64) && ty.scalar().is_float() == is_float)
-        };
         let rules = DefaultRules {
             least_alignment: if fallback == Fallback::Scalars { 1 } else { ROW_BYTES },
             is_relaxed: self.version >= Version::V1_3,
-            has_wide: [false, true].map(has_values),
+            has_wide: has_wide.map(|it| it && may_be_wide),
         };
         rules.place(layout).is_some()
     }
+}
+
+fn has_wide_values(hub: &Module, is_float: bool) -> bool {
+    let mut scalars = hub.insts().filter(|inst| inst.role().is_executed()).map(|inst| Value(inst).ty().scalar());
+    scalars.any(|scalar| scalar.bits() == Some(64) && scalar.is_float() == is_float)
 }
 
 fn needs_feature(opaque: Type<'_>) -> bool {
