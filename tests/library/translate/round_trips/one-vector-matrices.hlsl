@@ -10,5 +10,5 @@ RWStructuredBuffer<uint> results : register(u1);
 [numthreads(1, 1, 1)]
 void main() {
     results[0] = items[0].columns[1][0][0] + asuint(items[0].cells[0][0][0]);
-    results[1] = items[0].narrow * items[1].narrow;
+    results[1] = items[0].narrow / items[1].narrow;
 }
