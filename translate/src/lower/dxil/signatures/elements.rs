@@ -9,7 +9,7 @@ use spvdx_model::spirv::{BuiltIn as B, Decoration, ExecutionMode, SourceLanguage
 
 use super::packing::{self, Origin, Rule};
 use super::{COLUMNS, Lowering, POINT_SIZE, Place, ROWS, Shape, Signatures, Slot, Uses};
-use crate::hub::{Description, Distances, EntryPoint, Lack, Scalar, StageVariable, space};
+use crate::hub::{Description, EntryPoint, Lack, Scalar, StageVariable, space};
 use crate::lower::dxil::stages::{factor_counts, is_per_primitive};
 use crate::{Result, SignaturePacking};
 
@@ -91,7 +91,7 @@ pub(super) struct Declared<'h> {
 pub(super) struct Declarer<'l, 'h> {
     pub(super) l: &'l mut Lowering<'h>,
     pub(super) entry: &'h EntryPoint,
-    rule: Rule,
+    pub(super) rule: Rule,
     /// A bounded depth moves the position to the centroid, which is what only HLSL means by it.
     may_bound_depth: bool,
     gives_point_size: bool,
@@ -344,43 +344,6 @@ impl<'h> Declarer<'_, 'h> {
             self.add(SignatureElement { rows, columns, ..element.clone() }, index, origin)
         };
         Ok(parts.into_iter().flat_map(add).collect())
-    }
-
-    fn noted_origin(&self, element: &SignatureElement, point: SigPoint) -> Origin {
-        let is_noted = self.rule == Rule::Registers
-            && point.packing() == Packing::Vertex
-            && point.signature() != SignatureKind::PatchOrPrimitive;
-        let mut noted = self.entry.direct3d.system_values.iter().filter(|_| is_noted);
-        let own =
-            noted.find(|it| (it.is_output, it.kind, it.stream) == (point.is_output(), element.kind, element.stream));
-        own.map_or_else(Origin::default, |it| Origin { location: Some(it.place[0]), component: it.place[1] })
-    }
-
-    /// SPIR-V has one array for each kind of distance, whose elements DXIL may have had anywhere among the others.
-    fn restore_order(&mut self, signature: SignatureKind) {
-        let (elements, origins) =
-            (&mut self.signatures.elements[signature as usize], &mut self.origins[signature as usize]);
-        let noted =
-            self.entry.direct3d.distances.iter().filter(|it| it.is_output == (signature == SignatureKind::Output));
-        let mut moves: Vec<_> = (0..elements.len())
-            .filter_map(|from| {
-                let is_it = |it: &&Distances| {
-                    let kind = if it.is_cull { Kind::CullDistance } else { Kind::ClipDistance };
-                    (kind, it.index) == (elements[from].kind, elements[from].first_index())
-                };
-                Some((noted.clone().find(is_it)?.position? as usize, from))
-            })
-            .collect();
-        moves.sort_unstable();
-        let mut order: Vec<_> = (0..elements.len()).filter(|&at| moves.iter().all(|it| it.1 != at)).collect();
-        moves.into_iter().for_each(|(to, from)| order.insert(to.min(order.len()), from));
-        *elements = order.iter().map(|&from| elements[from].clone()).collect();
-        *origins = order.iter().map(|&from| origins[from]).collect();
-        for place in
-            self.signatures.slots.iter_mut().filter(|it| it.signature == signature).flat_map(|it| &mut it.places)
-        {
-            place.element = order.iter().position(|&from| from == place.element).unwrap_or(place.element);
-        }
     }
 
     /// DXC leaves a position that is not used out of its SPIR-V, though the stage before has a register for it.
