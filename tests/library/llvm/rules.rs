@@ -36,6 +36,14 @@ const CASES: &[(&str, &str)] = &[
     ("llvm-attribute-place", "| declare captures(none) ptr @g()"),
     ("llvm-intrinsic", "call i32 @llvm.smax.i32(i32 1, i64 2)"),
     ("llvm-intrinsic", "call i32 @llvm.abs.i32(i32 1, i1 %c)"),
+    (VALID, "call <2 x i8> @llvm.masked.load.v2i8.p0(ptr %p, <2 x i1> poison, <2 x i8> poison)"),
+    ("llvm-intrinsic", "call <2 x i8> @llvm.masked.load.v2i8.p0(ptr %p, <2 x i1> poison, <2 x i16> poison)"),
+    ("llvm-intrinsic", "call void @llvm.masked.scatter.v2i8.v4p0(<2 x i8> poison, <4 x ptr> poison, <2 x i1> poison)"),
+    (VALID, "call { i32, i1 } @llvm.uadd.with.overflow.i32(i32 %i, i32 1)"),
+    ("llvm-intrinsic", "call { i32, i32 } @llvm.uadd.with.overflow.i32(i32 %i, i32 1)"),
+    ("llvm-intrinsic", "call i32 @llvm.lrint.i32.v2f32(<2 x float> poison)"),
+    ("llvm-intrinsic", "call i32 @llvm.vector.reduce.add.i32(i32 %i)"),
+    ("llvm-intrinsic", "call half @llvm.fptrunc.round.f16.f32(float 1.0, float 1.0)"),
     ("llvm-data-layout", "| target datalayout = \"e-Gx\""),
 
     (VALID, "%e = ENTRY; br label %h; h:; %l = LOOP(%e); br label %n; n:; %m = LOOP(%l); WAVE(%m); br i1 %c, label %n, label %t; \

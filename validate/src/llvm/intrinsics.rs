@@ -1,19 +1,20 @@
-//! The signatures of LLVM's intrinsics, and the arguments that must be constants.
+//! The declarations and the calls of LLVM's intrinsics, and the arguments that must be constants.
 
-use spvdx_model::llvm::{Call, Metadata, Type, Value, Version, at, op};
+use spvdx_model::llvm::{Call, Metadata, Type, Value, Version, op};
 use spvdx_model::{Id, printable};
 
 use super::DXC_RULE;
 use super::context::Context;
+use super::intrinsic_types::Slot::{self, Constant};
+use super::intrinsic_types::{LATER_SIGNATURES, SIGNATURES, fits};
 use crate::{Check, error, require};
-use Slot::{AnyFloat, AnyInt, AnyPointer, BytePointer, Constant, Int, Node, Same, Token, Void};
 
 rules! {
     /// An intrinsic must be declared and called as LLVM defines it.
     ///
     /// Its name ends in the types for which it is overloaded, as in `llvm.ctpop.i32`. Some arguments, such as the size
-    /// given to `llvm.lifetime.start`, must be constants. The intrinsics for debug information, lifetimes, memory and
-    /// arithmetic are checked; those for garbage collection, stacks and particular targets are not. Current LLVM
+    /// given to `llvm.lifetime.start`, must be constants. The intrinsics for debug information, lifetimes, memory,
+    /// vectors and arithmetic are checked; those for garbage collection and particular targets are not. Current LLVM
     /// mends the names, and reads the older signatures too.
     INTRINSIC = "llvm-intrinsic" {
         section: "LLVM Language Reference, Intrinsic Functions",
@@ -26,84 +27,8 @@ rules! {
     }
 }
 
-/// The type of a result or a parameter.
-#[derive(Clone, Copy)]
-enum Slot {
-    Void,
-    Int(u32),
-    /// An integer whose argument is a constant.
-    Constant(u32),
-    BytePointer,
-    Node,
-    Token,
-    /// These three are part of the name.
-    AnyInt,
-    AnyFloat,
-    AnyPointer,
-    /// The type of the result.
-    Same,
-}
-
-/// Names without `llvm.`, and the result followed by the parameters.
-#[rustfmt::skip]
-static SIGNATURES: &[(&[&str], &[Slot])] = &[
-    (&["dbg.declare"], &[Void, Node, Node, Node]),
-    (&["dbg.value"], &[Void, Node, Int(64), Node, Node]),
-    (&["lifetime.start", "lifetime.end"], &[Void, Constant(64), BytePointer]),
-    (&["memcpy", "memmove"], &[Void, AnyPointer, AnyPointer, AnyInt, Constant(32), Constant(1)]),
-    (&["memset"], &[Void, AnyPointer, Int(8), AnyInt, Constant(32), Constant(1)]),
-    (&["trap", "debugtrap", "donothing"], &[Void]),
-    (&["assume"], &[Void, Int(1)]),
-    (&["expect"], &[AnyInt, Same, Same]),
-    (&["bswap", "ctpop"], &[AnyInt, Same]),
-    (&["ctlz", "cttz"], &[AnyInt, Same, Constant(1)]),
-    (&["sqrt", "sin", "cos", "exp", "exp2", "log", "log2", "log10", "fabs", "floor", "ceil", "trunc", "rint", "nearbyint",
-        "round", "canonicalize"], &[AnyFloat, Same]),
-    (&["pow", "minnum", "maxnum", "copysign"], &[AnyFloat, Same, Same]),
-    (&["powi"], &[AnyFloat, Same, Int(32)]),
-    (&["fma", "fmuladd"], &[AnyFloat, Same, Same, Same]),
-];
-
-/// Those that came later, each with the first version that has it.
-#[rustfmt::skip]
-static LATER_SIGNATURES: &[(u32, &[&str], &[Slot])] = &[
-    (15, &["lifetime.start", "lifetime.end"], &[Void, Constant(64), AnyPointer]),
-    (22, &["lifetime.start", "lifetime.end"], &[Void, AnyPointer]),
-    (15, &["memcpy", "memmove"], &[Void, AnyPointer, AnyPointer, AnyInt, Constant(1)]),
-    (15, &["memset"], &[Void, AnyPointer, Int(8), AnyInt, Constant(1)]),
-    (15, &["bitreverse", "ctlz", "cttz"], &[AnyInt, Same]),
-    (15, &["abs"], &[AnyInt, Same, Constant(1)]),
-    (15, &["smin", "smax", "umin", "umax", "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat"], &[AnyInt, Same, Same]),
-    (15, &["fshl", "fshr"], &[AnyInt, Same, Same, Same]),
-    (15, &["roundeven"], &[AnyFloat, Same]),
-    (15, &["minimum", "maximum"], &[AnyFloat, Same, Same]),
-    (15, &["powi"], &[AnyFloat, Same, AnyInt]),
-    (17, &["ldexp"], &[AnyFloat, Same, AnyInt]),
-    (17, &["experimental.convergence.entry", "experimental.convergence.anchor", "experimental.convergence.loop"], &[Token]),
-];
-
 /// The argument of `memcpy`, `memmove` and `memset` that is an alignment.
 const ALIGNMENT_ARGUMENT: usize = 3;
-
-impl Slot {
-    fn is_overloaded(self) -> bool {
-        matches!(self, AnyInt | AnyFloat | AnyPointer)
-    }
-
-    fn accepts(self, ty: Type<'_>, result: Type<'_>) -> bool {
-        match self {
-            Void => ty.is_void(),
-            Int(bits) | Constant(bits) => ty.int_bits() == Some(bits),
-            BytePointer => ty.pointee().and_then(Type::int_bits) == Some(8) && ty.address_space() == Some(0),
-            Node => ty.op() == op::TypeMetadata,
-            Token => ty.op() == op::TypeToken,
-            AnyInt => ty.scalar().is_int(),
-            AnyFloat => ty.scalar().is_float(),
-            AnyPointer => ty.is_pointer(),
-            Same => ty == result,
-        }
-    }
-}
 
 fn find(name: &[u8]) -> Option<(&'static str, &'static [Slot])> {
     let name = name.strip_prefix(b"llvm.")?;
@@ -163,14 +88,6 @@ fn check_current_call(context: &Context<'_>, call: Call<'_>) -> Check {
         return Err(error(&INTRINSIC, call, format!("argument {index} of `llvm.{base}` must be a constant")));
     }
     Ok(())
-}
-
-fn fits(slots: &[Slot], signature: Type<'_>) -> bool {
-    let result = Type(signature.arg(at::TypeFunction::result));
-    let mut types = slots.iter().zip([result].into_iter().chain(signature.parameters()));
-    slots.len() == 1 + signature.parameters().len()
-        && !signature.is_variadic()
-        && types.all(|(slot, ty)| slot.accepts(ty, result))
 }
 
 pub(super) fn check_call(context: &Context<'_>, call: Call<'_>) -> Check {

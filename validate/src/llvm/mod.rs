@@ -14,6 +14,7 @@ mod debug_locations;
 mod debug_symbols;
 mod encoding;
 mod example;
+mod intrinsic_types;
 mod intrinsics;
 mod memory;
 mod metadata;

@@ -195,3 +195,13 @@ fn a_kernel_reads_the_built_ins_that_clang_has_intrinsics_for() {
     let spirv = super::attempt(ir, spvdx::Target::Spirv, &Default::default()).unwrap();
     assert_has(&spirv, &["BuiltIn WorkgroupSize", "BuiltIn SubgroupMaxSize", "OpGenericCastToPtrExplicit"]);
 }
+
+#[test]
+fn a_rounding_intrinsic_that_llvm_lacks_names_its_line() {
+    for (call, reason) in [
+        ("half @llvm.experimental.constrained.fptrunc.round(float 1.0, float 2.0)", "unknown intrinsic"),
+        ("double @llvm.fptrunc.round.f64.f32(float 1.0, metadata !\"round.tonearest\")", "does not take"),
+    ] {
+        assert_refused(&shader("", &format!("%x = call {call}")), BOTH, reason, "%x = call");
+    }
+}

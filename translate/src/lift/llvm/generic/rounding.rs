@@ -2,7 +2,7 @@
 //!
 //! SPIR-V has no floating-point exceptions and no mode that changes, so all that counts is a mode other than the default.
 
-use spvdx_model::llvm::{Metadata, float_predicate, op};
+use spvdx_model::llvm::{Metadata, Value, float_predicate, op};
 use spvdx_model::spirv::{self, Decoration, FPRoundingMode as Mode};
 use spvdx_model::{Id, Op};
 
@@ -40,6 +40,10 @@ fn expand<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
     let values: Vec<_> = site.arguments.iter().copied().take_while(|value| value.is_some()).collect();
     let text = Metadata(*site.call.argument(values.len())).text().unwrap_or_default();
     let conversion = CONVERSIONS.iter().find(|row| row.0 == name && values.len() == 1);
+    let [from, to] = [site.call.argument(0).ty(), Value(*site.call).ty()].map(|ty| ty.scalar().bits());
+    if conversion.is_some_and(|row| row.1 == op::FPTrunc && from <= to || row.1 == op::FPExt && from >= to) {
+        return Err(site.wrong());
+    }
     if text.starts_with("round.") && !DEFAULTS.contains(&text) {
         let known = conversion.zip(MODES.iter().find(|row| row.0 == text)).filter(|_| l.is_kernel());
         let (row, (_, mode)) = known.ok_or_else(|| l.unsupported(format!("rounding modes: {name} with {text}")))?;
@@ -54,7 +58,7 @@ fn expand<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
             let predicate = float_predicate::from_name(text).ok_or_else(|| site.wrong())?;
             Ok(l.out.compare(predicate, left, right))
         }
-        (_, _, Some(Callee::Expand(least, plain)), _) if values.len() >= least => {
+        (_, _, Some(Callee::Expand(least, plain)), _) if values.len() >= least && recognise(name).is_none() => {
             plain(l, &Site { name, arguments: values, ..*site })
         }
         _ => Err(l.unsupported(format!("unknown intrinsic: llvm.{}", site.name))),
