@@ -1,6 +1,6 @@
 //! Each `llvm.dx.*` and `llvm.spv.*` intrinsic that clang emits, on each kind of type.
 
-use super::{assert_has, both};
+use super::{BOTH, assert_has, assert_refused, both, shader};
 
 /// Names, then the result and the parameters, where `T` is each of the types and `B` and `W` are `i1` and `i32` in its
 /// shape and `E` its scalar.
