@@ -1,6 +1,6 @@
 //! What surrounds the code: triples, parameters, variables, hints and root signatures.
 
-use spvdx::{Target, TranslateOptions};
+use spvdx::{Target, TranslateError, TranslateOptions};
 
 use super::{BOTH, COMPUTE, WORDS, assert_has, assert_lacks, assert_refused, attempt, both, shader};
 
@@ -132,6 +132,19 @@ fn an_entry_point_keeps_its_execution_modes() {
         !spirv.ExecutionMode = !{!0}
         !0 = !{ptr @main, i32 9}"#;
     assert_has(&both(ir)[0], &["OpExecutionMode %main EarlyFragmentTests"]);
+}
+
+#[test]
+fn a_capability_or_a_language_that_spirv_lacks_is_refused() {
+    let kernel = "define spir_kernel void @f() { ret void }\n!spirv.Source = !{!0}\n!0 = !{i32 999, i32 1}";
+    for ir in [&shader("!spirv.Capability = !{!0}\n!0 = !{i32 5274}", ""), kernel] {
+        let outcome = attempt(ir, Target::Spirv, &TranslateOptions::default());
+        let is_named = |feature: &str| feature.contains("is not a known");
+        assert!(
+            matches!(&outcome, Err(TranslateError::Unsupported { feature, .. }) if is_named(feature)),
+            "{outcome:?}"
+        );
+    }
 }
 
 #[test]

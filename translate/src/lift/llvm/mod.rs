@@ -96,6 +96,8 @@ pub fn describes(module: &Module, output: spvdx_model::Op) -> bool {
     let is_own = named_metadata(module, records::ENTRY_POINTS).is_some();
     match output {
         spirv::ExecutionMode | spirv::ExecutionModeId => is_own || symbols(module).any(kernel::is_entry_point),
+        spirv::Capability if named_metadata(module, records::CAPABILITIES).is_some() => true,
+        spirv::Source => named_metadata(module, crate::llvm_ir::kernel::SOURCE).is_some(),
         spirv::Capability | spirv::EntryPoint | spirv::Variable | spirv::Decorate => is_own,
         spirv::TypeImage | spirv::TypeSampledImage | spirv::TypePipe => {
             module.insts().any(|inst| llvm::Type(inst).target_name().is_some_and(|name| name.starts_with(b"spirv.")))
