@@ -2,8 +2,8 @@
 
 use spvdx_model::Op;
 use spvdx_model::dxil::{
-    InputPrimitive, Opcode as D, ShaderKind as Kind, TessellatorDomain, TessellatorOutputPrimitive,
-    TessellatorPartitioning,
+    InputPrimitive, Opcode as D, SemanticKind, ShaderKind as Kind, SignatureElement, TessellatorDomain,
+    TessellatorOutputPrimitive, TessellatorPartitioning,
 };
 use spvdx_model::spirv::{BuiltIn as B, ExecutionMode as Mode, ExecutionModel as Model, op};
 
@@ -198,3 +198,8 @@ pub static HIT_QUESTIONS: &[(Op, D)] = &[
     (op::HitObjectGetIntersectionTriangleVertexPositionsEXT, D::HitObject_TriangleObjectPosition),
     (op::HitObjectGetClusterIdNV, D::HitObject_ClusterID),
 ];
+
+/// Whether a pixel shader with these inputs runs for each sample.
+pub fn is_per_sample(inputs: &[SignatureElement]) -> bool {
+    inputs.iter().any(|input| input.kind == SemanticKind::SampleIndex || input.interpolation.is_sample())
+}

@@ -9,6 +9,7 @@ use spvdx_model::spirv::{
 use spvdx_model::{Id, Op};
 
 use crate::hub::{Emitter, Marks, Operation};
+use crate::stages::is_per_sample;
 
 /// A wave's operation for signed integers, for unsigned ones, and for floats.
 pub type Forms = [Op; 3];
@@ -119,9 +120,8 @@ pub fn base_of(index: BuiltIn) -> Option<BuiltIn> {
 /// Whether a pixel shader with these inputs runs for each sample, and yet has its position at the pixel's centre.
 /// Vulkan's is then that of the sample.
 pub fn centres_position(inputs: &[SignatureElement]) -> bool {
-    let is_per_sample = inputs.iter().any(|it| it.kind == SemanticKind::SampleIndex || it.interpolation.is_sample());
     let is_at_centre = |it: &SignatureElement| !it.interpolation.is_sample() && !it.interpolation.is_centroid();
-    is_per_sample && inputs.iter().any(|it| it.kind == SemanticKind::Position && is_at_centre(it))
+    is_per_sample(inputs) && inputs.iter().any(|it| it.kind == SemanticKind::Position && is_at_centre(it))
 }
 
 /// The corner and the centre of the pixel that a coordinate is in.

@@ -153,7 +153,7 @@ impl Slot {
 }
 
 /// The result, and then the parameters.
-fn types_of(signature: Type<'_>) -> impl Iterator<Item = Type<'_>> {
+pub(super) fn types_of(signature: Type<'_>) -> impl Iterator<Item = Type<'_>> {
     [Type(signature.arg(at::TypeFunction::result))].into_iter().chain(signature.parameters())
 }
 

@@ -6,7 +6,7 @@ use spvdx_model::{Id, printable};
 use super::DXC_RULE;
 use super::context::Context;
 use super::intrinsic_types::Slot::{self, Constant};
-use super::intrinsic_types::{LATER_SIGNATURES, SIGNATURES, fits};
+use super::intrinsic_types::{LATER_SIGNATURES, SIGNATURES, fits, types_of};
 use crate::{Check, error, require};
 
 rules! {
@@ -121,10 +121,9 @@ pub(super) fn check_call(context: &Context<'_>, call: Call<'_>) -> Check {
 
 fn check_declaration(call: Call<'_>, base: &str, slots: &[Slot]) -> Check {
     let (signature, function) = (call.function_type(), call.callee());
-    let types: Vec<Type<'_>> = signature.return_type().into_iter().chain(signature.parameters()).collect();
     require!(fits(slots, signature), INTRINSIC, function.0, "`llvm.{base}` cannot have the type {signature}");
-    let overloads = slots.iter().zip(&types).filter(|(slot, _)| slot.is_overloaded());
-    let Some(suffix) = overloads.map(|(_, &ty)| Some(format!(".{}", mangled(ty)?))).collect::<Option<String>>() else {
+    let overloads = slots.iter().zip(types_of(signature)).filter(|(slot, _)| slot.is_overloaded());
+    let Some(suffix) = overloads.map(|(_, ty)| Some(format!(".{}", mangled(ty)?))).collect::<Option<String>>() else {
         return Ok(());
     };
     let (name, expected) = (function.name_text(), format!("llvm.{base}{suffix}"));

@@ -65,8 +65,7 @@ impl Signatures {
     }
 
     pub fn is_per_sample(&self) -> bool {
-        let mut inputs = self.elements[SignatureKind::Input as usize].iter();
-        inputs.any(|input| input.kind == SemanticKind::SampleIndex || input.interpolation.is_sample())
+        crate::stages::is_per_sample(&self.elements[SignatureKind::Input as usize])
     }
 
     pub fn scalars(&self, signature: SignatureKind) -> u64 {
