@@ -22,7 +22,7 @@ pub use demangle::{demangle, plain_name};
 pub use expansions::{EXPANSIONS, Expansion};
 pub use mangle::{Parameter, Qualifiers, mangle};
 pub use pointees::note_pointees;
-pub use read::{compare_with_zero, read};
+pub use read::{compare_with_zero, read, truth};
 pub use row::Row;
 pub use table::rows;
 pub use types::{access, named_number, number_type, size_type, source_name};

@@ -215,7 +215,7 @@ fn emit(out: &mut Emitter, row: &Row, choices: &[u32], request: Request<'_>) -> 
 }
 
 /// A comparison's result as OpenCL C gives it: 1 in a scalar, and all ones in a lane.
-pub(super) fn truth(out: &mut Emitter, condition: Id, type_id: Id) -> Id {
+pub fn truth(out: &mut Emitter, condition: Id, type_id: Id) -> Id {
     let is_vector = out.ty(type_id).is_vector();
     out.resize(condition, type_id, is_vector)
 }

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use spvdx_model::llvm::{Symbol, Value, at, followed_by, linkage, op};
+use spvdx_model::spirv::{self, Decoration, MemoryAccess};
 use spvdx_model::{Id, Inst};
 
 use crate::Result;
@@ -55,9 +56,7 @@ fn wrap(out: &mut Emitter, kernel: Symbol<'_>, copied: &FxHashSet<Id>) -> Id {
         decorations.extend(decorations.get(&own.result()).cloned().map(|list| (*argument, list)));
         out.description.pointees.extend(pointee.map(|pointee| (*argument, pointee)));
         if let Some(pointee) = pointee.filter(|_| copied.contains(&own.result())) {
-            let (copy, value) = (out.alloca(pointee), out.load(pointee, *argument));
-            out.store(copy, value);
-            *argument = copy;
+            *argument = private_copy(out, *argument, pointee);
         }
     }
     out.emit(
@@ -68,6 +67,18 @@ fn wrap(out: &mut Emitter, kernel: Symbol<'_>, copied: &FxHashSet<Id>) -> Id {
     out.ret(None);
     out.end_function();
     wrapper
+}
+
+/// Of every byte: what is padding in the type of a union may be data.
+fn private_copy(out: &mut Emitter, argument: Id, pointee: Id) -> Id {
+    let (bytes, natural) = out.description.data_layout.size_and_alignment(out.ty(pointee));
+    let stated = out.description.decoration(argument, Decoration::Alignment).and_then(|it| it.first().copied());
+    let alignment = stated.filter(|it| it.is_power_of_two()).unwrap_or(natural as u32);
+    let (copy, size) = (out.alloca(pointee), out.int(u64::BITS, bytes));
+    out.operands_mut(copy)[at::Alloca::alignment] = alignment;
+    let [mask, alignment] = [MemoryAccess::Aligned.0, alignment].map(|word| out.literal(word));
+    out.native(spirv::op::CopyMemorySized, Id::NONE, &[copy, argument, size, mask, alignment]);
+    copy
 }
 
 /// The function to which another does nothing but pass its parameters.

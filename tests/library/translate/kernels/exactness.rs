@@ -118,3 +118,97 @@ fn odd_integers_in_a_vector_that_becomes_an_array_are_masked_lane_by_lane() {
     );
     source.lowered().has(&["OpBitwiseAnd %uint…%uint_16777215"]);
 }
+
+#[test]
+fn an_undefined_odd_integer_leaves_the_bits_beside_it_alone() {
+    let source = Text::module(
+        "define i32 @f(i1 %has, i24 %given) { %a = select i1 %has, i24 %given, i24 undef\n %b = zext i24 %a to i32
+          ret i32 %b }",
+    );
+    source.lowered().lacks(&["OpUndef"]);
+}
+
+#[test]
+fn a_part_that_is_frozen_later_is_defined() {
+    let source = Text::module(
+        "define i32 @f(i32 %x) { %a = insertelement <2 x i32> poison, i32 %x, i32 0\n %b = freeze <2 x i32> %a
+          %c = extractelement <2 x i32> %b, i32 1\n %d = sub i32 %c, %c\n ret i32 %d }",
+    );
+    source.lowered().lacks(&["OpUndef"]);
+}
+
+#[test]
+fn a_true_lane_of_a_spirv_call_is_all_ones() {
+    let source = Text::module(
+        "declare <4 x i8> @_Z13__spirv_IsNanDv4_f(<4 x float>)
+        define <4 x i8> @f(<4 x float> %x) { %a = call <4 x i8> @_Z13__spirv_IsNanDv4_f(<4 x float> %x)\n ret <4 x i8> %a }",
+    );
+    source.lowered().has(&["OpConstant %uint 4294967295", "OpSConvert %v4uchar"]);
+}
+
+#[test]
+fn a_rounded_conversion_takes_odd_widths_and_lengths() {
+    let from = |ty: &str| {
+        Text::module(&format!(
+            "define float @f({ty} %x) {{ %a = call float @llvm.experimental.constrained.sitofp.f32.{ty}({ty} %x,
+              metadata !\"round.towardzero\", metadata !\"fpexcept.ignore\")\n ret float %a }}"
+        ))
+    };
+    from("i24").lowered().has(&["OpShiftRightArithmetic", "FPRoundingMode RTZ"]);
+    from("i1").lowered().has(&["OpSelect", "FPRoundingMode RTZ"]);
+    let five = Text::module(
+        "define <5 x half> @f(<5 x float> %x) {
+          %a = call <5 x half> @llvm.fptrunc.round.v5f16.v5f32(<5 x float> %x, metadata !\"round.upward\")
+          ret <5 x half> %a }",
+    );
+    assert_eq!(five.lowered().0.matches("FPRoundingMode RTP").count(), 5);
+}
+
+#[test]
+fn a_private_global_escapes_through_a_number() {
+    let source = |rest: &str| {
+        Text::module(&format!(
+            "@g = global i32 1\n define i64 @f() {{ %a = ptrtoint ptr @g to i64\n {rest}\n ret i64 %a }}"
+        ))
+    };
+    source("").lowered();
+    source("%p = inttoptr i64 %a to ptr\n store i32 2, ptr %p").is_refused("address escapes");
+}
+
+#[test]
+fn the_spare_bits_of_a_wide_argument_do_not_count() {
+    let source = Text::module("define i1 @f(i96 %x) { %a = icmp eq i96 %x, 0\n ret i1 %a }");
+    source.lowered_with(&options(|options| options.extensions = Some(Vec::new()))).has(&["OpBitwiseAnd…_4294967295"]);
+}
+
+#[test]
+fn a_length_has_no_sign() {
+    let source = Text::module(
+        "define void @f(ptr %p, i8 %n) { call void @llvm.memset.p0.i8(ptr %p, i8 1, i8 %n, i1 false)\n ret void }",
+    );
+    source.lowered().has(&["OpUConvert %ulong %n", "OpPhi %ulong"]);
+    Text::module("define void @f(i1 %n) { %p = alloca i32, i1 %n\n store volatile i32 0, ptr %p\n ret void }")
+        .lowered()
+        .has(&["OpSelect %uint %n"]);
+}
+
+#[test]
+fn minimumnum_orders_the_zeros() {
+    let source = |flags: &str| {
+        Text::module(&format!(
+            "define float @f(float %x, float %y) {{ %a = call {flags} float @llvm.minimumnum.f32(float %x, float %y)
+              ret float %a }}"
+        ))
+    };
+    source("").lowered().has(&["fmin", "OpBitwiseOr"]);
+    source("nsz").lowered().has(&["fmin"]).lacks(&["OpBitwiseOr"]);
+}
+
+#[test]
+fn groups_need_no_extension() {
+    let source = Text::module(
+        "declare i32 @_Z21work_group_reduce_addi(i32)
+        define i32 @f(i32 %x) { %a = call i32 @_Z21work_group_reduce_addi(i32 %x)\n ret i32 %a }",
+    );
+    source.lowered().has(&["OpCapability Groups"]).lacks(&["OpExtension"]);
+}

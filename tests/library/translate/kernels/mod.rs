@@ -5,6 +5,7 @@ mod exactness;
 mod execution;
 mod features;
 mod from_ir;
+mod to_ir;
 
 use std::io::{Seek, Write};
 use std::process::Command;

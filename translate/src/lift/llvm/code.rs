@@ -91,7 +91,8 @@ impl<'m> Lifter<'m> {
 
     /// A shader keeps only the flags that are no hints.
     fn copy_as(&mut self, inst: Value<'_>, operation: Op) -> Result<Id> {
-        let (ty, mut operands) = (self.ty(inst.ty())?, self.operands(*inst, Self::value)?);
+        let lift = if self.flags.is_frozen_later(inst) { Self::frozen } else { Self::value };
+        let (ty, mut operands) = (self.ty(inst.ty())?, self.operands(*inst, lift)?);
         if let Some(flags) = inst.flags_operand() {
             operands[flags] &= if self.is_kernel() { self.flags.of(inst) } else { flag::VOLATILE };
         }

@@ -328,7 +328,8 @@ impl Copy<'_> {
 
     fn in_a_loop(&self, out: &mut Emitter, place: InstRef<'_>) -> Result {
         let (unit, is_kernel) = (self.unit(out), out.description.is_kernel);
-        let counter = if is_kernel { self.size.type_id() } else { out.int_type(32) };
+        // An index has a sign, and a size has none.
+        let counter = if is_kernel { crate::opencl::size_type(out) } else { out.int_type(32) };
         let (ty, size) = (out.int_type(unit as u32 * 8), out.resize(self.size.result(), counter, false));
         let (count, zero) = (out.binary_with(op::LShr, size, unit.ilog2().into()), out.zero(counter));
         let is_backward = (self.flags & MAY_OVERLAP != 0).then(|| self.target_is_later(out, place)).transpose()?;

@@ -1,20 +1,40 @@
 //! The flags of instructions, less those that are safe only behind a guard which neither format has.
 
-use spvdx_model::Module;
+use rustc_hash::FxHashSet;
 use spvdx_model::llvm::{Class, Value, flag, op, symbols};
+use spvdx_model::{Id, Module, Op};
+
+const PASS_PARTS_ON: [Op; 6] =
+    [op::InsertElement, op::InsertValue, op::ExtractElement, op::ExtractValue, op::ShuffleVector, op::Select];
 
 pub struct Flags {
     /// In SPIR-V, to wrap against a flag is undefined at once, and not poison that `freeze` can stop.
     has_freeze: bool,
     has_fence: bool,
+    /// The instructions that pass a part of an operand on to a `freeze` as it is.
+    before_freeze: FxHashSet<Id>,
 }
 
 impl Flags {
     pub fn new(module: &Module) -> Self {
+        let mut pending: Vec<_> = module.insts().filter(|inst| inst.op() == op::Freeze).collect();
+        let (has_freeze, mut before_freeze) = (!pending.is_empty(), FxHashSet::default());
+        while let Some(user) = pending.pop() {
+            user.for_each_id(|index, id| {
+                let passes_on = PASS_PARTS_ON.contains(&user.arg(index).op());
+                pending.extend((passes_on && before_freeze.insert(id)).then(|| user.arg(index)));
+            });
+        }
         Self {
-            has_freeze: module.insts().any(|inst| inst.op() == op::Freeze),
+            has_freeze,
+            before_freeze,
             has_fence: symbols(module).any(|symbol| symbol.name().starts_with(b"llvm.arithmetic.fence")),
         }
+    }
+
+    /// Whether what is undefined among its constants has to be one value for all users.
+    pub fn is_frozen_later(&self, inst: Value<'_>) -> bool {
+        self.before_freeze.contains(&inst.result())
     }
 
     pub fn of(&self, inst: Value<'_>) -> u32 {

@@ -161,6 +161,14 @@ impl<'m> Lifter<'m> {
         flags.into_iter().filter(|row| self.has(code.result(), row.0)).fold(0, |flags, row| flags | row.1)
     }
 
+    /// Whether a decoration changes what a conversion gives.
+    pub(super) fn is_adjusted(&self, conversion: Id) -> bool {
+        use Decoration as D;
+        [D::FPRoundingMode, D::SaturatedConversion, D::SaturatedToLargestFloat8NormalConversionEXT]
+            .into_iter()
+            .any(|kind| self.has(conversion, kind))
+    }
+
     /// None for an instruction that stays SPIR-V's.
     pub(super) fn arithmetic(&mut self, code: Code<'m>, type_id: Id) -> Result<Option<Id>> {
         if code.op == op::Select {
@@ -174,19 +182,12 @@ impl<'m> Lifter<'m> {
             return Ok(None);
         }
         let from = self.type_id(code.arg(0).ty())?;
-        let is_adjusted = [
-            Decoration::FPRoundingMode,
-            Decoration::SaturatedConversion,
-            Decoration::SaturatedToLargestFloat8NormalConversionEXT,
-        ]
-        .into_iter()
-        .any(|kind| self.has(code.result(), kind));
         if code.op == op::Bitcast && from == type_id && !self.is_native(from) {
             return self.value(code.arg(0)).map(Some);
         }
         if self.is_native(type_id)
             || self.is_native(from)
-            || is_adjusted && (is_conversion || matches!(form, Some(Form::Cast(_))))
+            || (is_conversion || matches!(form, Some(Form::Cast(_)))) && self.is_adjusted(code.result())
         {
             return Ok(None);
         }

@@ -54,7 +54,13 @@ impl<'m> Lifter<'m> {
         }
         match (self.constant_parts(inst, type_id)?, inst.op()) {
             (Some(parts), _) => self.values(parts).map(|parts| self.construct(type_id, &parts)),
-            (None, op::SpecConstantOp) => self.lift_code(Code::of(inst), type_id),
+            (None, op::SpecConstantOp) => {
+                let id = self.lift_code(Code::of(inst), type_id)?;
+                if self.is_adjusted(inst.result()) && self.out.value(id).op() == ir::Native {
+                    self.describe_result(inst.result(), id)?;
+                }
+                Ok(id)
+            }
             (None, op::SpecConstant | op::SpecConstantDataKHR) if self.has(inst.result(), Decoration::SpecId) => {
                 Err(Failure::unsupported(inst, "specialisation constants of types that LLVM lacks"))
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::llvm::{Class, flag, followed_by, op as ir};
-use spvdx_model::spirv::{Decoration, op};
+use spvdx_model::spirv::{Decoration, ExecutionMode, op};
 use spvdx_model::{Id, InstRef, Op, Role, limits, printable};
 
 use super::Lifter;
@@ -134,6 +134,7 @@ impl<'m> Lifter<'m> {
             op::CompositeInsert | op::VectorShuffle => 2,
             // Only a driver knows the length of a cooperative matrix.
             _ if code.arg(0).role() == Role::Type => return Ok(None),
+            _ if self.is_adjusted(code.result()) || self.rounds_to_zero(code) => return Ok(None),
             _ => code.words.len(),
         };
         let (operands, literals) = (self.fixed_values(code.args_from(0).take(ids))?, &code.words[ids..]);
@@ -156,6 +157,15 @@ impl<'m> Lifter<'m> {
             _ if self.out.ty(type_id).is_vector() && code.op != op::Bitcast => self.each_lane(code, type_id, &operands),
             _ => self.scalar(code, type_id, &operands),
         })
+    }
+
+    /// Whether it is a narrowing of floats that a mode of some entry point rounds otherwise than folding does.
+    fn rounds_to_zero(&self, code: Code<'m>) -> bool {
+        let [from, to] = [code.arg(0).ty(), code.ty()].map(|ty| ty.scalar().width());
+        let mut modes = self.entries.iter().flat_map(|entry| entry.modes.iter());
+        code.op == op::FConvert
+            && to < from
+            && modes.any(|mode| mode.operands_from(1) == [ExecutionMode::RoundingModeRTZ.0, to])
     }
 
     fn parts_of(&mut self, whole: Id) -> Option<Vec<Id>> {

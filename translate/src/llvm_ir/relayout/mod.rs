@@ -9,7 +9,7 @@ mod initialisers;
 
 use rustc_hash::FxHashMap;
 use spvdx_model::llvm::{Symbol, Type, Value, at, op, symbols};
-use spvdx_model::spirv::FunctionParameterAttribute;
+use spvdx_model::spirv::{Decoration, FunctionParameterAttribute};
 use spvdx_model::{Id, InstRef, Role, limits};
 
 use super::layout::move_part;
@@ -58,6 +58,7 @@ pub fn relayout(hub: Hub, old: Rule<'_>, new: Rule<'_>) -> Result<Hub> {
             let ty = state.padded_type(out, global.value_type(), *global)?;
             let initializer = global.initializer().map(|value| state.constant(out, value)).transpose()?;
             let operands = out.operands_mut(global.result());
+            operands[at::Global::alignment] = state.kept_alignment(global.value_type(), global.alignment());
             operands[at::Global::value_type] = ty.0;
             operands[at::Global::initializer] = initializer.unwrap_or(Id::NONE).0;
         }
@@ -68,6 +69,12 @@ pub fn relayout(hub: Hub, old: Rule<'_>, new: Rule<'_>) -> Result<Hub> {
             {
                 let padded = state.padded_type(out, Type(module.def(pointee)), parameter)?;
                 out.description.pointees.insert(parameter.result(), padded);
+                if out.description.decoration(parameter.result(), Decoration::Alignment).is_none()
+                    && let alignment @ 1.. = state.kept_alignment(Type(module.def(pointee)), 0)
+                {
+                    let decorations = out.description.decorations.entry(parameter.result()).or_default();
+                    decorations.push((Decoration::Alignment, vec![alignment]));
+                }
             }
         }
         module.insts().try_for_each(|inst| out.map(inst, |out, inst| state.change(out, inst)))
@@ -125,6 +132,12 @@ impl Relayout<'_> {
         };
         let scalar = out.int_type(bits);
         Some(out.lanes_of(scalar, lanes))
+    }
+
+    /// The alignment that an object has to state, or 0. A padded type is packed, and so implies none.
+    fn kept_alignment(&mut self, ty: Type<'_>, stated: u32) -> u32 {
+        let measured = self.measure(ty);
+        if stated == 0 && !measured.agrees { measured.old.alignment as u32 } else { stated }
     }
 
     fn measure(&mut self, ty: Type<'_>) -> &Measured {
@@ -235,6 +248,7 @@ impl Relayout<'_> {
             op::Alloca => {
                 let mut operands = inst.operands().to_vec();
                 operands[at::Alloca::allocated_type] = padded.0;
+                operands[at::Alloca::alignment] = self.kept_alignment(ty, operands[at::Alloca::alignment]);
                 out.copy_with(inst, &operands);
                 Step::Remove
             }

@@ -205,6 +205,9 @@ impl<'h> Lowering<'h> {
 
     /// The alignment that every value of a type has, wherever it is.
     fn least_alignment(&self, ty: Type<'_>) -> u32 {
+        if ty.is_packed() {
+            return 1;
+        }
         let least = ty.element().into_iter().chain(ty.members()).map(|part| self.least_alignment(part)).min();
         least.unwrap_or_else(|| self.description.data_layout.size_and_alignment(ty).1 as u32)
     }

@@ -85,6 +85,7 @@ fn prepare(mut hub: Hub, target: &Target, options: &Options) -> Result<Hub> {
     if let Some(name) = &options.entry {
         hub = passes::keep_entry(hub, name)?;
     }
+    let options = &kernel::with_fixed_group_sizes(&mut hub.description, options);
     hub = passes::specialise(hub, options, false)?;
     if hub.description.is_kernel {
         hub = kernel::prepare(hub, options)?;

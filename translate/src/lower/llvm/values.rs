@@ -2,7 +2,7 @@
 
 use spvdx_model::llvm::{self, Kind, Symbol, Type, Value, at, flag, linkage, op, visibility};
 use spvdx_model::spirv::{Decoration, HostAccessQualifier as Access};
-use spvdx_model::{Id, InstRef, Role};
+use spvdx_model::{Id, InstRef, Role, limits};
 
 use super::Lowering;
 use crate::hub::space;
@@ -81,17 +81,20 @@ impl Lowering<'_> {
         if let Some(pointer) = self.uncast(value) {
             return self.value(pointer);
         }
-        if let Some(null) =
-            (self.is_amdgcn && value.op() == op::ConstantNull).then(|| self.amdgcn_null(value)).flatten()
-        {
-            return Ok(null);
+        if self.is_amdgcn && value.op() == op::ConstantNull {
+            return self.amdgcn_null(value.ty(), &mut { limits::SPIRV_COMPOSITE_PARTS });
+        }
+        if value.op() == op::ConstantNull {
+            return self.zero(value.ty());
         }
         let (ty, operands) = (self.ty(value.ty())?, self.operands(*value)?);
-        Ok(match value.op() {
-            // An image has no zero.
-            op::ConstantNull if holds_image(value.ty()) => self.out.undef(ty),
-            other => self.out.intern(other, ty, &operands),
-        })
+        Ok(self.out.intern(value.op(), ty, &operands))
+    }
+
+    /// An image has no zero.
+    pub(super) fn zero(&mut self, ty: Type<'_>) -> Result<Id> {
+        let lowered = self.ty(ty)?;
+        Ok(if holds_image(ty) { self.out.undef(lowered) } else { self.out.intern(op::ConstantNull, lowered, &[]) })
     }
 
     /// The operand of a cast between pointers that the output has in one address space.

@@ -1,12 +1,13 @@
 //! Values as operands: constants are emitted when they are first used.
 
-use spvdx_model::llvm::{Value, at, bytes_at, op as ir};
+use spvdx_model::llvm::{Type, Value, at, bytes_at, op as ir};
 use spvdx_model::spirv::{Decoration, op};
 use spvdx_model::{Id, Op, Role, limits};
 
 use super::Lowering;
 use super::out::with_string;
 use super::shapes::{Form, Shape, is_address};
+use crate::llvm_ir::layout::{find_part, is_odd_integer};
 use crate::{Failure, Result};
 
 impl Lowering<'_> {
@@ -43,7 +44,7 @@ impl Lowering<'_> {
         };
         let count = value.ty().length().unwrap_or(0) as usize;
         let parts = match value.op() {
-            ir::Undef | ir::Poison => return Ok(self.out.undef(shape.id)),
+            ir::Undef | ir::Poison => return Ok(self.undefined(value.ty(), shape.id)),
             ir::ConstantNull => return Ok(self.out.null(shape.id)),
             ir::ConstantInt | ir::ConstantFloat => return Ok(self.out.splat(shape.id, value.wide(0))),
             _ if count > limits::SPIRV_COMPOSITE_PARTS => {
@@ -57,6 +58,11 @@ impl Lowering<'_> {
             _ => return Err(self.unsupported("addresses in constants: SPIR-V's logical addressing has none")),
         };
         Ok(self.out.construct(shape.id, &parts))
+    }
+
+    /// The bits beyond an odd integer's width are zero even then, since they can reach defined ones.
+    pub(super) fn undefined(&mut self, ty: Type<'_>, type_id: Id) -> Id {
+        if find_part(ty, is_odd_integer).is_some() { self.out.null(type_id) } else { self.out.undef(type_id) }
     }
 
     /// A constant's bytes, as an array of unsigned integers.

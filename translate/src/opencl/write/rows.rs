@@ -1,7 +1,7 @@
 //! Writes an instruction as a row of the table says.
 
 use spvdx_model::llvm::{Type, Value, int_predicate};
-use spvdx_model::spirv::{MemorySemantics, op};
+use spvdx_model::spirv::{MemorySemantics, Scope, op};
 use spvdx_model::{Id, InstRef};
 
 use super::{Argument, Effect, Writer};
@@ -35,6 +35,7 @@ pub fn fits(row: &Row, out: &mut Emitter, inst: InstRef<'_>, spelling: BuiltInSp
     is_written
         && row.slots.len() == Operation::arguments(inst).len()
         && (row.generic.number == Number::None || types::is_number(generic) && row.generic.includes(generic, None))
+        && !lacks_overload(row, generic, inst)
         && match row.gives {
             Gives::Generic => result == generic,
             Gives::Other if row.operation.class() == Some(spvdx_model::spirv::Class::Arithmetic) => {
@@ -43,6 +44,19 @@ pub fn fits(row: &Row, out: &mut Emitter, inst: InstRef<'_>, spelling: BuiltInSp
             _ => true,
         }
         && (0..row.slots.len()).all(|position| slot_fits(row.slots[position], out, inst, position))
+}
+
+/// Whether OpenCL C lacks the function for a type that the instruction takes, and that is read all the same.
+fn lacks_overload(row: &Row, generic: Type<'_>, inst: InstRef<'_>) -> bool {
+    let is_of_work_group = || {
+        row.operation.class() == Some(spvdx_model::spirv::Class::Group)
+            && word_of(Operation::argument(inst, 0)) == Some(Scope::Workgroup.0)
+    };
+    match row.name {
+        "dot" => generic.lanes() > Some(4),
+        name if name.starts_with("sub_group_shuffle") => generic.is_vector(),
+        _ => matches!(generic.int_bits(), Some(8 | 16)) && is_of_work_group(),
+    }
 }
 
 fn slot_fits(slot: Slot, out: &mut Emitter, inst: InstRef<'_>, position: usize) -> bool {

@@ -55,7 +55,7 @@ impl<'e> Arithmetic<'e> {
         self.out.compose(type_id, &limbs)
     }
 
-    fn masked(&mut self, mut limbs: Vec<Id>) -> Vec<Id> {
+    pub fn masked(&mut self, mut limbs: Vec<Id>) -> Vec<Id> {
         if let (Some(top), spare @ 1..) = (limbs.last_mut(), self.spare_bits()) {
             *top = self.out.binary_with(op::And, *top, u64::MAX >> (64 - self.limb_bits + spare));
         }

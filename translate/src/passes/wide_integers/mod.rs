@@ -60,7 +60,13 @@ impl Expansion<'_, '_> {
     /// The limbs of an operand, which may be an integer of any width.
     fn limbs(&mut self, index: usize) -> Vec<Id> {
         let (value, bits) = (self.inst.id(index), self.bits(index));
-        self.arithmetic(bits).split(value)
+        let limbs = self.arithmetic(bits).split(value);
+        // What comes from a caller or out of an aggregate may have anything in its spare bits.
+        let may_be_foreign = matches!(
+            self.was.operand(index).op(),
+            op::Parameter | op::Call | op::ExtractValue | op::Phi | op::Select | op::Freeze | op::Native
+        );
+        if may_be_foreign && bits > NATIVE_BITS { self.arithmetic(bits).masked(limbs) } else { limbs }
     }
 
     fn result(&mut self, limbs: &[Id]) -> Step {

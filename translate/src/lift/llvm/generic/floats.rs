@@ -3,7 +3,7 @@
 use std::f64::consts::{LOG2_10, LOG10_2};
 
 use spvdx_model::Id;
-use spvdx_model::llvm::{Value, at, float_predicate as float, int_predicate as int, op};
+use spvdx_model::llvm::{Value, at, flag, float_predicate as float, int_predicate as int, op};
 use spvdx_model::spirv::ext::{Glsl, OpenCl};
 
 use super::{are_alike, compare_with, in_opencl, integers, math};
@@ -62,16 +62,30 @@ pub fn extreme<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
     Ok(pick(&mut l.out, site.name == "minimum", site[0], site[1]))
 }
 
+/// The lesser or the greater, where a NaN loses and -0 is less than 0.
+pub fn extreme_number<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
+    let (is_least, both) = (site.name == "minimumnum", [site[0], site[1]]);
+    let plain =
+        if is_least { math(l, Glsl::NMin, OpenCl::fmin, &both) } else { math(l, Glsl::NMax, OpenCl::fmax, &both) };
+    let ignores_signs = site.call.word(at::Call::flags) & flag::NO_SIGNED_ZEROS != 0;
+    Ok(if ignores_signs { plain } else { with_ordered_zeros(&mut l.out, is_least, both, plain) })
+}
+
 /// The lesser or the greater, where a NaN wins and -0 is less than 0.
 pub fn pick(out: &mut Emitter, is_least: bool, left: Id, right: Id) -> Id {
-    let (ty, is_left) = (out.type_of(left), out.compare(if is_least { float::OLT } else { float::OGT }, left, right));
-    let (plain, (left_bits, _), (right_bits, _)) =
-        (out.select(is_left, left, right), bits_of(out, left), bits_of(out, right));
-    let merged = out.binary(if is_least { op::Or } else { op::And }, left_bits, right_bits);
-    let (merged, are_equal) = (out.cast(op::BitCast, merged, ty), out.compare(float::OEQ, left, right));
-    let (ordered, has_nan, nan) =
-        (out.select(are_equal, merged, plain), out.compare(float::UNO, left, right), out.float(ty, f64::NAN));
+    let is_left = out.compare(if is_least { float::OLT } else { float::OGT }, left, right);
+    let plain = out.select(is_left, left, right);
+    let ordered = with_ordered_zeros(out, is_least, [left, right], plain);
+    let (has_nan, nan) = (out.compare(float::UNO, left, right), out.float(out.type_of(left), f64::NAN));
     out.select(has_nan, nan, ordered)
+}
+
+/// `plain` is the lesser or the greater of two that are not equal.
+fn with_ordered_zeros(out: &mut Emitter, is_least: bool, [left, right]: [Id; 2], plain: Id) -> Id {
+    let ((left_bits, _), (right_bits, _)) = (bits_of(out, left), bits_of(out, right));
+    let merged = out.binary(if is_least { op::Or } else { op::And }, left_bits, right_bits);
+    let (merged, are_equal) = (out.cast(op::BitCast, merged, out.type_of(left)), out.compare(float::OEQ, left, right));
+    out.select(are_equal, merged, plain)
 }
 
 /// To the nearest whole number: away from zero on a tie or, for `lrint`, to an even one.

@@ -49,6 +49,7 @@ pub static TABLE: &[(&[&str], Callee)] = &[
     (&["fmuladd"], Expand(3, |l, site| floats::checked(l, site, 3, floats::multiply_add))),
     (&["copysign"], Expand(2, |l, site| floats::checked(l, site, 2, |l, it| Ok(floats::copy_sign(l, it[0], it[1]))))),
     (&["minimum", "maximum"], Expand(2, |l, site| floats::checked(l, site, 2, floats::extreme))),
+    (&["minimumnum", "maximumnum"], Expand(2, |l, site| floats::checked(l, site, 2, floats::extreme_number))),
     (&["round", "lround", "llround", "lrint", "llrint"], Expand(1, |l, site| floats::checked(l, site, 1, floats::round))),
     (&["exp10", "log10"], Expand(1, |l, site| floats::checked(l, site, 1, floats::in_base_ten))),
     (&["powi"], Expand(2, |l, site| floats::checked(l, site, 1, floats::integer_power))),

@@ -7,6 +7,7 @@ use spvdx_model::spirv::{self, Decoration, FPRoundingMode as Mode};
 use spvdx_model::{Id, Op};
 
 use crate::Result;
+use crate::hub::Emitter;
 use crate::lift::llvm::Lifter;
 use crate::lift::llvm::calls::{Callee, Site};
 
@@ -35,6 +36,14 @@ pub fn recognise(name: &str) -> Option<Callee> {
     (name == TRUNCATION || name.starts_with(PREFIX)).then_some(Callee::Expand(1, expand))
 }
 
+/// SPIR-V's own instructions take no `i1`, and do not see the sign of an odd integer.
+fn with_usual_width(out: &mut Emitter, value: Id, is_signed: bool) -> Id {
+    let Some(bits @ ..u64::BITS) = out.type_view(value).scalar().int_bits() else { return value };
+    let scalar = out.int_type(bits.next_power_of_two().max(u8::BITS));
+    let usual = out.shaped_like(out.type_of(value), scalar);
+    out.resize(value, usual, is_signed)
+}
+
 fn expand<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
     let name = site.name.strip_prefix(PREFIX).unwrap_or(site.name);
     let values: Vec<_> = site.arguments.iter().copied().take_while(|value| value.is_some()).collect();
@@ -47,7 +56,8 @@ fn expand<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
     if text.starts_with("round.") && !DEFAULTS.contains(&text) {
         let known = conversion.zip(MODES.iter().find(|row| row.0 == text)).filter(|_| l.is_kernel());
         let (row, (_, mode)) = known.ok_or_else(|| l.unsupported(format!("rounding modes: {name} with {text}")))?;
-        let converted = l.out.native(row.2, site.ty, &values);
+        let source = with_usual_width(&mut l.out, values[0], row.1 == op::SIToFP);
+        let converted = l.out.native(row.2, site.ty, &[source]);
         l.out.description.decorations.insert(converted, vec![(Decoration::FPRoundingMode, vec![mode.0])]);
         return Ok(converted);
     }

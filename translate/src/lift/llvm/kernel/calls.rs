@@ -61,6 +61,6 @@ impl<'m> Lifter<'m> {
             self.out.store(pointer, native);
             return Ok((native, Id::NONE));
         }
-        Ok((native, if is_truth { self.out.resize(native, declared, false) } else { native }))
+        Ok((native, if is_truth { opencl::truth(&mut self.out, native, declared) } else { native }))
     }
 }

@@ -7,6 +7,7 @@ use spvdx_model::spirv::FunctionParameterAttribute;
 use crate::hub::{Description, Emitter, Hub, Step, space};
 use crate::llvm_ir::amdgcn::CONSTANT;
 use crate::llvm_ir::kernel::EMBEDDED_MODULE;
+use crate::llvm_ir::layout::find_part;
 use crate::lower::llvm::Lowering;
 use crate::{Failure, Options, Result};
 
@@ -116,12 +117,25 @@ pub fn prepare(mut hub: Hub) -> Result<Hub> {
 }
 
 impl Lowering<'_> {
-    /// The null pointer where that is not the address 0, which private and local memory use.
-    pub(in crate::lower::llvm) fn amdgcn_null(&mut self, value: Value<'_>) -> Option<Id> {
-        let space = value.ty().address_space().filter(|&it| matches!(it, space::FUNCTION | space::WORKGROUP))?;
-        let (flat, own) = (self.pointer_in(space::GENERIC), self.pointer_in(space));
-        let null = self.out.zero(flat);
-        Some(self.out.expression(op::AddrSpaceCast, own, &[null.0, 0]))
+    /// The null value of a type. A null pointer to private or local memory is not the address 0, which those use.
+    pub(in crate::lower::llvm) fn amdgcn_null(&mut self, ty: Type<'_>, budget: &mut usize) -> Result<Id> {
+        let uses_zero = |ty: Type<'_>| matches!(ty.address_space(), Some(space::FUNCTION | space::WORKGROUP));
+        if find_part(ty, uses_zero).is_none() || ty.length() == Some(0) {
+            return self.zero(ty);
+        }
+        let lowered = self.ty(ty)?;
+        let Some(count) = ty.length() else {
+            let flat = self.pointer_in(space::GENERIC);
+            let null = self.out.zero(flat);
+            return Ok(self.out.expression(op::AddrSpaceCast, lowered, &[null.0, 0]));
+        };
+        let refusal = || Failure::unsupported(*ty, format!("huge constants: each null pointer in {ty} is spelled out"));
+        *budget = budget.checked_sub(count as usize).ok_or_else(refusal)?;
+        let parts = match ty.element() {
+            Some(element) => vec![self.amdgcn_null(element, budget)?; count as usize],
+            None => ty.members().map(|member| self.amdgcn_null(member, budget)).collect::<Result<_>>()?,
+        };
+        Ok(self.out.aggregate(lowered, &parts))
     }
 
     /// Gives an instruction of the output amdgcn's name for its scope.

@@ -18,7 +18,7 @@ type Text<L> = fn(&L, Value<'_>) -> String;
 
 /// Whether a mode is an attachment of the function, and so not in the module's list.
 fn is_attached(mode: ExecutionMode) -> bool {
-    MODES.iter().any(|row| row.0 == mode) || matches!(mode, ExecutionMode::VecTypeHint | ExecutionMode::LocalSizeId)
+    MODES.iter().any(|row| row.0 == mode) || mode == ExecutionMode::VecTypeHint
 }
 
 /// A module without a list and without [`kernel::CONTRACTION`] says that no kernel contracts. Khronos' translator would

@@ -4,17 +4,19 @@ pub(super) mod amdgcn;
 pub(super) mod attributes;
 pub(super) mod metadata;
 mod natives;
+mod pairs;
 mod pointers;
+mod symbols;
 
-use rustc_hash::FxHashMap;
-use spvdx_model::llvm::{Symbol, at, linkage, op, symbols};
+use spvdx_model::spirv::ExecutionMode;
 
-use crate::hub::Hub;
+use crate::hub::{Description, EntryPoint, Hub};
 use crate::{Options, Result, opencl, passes};
 
 pub fn prepare(mut hub: Hub, options: &Options) -> Result<Hub> {
     let is_amdgcn = amdgcn::is_target(&hub.description, options);
-    free_kernel_names(&mut hub);
+    symbols::free_kernel_names(&mut hub);
+    hub = pairs::expand(symbols::merge_imports(hub)?)?;
     hub = pointers::add_stubs(hub)?;
     hub = passes::wrap_kernels(hub, |hub, parameter| is_amdgcn && amdgcn::is_private_copy(hub, parameter))?;
     if is_amdgcn {
@@ -23,41 +25,22 @@ pub fn prepare(mut hub: Hub, options: &Options) -> Result<Hub> {
     opencl::write(hub, options.built_ins, if is_amdgcn { crate::llvm_ir::amdgcn::space } else { |space| space })
 }
 
-/// Khronos' translator exports each kernel's code under the name of its entry point, which only calls that. LLVM has
-/// one symbol for both: the code, unless something else calls it too.
-fn free_kernel_names(hub: &mut Hub) {
-    let Hub { module, description } = hub;
-    let is_export = |symbol: &Symbol| {
-        symbol.op() == op::Function && !linkage::is_local(symbol.linkage()) && !symbol.is_declaration()
+/// LLVM has only numbers for a kernel's group size, so each specialisation constant in one is given its default.
+pub fn with_fixed_group_sizes(description: &mut Description, options: &Options) -> Options {
+    let mut options = options.clone();
+    let of_entry = |entry: &EntryPoint| {
+        let [ids, sizes] = [ExecutionMode::LocalSizeId, ExecutionMode::LocalSize].map(|mode| entry.mode(mode));
+        ids.into_iter().flatten().copied().zip(sizes.into_iter().flatten().copied()).collect::<Vec<_>>()
     };
-    let mut uses = module.id_map::<u32>();
-    module.insts().filter(|inst| inst.op() == op::Call).for_each(|call| *uses.entry(call.id(at::Call::callee)) += 1);
-    description.entry_points.iter().for_each(|entry| *uses.entry(entry.function) += 1);
-    let mut is_entry = module.id_map::<bool>();
-    description.entry_points.iter().for_each(|entry| *is_entry.entry(entry.function) = true);
-    let exports: FxHashMap<_, _> =
-        symbols(module).filter(|it| is_export(it) && !is_entry.get(it.result())).map(|it| (it.name(), it)).collect();
-    let (mut is_dropped, mut hidden) = (module.id_map::<bool>(), Vec::new());
-    for entry in &mut description.entry_points {
-        let Some(&export) = exports.get(entry.name.as_bytes()) else { continue };
-        let wrapper = Symbol(module.def(entry.function));
-        if passes::forwarded_to(wrapper) != Some(export)
-            || [wrapper, export].iter().any(|it| *uses.get(it.result()) > 1)
-        {
-            hidden.push(export.handle());
-            continue;
+    let kernels = description.entry_points.iter().filter(|_| description.is_kernel);
+    for (id, size) in kernels.flat_map(of_entry).collect::<Vec<_>>() {
+        if id != EntryPoint::FIXED && options.spec_constants.iter().all(|given| given.0 != id) {
+            options.spec_constants.push((id, size.to_string()));
+            description.warn(format!(
+                "specialisation constant {id} is fixed at its default, since a kernel's group size depends on it; \
+                 --spec {id}=VALUE chooses another"
+            ));
         }
-        for (outer, inner) in wrapper.parameters().zip(export.parameters()) {
-            let decorations = description.decorations.remove(&outer.result()).unwrap_or_default();
-            let own = description.decorations.entry(inner.result()).or_default();
-            own.extend(decorations.into_iter().filter(|it| !own.contains(it)).collect::<Vec<_>>());
-        }
-        (*is_dropped.entry(entry.function), entry.function) = (true, export.result());
     }
-    hidden.into_iter().for_each(|export| module.operands_mut(export)[at::Function::linkage] = linkage::INTERNAL);
-    let mut stays = true;
-    module.retain(|inst| {
-        stays = if inst.op() == op::Function { !is_dropped.get(inst.result()) } else { stays };
-        stays
-    });
+    options
 }

@@ -55,7 +55,7 @@ impl Lowering<'_> {
         }
         let (type_id, count) = (self.type_id(value.ty())?, value.ty().length().unwrap_or(0) as usize);
         let parts = match value.op() {
-            ir::Undef | ir::Poison => return Ok(self.out.undef(type_id)),
+            ir::Undef | ir::Poison => return Ok(self.undefined(value.ty(), type_id)),
             ir::ConstantNull if lacks_null(value.ty()) => return Ok(self.out.undef(type_id)),
             ir::ConstantNull => return Ok(self.out.null(type_id)),
             ir::ConstantInt if value.ty().bits() > Some(64) => {

@@ -17,9 +17,10 @@ fn root(pointer: Value<'_>) -> Id {
 }
 
 /// Whether an instruction can take a pointer of any space as that operand.
-fn takes_any_space(user: Value<'_>, index: usize) -> bool {
+fn takes_any_space(user: Value<'_>, index: usize, numbers_become_pointers: bool) -> bool {
     match user.operation() {
-        (ir::Load | ir::Store | ir::AtomicRmw | ir::CmpXchg | ir::PtrToInt, first) => index == first,
+        (ir::Load | ir::Store | ir::AtomicRmw | ir::CmpXchg, first) => index == first,
+        (ir::PtrToInt, _) => !numbers_become_pointers,
         (ir::GetElementPtr, _) => root(user) == root(user.operand(index)),
         (ir::AddrSpaceCast, _) => matches!(user.ty().address_space(), Some(space::GENERIC | space::GLOBAL)),
         (ir::Native, _) => Operation::of(*user) == Some(op::CopyMemorySized.into()),
@@ -35,9 +36,11 @@ pub fn move_private_globals(hub: Hub) -> Hub {
     if moved.is_empty() {
         return hub;
     }
+    let numbers_become_pointers =
+        hub.module.insts().map(Value).any(|it| it.operation().0 == ir::IntToPtr && is_private(it));
     for user in hub.module.insts().map(Value) {
         user.for_each_id(|index, _| {
-            if is_private(user.operand(index)) && !takes_any_space(user, index) {
+            if is_private(user.operand(index)) && !takes_any_space(user, index, numbers_become_pointers) {
                 moved.remove(&root(user.operand(index)));
             }
         });

@@ -70,7 +70,7 @@ impl Lowering<'_> {
                 self.out.variable(array, class, None)
             }
             _ => {
-                let (count, type_id) = (self.value(count)?, self.out.pointer_type(class, element));
+                let (count, type_id) = (self.widened(count, false)?, self.out.pointer_type(class, element));
                 self.out.emit(op::VariableLengthArrayINTEL, type_id, &[count.0])
             }
         };

@@ -180,9 +180,9 @@ impl Collector<'_> {
         let mut rows = std::mem::take(&mut self.rows);
         rows.sort_by_key(|(needs, _)| needs.extensions.len());
         for (needs, cause) in rows {
-            let is_core = needs
-                .since
-                .is_some_and(|since| since <= self.version && (since > Version::V1_0 || needs.extensions.is_empty()))
+            // What SPIR-V 1.0 has for kernels, an extension may give to shaders.
+            let is_for_all = needs.since > Some(Version::V1_0) || needs.extensions.is_empty() || self.is_kernel;
+            let is_core = needs.since.is_some_and(|since| since <= self.version && is_for_all)
                 && !(needs.extensions == [Extension::SPV_KHR_float_controls]
                     && self.options.has_no_core_float_controls);
             // Where a row names no extension, its capability does.

@@ -103,7 +103,10 @@ fn each_lane(out: &mut Emitter, inst: Value<'_>, vector: Type<'_>) -> Vec<Id> {
                 operands[position] = out.extract(id, lane).0;
             }
         });
-        out.emit(inst.op(), inst.ty().scalar().result(), &operands)
+        let result = out.emit(inst.op(), inst.ty().scalar().result(), &operands);
+        let decorations = &mut out.description.decorations;
+        decorations.extend(decorations.get(&inst.result()).cloned().map(|list| (result, list)));
+        result
     };
     (0..vector.lanes().unwrap_or(1) as u32).map(lane).collect()
 }
