@@ -134,6 +134,16 @@ impl<'m> Value<'m> {
         matches!(self.op(), op::Global | op::Alias | op::Function).then_some(Symbol(self.0))
     }
 
+    /// What an `alloca` or a global holds.
+    #[inline]
+    pub fn variable_type(self) -> Option<Type<'m>> {
+        match self.op() {
+            op::Alloca => Some(Type(self.arg(at::Alloca::allocated_type))),
+            op::Global => Some(Type(self.arg(at::Global::value_type))),
+            _ => None,
+        }
+    }
+
     #[inline]
     pub fn location(self) -> Option<DebugLocation> {
         Tables::of(self.module()).location(self.result())

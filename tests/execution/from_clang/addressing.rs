@@ -259,10 +259,14 @@ fn reference_an_index_less_one_stays_in_its_member() {
             both.padded[words.y].three = 1;
             both.full[i - 1] = fulls[0];
             put(both.full[words.z].d + both.padded[words.y].three.x);
+            Both bounded = (Both)0;
+            bounded.padded[words.y].three = 1;
+            bounded.full[(i & 7) - 1] = fulls[0];
+            put(bounded.full[words.z].d + bounded.padded[words.y].three.x);
         }";
     for way in super::ways().filter(|way| way.platform == super::SPIRV) {
         let pipeline =
             way.pipeline(&[("compute", source)]).bind("b2", Constants((0..20).collect())).bind("u4", counting(4));
-        pipeline.check(&[1, 2, 3, 4].map(|i| [i, i % 2, i - 1, 0]), |[i, ..]| values![[4 * i, 4]]);
+        pipeline.check(&[1, 2, 3, 4].map(|i| [i, i % 2, i - 1, 0]), |[i, ..]| values![[4 * i, 4, 4]]);
     }
 }

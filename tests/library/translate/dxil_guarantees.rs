@@ -279,6 +279,16 @@ fn a_volatile_read_follows_a_fence() {
 }
 
 #[test]
+fn a_second_volatile_read_of_one_place_follows_a_second_fence() {
+    let code = "%a = OpLoad %float %out Volatile\n%b = OpLoad %float %out Volatile
+        %c = OpFSub %float %a %b\nOpStore %out %c";
+    assert_eq!(
+        Module { code, ..Module::default() }.translate().unwrap().matches("call void @dx.op.barrier").count(),
+        2
+    );
+}
+
+#[test]
 fn operations_are_precise_where_nan_is_preserved() {
     let is_precise = |notes| {
         let needs = "OpCapability SignedZeroInfNanPreserve\n%glsl = OpExtInstImport \"GLSL.std.450\"";

@@ -2,7 +2,7 @@
 
 use spvdx::{Shader, Target};
 
-use super::{BOTH, PIXEL, assert_has, assert_lacks, assert_refused, both};
+use super::{BOTH, CLANG, PIXEL, assert_has, assert_lacks, assert_refused, both};
 
 // Each is an element after its number: the name, the component type, the kind, the indices, the interpolation, the rows
 // and columns, and the first row and column.
@@ -77,4 +77,51 @@ fn an_access_outside_the_signature_names_its_line() {
     for (element, column) in [(2, 0), (1, 2)] {
         assert_refused(&pixel_shader(&[POSITION, TINT], &load(element, column)), BOTH, "no such element", "%result =");
     }
+}
+
+/// A shader for the SPIR-V triple. Each variable is its name, its type and its location.
+fn with_variables(stage: &str, input: (&str, &str), outputs: &[(&str, u32)], flags: &str) -> String {
+    let place = |location| format!("!spirv.Decorations !{{!{{i32 30, i32 {location}}}}}");
+    let declared = outputs.iter().map(|(name, location)| {
+        format!("@{name} = external hidden {flags} addrspace(8) global <4 x float>, {}\n", place(*location))
+    });
+    let stores = outputs.iter().map(|(name, _)| format!("store <4 x float> %last, ptr addrspace(8) @{name}\n"));
+    format!(
+        "target triple = \"spirv1.6-unknown-vulkan1.3-{stage}\"
+        @IN0 = external hidden addrspace(7) constant {}, {}
+        {}define void @main() \"hlsl.shader\"=\"{stage}\" {{
+        %place = getelementptr i8, ptr addrspace(7) @IN0, i32 {}
+        %last = load <4 x float>, ptr addrspace(7) %place
+        {}ret void }}{CLANG}",
+        input.0,
+        place(0),
+        String::from_iter(declared),
+        input.1,
+        String::from_iter(stores),
+    )
+}
+
+#[test]
+fn a_target_after_an_output_that_was_dropped_keeps_its_index() {
+    let ir = |flags| with_variables("pixel", ("<4 x float>", "0"), &[("SV_Target0", 0), ("SV_Target3", 2)], flags);
+    assert_has(&both(&ir("local_unnamed_addr"))[0], &["%SV_Target3 Location 3"]);
+    assert_has(&both(&ir(""))[0], &["%SV_Target3 Location 2"]);
+}
+
+#[test]
+fn a_matrix_input_has_a_location_for_each_column_or_is_refused() {
+    let ir = |input| with_variables("vertex", input, &[("OUT0", 0)], "");
+    assert_has(&both(&ir(("<16 x float>", "48")))[0], &["OpTypeArray %v4float %uint_4", "%IN0 %uint_3"]);
+    assert_refused(&ir(("<9 x float>", "0")), BOTH, "matrices as inputs", "@IN0");
+    assert_refused(&ir(("<2 x i1>", "0")), BOTH, "vectors of bool", "@IN0");
+}
+
+#[test]
+fn a_vertex_shader_reads_a_position_as_any_other_attribute() {
+    let ir = "target triple = \"dxil-pc-shadermodel6.0-vertex\"
+        define void @main() \"hlsl.shader\"=\"vertex\" {
+        %SV_Position0 = call <4 x float> @llvm.dx.load.input.v4f32(i32 4, i32 0, i32 0, i8 0, i32 poison)
+        call void @llvm.dx.store.output.v4f32(i32 4, i32 0, i32 0, i8 0, i32 poison, <4 x float> %SV_Position0)
+        ret void }";
+    assert_has(&both(ir)[0], &["Location 0", "BuiltIn Position"]);
 }

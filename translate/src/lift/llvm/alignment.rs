@@ -68,15 +68,12 @@ fn unit_of(hub: &Hub, access: Value<'_>, author: Author) -> Option<u32> {
             ResourceKind::Buffer(layout) => Some(copies::narrowest(layout)),
             _ => return None,
         },
-        op::Alloca => narrowest(Type(root.arg(at::Alloca::allocated_type))),
-        op::Global if matches!(root.ty().address_space()?, space::PRIVATE | space::WORKGROUP) => {
-            narrowest(Type(root.arg(at::Global::value_type)))
-        }
-        _ => return None,
+        op::Global if !matches!(root.ty().address_space()?, space::PRIVATE | space::WORKGROUP) => return None,
+        _ => narrowest(root.variable_type()?),
     };
     // A packed struct has its own members at any offset.
     let part = copies::object_at(pointer, bytes * ty.lanes().unwrap_or(1), layout);
-    if part.is_some_and(|(part, start)| part.scalar().bits() == ty.scalar().bits() && start % bytes == 0) {
+    if part.is_some_and(|it| it.is_certain && it.ty.scalar().bits() == ty.scalar().bits() && it.start % bytes == 0) {
         return None;
     }
     // clang gives every member of a struct the alignment 1, but never points into the middle of a scalar.

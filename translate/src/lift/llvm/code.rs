@@ -182,12 +182,7 @@ impl<'m> Lifter<'m> {
 /// LLVM lets a run-time subscript run past its array into what follows, and the hub only a first index. So each
 /// subscript becomes one, unless its array is a whole variable.
 fn steps_past_subscripts(out: &mut Emitter, mut source: Id, mut pointer: Id, indices: &[Id]) -> Id {
-    let base = out.value(pointer);
-    let is_whole = match base.op() {
-        op::Alloca => base.id(at::Alloca::allocated_type) == source,
-        op::Global => base.id(at::Global::value_type) == source,
-        _ => false,
-    };
+    let is_whole = out.value(pointer).variable_type().is_some_and(|held| held.result() == source);
     let (mut ty, mut start) = (source, 0);
     for (position, &index) in indices.iter().enumerate().skip(1) {
         ty = out.ty(ty).indexed_by(out.value(index)).map_or(ty, |inner| inner.result());

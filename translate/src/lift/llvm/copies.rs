@@ -119,10 +119,12 @@ impl Padding {
     }
 
     /// That makes a variable an array of words, which cannot hold a pointer, nor serve every atomic operation.
-    fn is_moved(&self, copy: &Copy<'_>, objects: &[Option<(Type<'_>, u64)>], layout: DataLayout) -> bool {
-        (self.may_hold_data || copy.pointers().any(|pointer| is_member_uncertain(pointer, layout)))
-            && !objects.iter().flatten().any(|object| find_part(object.0, |part| part.is_pointer()).is_some())
-            && !copy.pointers().any(|pointer| self.atomic.contains(&Address::root_of(pointer)))
+    fn is_moved(&self, copy: &Copy<'_>, objects: &[Option<Object<'_>>]) -> bool {
+        let can_be_words = || {
+            !objects.iter().flatten().any(|object| find_part(object.ty, |part| part.is_pointer()).is_some())
+                && !copy.pointers().any(|pointer| self.atomic.contains(&Address::root_of(pointer)))
+        };
+        objects.iter().flatten().any(|object| !object.is_certain) || self.may_hold_data && can_be_words()
     }
 }
 
@@ -138,17 +140,18 @@ fn pieces(out: &mut Emitter, copy: &Copy<'_>, padding: &Padding) -> Option<Vec<(
 fn typed_pieces(out: &Emitter, copy: &Copy<'_>, padding: &Padding) -> Option<Vec<(u64, Id)>> {
     let (size, layout) = (copy.size.int()?, out.description.data_layout);
     let objects: Vec<_> = copy.pointers().map(|pointer| object_at(pointer, size, layout)).collect();
-    let is_whole = |object: &Option<(Type, u64)>| object.is_some_and(|(ty, at)| at == 0 && layout.size(ty) == size);
+    let is_whole = |object: &Option<Object>| object.is_some_and(|it| it.start == 0 && layout.size(it.ty) == size);
+    let types: Vec<_> = objects.iter().map(|object| object.map(|it| it.ty)).collect();
     let is_plain = copy.source.ty().is_pointer() || copy.source.is_zero();
-    let moves_padding = padding.is_moved(copy, &objects, layout);
+    let moves_padding = padding.is_moved(copy, &objects);
     let is_enough = |pieces: &[(u64, Id)]| {
         !moves_padding || pieces.iter().map(|piece| held_bytes(out.ty(piece.1), layout)).sum::<u64>() == size
     };
     if !out.description.is_kernel {
-        if is_plain && objects.iter().all(|object| is_whole(object) && *object == objects[0]) {
-            return objects[0].map(|(ty, _)| vec![(0, ty.result())]).filter(|whole| is_enough(whole));
+        if is_plain && objects.iter().all(is_whole) && types.iter().all(|&ty| ty == types[0]) {
+            return types[0].map(|ty| vec![(0, ty.result())]).filter(|whole| is_enough(whole));
         }
-        for (ty, start) in objects.into_iter().flatten() {
+        for Object { ty, start, .. } in objects.into_iter().flatten() {
             let mut pieces = Vec::new();
             let is_cut = leaves(ty, -(start as i64), size as i64, layout, &mut pieces).is_some() && is_enough(&pieces);
             if is_cut && (is_plain || pieces.iter().all(|piece| out.ty(piece.1).scalar().bits() >= Some(8))) {
@@ -168,36 +171,27 @@ fn held_bytes(ty: Type<'_>, layout: DataLayout) -> u64 {
     }
 }
 
-/// Whether a pointer may lead to another member of a variable's struct than its constant alone does, as it can once `opt`
-/// has taken the -1 out of `items[i - 1]`. What [`object_at`] takes for padding may then be data.
-fn is_member_uncertain(pointer: Value<'_>, layout: DataLayout) -> bool {
-    let Address { root, terms, .. } = Address::of(pointer, layout);
-    let mut unbounded = Span::of_terms(pointer, &terms, layout).into_iter().filter(|span| span.greatest.is_none());
-    let arrays =
-        std::iter::successors(variable_type(pointer.module().def(root)), |ty| ty.element().filter(|_| ty.is_array()));
-    let stride = arrays.last().filter(|ty| ty.is_struct()).map_or(1, |ty| layout.size(ty).max(1));
-    unbounded.any(|span| span.term.stride.unsigned_abs() % stride != 0)
+/// The innermost part of a variable that holds so many bytes from a pointer on.
+#[derive(Clone, Copy)]
+pub struct Object<'m> {
+    pub ty: Type<'m>,
+    /// Where in it they start. In an array that may be too early by whole elements.
+    pub start: u64,
+    /// Whether the pointer cannot lead to another member of a struct than its constant alone does, as it can once `opt`
+    /// has taken the -1 out of `items[i - 1]`. If it can, what looks like padding may be data.
+    pub is_certain: bool,
 }
 
-fn variable_type(root: InstRef<'_>) -> Option<Type<'_>> {
-    match root.op() {
-        op::Alloca => Some(Type(root.arg(at::Alloca::allocated_type))),
-        op::Global => Some(Type(root.arg(at::Global::value_type))),
-        _ => None,
-    }
-}
-
-/// The innermost part of a variable that holds so many bytes from a pointer on, and where in it they start. In an
-/// array that may be too early by whole elements.
-pub fn object_at(pointer: Value<'_>, size: u64, layout: DataLayout) -> Option<(Type<'_>, u64)> {
-    let Address { root, constant, mut terms } = Address::of(pointer, layout);
-    let mut ty = variable_type(pointer.module().def(root))?;
-    let mut start = u64::try_from(constant).ok()?;
-    while !(terms.is_empty() && start == 0 && layout.size(ty) == size) {
+pub fn object_at(pointer: Value<'_>, size: u64, layout: DataLayout) -> Option<Object<'_>> {
+    let Address { root, constant, terms } = Address::of(pointer, layout);
+    let mut ty = Value(pointer.module().def(root)).variable_type()?;
+    let (mut start, mut spans) = (u64::try_from(constant).ok()?, Span::of_terms(pointer, &terms, layout));
+    let mut is_certain = true;
+    while !(spans.is_empty() && start == 0 && layout.size(ty) == size) {
         let (part, offset) = match ty.element().filter(|_| ty.is_array()) {
             Some(element) => {
                 let stride = layout.size(element).max(1);
-                terms.retain(|term| term.stride.unsigned_abs() % stride != 0);
+                spans.retain(|span| span.term.stride.unsigned_abs() % stride != 0);
                 (element, start / stride * stride)
             }
             None => match ty.members().zip(layout.member_offsets(ty)).take_while(|member| member.1 <= start).last() {
@@ -205,12 +199,14 @@ pub fn object_at(pointer: Value<'_>, size: u64, layout: DataLayout) -> Option<(T
                 None => break,
             },
         };
-        if (start - offset).saturating_add(size) > layout.size(part) {
+        let fits = |start: u64| start.saturating_add(size) <= layout.size(part);
+        if !fits(start - offset) {
             break;
         }
+        is_certain &= ty.is_array() || Span::farthest((start - offset) as i64, spans.iter().copied()).is_some_and(fits);
         (ty, start) = (part, start - offset);
     }
-    (terms.is_empty() && start.saturating_add(size) <= layout.size(ty)).then_some((ty, start))
+    (spans.is_empty() && start.saturating_add(size) <= layout.size(ty)).then_some(Object { ty, start, is_certain })
 }
 
 /// Lists the scalars and vectors of a type at `offset` that lie in `0..end`. None if one is cut, or they are too many.

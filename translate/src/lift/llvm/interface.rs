@@ -9,7 +9,7 @@ use spvdx_model::{Id, InstRef, Module};
 
 use super::Lifter;
 use super::values::shown;
-use crate::hub::{Hub, Marks, ResourceKind, Scalar, space};
+use crate::hub::{Hub, Marks, ResourceKind, Scalar, VECTOR_LANES, space};
 use crate::llvm_ir::calls::Decorations;
 use crate::llvm_ir::kernel::SOURCE;
 use crate::llvm_ir::records::{self, Layouts};
@@ -151,10 +151,35 @@ impl<'m> Lifter<'m> {
         if let Some(built_in) = variable.built_in.filter(|_| space == space::INPUT) {
             self.built_ins.entry(built_in).or_insert(id);
         }
+        if self.is_from_clang() && variable.built_in.is_none() {
+            let ty = self.with_matrix_columns(global.value_type())?;
+            self.out.operands_mut(id)[at::Global::value_type] = ty.0;
+        }
         self.out.description.stage_variables.insert(id, variable);
         let operands = self.out.operands_mut(id);
         (operands[at::Global::linkage], operands[at::Global::flags]) = (linkage::EXTERNAL, 0);
         Ok(())
+    }
+
+    /// The type of an input or an output of clang, to which a matrix is one long vector.
+    fn with_matrix_columns(&mut self, ty: Type<'_>) -> Result<Id> {
+        const SQUARE: u64 = VECTOR_LANES * VECTOR_LANES;
+        match (ty.element(), ty.lanes()) {
+            (Some(element), None) => {
+                self.with_matrix_columns(element).map(|it| self.out.array_type(it, ty.length().unwrap_or(0)))
+            }
+            (Some(scalar), _) if scalar.int_bits() == Some(1) => {
+                Err(self.unsupported("vectors of bool as inputs and outputs: clang packs them into bits"))
+            }
+            (Some(scalar), Some(SQUARE)) => {
+                let column = self.ty(scalar).map(|it| self.out.vector_type(it, VECTOR_LANES as u32))?;
+                Ok(self.out.array_type(column, VECTOR_LANES))
+            }
+            (_, Some(lanes)) if lanes > VECTOR_LANES => {
+                Err(self.unsupported(format!("matrices as inputs and outputs: clang gives {ty} no rows")))
+            }
+            _ => self.ty(ty),
+        }
     }
 
     /// For a function or an instruction.

@@ -204,6 +204,10 @@ impl<'m> Lifter<'m> {
         self.out.description.is_kernel
     }
 
+    fn is_from_clang(&self) -> bool {
+        self.hlsl.as_ref().is_some_and(|hlsl| hlsl.author == Author::Clang)
+    }
+
     /// Whether it is a shader that neither clang nor spvdx wrote, and so means just what it says.
     fn is_foreign_shader(&self) -> bool {
         self.hlsl.as_ref().is_some_and(|hlsl| hlsl.author == Author::Other)

@@ -125,8 +125,9 @@ impl<'m> Lifter<'m> {
     pub(super) fn pointer(&mut self, inst: InstRef<'m>) -> Result<Pointer> {
         let Some(known) = self.pointers.get(&inst.result()).cloned() else {
             let value = self.value(inst)?;
-            let is_volatile =
-                self.untraced.may_be_volatile && inst.ty().storage_class() == Some(StorageClass::StorageBuffer);
+            let can_be_chosen =
+                matches!(inst.ty().storage_class(), Some(StorageClass::StorageBuffer | StorageClass::Workgroup));
+            let is_volatile = self.untraced.may_be_volatile && can_be_chosen && !self.is_kernel();
             return Ok(Pointer { target: self.target_of(inst.ty(), value)?, is_volatile });
         };
         Ok(Pointer { target: self.opened(known.target), ..known })

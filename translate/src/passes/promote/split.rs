@@ -17,7 +17,7 @@ use crate::passes::body::plain_access;
 const MOST_SCALARS: u64 = 256;
 
 pub fn held_type(variable: Value<'_>) -> Type<'_> {
-    Type(variable.arg(if variable.op() == op::Alloca { at::Alloca::allocated_type } else { at::Global::value_type }))
+    variable.variable_type().unwrap_or(variable.ty())
 }
 
 /// A scalar, vector, pointer or opaque value in a variable.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 use spvdx_model::analysis::Functions;
-use spvdx_model::llvm::{Metadata, Symbol, Type, at, linkage, named_metadata, op, symbols};
+use spvdx_model::llvm::{Metadata, Symbol, Type, at, flag, linkage, named_metadata, op, symbols};
 use spvdx_model::spirv::{BuiltIn, Class, ExecutionMode as Mode, ExecutionModel as Model, SourceLanguage, op as spv};
 use spvdx_model::{Id, InstRef, printable};
 
@@ -15,7 +15,7 @@ use crate::hub::{EntryPoint, Hub, Operation, StageVariable, space};
 use crate::lift::direct3d::quad_mode;
 use crate::lift::dxil::stages::OUTPUT_MODES;
 use crate::lift::llvm::values::shown;
-use crate::lift::llvm::{Author, Lifter, Triple};
+use crate::lift::llvm::{Lifter, Triple};
 use crate::llvm_ir::{STAGES, records};
 use crate::{Failure, Result};
 
@@ -117,21 +117,34 @@ impl Lifter<'_> {
     /// clang 22 numbers the outputs in order, whatever the index of an `SV_Target`, unless it is told their locations.
     fn number_targets(&mut self) {
         let outputs = symbols(self.module).filter(|symbol| symbol.address_space() == space::OUTPUT);
-        let (variables, mut next, mut targets) = (&mut self.out.description.stage_variables, 0, Vec::new());
+        let (variables, mut next, mut targets) = (&self.out.description.stage_variables, 0, Vec::new());
+        let mut has_gap = false;
         for (output, global) in outputs.map(|output| (output, *self.ids.get(output.result()))) {
             let Some(StageVariable { location: Some(location), semantic, .. }) = variables.get(&global) else {
                 continue;
             };
-            if ![0, next].contains(location) || !self.hlsl.as_ref().is_some_and(|hlsl| hlsl.author == Author::Clang) {
+            // The pass that sets this flag also drops an output that is never written, which leaves a gap.
+            let may_follow_gap = *location > next && output.word(at::Global::flags) & flag::LOCAL_UNNAMED_ADDRESS != 0;
+            let is_counted =
+                [0, next].contains(location) || may_follow_gap && semantic.as_ref().is_some_and(|it| it.1 >= *location);
+            if !is_counted || !self.is_from_clang() {
                 return;
             }
+            has_gap |= may_follow_gap;
             let rows = Some(output.value_type()).filter(|ty| ty.is_array()).and_then(Type::length);
             next = location.saturating_add(rows.unwrap_or(1) as u32);
             let target = semantic.as_ref().filter(|(name, _)| name.eq_ignore_ascii_case("SV_Target"));
-            targets.extend(target.map(|&(_, index)| (global, index)));
+            targets.extend(target.filter(|it| it.1 != *location).map(|&(_, index)| (global, index)));
         }
+        let description = &mut self.out.description;
         for (global, index) in targets {
-            variables.entry(global).and_modify(|variable| variable.location = Some(index));
+            description.stage_variables.entry(global).and_modify(|variable| variable.location = Some(index));
+            if has_gap {
+                description.warn(format!(
+                    "SV_Target{index} is put at location {index}; after optimisation, the IR does not tell a \
+                     vk::location from an output that was dropped"
+                ));
+            }
         }
     }
 

@@ -125,7 +125,7 @@ impl Reader<'_> {
         if packing == Packing::Rows && self.layouts.storage == Packing::Scalars && part.has_flat_matrix {
             self.out.description.warn(
                 "clang gives a matrix in a constant buffer no rows, so its elements are read one after the other; \
-                 that is Direct3D's layout only if it has four rows or one column",
+                 that is Direct3D's layout only if it has one column, or its columns are multiples of 16 bytes",
             );
         }
         let layout = match part.layout.clone() {

@@ -177,7 +177,9 @@ impl Layouts {
             layout,
             is_same: element.is_same && stride == element.size,
             has_flat_matrix: element.has_flat_matrix
-                || ty.bits() > Some(8) && stride < ROW && (2..16).contains(&length),
+                || ty.bits() > Some(8)
+                    && stride < ROW
+                    && ((2..16).contains(&length) || length == 16 && stride * 4 < ROW),
             inner: Inner::Array { element, stride },
         })
     }

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use spvdx_model::dxil::{
-    ComponentType, InterpolationMode, SemanticKind, ShaderKind, SigPoint, SignatureElement, SignatureKind,
+    ComponentType, InterpolationMode, Interpretation, SemanticKind, ShaderKind, SigPoint, SignatureElement,
+    SignatureKind, Version,
 };
 use spvdx_model::llvm::{Metadata, Symbol, Type, Value, named_metadata, op};
 use spvdx_model::spirv::{BuiltIn, ExecutionModel};
@@ -84,7 +85,10 @@ fn read_element(node: Metadata<'_>, point: SigPoint) -> Option<SignatureElement>
 }
 
 fn blank(name: &str, point: SigPoint) -> SignatureElement {
-    let (name, kind) = (name.to_owned(), SemanticKind::from_semantic(name));
+    let (name, mut kind) = (name.to_owned(), SemanticKind::from_semantic(name));
+    if kind.interpretation(point, Version::new(6, 0)) == Interpretation::Arbitrary {
+        kind = SemanticKind::Arbitrary;
+    }
     SignatureElement { name, point: Some(point), kind, start_row: -1, start_column: -1, ..SignatureElement::default() }
 }
 

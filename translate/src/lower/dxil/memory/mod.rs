@@ -289,11 +289,8 @@ impl<'h> Lowering<'h> {
 
     /// The type that a variable or a parameter holds.
     pub(super) fn held_type(&self, root: Value<'h>) -> Type<'h> {
-        Type(match root.op() {
-            op::Alloca => root.arg(at::Alloca::allocated_type),
-            op::Global => root.arg(at::Global::value_type),
-            _ => self.hub.def(self.description.pointees.get(&root.result()).copied().unwrap_or_default()),
-        })
+        let pointee = || self.description.pointees.get(&root.result()).copied().unwrap_or_default();
+        root.variable_type().unwrap_or_else(|| Type(self.hub.def(pointee())))
     }
 
     /// Makes each `alloca` of a function, and one for each payload that it hands to another shader.

@@ -60,12 +60,13 @@ pub fn ordered_access<'h>(l: &mut Lowering<'h>, inst: Value<'h>) -> Result<Vec<I
         order_all(l, reach)?;
     }
     if inst.op() == op::Load && inst.word(at::Load::flags) & flag::VOLATILE != 0 && order == 0 {
-        let root = l.def(Address::root_of(inst.operand(at::Load::pointer)));
+        let address = Address::of(inst.operand(at::Load::pointer), l.description.data_layout);
+        let root = l.def(address.root);
         let is_writable =
             || l.description.resources.get(&root.id(at::Resource::variable)).is_some_and(|it| it.is_writable);
         match root.ty().address_space() {
-            Some(space::STORAGE_BUFFER) if is_writable() => before_volatile_read(l, UAVS)?,
-            Some(space::WORKGROUP) => before_volatile_read(l, Memory::WorkgroupMemory)?,
+            Some(space::STORAGE_BUFFER) if is_writable() => before_volatile_read(l, UAVS, address.constant)?,
+            Some(space::WORKGROUP) => before_volatile_read(l, Memory::WorkgroupMemory, address.constant)?,
             _ => {}
         }
     }
@@ -77,12 +78,14 @@ pub fn ordered_access<'h>(l: &mut Lowering<'h>, inst: Value<'h>) -> Result<Vec<I
 }
 
 /// DXIL has no volatile read. Without a fence, a driver may take it out of a loop that waits for another thread.
-/// One in a block is enough.
-pub fn before_volatile_read(l: &mut Lowering<'_>, memory: Memory) -> Result {
+/// One in a block is enough, until it reads again at the same constant offset: a driver could merge those two.
+pub fn before_volatile_read(l: &mut Lowering<'_>, memory: Memory, offset: i64) -> Result {
     let fence = (l.stage.block, memory.0);
-    if std::mem::replace(&mut l.stage.last_volatile_fence, fence) != fence {
+    if std::mem::replace(&mut l.stage.last_volatile_fence, fence) != fence || l.stage.fenced_offsets.contains(&offset) {
+        l.stage.fenced_offsets.clear();
         barrier(l, false, Scope::Device, memory)?;
     }
+    l.stage.fenced_offsets.insert(offset);
     Ok(())
 }
 
