@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anstyle::Style;
 use clap::{Args, ValueEnum};
-use spvdx::interface::{Element, EntryPoint, Member, Resource};
+use spvdx::interface::{Element, EntryPoint, Member, Resource, ResourceKind};
 use spvdx::printable;
 
 use crate::failure::{Failure, Outcome, Status};
@@ -131,7 +131,11 @@ fn element_row(direction: &str, element: &Element) -> [String; 6] {
 }
 
 fn write_resource(out: &mut Vec<u8>, resource: &Resource) -> io::Result<()> {
-    table(out, 2, [[resource.place().unwrap_or_default(), resource.name.clone(), resource.description()]])?;
+    let each = if resource.kind == ResourceKind::ConstantBuffer { "" } else { " each" };
+    let size =
+        resource.size.filter(|_| resource.is_stripped).map(|bytes| format!("{bytes} bytes{each}, no reflection"));
+    let note = size.or(resource.attachment_index.map(|index| format!("attachment {index}"))).unwrap_or_default();
+    table(out, 2, [[resource.place().unwrap_or_default(), resource.name.clone(), resource.description(), note]])?;
     let mut rows = Vec::new();
     add_member_rows(&resource.members, 0, &mut rows);
     table(out, 4, rows)
@@ -139,12 +143,13 @@ fn write_resource(out: &mut Vec<u8>, resource: &Resource) -> io::Result<()> {
 
 fn add_member_rows(members: &[Member], depth: usize, rows: &mut Vec<[String; 4]>) {
     for member in members {
-        let order = if member.row_major { "row-major" } else { "column-major" };
-        let array = member.array_stride.map(|stride| format!("stride {stride}"));
-        let matrix = member.matrix_stride.map(|stride| format!("{order}, matrix stride {stride}"));
-        let notes = array.into_iter().chain(matrix).collect::<Vec<_>>().join(", ");
         let offset = member.offset.map(|offset| format!("+{offset}")).unwrap_or_default();
-        rows.push([format!("{}{offset}", "  ".repeat(depth)), member.declared_type(), member.name.clone(), notes]);
+        rows.push([
+            format!("{}{offset}", "  ".repeat(depth)),
+            member.declared_type(),
+            member.name.clone(),
+            member.spacing(),
+        ]);
         add_member_rows(&member.members, depth + 1, rows);
     }
 }

@@ -10,6 +10,7 @@ fn stage(model: &str, variable: &str, location: u32, binding: &str) -> Vec<u8> {
     let resource_class = if resource == "block" { "Uniform" } else { "UniformConstant" };
     assemble(&format!(
         r#"OpCapability Shader
+        OpCapability Float64
         OpMemoryModel Logical GLSL450
         OpEntryPoint {model} %main "main" %uv
         {mode}
@@ -29,7 +30,13 @@ fn stage(model: &str, variable: &str, location: u32, binding: &str) -> Vec<u8> {
         %one = OpSpecConstant %uint 1
         %two = OpSpecConstantOp %uint IAdd %one %one
         %rows = OpTypeArray %float2 %two
+        %wide_rows = OpTypeArray %float4 %two
         %matrix = OpTypeMatrix %float2 2
+        %wide_matrix = OpTypeMatrix %float4 2
+        %double = OpTypeFloat 64
+        %double2 = OpTypeVector %double 2
+        %double4 = OpTypeVector %double 4
+        %texture = OpTypeImage %float 2D 0 0 0 1 Unknown
         %block = OpTypeStruct %float4
         %sampler = OpTypeSampler
         %uv_pointer = OpTypePointer {class} %{variable}
@@ -82,6 +89,22 @@ fn an_array_is_no_matrix_and_has_its_computed_length() {
     let stages = [stage("Vertex", "rows", 1, "block"), stage("Fragment", "matrix", 1, "block")];
     assert_link(&stages, 1, "1 link-input-mismatch");
     assert!(link(&stages).1[0].ends_with("writes a float2[2]"));
+}
+
+#[test]
+fn only_a_vector_may_be_wider_than_its_input() {
+    let pair = |output, input| [stage("Vertex", output, 1, "block"), stage("Fragment", input, 1, "block")];
+    assert_link(&pair("wide_rows", "rows"), 1, "1 link-input-mismatch");
+    assert_link(&pair("wide_matrix", "matrix"), 1, "1 link-input-mismatch");
+    assert_eq!(link(&pair("double4", "double2")), (0, vec![]));
+}
+
+#[test]
+fn a_texture_and_a_sampler_may_share_a_descriptor() {
+    assert_eq!(
+        link(&[stage("Vertex", "float2", 1, "texture"), stage("Fragment", "float2", 1, "sampler")]),
+        (0, vec![])
+    );
 }
 
 #[test]

@@ -146,6 +146,9 @@ fn apply_annotations(graph: &mut Graph<'_>) {
         if inst.op() == op::Name || decoration(inst) == Some(Decoration::LinkageAttributes) {
             graph.nodes[target as usize].name = Slot::of(graph[node].label);
         }
+        if decoration(inst) == Some(Decoration::SpecId) {
+            graph.nodes[target as usize].area = Area::Interface;
+        }
         if graph[node].area == Area::Declaration && graph[target].area != Area::Debug {
             graph.nodes[node as usize].area = graph[target].area;
         }

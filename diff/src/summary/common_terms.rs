@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use spvdx_model::dxil::derive::unmangled;
-use spvdx_model::interface::{Element, EntryPoint, Interface, Resource, Stage};
+use spvdx_model::interface::{Element, EntryPoint, Interface, Member, Resource, Stage};
 
 /// SPIR-V's built-ins, and the system values that they are in a DXIL signature.
 const SYSTEM_VALUES: &[(&str, &str)] = &[
@@ -74,13 +74,22 @@ fn attach_counters(resources: &mut Vec<Resource>) {
 
 fn reduce_resource(resource: &mut Resource) {
     (resource.register_class, resource.image_format) = (None, None);
+    (resource.attachment_index, resource.size) = (None, None);
     resource.widen();
+    forget_outer_strides(&mut resource.members);
     // Only DXIL says `unorm float`.
     resource.scalar_type = resource.scalar_type.as_ref().and_then(|name| name.rsplit(' ').next()).map(str::to_owned);
     // A raw buffer is an array of words in SPIR-V.
     if matches!(resource.members.as_slice(), [words] if words.type_name == "uint[]" && words.array_stride == Some(u32::BITS / 8))
     {
         resource.members.clear();
+    }
+}
+
+fn forget_outer_strides(members: &mut [Member]) {
+    for member in members {
+        member.outer_strides.clear();
+        forget_outer_strides(&mut member.members);
     }
 }
 

@@ -42,7 +42,27 @@ pub(super) fn requirements(interface: &Interface) -> Vec<Item> {
     capabilities.chain(extensions).chain(model).collect()
 }
 
-pub(super) fn of(interface: &Interface) -> Vec<Item> {
+/// Of two DXIL programs, which lack reflection. Where one does, the members of the two cannot be compared.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stripped {
+    Neither,
+    One,
+    Both,
+}
+
+pub(super) fn of(both: [&Interface; 2]) -> [Vec<Item>; 2] {
+    let is_stripped = |Interface { resources, .. }: &Interface| {
+        resources.iter().any(|it| it.is_stripped) && resources.iter().all(|it| it.is_stripped || it.size.is_none())
+    };
+    let stripped = match both.map(is_stripped) {
+        [false, false] => Stripped::Neither,
+        [true, true] => Stripped::Both,
+        _ => Stripped::One,
+    };
+    both.map(|interface| of_one(interface, stripped))
+}
+
+fn of_one(interface: &Interface, stripped: Stripped) -> Vec<Item> {
     let entry_points = interface.entry_points.iter().map(entry_point);
     let exports = interface.exports.iter().map(|name| named("export", name, OFFERED));
     let constants = interface.spec_constants.iter().map(|constant| Item {
@@ -55,7 +75,11 @@ pub(super) fn of(interface: &Interface) -> Vec<Item> {
         ],
         ..named("specialisation constant", &constant.name, Breaks::default())
     });
-    entry_points.chain(exports).chain(interface.resources.iter().map(resource)).chain(constants).collect()
+    entry_points
+        .chain(exports)
+        .chain(interface.resources.iter().map(|it| resource(it, stripped)))
+        .chain(constants)
+        .collect()
 }
 
 fn entry_point(entry: &EntryPoint) -> Item {
@@ -97,13 +121,19 @@ fn element(kind: &'static str, element: &Element, breaks_if: Breaks) -> Item {
     Item { place, description, facts, ..named(kind, &element.label(), breaks_if) }
 }
 
-fn resource(resource: &Resource) -> Item {
+fn resource(resource: &Resource, stripped: Stripped) -> Item {
     let place = resource.place();
     Item {
         description: [resource.description()].into_iter().chain(place.clone()).collect::<Vec<_>>().join(" at "),
         place: place.as_ref().map_or_else(|| resource.kind.to_string(), |place| format!("at {place}")),
-        facts: vec![("binding", or_none(place)), ("kind", resource.description())],
-        children: resource.members.iter().map(member).collect(),
+        facts: vec![
+            ("binding", or_none(place)),
+            ("kind", resource.description()),
+            ("attachment index", or_none(resource.attachment_index)),
+            // Where there are members, those tell better what has changed.
+            ("size", or_none(resource.size.filter(|_| stripped != Stripped::Neither))),
+        ],
+        children: resource.members.iter().filter(|_| stripped != Stripped::One).map(member).collect(),
         ..named("resource", &resource.name, NEEDED)
     }
 }
@@ -117,6 +147,10 @@ fn member(member: &Member) -> Item {
             ("offset", or_none(member.offset)),
             ("type", member.declared_type()),
             ("array stride", or_none(member.array_stride)),
+            (
+                "outer array strides",
+                or_none(Some(member.outer_strides.iter().map(u32::to_string).collect::<Vec<_>>().join(", "))),
+            ),
             ("matrix stride", or_none(member.matrix_stride)),
             ("matrix order", if member.row_major { "row-major" } else { "column-major" }.to_owned()),
         ],

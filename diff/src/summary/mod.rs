@@ -113,7 +113,8 @@ pub fn compare_interfaces(old: &Interface, new: &Interface, is_dxil: bool, optio
         compare_items("", &items::requirements(old), &items::requirements(new), &mut summary);
     }
     if options.shows(Area::Interface) {
-        compare_items("", &items::of(old), &items::of(new), &mut summary);
+        let [old, new] = items::of([old, new]);
+        compare_items("", &old, &new, &mut summary);
     }
     diff.interface.splice(..0, summary);
     if diff.is_empty() {
@@ -133,7 +134,8 @@ pub fn compare_across_formats(old: Interface, new: Interface, is_old_dxil: bool,
     );
     if options.shows(Area::Interface) {
         let [old, new] = common_terms::convert([old, new], is_old_dxil);
-        compare_items("", &items::of(&old), &items::of(&new), &mut diff.interface);
+        let [old, new] = items::of([&old, &new]);
+        compare_items("", &old, &new, &mut diff.interface);
         crate::parts::changes_from_summary(&mut diff);
     }
     diff

@@ -220,6 +220,15 @@ pub struct Resource {
     pub min_precision: bool,
     /// SPIR-V's format of a storage image.
     pub image_format: Option<String>,
+    /// SPIR-V's index of an input attachment.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attachment_index: Option<u32>,
+    /// In DXIL, the bytes of a constant buffer, or of a structured buffer's element.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size: Option<u32>,
+    /// Whether it is a DXIL buffer without reflection. Its members are then unknown, or known only by their bits.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_stripped: bool,
     /// The members of a buffer. Those of a DXIL structured buffer are in one unbounded array, as in SPIR-V.
     pub members: Vec<Member>,
     /// Of its declaration, in bytes from the start of the file.
@@ -243,6 +252,9 @@ pub struct Member {
     pub min_precision: bool,
     /// Of the innermost array.
     pub array_stride: Option<u32>,
+    /// In SPIR-V, those of the arrays around that, outermost first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub outer_strides: Vec<u32>,
     /// Bytes between a matrix's vectors.
     pub matrix_stride: Option<u32>,
     /// Whether a matrix is row-major in HLSL's sense.
@@ -274,6 +286,16 @@ impl Element {
             (Some(name), _) | (None, Some(name)) => format!("{name}{}", self.semantic_index),
             (None, None) => self.name.clone(),
         }
+    }
+}
+
+impl Member {
+    /// Its strides, and a matrix's order, as `stride 32, row-major, matrix stride 16`. Empty if it has none.
+    pub fn spacing(&self) -> String {
+        let order = if self.row_major { "row-major" } else { "column-major" };
+        let arrays = self.outer_strides.iter().chain(&self.array_stride).map(|stride| format!("stride {stride}"));
+        let matrix = self.matrix_stride.map(|stride| format!("{order}, matrix stride {stride}"));
+        arrays.chain(matrix).collect::<Vec<_>>().join(", ")
     }
 }
 

@@ -55,6 +55,12 @@ fn decorates_member(inst: InstRef<'_>) -> bool {
     matches!(inst.op(), op::MemberDecorate | op::MemberDecorateString | op::MemberDecorateIdEXT)
 }
 
+/// Whether `OpDecorateString` can apply it. One that the tables lack may be such.
+pub fn takes_string(kind: Decoration) -> bool {
+    let row = Decoration::KIND.enumerant(kind.0);
+    row.is_none_or(|row| row.parameters.iter().any(|parameter| parameter.kind == super::Kind::String))
+}
+
 #[derive(Clone, Debug)]
 pub struct Decorations<'m> {
     module: &'m Module,
@@ -92,6 +98,8 @@ impl<'m> Decorations<'m> {
                 _ if decorates_member(inst) => (u64::from(inst.word(1)) + 1, inst.get(2)),
                 _ => continue,
             };
+            let is_for_strings = matches!(inst.op(), op::DecorateString | op::MemberDecorateString);
+            let kind = kind.filter(|&kind| !is_for_strings || takes_string(Decoration(kind)));
             let (target, inst) = (inst.id(0), inst.handle());
             decorations.entries.extend(kind.map(|kind| Entry {
                 target,
@@ -123,6 +131,7 @@ impl<'m> Decorations<'m> {
         let mut applied = Vec::new();
         for applier in appliers {
             let group = self.slice(applier.id(0), NO_MEMBER);
+            let group = &group[..group.partition_point(|entry| entry.inst < applier.handle())];
             let targets = applier.operands_from(1).chunks_exact(if applier.op() == op::GroupDecorate { 1 } else { 2 });
             if applied.len() + group.len().saturating_mul(targets.len()) > limits::DECORATIONS {
                 self.overflow = Some(applier.handle());

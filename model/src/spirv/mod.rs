@@ -17,7 +17,7 @@ mod plain;
 mod shape;
 mod types;
 
-pub use decorations::{Decorated, Decorations};
+pub use decorations::{Decorated, Decorations, takes_string};
 pub use entry_points::{EntryPoint, Modes};
 pub use generated::*;
 pub use generators::Generator;

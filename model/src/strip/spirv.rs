@@ -74,7 +74,8 @@ fn removed_ids(module: &Module) -> IdMap<bool> {
     for inst in module.insts().filter(|&inst| is_debug(inst)) {
         *gone.entry(inst.result()) = inst.result().is_some();
         inst.for_each_id(|_, id| {
-            let is_constant = matches!(module.def(id).op(), op::Constant | op::ConstantTrue | op::ConstantFalse);
+            let is_constant =
+                matches!(module.def(id).op(), op::Constant | op::ConstantTrue | op::ConstantFalse | op::Undef);
             if is_constant && inst.op() != op::Name {
                 *gone.entry(id) = true;
             }

@@ -91,3 +91,24 @@ fn a_constant_of_both_the_code_and_the_interface_shows_in_either() {
         assert!(!compare(&old, &new, &options).unwrap().is_empty(), "{area:?}");
     }
 }
+
+#[test]
+fn stripping_a_program_breaks_nothing() {
+    for name in ["hash-table", "skinned-mesh", "cbuffer-layout"] {
+        let whole = bytes_of(&format!("valid/{name}.dxil"));
+        let stripped = spvdx::strip(&whole).unwrap().bytes;
+        for diff in [diff_of(&whole, &stripped), diff_of(&stripped, &whole)] {
+            assert!(diff.interface.iter().all(|change| !change.breaking), "{name}: {:?}", summary(&diff));
+        }
+    }
+}
+
+#[test]
+fn the_stride_of_an_outer_array_counts() {
+    let nested = SHADER.replace("OpDecorate %block Block", "OpDecorate %block Block\nOpDecorate %outer ArrayStride 16").replace(
+        "%block = OpTypeStruct %uint",
+        "%two = OpConstant %uint 2\n%inner = OpTypeArray %uint %two\n%outer = OpTypeArray %inner %two\n%block = OpTypeStruct %outer",
+    );
+    let diff = diff_after(&nested, &[("ArrayStride 16", "ArrayStride 32")]);
+    assert_eq!(summary(&diff), [("resource lights, member count, outer array strides", true)]);
+}

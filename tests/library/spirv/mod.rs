@@ -1,5 +1,6 @@
 //! SPIR-V through several crates: text in both directions, edits, and `rspirv`.
 
+mod decorations;
 mod edits;
 mod grammar;
 mod modes;

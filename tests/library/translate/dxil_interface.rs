@@ -61,12 +61,24 @@ fn check(outcomes: Vec<(String, Option<String>)>, listed: &[(&str, &str)], least
 
 #[test]
 fn a_round_trip_through_spirv_keeps_the_interface() {
+    check_round_trips(Target::Spirv);
+}
+
+#[test]
+fn a_round_trip_through_llvm_ir_keeps_the_interface() {
+    check_round_trips(Target::Llvm);
+}
+
+fn check_round_trips(by: Target) {
     let round_trip = |(path, dxil): (std::path::PathBuf, Vec<u8>)| {
         let (name, before, mut options) = (name_of(&path), interface(&dxil), TranslateOptions::default());
         before.shader_model.as_ref()?;
-        let spirv = translate(&name, &dxil, Target::Spirv, &before, options.clone())?;
-        options.bindings = spirv.bindings;
-        let again = translate(&name, &spirv.bytes, Target::Dxil, &before, options).expect(&name);
+        let between = translate(&name, &dxil, by, &before, options.clone())?;
+        if between.warnings.iter().any(|warning| warning.contains("dx.op")) {
+            return None;
+        }
+        options.bindings = between.bindings;
+        let again = translate(&name, &between.bytes, Target::Dxil, &before, options).expect(&name);
         Some((name, first_interface_change(&dxil, &again.bytes)))
     };
     check(files_under(&corpus_path("valid"), "dxil").into_iter().filter_map(round_trip).collect(), &[], 130);

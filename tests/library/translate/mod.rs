@@ -14,6 +14,7 @@ mod dxil_structured;
 mod from_dxc;
 mod from_spirv;
 mod kernels;
+mod llvm_guarantees;
 mod llvm_shaders;
 mod oversized;
 mod promises;

@@ -5,9 +5,9 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use spvdx_model::llvm::{Builder, Metadata, Type, Value};
+use spvdx_model::llvm::{Builder, Metadata, Type, Value, op};
 use spvdx_model::spirv::{BuiltIn, Decoration, EnumKind, ExecutionMode, ExecutionModel, Kind};
-use spvdx_model::{Id, limits, pack_string, unpack_string};
+use spvdx_model::{Id, Module, limits, pack_string, unpack_string};
 
 use super::calls::Decorations;
 use crate::hub::{EntryPoint, HlslType, Layout, Member, Resource, ResourceKind, Scalar, StageVariable};
@@ -20,6 +20,12 @@ pub const CAPABILITIES: &str = "spirv.Capability";
 pub const EXTENSIONS: &str = "spirv.Extension";
 pub const SPEC_CONSTANTS: &str = "spvdx.spec_constants";
 pub const POINTEES: &str = "spvdx.pointees";
+/// What only Direct3D says about the program, a text in each node.
+pub const DIRECT3D: &str = "spvdx.direct3d";
+/// Without nodes: precise arithmetic and all comparisons keep NaN, infinity and the sign of zero.
+pub const IEEE: &str = "spvdx.ieee";
+/// The [`code_hash`] of the IR as it was written, where an instruction has relaxed precision.
+pub const CODE_HASH: &str = "spvdx.code_hash";
 
 /// Attachments.
 pub const DECORATIONS: &str = "spirv.Decorations";
@@ -44,6 +50,14 @@ fn literals(node: Metadata<'_>, first: usize) -> Option<Vec<u32>> {
         }
     }
     Some(words)
+}
+
+/// Of the opcodes in order, which stay the same from text to bitcode and from one LLVM to the next.
+pub fn code_hash(module: &Module) -> u32 {
+    const FACTOR: u32 = 0x0100_0193;
+    let is_code = |inst: &Value| inst.role().is_executed() && inst.op() != op::OperandBundle && !inst.is_debug_record();
+    let names = module.insts().map(Value).filter(is_code).flat_map(|inst| inst.op().name().unwrap_or_default().bytes());
+    names.fold(1, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(FACTOR))
 }
 
 /// A tuple of a name and then these.
@@ -111,18 +125,24 @@ pub fn write_entry_point(out: &mut Builder, entry: &EntryPoint) -> Id {
         elements.push(field(out, "wave_size", &sizes));
     }
     elements.extend(entry.waves_exclude_helpers.then(|| field(out, "waves_exclude_helpers", &[])));
+    let notes = EntryPoint { wave_size: [0; 3], waves_exclude_helpers: false, ..entry.clone() }.notes();
+    let notes: Vec<_> = notes.iter().map(|note| out.metadata_string(note.as_bytes())).collect();
+    elements.extend((!notes.is_empty()).then(|| field(out, "direct3d", &notes)));
     out.tuple(&elements)
 }
 
 /// Its function and its signature are those of the input.
 pub fn read_entry_point(node: Metadata<'_>) -> Option<EntryPoint> {
     let (function, model) = (node.element(0).value()?.result(), ExecutionModel(word(node.element(2))?));
-    Some(EntryPoint {
+    let mut entry = EntryPoint {
         signature: node.element(3).elements().map(|it| Some(it.value()?.result())).collect::<Option<_>>()?,
         wave_size: find(node, "wave_size").map_or(Some([0; 3]), |sizes| literals(sizes, 1)?.try_into().ok())?,
         waves_exclude_helpers: find(node, "waves_exclude_helpers").is_some(),
         ..EntryPoint::new(function, text(node.element(1))?, model)
-    })
+    };
+    let notes = find(node, "direct3d").into_iter().flat_map(|notes| notes.elements().skip(1));
+    notes.filter_map(text).for_each(|note| entry.read_note(&note));
+    Some(entry)
 }
 
 pub fn write_spec_constant(out: &mut Builder, id: u32, name: &str) -> Id {
@@ -234,8 +254,13 @@ impl Layouts {
         };
         let mut values = [vec![first], words(out, numbers)].concat();
         if let Layout::Struct { members, .. } = &**layout {
-            for Member { name, offset, layout, .. } in members {
-                let member = [out.metadata_int(32, (*offset).into()), self.write(out, layout)];
+            for Member { name, offset, layout, is_relaxed, position } in members {
+                let mut member = vec![out.metadata_int(32, (*offset).into()), self.write(out, layout)];
+                member.extend(is_relaxed.then(|| field(out, "relaxed", &[])));
+                if let Some(position) = *position {
+                    let position = words(out, [position]);
+                    member.push(field(out, "position", &position));
+                }
                 values.push(field(out, name, &member));
             }
         }
@@ -265,7 +290,11 @@ impl Layouts {
             Some("struct") => {
                 let members = node.elements().skip(2).map(|member| {
                     let (name, offset) = (text(member.element(0))?, word(member.element(1))?);
-                    Some(Member::new(name, offset, self.read(member.element(2), depth)?))
+                    Some(Member {
+                        is_relaxed: find(member, "relaxed").is_some(),
+                        position: find(member, "position").and_then(|position| word(position.element(1))),
+                        ..Member::new(name, offset, self.read(member.element(2), depth)?)
+                    })
                 });
                 Layout::Struct { members: members.collect::<Option<_>>()?, name: text(first)? }
             }
@@ -277,8 +306,9 @@ impl Layouts {
 }
 
 /// The flags of a resource, by their names in its record.
-fn flags(resource: &mut Resource) -> [(&'static str, &mut bool); 5] {
+fn flags(resource: &mut Resource) -> [(&'static str, &mut bool); 6] {
     [
+        ("kept", &mut resource.is_kept),
         ("heap", &mut resource.is_heap),
         ("writable", &mut resource.is_writable),
         ("coherent", &mut resource.is_coherent),

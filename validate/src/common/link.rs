@@ -13,7 +13,7 @@ rules! {
     /// The files of a pipeline must have one format, and stages that can run together.
     ///
     /// Checked with `--link`. A graphics pipeline has each stage at most once, has a hull and a domain shader both or
-    /// neither, and starts with either a mesh or a vertex shader.
+    /// neither, and has no mesh shader beside a stage that works on vertices. Its first stages may be left out.
     LINK_STAGES = "link-stages" {
         section: "Vulkan, Graphics Pipelines; Direct3D 12, pipeline state",
         example: "Two vertex shaders.",
@@ -30,7 +30,7 @@ rules! {
 
     /// An input must have its output's scalar type and place, and no more components.
     ///
-    /// Checked with `--link`. In DXIL the usual cause is a struct whose members come in another order, or of which the
+    /// Checked with `--link`. In SPIR-V, an array or a matrix must have the same type. In DXIL the usual cause is a struct whose members come in another order, or of which the
     /// later stage leaves out a member that is not the last. Direct3D also compares minimum precision, so a
     /// `min16float` matches neither a `half` nor a `float`. A domain shader takes as many control points as it is
     /// given, and a mesh shader no more payload.
@@ -41,7 +41,7 @@ rules! {
 
     /// Stages that use one binding must need the same kind of descriptor there.
     ///
-    /// Checked with `--link`. A combined texture and sampler also serves as either of the two. Resources that are
+    /// Checked with `--link`. A combined texture and sampler also serves as either of the two, so those agree too. Resources that are
     /// declared and not used count too. In DXIL an array takes a register for each element. Arrays may hold textures
     /// of several shapes, and two unbounded ones anything. Allow this rule where a root signature gives each stage
     /// registers of its own.
@@ -204,9 +204,11 @@ impl<'a> Outputs<'a> {
             // Direct3D links a mesh shader by semantic alone.
             let is_placed = here == there || self.stage == Stage::Mesh && self.file.is_dxil();
             require!(is_placed, LINK_INPUT_MISMATCH, at, "{named} is at {here}, but {producer} has it at {there}");
-            let is_array = |element: &Element| element.type_name.contains('[');
+            // In Vulkan, only a vector may have components that the input lacks.
+            let is_vector =
+                |it: &Element| it.type_name.trim_start_matches(&it.scalar_type).bytes().all(|it| it.is_ascii_digit());
             let has_same_rows =
-                self.file.is_dxil() || (input.locations, is_array(input)) == (output.locations, is_array(output));
+                self.file.is_dxil() || input.type_name == output.type_name || is_vector(input) && is_vector(output);
             let has_same_scalar =
                 (&input.scalar_type, input.min_precision) == (&output.scalar_type, output.min_precision);
             require!(
@@ -311,7 +313,8 @@ fn check_bindings(files: &[&Linked<'_>]) {
 fn shares_descriptor(a: &Resource, b: &Resource) -> bool {
     let serves = |a: &Resource, b: &Resource| {
         let is_half = matches!(b.kind, ResourceKind::Texture | ResourceKind::Sampler) && !b.writable;
-        a.kind == ResourceKind::CombinedTextureSampler && is_half
+        // One combined descriptor also serves a sampler here and a texture there.
+        matches!(a.kind, ResourceKind::CombinedTextureSampler | ResourceKind::Sampler) && is_half
     };
     let is_same_kind = a.kind == b.kind && (a.writable == b.writable || a.kind == ResourceKind::StorageBuffer);
     let has_one_shape = |it: &Resource| it.dimension.is_some() && it.count == Some(1);
@@ -332,19 +335,27 @@ fn check_binding(resource: &Resource, binding: u32, others: &Users<'_>) -> Check
         ));
     };
     let Some((ours, theirs)) = moved_member(&resource.members, &other.members) else { return Ok(()) };
-    let describe = |member: &Member| format!("a {} at offset {}", member.declared_type(), member.offset.unwrap_or(0));
+    let describe = |member: &Member| {
+        let strides =
+            if ours.spacing() == theirs.spacing() { String::new() } else { format!(" ({})", member.spacing()) };
+        format!("a {} at offset {}{strides}", member.declared_type(), member.offset.unwrap_or(0))
+    };
     let name = if ours.name.is_empty() { "the content" } else { &ours.name };
     let message = format!("in {place}, {name} is {} here, but {} in {other_file}", describe(ours), describe(theirs));
     Err(error(&LINK_BUFFER_LAYOUT, at, message))
 }
 
-/// The first two members of one name that differ in place or type.
+/// The first two members of one name that differ in place, type or strides.
 fn moved_member<'a>(ours: &'a [Member], theirs: &'a [Member]) -> Option<(&'a Member, &'a Member)> {
     let named = theirs.iter().filter(|member| !member.name.is_empty() || theirs.len() == 1);
     let by_name: FxHashMap<_, _> = named.map(|member| (&member.name, member)).collect();
     ours.iter().find_map(|member| {
         let other = *by_name.get(&member.name)?;
-        let is_same = (member.offset, member.declared_type()) == (other.offset, other.declared_type());
-        if is_same { moved_member(&member.members, &other.members) } else { Some((member, other)) }
+        let layout = |it: &Member| (it.offset, it.declared_type(), it.spacing());
+        if layout(member) == layout(other) {
+            moved_member(&member.members, &other.members)
+        } else {
+            Some((member, other))
+        }
     })
 }

@@ -58,6 +58,12 @@ impl<'m> Reflection<'m> {
         self.program.resources.of_class(resource.class).get(resource.id as usize)
     }
 
+    /// Whether it says what a buffer's members are.
+    pub fn annotates(&self, resource: &dxil::Resource) -> bool {
+        let buffer = self.twin(resource).map(|twin| twin.single_type(self.module).result());
+        buffer.is_some_and(|buffer| self.program.annotations.structs.contains_key(&buffer))
+    }
+
     pub fn name(&self, resource: &dxil::Resource) -> String {
         self.twin(resource).unwrap_or(resource).name.clone()
     }

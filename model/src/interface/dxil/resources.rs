@@ -14,6 +14,7 @@ pub fn describe_all(module: &Module, program: &Program, reflection: &Module) -> 
             name: reflection.name(resource),
             members: members.into_iter().map(|member| describe_member(program, member)).collect(),
             min_precision: program.uses_min_precision() && plain.scalar_type.as_deref().is_some_and(is_16_bit),
+            is_stripped: plain.size.is_some() && !reflection.annotates(resource),
             file_offset: module.inst(resource.node).offset(),
             ..plain
         })
@@ -28,7 +29,17 @@ fn describe_member(program: &Program, member: BufferMember) -> Member {
     let type_name = member.lengths.iter().fold(base, |name, &length| name + &array_suffix(length));
     let members = member.members.into_iter().map(|member| describe_member(program, member)).collect();
     let min_precision = program.uses_min_precision() && is_16_bit(scalar);
-    Member { name, offset, type_name, min_precision, array_stride, matrix_stride, row_major, members }
+    Member {
+        name,
+        offset,
+        type_name,
+        min_precision,
+        array_stride,
+        matrix_stride,
+        row_major,
+        members,
+        ..Member::default()
+    }
 }
 
 fn describe(resource: &dxil::Resource) -> Resource {
@@ -50,6 +61,11 @@ fn describe(resource: &dxil::Resource) -> Resource {
         count: (!resource.is_unbounded()).then_some(resource.range_size),
         writable: resource.class == ResourceClass::Uav,
         has_counter: resource.has_counter,
+        size: match resource.kind {
+            Kind::CBuffer => Some(resource.size),
+            Kind::StructuredBuffer => Some(resource.stride),
+            _ => None,
+        },
         dimension: resource.kind.to_string().split_once("Texture").map(|(_, dimension)| dimension.to_owned()),
         scalar_type: resource.component_type.hlsl_name().filter(|_| resource.kind.is_typed()).map(str::to_owned),
         ..Resource::default()

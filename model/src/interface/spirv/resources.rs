@@ -75,6 +75,9 @@ impl Reflector<'_> {
             scalar_type: image.map(|image| types::scalar_name(image.part(0))),
             min_precision: false,
             image_format: format.map(|format| format.to_string()),
+            attachment_index: self.value_of(id, Decoration::InputAttachmentIndex),
+            size: None,
+            is_stripped: false,
             members: self.members(ty, 0)?,
             file_offset: variable.offset(),
         }))
@@ -84,8 +87,9 @@ impl Reflector<'_> {
         let member = |(index, ty): (u32, Type<'_>)| {
             self.budget.spend(depth, holder.0.offset())?;
             let value = |kind| self.decorations.find_member(holder.id(), index, kind).map(|found| found.value());
-            let mut innermost = ty;
+            let (mut innermost, mut outer_strides) = (ty, Vec::new());
             while innermost.is_array() && innermost.element().is_array() {
+                outer_strides.extend(self.value_of(innermost.id(), Decoration::ArrayStride));
                 innermost = innermost.element();
             }
             Ok(Member {
@@ -94,6 +98,7 @@ impl Reflector<'_> {
                 type_name: types::name(ty),
                 min_precision: false,
                 array_stride: self.value_of(innermost.id(), Decoration::ArrayStride).filter(|_| ty.is_array()),
+                outer_strides,
                 matrix_stride: value(Decoration::MatrixStride),
                 row_major: ty.without_arrays().is_matrix() && value(Decoration::RowMajor).is_none(),
                 members: self.members(ty.without_arrays(), depth + 1)?,

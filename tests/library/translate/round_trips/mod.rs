@@ -53,6 +53,16 @@ fn every_case_keeps_its_interface() {
 }
 
 #[test]
+fn llvm_ir_keeps_what_a_direct_translation_does() {
+    for (path, dxil) in cases("dxil") {
+        let ir = spvdx::translate(&dxil, Target::Llvm, &TranslateOptions::default()).unwrap().bytes;
+        let again =
+            |input| translate("again", input, Target::Dxil, &interface(&dxil), Default::default()).unwrap().bytes;
+        assert_eq!(first_interface_change(&again(&dxil), &again(&ir)), None, "{path:?}");
+    }
+}
+
+#[test]
 #[ignore = "needs DXC"]
 fn dxc_every_source_keeps_its_interface_and_passes_dxv() {
     let output = tempfile::NamedTempFile::new().unwrap();

@@ -31,6 +31,9 @@ impl<'m> Lifter<'m> {
         let first_new = Id(self.out.module().bound());
         let flags = self.flags.of(inst);
         self.out.marks = if !self.is_kernel() && is_precise(inst, flags) { Marks::PRECISE } else { Marks::NONE };
+        if self.is_ieee && (self.out.marks.has(Marks::PRECISE) || inst.op() == op::FCmp) {
+            self.out.marks = self.out.marks | Marks::IEEE;
+        }
         let lifted = self.compute(inst)?;
         self.out.marks = Marks::NONE;
         if self.is_kernel() && lifted.0 >= first_new.0 && self.out.value(lifted).op() == op::Native {

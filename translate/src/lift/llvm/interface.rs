@@ -9,7 +9,7 @@ use spvdx_model::{Id, InstRef, Module};
 
 use super::Lifter;
 use super::values::shown;
-use crate::hub::{Hub, Marks, ResourceKind, Scalar, VECTOR_LANES, space};
+use crate::hub::{Hub, Marks, ProgramNotes, ResourceKind, Scalar, VECTOR_LANES, space};
 use crate::llvm_ir::calls::Decorations;
 use crate::llvm_ir::kernel::SOURCE;
 use crate::llvm_ir::records::{self, Layouts};
@@ -49,6 +49,8 @@ impl<'m> Lifter<'m> {
         let source = |node: Metadata<'_>| first_word(node).map(SourceLanguage).zip(records::word(node.element(1)));
         description.source = description.source.or(list(module, SOURCE, source)?.pop());
         description.spec_names.extend(list(module, records::SPEC_CONSTANTS, records::read_spec_constant)?);
+        let texts = list(module, records::DIRECT3D, |node| node.element(0).text().map(str::to_owned))?;
+        description.program_notes = ProgramNotes::read(&texts);
         // `opt` leaves `null` for an imported function that is no longer called.
         for (parameter, ty) in
             list(module, records::POINTEES, |node| Some(records::read_pointee(node)))?.into_iter().flatten()
@@ -184,7 +186,12 @@ impl<'m> Lifter<'m> {
 
     /// For a function or an instruction.
     pub(super) fn read_decorations(&mut self, source: Value<'_>, id: Id) -> Result {
-        decorations_of(source).map(|decorations| self.decorate(id, decorations))
+        let mut decorations = decorations_of(source)?;
+        if self.has_changed_code && source.role().is_executed() {
+            records::take(&mut decorations, Decoration::RelaxedPrecision);
+        }
+        self.decorate(id, decorations);
+        Ok(())
     }
 
     fn decorate(&mut self, id: Id, mut decorations: Decorations) {

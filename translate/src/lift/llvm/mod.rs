@@ -17,6 +17,7 @@ mod generic;
 mod hlsl;
 mod interface;
 mod kernel;
+mod optimised;
 mod spirv;
 mod tokens;
 mod triple;
@@ -163,6 +164,9 @@ struct Lifter<'m> {
     has_dead_blocks: bool,
     /// Whether there is work for [`copies::expand`].
     has_copies: bool,
+    has_changed_code: bool,
+    /// Whether what is precise keeps NaN, infinity and the sign of zero too.
+    is_ieee: bool,
     /// Where the IR is clang's for HLSL, and not our own.
     hlsl: Option<hlsl::Hlsl<'m>>,
     debug: Option<Copier<'m>>,
@@ -191,6 +195,8 @@ impl<'m> Lifter<'m> {
             kernel: kernel::Conventions::default(),
             has_dead_blocks: false,
             has_copies: false,
+            has_changed_code: optimised::has_changed_code(module),
+            is_ieee: named_metadata(module, records::IEEE).is_some(),
             hlsl: None,
             debug: None,
         }
@@ -249,6 +255,10 @@ impl<'m> Lifter<'m> {
         if self.has_copies {
             hub = copies::expand(hub, Author::SpvdxOrKernel)?;
         }
-        if hub.description.is_kernel { Ok(hub) } else { alignment::split_unaligned(hub, Author::SpvdxOrKernel) }
+        if hub.description.is_kernel {
+            return Ok(hub);
+        }
+        optimised::mark_handles_that_leave_loops(&mut hub);
+        alignment::split_unaligned(hub, Author::SpvdxOrKernel)
     }
 }

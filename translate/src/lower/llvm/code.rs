@@ -139,6 +139,7 @@ impl<'h> Lowering<'h> {
     fn instruction(&mut self, inst: Value<'h>) -> Result {
         self.out.offset = inst.offset() as u32;
         self.locate(inst);
+        self.hold_in_loop(*inst);
         let first_new = self.out.module().bound();
         let id = self.lower_instruction(inst)?;
         // A phi may have used it already.

@@ -2,14 +2,14 @@
 
 use rustc_hash::FxHashSet;
 use spvdx_model::analysis::Functions;
-use spvdx_model::llvm::{Bundle, at, op};
-use spvdx_model::{Id, InstRef};
+use spvdx_model::llvm::{Bundle, Value, at, flag, op, rmw};
+use spvdx_model::{Id, InstRef, Module, spirv};
 
 use super::Lowering;
 use super::declarations::{Effect, Traits};
 use super::natives::traits_of;
 use crate::Result;
-use crate::hub::Operation;
+use crate::hub::{Marks, Operation};
 use crate::llvm_ir::{ENTRY_TOKEN, LOOP_TOKEN};
 use crate::passes::{Body, Loops};
 
@@ -33,11 +33,30 @@ pub struct Convergence {
     may_loop: bool,
     /// That of the open block, or none.
     current: Id,
+    /// Whether a shader may take a lock in a loop.
+    has_locks: bool,
+}
+
+fn has_loops(module: &Module, functions: &Functions) -> bool {
+    Body::all(module, functions).any(|body| {
+        let goes_back = |block| {
+            body.terminator(block)
+                .ids_from(0)
+                .any(|id| module.def(id).op() == op::Label && body.block_of(id) <= Some(block))
+        };
+        (0..body.blocks().len() as u32).any(goes_back)
+    })
 }
 
 impl Lowering<'_> {
     /// An imported function may do anything.
     pub(super) fn find_convergent_functions(&mut self, functions: &Functions) {
+        let takes_lock = |inst: InstRef<'_>| {
+            inst.op() == op::CmpXchg
+                || inst.op() == op::AtomicRmw && inst.word(at::AtomicRmw::operation) == rmw::EXCHANGE
+        };
+        self.convergence.has_locks =
+            self.is_shader() && self.hub.insts().any(takes_lock) && has_loops(self.hub, functions);
         let mut callers = vec![Vec::new(); functions.all().len()];
         let mut pending = Vec::new();
         for body in Body::all(self.hub, functions).filter(|_| !self.description.is_dxil) {
@@ -64,8 +83,38 @@ impl Lowering<'_> {
                 let callee = inst.arg(at::Call::callee);
                 callee.op() != op::Function || self.is_convergent(callee)
             }
-            _ => Operation::of(inst).is_some_and(|operation| traits_of(operation, inst).is_convergent),
+            // An index that is the same in all lanes here need not be so where `opt` would move it.
+            op::Resource => {
+                !Value(inst).operand(at::Resource::index).is_constant()
+                    && !self.description.marks(inst.result()).has(Marks::NON_UNIFORM)
+            }
+            _ => {
+                self.may_release_lock(inst)
+                    || Operation::of(inst).is_some_and(|operation| traits_of(operation, inst).is_convergent)
+            }
         }
+    }
+
+    fn may_release_lock(&self, inst: InstRef<'_>) -> bool {
+        self.convergence.has_locks
+            && match inst.op() {
+                op::AtomicRmw | op::CmpXchg | op::Fence => true,
+                op::Store => inst.word(at::Store::ordering) != 0 || inst.word(at::Store::flags) & flag::VOLATILE != 0,
+                _ => Operation::of(inst) == Some(spirv::op::MemoryBarrier.into()),
+            }
+    }
+
+    /// To be called before an instruction. After the loop that takes a lock, a lane would wait for those that wait for it.
+    pub(super) fn hold_in_loop(&mut self, inst: InstRef<'_>) {
+        if self.may_release_lock(inst) {
+            let keeper = self.keeper();
+            self.call_convergent(keeper, &[]);
+        }
+    }
+
+    fn keeper(&mut self) -> Id {
+        let signature = self.signature(Id::NONE, &[]);
+        self.declare_intrinsic(KEEP_LOOP, &[], signature, Traits::of(Effect::Hidden))
     }
 
     /// Finds the loops that need a token. Kernels have none, since their lanes need not stay together.
@@ -98,8 +147,7 @@ impl Lowering<'_> {
             self.convergence.entry = self.new_token(ENTRY_TOKEN);
         } else if self.convergence.tokens[block as usize].is_some() {
             self.convergence.tokens[block as usize] = Some(self.new_token(LOOP_TOKEN));
-            let signature = self.signature(Id::NONE, &[]);
-            let keeper = self.declare_intrinsic(KEEP_LOOP, &[], signature, Traits::of(Effect::Hidden));
+            let keeper = self.keeper();
             self.call(keeper, &[]);
         }
     }

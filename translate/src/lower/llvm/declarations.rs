@@ -122,6 +122,13 @@ impl Lowering<'_> {
         self.call_as(function, signature, convention, is_convergent, arguments)
     }
 
+    /// Calls an intrinsic that is not convergent itself, with the open block's token.
+    pub(super) fn call_convergent(&mut self, intrinsic: Id, arguments: &[Id]) -> Id {
+        let signature = self.out.module().def(intrinsic).id(at::Function::value_type);
+        let convention = self.out.module().def(intrinsic).word(at::Function::convention);
+        self.call_as(intrinsic, signature, convention, true, arguments)
+    }
+
     /// Calls any function, also one that is still to be emitted.
     pub(super) fn call_as(
         &mut self,

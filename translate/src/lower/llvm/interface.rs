@@ -110,6 +110,7 @@ impl<'h> Lowering<'h> {
             let source =
                 description.source.map(|(language, version)| records::words(&mut self.out, [language.0, version]));
             lists.push((SOURCE, source.iter().map(|words| self.out.tuple(words)).collect()));
+            self.describe_guarantees();
         } else {
             self.describe_kernel_module();
         }
@@ -117,6 +118,28 @@ impl<'h> Lowering<'h> {
             self.out.named_metadata(name.as_bytes(), &nodes);
         }
         Ok(())
+    }
+
+    /// What a shader's code does not show, or would not after `opt`.
+    fn describe_guarantees(&mut self) {
+        let (out, description) = (&mut self.out, self.description);
+        let texts = description.program_notes.texts();
+        let texts: Vec<_> = texts.iter().map(|text| out.metadata_string(text.as_bytes())).collect();
+        let nodes: Vec<_> = texts.into_iter().map(|text| out.tuple(&[text])).collect();
+        if !nodes.is_empty() {
+            out.named_metadata(records::DIRECT3D.as_bytes(), &nodes);
+        }
+        let code = self.hub.insts().filter(|inst| inst.role().is_executed());
+        let marks = code.fold(Marks::NONE, |all, inst| all | description.marks(inst.result()));
+        if marks.has(Marks::IEEE) {
+            out.named_metadata(records::IEEE.as_bytes(), &[]);
+        }
+        if marks.has(Marks::RELAXED) {
+            let hash = records::code_hash(out.module());
+            let hash = records::words(out, [hash]);
+            let node = out.tuple(&hash);
+            out.named_metadata(records::CODE_HASH.as_bytes(), &[node]);
+        }
     }
 
     /// What the parameters of imported and exported functions point to. Other functions can be inlined.

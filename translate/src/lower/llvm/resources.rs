@@ -8,6 +8,7 @@ use spvdx_model::llvm::{Attribute, FUNCTION_INDEX, Symbol, Value, at, attribute,
 use spvdx_model::spirv::StorageClass;
 
 use super::Lowering;
+use super::declarations::Traits;
 use super::names::unreserved;
 use crate::hub::{Layout, Marks, Resource, ResourceKind, Scalar, space};
 use crate::llvm_ir::intrinsics::SPV_VERSION;
@@ -162,11 +163,11 @@ impl<'h> Lowering<'h> {
         if self.description.marks(inst.result()).has(Marks::NON_UNIFORM) {
             index = self.intrinsic(NON_UNIFORM_INDEX, &[], int, &[index]);
         }
-        self.open_resource(inst.operand(at::Resource::variable), index)
+        self.open_resource(inst.operand(at::Resource::variable), index, self.is_convergent(*inst))
     }
 
     /// An image, a sampler or the like, or a pointer to the start of a buffer.
-    pub(super) fn open_resource(&mut self, variable: Value<'_>, index: Id) -> Result<Id> {
+    pub(super) fn open_resource(&mut self, variable: Value<'_>, index: Id, is_convergent: bool) -> Result<Id> {
         let Declared { global, handle_type } = self.resources[&variable.result()];
         let Some(&Descriptor { set, binding }) = self.bindings.descriptors.get(&variable.result()) else {
             return Ok(global);
@@ -174,9 +175,17 @@ impl<'h> Lowering<'h> {
         let resource = &self.description.resources[&variable.result()];
         let [set, binding, count] = [set, binding, resource.count.unwrap_or(0)].map(|word| self.out.u32(word));
         let arguments = [set, binding, count, index, global];
-        let handle = self.intrinsic(HANDLE_FROM_BINDING, &[handle_type], handle_type, &arguments);
+        let signature = self.signature(handle_type, &arguments);
+        // A call of a function that is no intrinsic stays convergent only if that is, so it needs one of its own.
+        let needs_own = is_convergent && self.options.llvm_version < SPV_VERSION;
+        let overloads: Vec<_> = [handle_type].into_iter().chain(needs_own.then(|| self.out.type_of(index))).collect();
+        let traits = Traits { is_convergent: needs_own, ..Traits::PURE };
+        let function = self.declare_intrinsic(HANDLE_FROM_BINDING, &overloads, signature, traits);
+        let handle =
+            if is_convergent { self.call_convergent(function, &arguments) } else { self.call(function, &arguments) };
         // Two that became one would have a phi for the resource's name.
-        let apart = self.out.attributes(&[(FUNCTION_INDEX, &[Attribute::plain(attribute::NO_MERGE)])]);
+        let kinds = [attribute::NO_MERGE].into_iter().chain(is_convergent.then_some(attribute::CONVERGENT));
+        let apart = self.out.attributes(&[(FUNCTION_INDEX, &kinds.map(Attribute::plain).collect::<Vec<_>>())]);
         self.out.operands_mut(handle)[at::Call::attributes] = apart.0;
         if resource.kind == ResourceKind::Opaque {
             return Ok(handle);

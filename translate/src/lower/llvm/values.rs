@@ -65,7 +65,7 @@ impl Lowering<'_> {
         let id = match value.op() {
             op::Global if self.description.resources.contains_key(&value.result()) => {
                 let first = self.out.u32(0);
-                return self.open_resource(value, first);
+                return self.open_resource(value, first, false);
             }
             op::Global => return self.global(Symbol(*value)),
             op::Literal => self.out.u32(value.word(at::Literal::word)),

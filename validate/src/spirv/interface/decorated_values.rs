@@ -92,6 +92,12 @@ fn check_decorations(cx: &Context<'_>) {
         cx.check(match decorated.kind {
             Decoration::Component => check_component(cx, decorated, target),
             Decoration::FPRoundingMode => check_rounding_mode(cx, decorated, target),
+            // The rules for `OpMemberDecorate` itself see to the plain cases.
+            Decoration::Uniform | Decoration::UniformId | Decoration::NoSignedWrap | Decoration::NoUnsignedWrap
+                if decorated.member.is_some() && decorated.applier != decorated.inst =>
+            {
+                check_kind_of_value(cx, decorated, target)
+            }
             _ if decorated.member.is_some() => continue,
             Decoration::UniformId => check_kind_of_value(cx, decorated, target)
                 .and_then(|()| check_execution_scope(cx, decorated.inst, 2))

@@ -160,8 +160,12 @@ impl<'m> Walk<'_, 'm> {
         let mut next = Some(view.ty);
         while let Some(ty) = next.take().or_else(|| self.pending.pop()) {
             let is_local_pointer = ty.storage_class().is_some_and(|class| is_laid_out_by_driver(cx, class));
-            let may_have_layout =
-                ty.is_struct() || ty.is_array() || is_local_pointer || ty.op() == op::TypeUntypedPointerKHR;
+            let is_number = || ty.scalar().is_float() || ty.scalar().is_int();
+            let may_have_layout = ty.is_struct()
+                || ty.is_array()
+                || is_local_pointer
+                || ty.op() == op::TypeUntypedPointerKHR
+                || cx.decorations.of(ty.id()).next().is_some() && is_number();
             if !may_have_layout || !self.searched.insert(ty.id()) {
                 continue;
             }

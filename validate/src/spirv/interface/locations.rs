@@ -110,10 +110,10 @@ struct Claim<'m> {
     component: u32,
 }
 
-/// A `Location` decoration, and the variable that it places.
-type Holder = (Inst, Id);
+/// What applies a `Location` decoration, and the variable and the member that it places.
+type Holder = (Inst, Id, Option<u32>);
 
-const NOBODY: Holder = (Inst::NONE, Id::NONE);
+const NOBODY: Holder = (Inst::NONE, Id::NONE, None);
 
 struct Assigner<'a, 'm> {
     cx: &'a Context<'m>,
@@ -366,7 +366,7 @@ impl<'m> Assigner<'_, 'm> {
     }
 
     fn take_components(&mut self, entry: &EntryPoint<'m>, claim: Claim<'m>, slots: Range<u64>) -> Check {
-        let owner = (claim.location.applier.handle(), claim.variable.id);
+        let owner = (claim.location.applier.handle(), claim.variable.id, claim.location.member);
         let holders = &mut self.taken[claim.space as usize];
         if (holders.len() as u64) < slots.end {
             holders.resize(slots.end.next_multiple_of(USUAL_LOCATIONS * COMPONENTS) as usize, NOBODY);

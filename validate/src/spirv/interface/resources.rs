@@ -137,10 +137,19 @@ fn check_block<'m>(cx: &Context<'m>, variable: Variable<'m>) -> Check {
     let ty = without_array(variable.data);
     let is_block = kinds.iter().any(|&kind| cx.decorations.has(ty.id(), kind))
         || kinds.iter().any(|&kind| is_or_nests(cx, ty, kind));
-    if is_block || !ty.exists() {
+    let has_old_kind = variable.class == StorageClass::StorageBuffer
+        && cx.decorations.may_have(Decoration::BufferBlock)
+        && is_or_nests(cx, ty, Decoration::BufferBlock);
+    if is_block && !has_old_kind || !ty.exists() {
         return Ok(());
     }
     let (name, class) = (cx.name(variable.id), variable.class);
+    require!(
+        !is_block,
+        BLOCK_MISSING[vuid],
+        variable.inst,
+        "the {class} variable {name} cannot hold a BufferBlock struct"
+    );
     let message =
         format!("the {class} variable {name} must hold a {} struct, and {} is not one", one_of(kinds), cx.name(ty));
     let finding = error(&BLOCK_MISSING, variable.inst, message).vuid(vuid);

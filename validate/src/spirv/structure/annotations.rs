@@ -3,6 +3,7 @@
 use Decoration as D;
 use rustc_hash::FxHashSet;
 use spvdx_model::Sieve;
+use spvdx_model::spirv::takes_string;
 
 use super::operand_kinds::is_non_semantic_inst;
 use crate::spirv::prelude::*;
@@ -69,6 +70,34 @@ rules! {
         ",
     }
 
+    /// Only a decoration that takes a string is applied by `OpDecorateString` or `OpMemberDecorateString`, to an existing member.
+    ///
+    /// `spirv-val` passes over any other, and so does spvdx: it does not count.
+    DECORATION_STRING_FORM = "decoration-string-form" {
+        level: Strict,
+        section: "SPIR-V 3.3.3",
+        example: "
+            ; --strict
+            OpDecorateString %sum RelaxedPrecision
+            %sum = OpIAdd %uint %uint_1 %uint_1
+        ",
+    }
+
+    /// A group's decorations come before its `OpDecorationGroup`.
+    ///
+    /// One that comes after an instruction that applies the group is not applied by it.
+    DECORATION_GROUP_ORDER = "decoration-group-order" {
+        level: Strict,
+        section: "SPIR-V 3.3.3",
+        example: "
+            ; --strict
+            %group = OpDecorationGroup
+            OpGroupDecorate %group %sum
+            OpDecorate %group RelaxedPrecision
+            %sum = OpIAdd %uint %uint_1 %uint_1
+        ",
+    }
+
     /// A decoration must not repeat, or meet one that it excludes, by any route.
     ///
     /// `spirv-val` compares only what `OpDecorate` and `OpMemberDecorate` apply. The specification counts groups,
@@ -92,6 +121,7 @@ pub static TOPIC: Topic = Topic {
     instructions: &[
         (On::Ops(&[op::MemberDecorate, op::MemberDecorateIdEXT]), |cx, inst| check_member(cx, inst, 0)),
         (On::Ops(&[op::Decorate, op::DecorateId, op::MemberDecorateIdEXT]), check_form),
+        (On::Ops(&[op::DecorateString, op::MemberDecorateString]), check_string_form),
         (On::Ops(&[op::DecorationGroup]), check_group_uses),
         (On::Ops(&[op::GroupDecorate, op::GroupMemberDecorate]), check_group_application),
     ],
@@ -157,12 +187,36 @@ fn check_form<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     }
 }
 
+fn check_string_form<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
+    let is_member = inst.op() == op::MemberDecorateString;
+    let kind = Decoration(inst.word(1 + usize::from(is_member)));
+    require!(
+        takes_string(kind),
+        DECORATION_STRING_FORM,
+        inst,
+        "{kind} takes no string, so {} does not apply it",
+        inst.op()
+    );
+    let (target, member) = (inst.arg(0), inst.word(1));
+    require!(
+        !is_member || target.op() == op::TypeStruct && (member as usize) < target.operand_count(),
+        DECORATION_STRING_FORM,
+        inst,
+        "{} has no member {member}",
+        cx.name(target)
+    );
+    Ok(())
+}
+
 fn check_group_uses<'m>(cx: &Context<'m>, group: InstRef<'m>) -> Check {
     for user in cx.uses_of(group).map(|used| cx.module.inst(used.user)).filter(|&user| cx.is_sound(user)) {
         let is_allowed = matches!(user.op(), op::Name | op::Decorate | op::GroupDecorate | op::GroupMemberDecorate);
         if !is_allowed && !is_non_semantic_inst(user) {
             let message = format!("{} cannot use the decoration group {}", user.op(), cx.name(group));
             cx.report(error(&DECORATION_GROUP, user, message));
+        } else if user.op() == op::Decorate && user.handle() > group.handle() {
+            let message = format!("this decoration comes after the group {}", cx.name(group));
+            cx.report(error(&DECORATION_GROUP_ORDER, user, message).related(group, "the group"));
         }
     }
     Ok(())

@@ -19,6 +19,19 @@ rules! {
         ",
     }
 
+    /// With SPIR-V 1.4, Vulkan 1.1 has only its own capabilities and the float controls.
+    ///
+    /// `spirv-val` checks no capability in the environment `vulkan1.1spv1.4`.
+    CAPABILITY_ENVIRONMENT_MIXED = "capability-environment-mixed" {
+        level: Strict,
+        section: "Vulkan, SPIR-V Environment, Capabilities; VK_KHR_spirv_1_4",
+        example: "
+            ; --target-env vulkan1.1spv1.4 --strict
+            ; Version: 1.4
+            OpCapability Linkage
+        ",
+    }
+
     /// An extension needs the SPIR-V version that it is written against.
     ///
     /// `SPV_EXT_mesh_shader`, for one, needs SPIR-V 1.4, and `SPV_KHR_vulkan_memory_model` 1.3.
@@ -158,10 +171,13 @@ fn check_capability<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     let has_extension = needs.extensions.iter().any(|&extension| cx.has_extension(extension));
     // One that only ever comes with an extension has had the error that asks for it.
     let is_reported = needs.since.is_none_or(|first| cx.version < first) && !needs.extensions.is_empty();
-    if since.is_some_and(|first| first <= env.api_version) || has_extension || is_reported {
+    let is_mixed = env.api == Api::Vulkan && env.api_version == (1, 1) && env.spirv == Version::V1_4;
+    let is_float_control = is_mixed && needs.extensions == [Extension::SPV_KHR_float_controls];
+    if since.is_some_and(|first| first <= env.api_version) || has_extension || is_reported || is_float_control {
         return Ok(());
     }
-    let finding = error(&CAPABILITY_ENVIRONMENT, inst, format!("{env} does not have the capability {capability}"));
+    let rule = if is_mixed { &CAPABILITY_ENVIRONMENT_MIXED } else { &CAPABILITY_ENVIRONMENT };
+    let finding = error(rule, inst, format!("{env} does not have the capability {capability}"));
     Err(match (needs.extensions.first(), since) {
         (Some(extension), _) => finding.help(format!("add `OpExtension \"{extension}\"`")),
         (None, Some((major, minor))) => finding.help(format!("version {major}.{minor} of the API has it")),

@@ -213,7 +213,11 @@ fn check_header(body: &Body<'_, '_>, header: u32, tree: &Dominators, latches: &[
             format!("nothing branches back to the loop header {}", body.name(header)),
         ));
     };
-    let is_endless = || body.indices().all(|block| !body.flow.successors.successors(block).is_empty());
+    let is_endless = || {
+        let ends =
+            |block| body.flow.successors.successors(block).is_empty() && body.flow.dominators.is_reachable(block);
+        !body.indices().any(ends)
+    };
     require!(
         !(target == header && tree.dominates(merge, latch) && is_endless()),
         LOOP_BACK_EDGE_LATE,

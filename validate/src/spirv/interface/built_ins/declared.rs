@@ -23,7 +23,9 @@ pub fn check_declarations(cx: &Context<'_>) {
         has_members |= decorated.member.is_some();
         if !site.row.demands.iter().any(|demand| matches!(demand, Demand::PerVertex | Demand::PerPrimitive { .. })) {
             cx.check(site.require_type(cx, site.row.shape.matches(site.ty)));
-        } else if !site.row.shape.matches(without_array(site.ty)) && is_used_only_in_dead_code(cx, site) {
+        } else if !site.row.shape.matches(if decorated.member.is_some() { site.ty } else { without_array(site.ty) })
+            && is_used_only_in_dead_code(cx, site)
+        {
             cx.check(site.require_type(cx, false));
         }
         if site.target.role() == Role::Variable {
