@@ -115,3 +115,8 @@ impl FromStr for Heap {
         found.ok_or_else(|| "expected resources, samplers or counters".to_owned())
     }
 }
+
+impl Descriptor {
+    /// In a map from a translation to DXIL, the set of what has no descriptor in Vulkan.
+    pub(crate) const NO_SET: u32 = u32::MAX;
+}

@@ -208,19 +208,36 @@ fn a_counter_that_only_steps_one_way_belongs_to_its_buffer() {
         %ListPointer = OpTypePointer StorageBuffer %List
         %counter = OpVariable %OutPointer StorageBuffer
         %list = OpVariable %ListPointer StorageBuffer";
-    let adding = |amount| {
+    let adding = |amount, more: &str| {
         let code = format!(
             "%count = OpAccessChain %WordPointer %counter %u0
             %value = OpAtomicIAdd %uint %count %u1 %u0 {amount}
             %item = OpAccessChain %WordPointer %list %u0 %value
             OpStore %item %u4"
         );
-        translate(&shader("", &notes, declarations, &code), |_| {})
+        translate(&shader("", &format!("{notes}\n{more}"), declarations, &code), |_| {})
     };
-    let (one, four) = (adding("%u1"), adding("%u4"));
+    let (one, four, coherent) = (adding("%u1", ""), adding("%u4", ""), adding("%u1", "OpDecorate %list Coherent"));
     assert_eq!(bindings(&one), ["u1:0=0:1", "u1:0=0:2 counter", "u9:0=0:9"]);
     assert_eq!(bindings(&four), ["u1:0=0:1", "u2:0=0:2", "u9:0=0:9"]);
     assert_eq!([&one, &four].map(|output| resource(output, "list").has_counter), [true, false]);
+    assert_eq!(bindings(&coherent), bindings(&four));
+    let is_told = |output: &Translation| output.warnings.iter().any(|it| it.contains("a buffer of its own"));
+    assert_eq!([&one, &four, &coherent].map(is_told), [false, true, true]);
+}
+
+#[test]
+fn a_later_entry_takes_a_register_and_a_default_gives_way() {
+    let spirv = shader("", "", "", "%value = OpCopyObject %uint %u1");
+    let placed = |entries: &[(&str, u32)]| {
+        let entry = |&(register, binding): &(&str, u32)| {
+            Binding::new(register.parse().unwrap(), Descriptor { set: 0, binding }, false)
+        };
+        bindings(&translate(&spirv, |options| options.bindings = entries.iter().map(entry).collect()))
+    };
+    assert_eq!(placed(&[("u2:0", 1), ("u2:0", 9)]), ["u2:0=0:9"]);
+    assert_eq!(placed(&[("u2:0", 9), ("u2:0", 1)]), ["u9:0=0:9"]);
+    assert_eq!(placed(&[("u9:0", 1)]), ["u0:10009=0:9"]);
 }
 
 #[test]

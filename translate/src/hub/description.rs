@@ -260,6 +260,9 @@ pub struct Resource {
 }
 
 impl Resource {
+    /// How DXC starts the name of a counter, before that of its buffer.
+    pub const COUNTER_PREFIX: &[u8] = b"counter.var.";
+
     /// A single resource that is read-only and not bound.
     pub fn new(kind: ResourceKind) -> Self {
         Self {

@@ -115,6 +115,18 @@ fn only_the_member_of_minimum_precision_is_narrowed() {
 }
 
 #[test]
+fn counters_in_a_heap_or_an_array_stay_hidden() {
+    let (dxil, mut old) = (case("heap-counters"), TranslateOptions::default());
+    old.env = "vulkan1.1".parse().ok();
+    for input in [to_spirv(&dxil), spvdx::translate(&dxil, Target::Spirv, &old).unwrap().bytes, dxil.clone()] {
+        let again = translate("back", &input, Target::Dxil, &interface(&dxil), Default::default()).unwrap();
+        let text = text_of(&again.bytes);
+        assert_eq!(text.matches("call i32 @dx.op.bufferUpdateCounter").count(), 5, "{:?}\n{text}", again.warnings);
+        assert!(!text.contains("atomicBinOp"), "{text}");
+    }
+}
+
+#[test]
 fn what_is_unused_asks_for_no_feature() {
     let spirv = spvdx::translate(&case("unused-with-features"), Target::Spirv, &TranslateOptions::default()).unwrap();
     assert_eq!(interface(&spirv.bytes).capabilities, ["Shader"]);

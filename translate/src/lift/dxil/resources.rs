@@ -135,7 +135,7 @@ impl Lifter<'_> {
         if let Some(&known) = self.resources.counters.get(&buffer) {
             return known;
         }
-        let (name, byte) = ([b"counter.var.", self.out.value(buffer).name()].concat(), self.out.int_type(8));
+        let (name, byte) = ([Resource::COUNTER_PREFIX, self.out.value(buffer).name()].concat(), self.out.int_type(8));
         let global = self.out.variable(&name, byte, space::STORAGE_BUFFER);
         let counter = Resource {
             kind: ResourceKind::Buffer(Rc::new(layouts::of_counter())),

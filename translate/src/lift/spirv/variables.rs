@@ -1,6 +1,6 @@
 //! Variables: resources, plain globals and a function's own.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::llvm::{at, flag, linkage};
 use spvdx_model::spirv::{Decoration, LinkageType, StorageClass, Type, op};
 use spvdx_model::{Id, InstRef, Role, unpack_string};
@@ -70,15 +70,24 @@ impl<'m> Lifter<'m> {
 
     /// Before SPIR-V 1.4, only its name says whose counter a variable of DXC's is.
     fn pair_counters_by_name(&mut self) {
-        const PREFIX: &[u8] = b"counter.var.";
-        let named = || self.out.description.resources.keys().map(|&global| (self.out.value(global).name(), global));
-        if !named().any(|(name, _)| name.starts_with(PREFIX)) {
+        let resources = &self.out.description.resources;
+        let owner_name = |global| self.out.value(global).name().strip_prefix(Resource::COUNTER_PREFIX);
+        let unpaired = resources.iter().filter(|(_, it)| it.counter_of.is_none());
+        let counters: Vec<_> = unpaired.filter_map(|(&global, _)| Some((global, owner_name(global)?))).collect();
+        if counters.is_empty() {
             return;
         }
-        let by_name: rustc_hash::FxHashMap<_, _> = named().collect();
-        let pairs = named().filter_map(|(name, counter)| Some((counter, *by_name.get(name.strip_prefix(PREFIX)?)?)));
+        // Each view of a heap has the heap's name. Any that can have a counter reaches that of the descriptor.
+        let paired: FxHashSet<_> = resources.values().filter_map(|it| it.counter_of).collect();
+        let mut by_name = FxHashMap::<_, Vec<_>>::default();
+        for (global, resource) in resources.iter().rev().filter(|(global, _)| !paired.contains(global)) {
+            if resource.is_writable && matches!(resource.kind, ResourceKind::Buffer(_)) {
+                by_name.entry(self.out.value(*global).name()).or_default().push(*global);
+            }
+        }
+        let pairs = counters.into_iter().filter_map(|(counter, name)| Some((counter, by_name.get_mut(name)?.pop()?)));
         for (counter, buffer) in pairs.collect::<Vec<_>>() {
-            self.out.description.resources.entry(counter).and_modify(|it| _ = it.counter_of.get_or_insert(buffer));
+            self.out.description.resources.entry(counter).and_modify(|it| it.counter_of = Some(buffer));
         }
     }
 
@@ -193,7 +202,10 @@ impl<'m> Lifter<'m> {
         let Variable { id, class, held, .. } = variable;
         let (mut element, mut dimensions, mut count) = (held, 0, Some(1u32));
         while element.is_array() && (!is_buffer || self.is_block(element.without_arrays())) {
-            let length = u32::try_from(self.length(element)?).ok().filter(|&length| length > 0);
+            let length = u32::try_from(self.length(element)?).ok().filter(|length| (1..u32::MAX).contains(length));
+            if length.is_none() && element.op() == op::TypeArray {
+                return Err(Failure::unsupported(variable.inst, "arrays of descriptors: a length is 0, or too large"));
+            }
             if length.is_none() && dimensions > 0 {
                 return Err(Failure::unsupported(variable.inst, "arrays of descriptors: an inner one has no length"));
             }

@@ -18,6 +18,8 @@ pub struct Bindings {
     pub counters: BTreeMap<Id, Id>,
     /// The register of each global that has one, and whether the global is its counter.
     registers: BTreeMap<Id, (Register, bool)>,
+    /// The globals that had neither a register nor a descriptor, and so are not reported.
+    unreported: Vec<Id>,
     pub heaps: Vec<(Heap, Descriptor)>,
     taken: BTreeSet<Descriptor>,
     /// For each set, a binding below which none is free.
@@ -56,6 +58,7 @@ impl Bindings {
             let set = owner.and_then(|owner| bindings.descriptors.get(&owner)).map_or(0, |owner| owner.set);
             let descriptor = bindings.next_free(set);
             bindings.bind(global, descriptor);
+            bindings.unreported.extend((!bindings.registers.contains_key(&global)).then_some(global));
         }
         heap_views.sort_unstable();
         for views in heap_views.chunk_by(|one, other| one.0 == other.0) {
@@ -101,13 +104,32 @@ impl Bindings {
                 warnings.push(format!("{other} and {} are both at {}", heap.name(), place(at)));
             }
         }
+        let name = |global| Value(hub.def(global)).name_text();
+        for &global in self.unreported.iter().filter(|&&global| is_used(global)) {
+            warnings.push(format!("{} has no register; bind it at {}", name(global), place(self.descriptors[&global])));
+        }
         let mut owners = BTreeMap::new();
+        let is_here: BTreeSet<_> = self.registers.values().collect();
+        let elsewhere = options.bindings.iter().filter(|it| !is_here.contains(&(it.register, it.counter)));
+        let elsewhere: BTreeMap<_, _> = elsewhere.map(|it| (it.descriptor, it.register)).collect();
         for (&global, register) in self.registers.iter().filter(|(global, _)| is_used(**global)) {
             let descriptor = self.descriptors[&global];
+            let is_given = || options.bindings.iter().any(|it| (it.register, it.counter) == *register);
+            if descriptor.set == Descriptor::NO_SET {
+                let (name, register) = (name(global), register.0);
+                warnings.push(format!(
+                    "the map has no descriptor for {name}, so its set is none; --bind {register}=SET:BINDING gives one"
+                ));
+            } else if let Some(other) = elsewhere.get(&descriptor).filter(|_| !is_given()) {
+                let (name, place) = (name(global), place(descriptor));
+                warnings.push(format!(
+                    "{name} ({}) is at {place}, which is given to {other}; --shift or --bind moves it",
+                    register.0
+                ));
+            }
             let first = *owners.entry(descriptor).or_insert(global);
             if self.registers[&first] != *register {
-                let [first, second] =
-                    [first, global].map(|it| format!("{} ({})", Value(hub.def(it)).name_text(), self.registers[&it].0));
+                let [first, second] = [first, global].map(|it| format!("{} ({})", name(it), self.registers[&it].0));
                 warnings.push(format!(
                     "{first} and {second} are both at {}; --shift or --bind moves one",
                     place(descriptor)

@@ -101,7 +101,7 @@ pub fn class_of(global: Symbol<'_>, resource: &Resource) -> Class {
 }
 
 /// An array that DXIL declared with a type of its own only has a heap's name.
-fn is_heap(global: Symbol<'_>, resource: &Resource) -> bool {
+pub fn is_heap(global: Symbol<'_>, resource: &Resource) -> bool {
     let is_namesake = resource.hlsl_type.as_ref().is_some_and(|it| !it.type_name.is_empty());
     resource.is_heap || resource.count.is_none() && HEAP_NAMES.contains(&global.name()) && !is_namesake
 }
@@ -118,17 +118,7 @@ impl<'h> Lowering<'h> {
         }
         let usages = survey(self.hub, self.bodies, self.description.data_layout);
         let usage = |global: &Id| usages.get(global).copied().unwrap_or_default();
-        let mut counters = FxHashMap::default();
-        for (&global, counter) in all {
-            let is_wanted =
-                |owner: &Resource| usage(&global).fits_counter() || self.keeps(owner) && !usage(&global).is_used;
-            let can_count = |owner: &Id| {
-                all.get(owner).is_some_and(|it| is_wanted(it) && it.is_writable && self.stride_of(it, true).is_some())
-            };
-            if let Some(owner) = counter.counter_of.filter(can_count) {
-                counters.entry(owner).or_insert(global);
-            }
-        }
+        let counters = self.hidden_counters(&usage)?;
         let (mut buffers, mixed) = (FxHashMap::default(), self.mixed_descriptors(&counters));
         let mut ordered: Vec<_> = all.iter().collect();
         ordered.sort_by_key(|(_, resource)| resource.hlsl_type.as_ref().map_or(u32::MAX, |it| it.id));
@@ -139,12 +129,13 @@ impl<'h> Lowering<'h> {
                 continue;
             }
             self.out.offset = symbol.offset() as u32;
+            self.check_visible_counter(symbol, resource)?;
             let mut range = self.range_of(symbol, resource, usage(&global), counter)?;
             if usage(&global).writes_texels && range.resource.class != Class::Uav {
                 return Err(self.refuse("writes to an image that is not declared for storage"));
             }
             let is_mixed = range.descriptor.is_some_and(|it| mixed.contains(&(range.resource.class, it)));
-            if is_mixed && range.resource.kind == Kind::StructuredBuffer {
+            if is_mixed && !range.is_heap && range.resource.kind == Kind::StructuredBuffer {
                 (range.resource.kind, range.resource.stride) = (Kind::RawBuffer, 0);
             }
             self.declare_samplers(&range, usage(&global));
@@ -158,7 +149,7 @@ impl<'h> Lowering<'h> {
     }
 
     /// Whether a resource stays without a use. Before handles were annotated, a library's global had to have one.
-    fn keeps(&self, resource: &Resource) -> bool {
+    pub(super) fn keeps(&self, resource: &Resource) -> bool {
         resource.is_kept && (!self.is_library || self.minor >= ANNOTATION_MINOR)
     }
 
@@ -276,7 +267,7 @@ impl<'h> Lowering<'h> {
 
     /// The stride of a buffer that is a structured one. An array of 32-bit words is a raw buffer, unless its name or
     /// its counter says otherwise.
-    fn stride_of(&self, resource: &Resource, has_counter: bool) -> Option<u32> {
+    pub(super) fn stride_of(&self, resource: &Resource, has_counter: bool) -> Option<u32> {
         let ResourceKind::Buffer(layout) = &resource.kind else { return None };
         let (element, stride) = only_array(layout)?;
         let is_words = (&**element, stride) == (&Layout::Scalar(Scalar::Unsigned(32)), 4) || is_plain(layout);

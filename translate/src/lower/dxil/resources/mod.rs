@@ -5,6 +5,7 @@
 
 mod attachments;
 mod buffers;
+mod counters;
 mod declare;
 mod handles;
 mod metadata;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use spvdx_model::dxil::ResourceClass as Class;
+use spvdx_model::dxil::{ResourceClass as Class, SamplerKind};
 use spvdx_model::llvm::Symbol;
 
 use super::declare::{class_of, register_class};
@@ -11,7 +11,7 @@ use crate::hub::{ImageType, Resource};
 use crate::{Binding, Descriptor, Failure, Options, Register, RegisterClass, Result};
 
 /// What has no descriptor in Vulkan is reported in this set, and gets its register in [`OWN_SPACE`].
-const NO_SET: u32 = u32::MAX;
+const NO_SET: u32 = Descriptor::NO_SET;
 const OWN_SPACE: u32 = 1000;
 pub const PUSH_CONSTANTS: Descriptor = Descriptor { set: NO_SET, binding: 0 };
 pub const SUPPLIED: Descriptor = Descriptor { set: NO_SET, binding: 1 };
@@ -31,8 +31,8 @@ pub struct Registers {
     taken: BTreeMap<Register, u32>,
     /// How many ranges have moved from each descriptor.
     moves: BTreeMap<(RegisterClass, Descriptor), u32>,
-    /// For each class, a register of space 0 below which none is free.
-    searched: [u32; 4],
+    /// By the first register of a class and a space, a number below which none is free.
+    searched: BTreeMap<Register, u32>,
     /// How many ranges each class has.
     counts: [u32; 4],
 }
@@ -58,19 +58,23 @@ impl Registers {
         Some(first)
     }
 
-    fn take_lowest(&mut self, class: RegisterClass, count: u32) -> Option<Register> {
-        let mut first = Register { class, space: 0, number: self.searched[class as usize] };
-        while let Some(end) = self.obstacle(first, last_of(first, count)?) {
+    fn take_lowest(&mut self, start: Register, count: u32, neighbours: &BTreeSet<Register>) -> Option<Register> {
+        let mut first = Register { number: self.searched.get(&start).copied().unwrap_or(0), ..start };
+        loop {
+            let last = last_of(first, count)?;
+            let neighbour = || neighbours.range(first..=last).next_back().map(|it| it.number);
+            let Some(end) = self.obstacle(first, last).or_else(neighbour) else { break };
             first.number = end.checked_add(1)?;
         }
         if count == 1 {
-            self.searched[class as usize] = first.number;
+            self.searched.insert(start, first.number);
         }
         self.take(first, count)
     }
 
     fn take_apart(&mut self, class: RegisterClass, from: Descriptor, count: u32) -> Option<Register> {
-        let home = from.set.wrapping_add(1).checked_mul(SPACES_IN_SET)?.checked_add(from.binding)?;
+        let base = if from.set == NO_SET { OWN_SPACE + 1 } else { (from.set + 1).checked_mul(SPACES_IN_SET)? };
+        let home = base.checked_add(from.binding)?;
         loop {
             let round = self.moves.entry((class, from)).or_default();
             let space = round.checked_mul(SPACES_IN_ROUND)?.checked_add(home)?;
@@ -82,14 +86,14 @@ impl Registers {
     }
 }
 
-/// The registers of a class that the user gives to a descriptor.
-fn chosen(
-    class: RegisterClass,
-    descriptor: Option<Descriptor>,
-    options: &Options,
-) -> impl DoubleEndedIterator<Item = Register> {
-    let matches = move |it: &&Binding| Some(it.descriptor) == descriptor && it.register.class == class && !it.counter;
-    options.bindings.iter().filter(matches).map(|binding| binding.register)
+/// The user's entries for a descriptor in a class, but for those whose register a later one takes.
+fn chosen(class: RegisterClass, descriptor: Option<Descriptor>, options: &Options) -> Vec<&Binding> {
+    let all = options.bindings.iter().enumerate();
+    let own = all.filter(|(_, it)| Some(it.descriptor) == descriptor && it.register.class == class && !it.counter);
+    let is_last = |&(position, own): &(usize, &Binding)| {
+        options.bindings[position + 1..].iter().all(|later| later.counter || later.register != own.register)
+    };
+    own.filter(is_last).map(|(_, binding)| binding).collect()
 }
 
 /// The register that the input gives.
@@ -124,10 +128,11 @@ impl Lowering<'_> {
                 .map(register_class)
             {
                 let by_default = || usual(class, resource.descriptor?, self.options).ok();
-                let given = chosen(class, resource.descriptor, self.options).next_back().or(declared(class, resource));
-                starts.extend(given.or_else(by_default));
+                let given = chosen(class, resource.descriptor, self.options).last().map(|it| it.register);
+                starts.extend(given.or(declared(class, resource)).or_else(by_default));
             }
         }
+        starts.extend(self.options.bindings.iter().map(|given| given.register));
         starts
     }
 
@@ -136,20 +141,29 @@ impl Lowering<'_> {
         let resource = self.description.resources.get(&range.global);
         let class = register_class(range.resource.class);
         // Several that share a descriptor are reported in turn, and read back so.
-        let chosen: Vec<_> = chosen(class, range.descriptor, self.options).collect();
+        let chosen = chosen(class, range.descriptor, self.options);
         let shares =
             |other: &&Range| (other.resource.class, other.descriptor) == (range.resource.class, range.descriptor);
         let sharing = |ranges: &[Range]| ranges.iter().filter(shares).count();
-        if chosen.len() > 1 && chosen.len() == sharing(&self.resources.ranges) {
-            return Some(chosen[sharing(&self.resources.ranges[..index])]);
-        }
-        chosen.last().copied().or_else(|| declared(class, resource?))
+        let given = match chosen[..] {
+            // A sampler that also compares is two, of which this stage may use one.
+            [.., plain, comparing]
+                if class == RegisterClass::Sampler && !plain.name.is_empty() && plain.name == comparing.name =>
+            {
+                Some(if range.resource.sampler_kind == SamplerKind::Comparison { comparing } else { plain })
+            }
+            [_, _, ..] if let Some(first) = chosen.len().checked_sub(sharing(&self.resources.ranges)) => {
+                Some(chosen[first + sharing(&self.resources.ranges[..index])])
+            }
+            _ => chosen.last().copied(),
+        };
+        given.map(|given| given.register).or_else(|| declared(class, resource?))
     }
 
     /// Those that are given come first, and those that may go anywhere last.
     pub(super) fn assign_registers(&mut self) -> Result {
-        let has_arrays = self.resources.ranges.iter().any(|range| range.resource.range_size != 1);
-        let neighbours = if has_arrays { self.neighbours() } else { BTreeSet::new() };
+        let may_cover = |range: &Range| range.resource.range_size != 1 || range.descriptor.is_none();
+        let neighbours = if self.resources.ranges.iter().any(may_cover) { self.neighbours() } else { BTreeSet::new() };
         let mut order: Vec<_> =
             (0..self.resources.ranges.len()).filter(|&it| !self.resources.ranges[it].is_heap).collect();
         order.iter().for_each(|&index| self.number_range(index));
@@ -189,18 +203,21 @@ impl Lowering<'_> {
             Some(Descriptor { set, binding }) => format!("set {set}, binding {binding}"),
             None => spvdx_model::printable(&range.resource.name).to_string(),
         };
+        let space = range.declared.as_ref().and_then(|it| it.unbound_space).filter(|&it| it < FIRST_RESERVED_SPACE);
         let registers = &mut self.resources.registers;
         let wanted = match given {
             None => descriptor.map(|descriptor| usual(class, descriptor, self.options)).transpose()?,
             given => given,
         };
         let covers_none = |&first: &Register| {
+            let is_for_another = || self.options.bindings.iter().any(|it| it.register == first && !it.counter);
             given.is_some()
                 || last_of(first, count).is_some_and(|last| neighbours.range(first..=last).all(|&it| it == first))
+                    && !is_for_another()
         };
         let register = match wanted {
             Some(first) => Some(first).filter(covers_none).and_then(|first| registers.take(first, count)),
-            None => registers.take_lowest(class, count),
+            None => registers.take_lowest(Register { class, space: space.unwrap_or(0), number: 0 }, count, neighbours),
         };
         let from = descriptor.or(wanted.map(|it| Descriptor { set: it.space, binding: it.number }));
         let from = from.unwrap_or(Descriptor { set: 0, binding: 0 });
@@ -208,9 +225,8 @@ impl Lowering<'_> {
             return Err(self.refuse(format!("bindings: Direct3D has no register for {name}")));
         };
         if let Some(wanted) = wanted.filter(|&wanted| wanted != placed) {
-            self.warn(format!(
-                "{name} would overlap another resource at {wanted}, so it is at {placed}; --bind chooses"
-            ));
+            let cause = if last_of(wanted, count).is_some() { "overlap another resource" } else { "be out of range" };
+            self.warn(format!("{name} would {cause} at {wanted}, so it is at {placed}; --bind chooses"));
         }
         let resource = &mut self.resources.ranges[index].resource;
         (resource.space, resource.lower_bound) = (placed.space, placed.number);

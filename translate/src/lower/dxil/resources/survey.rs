@@ -141,9 +141,4 @@ impl Usage {
     pub fn is_accessed_as_memory(self) -> bool {
         self.has_other_access || self.increments || self.decrements
     }
-
-    /// Direct3D's counters only step, and in one shader only one way.
-    pub fn fits_counter(self) -> bool {
-        !self.has_other_access && self.increments != self.decrements
-    }
 }

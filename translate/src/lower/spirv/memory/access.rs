@@ -8,7 +8,7 @@ use spvdx_model::spirv::{BuiltIn, ExecutionModel, MemoryAccess, StorageClass, op
 
 use super::atomics::atomic_kind;
 use super::route::{Chain, Index, Offset, Route, WORD_BYTES, chain};
-use super::{Fallback, Place};
+use super::{Fallback, Object, Place};
 use crate::hub::{Address, ImageType, Operation, ResourceKind, Scalar};
 use crate::lower::spirv::Lowering;
 use crate::lower::spirv::out::words;
@@ -185,14 +185,18 @@ impl<'h> Lowering<'h> {
         (is_it && load.type_id() == shape.id && shape.numbers().is_none()).then(|| load.id(0))
     }
 
-    /// What goes to or comes from the position that the rasteriser may get.
+    /// Whether it is a position that the rasteriser may get, and `--invert-y` is given.
+    pub(super) fn is_inverted(&self, object: &Object) -> bool {
+        let variable = || self.description.stage_variables.get(&object.root);
+        self.options.invert_y
+            && object.class == StorageClass::Output
+            && variable().is_some_and(|it| it.built_in == Some(BuiltIn::Position))
+            && !self.is_in_stage(object.root, |model| model == ExecutionModel::TessellationControl)
+    }
+
+    /// What goes to or comes from such a position.
     fn with_y_inverted(&mut self, place: &Place, chain: &Chain, value: Id) -> Result<Id> {
-        let root = place.object.root;
-        let is_position =
-            || self.description.stage_variables.get(&root).is_some_and(|it| it.built_in == Some(BuiltIn::Position));
-        let is_output = self.options.invert_y && place.object.class == StorageClass::Output;
-        if !(is_output && is_position()) || self.is_in_stage(root, |model| model == ExecutionModel::TessellationControl)
-        {
+        if !self.is_inverted(&place.object) {
             return Ok(value);
         }
         let (Form::Scalar(_), Some(lane)) = (&chain.end.form, chain.indices.last()) else {

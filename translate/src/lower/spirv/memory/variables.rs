@@ -84,6 +84,9 @@ impl<'h> Lowering<'h> {
             StorageClass::Private if object.fallback == Fallback::Flat => {
                 self.flattened_constant(value, &object.shape).map(Some)
             }
+            StorageClass::Output if self.is_inverted(object) && !value.is_zero() => {
+                Err(self.unsupported("--invert-y of a position that has an initialiser"))
+            }
             StorageClass::Private | StorageClass::Output => self.constant(value, &object.shape).map(Some),
             StorageClass::Workgroup if value.is_zero() => {
                 Ok(Some(self.out.intern(op::ConstantNull, object.shape.id, &[])))
