@@ -90,6 +90,16 @@ fn names_open_file(path: &Path) -> bool {
     path.parent().is_some_and(|it| it == Path::new("/dev/fd") || it.starts_with("/proc") && it.ends_with("fd"))
 }
 
+/// Whether to write to it is not to add to what was read from it. What does not exist is left for the read to report.
+pub fn can_be_replaced(path: &Path) -> bool {
+    let is_stream = |found: fs::Metadata| !(found.is_file() || found.is_dir()) || names_open_file(path);
+    is_standard_stream(path)
+        || fs::metadata(path).ok().is_none_or(|found| {
+            !is_stream(found)
+                && fs::read_link(path).ok().is_none_or(|to| can_be_replaced(&path.with_file_name("").join(to)))
+        })
+}
+
 fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let present = match fs::metadata(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => None,

@@ -22,6 +22,9 @@ pub struct Sign {
 
 impl Sign {
     pub fn run(self) -> Outcome {
+        if self.output.is_none() && !files::can_be_replaced(&self.file) {
+            return Err(Failure::usage(format!("{} cannot be signed in place; give -o", files::shown(&self.file))));
+        }
         match spvdx::sign(&files::read(&self.file)?) {
             Ok(signed) => write(Some(self.output.as_ref().unwrap_or(&self.file)), &signed),
             Err(error) => refuse(&self.file, error),

@@ -55,7 +55,9 @@ pub fn read(path: &Path, options: &mut TranslateOptions) -> Result<(), Failure> 
         .map_err(|error| wrong(error.to_string()))?;
     let binding = |entry: Entry| {
         let register = entry.register.parse().map_err(|error| wrong(format!("in \"{}\", {error}", entry.register)))?;
-        Ok(Binding::new(register, Descriptor { set: entry.set, binding: entry.binding }, entry.counter))
+        let mut binding = Binding::new(register, Descriptor { set: entry.set, binding: entry.binding }, entry.counter);
+        binding.name = entry.name;
+        Ok(binding)
     };
     let heap = |entry: HeapEntry| {
         let heap = entry.heap.parse().map_err(|error| wrong(format!("in \"{}\", {error}", entry.heap)))?;

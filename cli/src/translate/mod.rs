@@ -76,6 +76,9 @@ impl Arguments {
             to => to,
         }
         .target_and_ending();
+        if self.bindings_out.as_ref() == Some(&self.output) && self.output != Path::new("/dev/null") {
+            return Err(Failure::usage("--bindings-out and -o name the same file"));
+        }
         let options = self.flags.into_options()?;
         let job = Job { target, options, keep_invalid: self.keep_invalid, bindings_out: self.bindings_out };
         if files::is_folder(&self.file) {

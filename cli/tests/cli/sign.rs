@@ -27,6 +27,14 @@ fn sign_writes_in_place_or_to_the_output() {
     assert_eq!(scratch.read("unsigned.dxil"), SIGNED);
 }
 
+#[cfg(unix)]
+#[test]
+fn sign_does_not_append_to_an_open_file() {
+    let scratch = scratch_with_containers();
+    let run = scratch.run_program(PROGRAM, &["sign", "/dev/stdin"], &scratch.read("unsigned.dxil"));
+    assert!(run.status == 2 && run.stderr.contains("give -o"), "{}", run.stderr);
+}
+
 #[test]
 fn sign_leaves_an_invalid_container_alone() {
     let scratch = scratch_with_containers();

@@ -29,7 +29,7 @@ pub fn read_directives(text: &str) -> Result<Directives, Malformed> {
                 let name = name.as_bytes().try_into().ok().or_else(|| hexadecimal(name)?.try_into().ok());
                 parts.push((PartName(name.ok_or_else(|| error("expected the name of a part"))?), offset, Vec::new()));
             }
-            (directive::DATA, digits) => {
+            (directive::DATA, digits) if !parts.is_empty() || hexadecimal(digits).is_some() => {
                 let (_, _, bytes) = parts.last_mut().ok_or_else(|| error("expected a `.part` line before this one"))?;
                 bytes.extend(hexadecimal(digits).ok_or_else(|| error("expected pairs of hexadecimal digits"))?);
             }

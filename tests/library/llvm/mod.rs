@@ -156,6 +156,34 @@ fn current_text_is_told_from_other_text() {
 }
 
 #[test]
+fn the_last_triple_counts_and_comments_and_summaries_do_not() {
+    let module = parse(
+        "target triple = \"spir64\"\n target triple = \"spir\" /* a\n b */ target triple = \"spir64\"
+^0 = module: (path: \"a\", hash: (0, 0, 0, 0, 0))\n",
+    );
+    assert_eq!(text(&module).trim(), "target triple = \"spir64\"");
+}
+
+#[test]
+fn a_quoted_label_is_never_a_number() {
+    let module = parse("define i32 @f() {\n br label %1\n\"1\":\n ret i32 111\n ret i32 222\n}");
+    assert_eq!(first(&module, op::Br).operand(0).name(), b"");
+}
+
+#[test]
+fn the_alignment_of_a_null_pointer_is_read() {
+    let module = parse("define void @f() {\n store i32 0, ptr null, align 4294967296\n ret void\n}");
+    assert!(text(&module).contains("align 536870912"));
+}
+
+#[test]
+fn an_initialiser_that_llvm_cannot_read_is_not_written() {
+    let module = parse("@a = global i8 0\n@b = global i64 mul (i64 ptrtoint (ptr @a to i64), i64 3)");
+    let error = spvdx_writers::llvm::check_version(&module).unwrap_err();
+    assert!(error.unsupported_feature().is_some_and(|feature| feature.contains("`mul`")), "{error}");
+}
+
+#[test]
 fn what_the_model_lacks_is_named() {
     for (text, word) in [
         ("@v = external global <vscale x 4 x i32>", "vscale"),

@@ -37,6 +37,30 @@ fn dxc_textures_from_a_heap_have_the_width_that_their_use_shows() {
 
 #[test]
 #[ignore = "needs DXC"]
+fn dxc_unoptimised_vectors_do_not_make_a_texel_wide() {
+    let source = "[numthreads(8, 8, 1)] void main(uint2 at : SV_DispatchThreadID) {
+        RWTexture2D<int2> image = ResourceDescriptorHeap[3]; image[at] = image[at.yx] + 1; }";
+    let (text, _) = translate(source, "cs_6_9", &["-Od"]);
+    assert!(text.contains("Rg32i"), "{text}");
+}
+
+#[test]
+#[ignore = "needs DXC"]
+fn dxc_minimum_precision_at_an_index_less_one_has_the_sign_of_its_array() {
+    let stored = |members: &str| {
+        let source = format!(
+            "struct Item {{ min16int first; min16uint sizes[2]; {members} }}; RWStructuredBuffer<Item> items;
+            [numthreads(1, 1, 1)] void main(int i : SV_GroupID) {{ items[0].sizes[i - 1] = 40000; }}"
+        );
+        translate(&source, "cs_6_0", &[])
+    };
+    let (text, warnings) = stored("");
+    assert!(text.contains(" 40000") && warnings.is_empty(), "{warnings:?}\n{text}");
+    assert!(stored("min16int steps[2];").1[0].contains("both min16int and min16uint"));
+}
+
+#[test]
+#[ignore = "needs DXC"]
 fn dxc_minimum_precision_without_reflection_has_the_sign_of_its_type_or_a_warning() {
     let stored = |element: &str, member: &str| {
         let source = format!(

@@ -22,20 +22,15 @@ pub const AND: Forms = [spv::GroupNonUniformBitwiseAnd; 3];
 pub const OR: Forms = [spv::GroupNonUniformBitwiseOr; 3];
 pub const XOR: Forms = [spv::GroupNonUniformBitwiseXor; 3];
 
-pub fn in_wave(out: &mut Emitter, operation: Op, ty: Id, arguments: &[Id]) -> Id {
-    let scope = out.u32(Scope::Subgroup.0);
-    out.native(operation, ty, &[&[scope], arguments].concat())
-}
-
 pub fn lanes_where(out: &mut Emitter, condition: Id) -> Id {
     let int = out.int_type(32);
     let mask = out.vector_type(int, 4);
-    in_wave(out, spv::GroupNonUniformBallot, mask, &[condition])
+    out.in_wave(spv::GroupNonUniformBallot, mask, &[condition])
 }
 
 pub fn count_lanes(out: &mut Emitter, mask: Id, span: GroupOperation) -> Id {
     let (span, int) = (out.literal(span.0), out.int_type(32));
-    in_wave(out, spv::GroupNonUniformBallotBitCount, int, &[span, mask])
+    out.in_wave(spv::GroupNonUniformBallotBitCount, int, &[span, mask])
 }
 
 /// `memory` is the storage classes that it orders, as bits of `MemorySemantics`.

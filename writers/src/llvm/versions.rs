@@ -28,6 +28,24 @@ pub fn check_version(module: &Module) -> Result<(), Malformed> {
         };
         return Err(Malformed::unsupported(inst.offset(), format!("{version}: it has no {missing}")));
     }
+    check_initialisers(module, version)
+}
+
+/// An expression that a version has lost becomes an instruction as bitcode is read, which a global cannot hold.
+fn check_initialisers(module: &Module, version: Version) -> Result<(), Malformed> {
+    let mut pending: Vec<_> = module.insts().filter(|inst| matches!(inst.op(), op::Global | op::Alias)).collect();
+    let mut is_seen = module.id_map::<bool>();
+    while let Some(inst) = pending.pop() {
+        let opcode = Value(inst).operation().0;
+        if inst.op() == op::ConstantExpr && !spells_expression(opcode, version) {
+            let feature = format!("{version}: it has no constant `{opcode}` in an initialiser");
+            return Err(Malformed::unsupported(inst.offset(), feature));
+        }
+        inst.for_each_id(|_, id| {
+            let has_parts = matches!(module.def(id).op(), op::ConstantExpr | op::ConstantAggregate);
+            pending.extend((has_parts && !std::mem::replace(is_seen.entry(id), true)).then(|| module.def(id)));
+        });
+    }
     Ok(())
 }
 
@@ -39,7 +57,7 @@ fn is_atomic_vector(access: Value<'_>) -> bool {
     access.word(order) != ordering::NOT_ATOMIC && moved.ty().is_vector()
 }
 
-/// Whether text can have that constant expression. Bitcode can have any, which LLVM reads as instructions.
+/// Whether text can have that constant expression. In bitcode, code can have any, which LLVM reads as instructions.
 pub(super) fn spells_expression(opcode: Op, version: Version) -> bool {
     let removed_in = match opcode {
         op::Add | op::Sub | op::Xor | op::GetElementPtr | op::ExtractElement | op::InsertElement => return true,

@@ -199,9 +199,7 @@ fn read_function(list: Field<'_, '_>, function: Symbol<'_>) -> Read<Vec<FieldAnn
 }
 
 fn read_field(list: Field<'_, '_>, may_have_bit_fields: bool) -> Read<FieldAnnotation> {
-    if list.is_null() {
-        return Err(list.expected("a list"));
-    }
+    let list = list.required()?;
     let mut field = FieldAnnotation { node: list.place(), ..FieldAnnotation::default() };
     list.tagged(|tag, value| {
         match tag {
@@ -243,7 +241,7 @@ fn read_payload(record: Field<'_, '_>) -> Read<(Id, PayloadAnnotation)> {
     }
     let access = fields.items("a payload member's annotation")?.map(|field| {
         let mut access = 0;
-        field.tagged(|tag, value| {
+        field.required()?.tagged(|tag, value| {
             match tag {
                 tag::PAYLOAD_ACCESS if value.u32()? & !PayloadAnnotation::ACCESS_BITS == 0 => access = value.u32()?,
                 tag::PAYLOAD_ACCESS => return Err(value.named("a payload member's access").expected("bits of 0x3333")),

@@ -133,6 +133,11 @@ impl<'r, 'm> Field<'r, 'm> {
         items.into_iter().flatten().filter_map(|item| self.reader.keep(read(item))).collect()
     }
 
+    /// For a list that may not be null.
+    pub fn required(self) -> Read<Self> {
+        if self.is_null() { Err(self.expected("a list")) } else { Ok(self) }
+    }
+
     /// The fields of a list that has just these.
     pub fn record<const N: usize>(self, names: [&'static str; N]) -> Read<[Self; N]> {
         if self.len() != N {

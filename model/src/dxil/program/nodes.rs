@@ -76,8 +76,12 @@ impl NodeState {
             entry_tag::NODE_DISPATCH_GRID => self.dispatch_grid = value.named("the dispatch grid").triple()?,
             entry_tag::NODE_MAX_DISPATCH_GRID => self.max_dispatch_grid = value.named("the largest grid").triple()?,
             entry_tag::NODE_MAX_RECURSION_DEPTH => self.max_recursion_depth = value.named("the depth").u32()?,
-            entry_tag::NODE_INPUTS => self.inputs.extend(value.named("the inputs").each("a node's input", read_io)),
-            entry_tag::NODE_OUTPUTS => self.outputs.extend(value.named("the outputs").each("a node's output", read_io)),
+            entry_tag::NODE_INPUTS => {
+                self.inputs.extend(value.named("the inputs").required()?.each("a node's input", read_io))
+            }
+            entry_tag::NODE_OUTPUTS => {
+                self.outputs.extend(value.named("the outputs").required()?.each("a node's output", read_io))
+            }
             _ => value.unknown_tag(tag),
         }
         Ok(())
@@ -95,15 +99,13 @@ fn read_index(value: Field<'_, '_>) -> Read<Option<u32>> {
 }
 
 fn read_io(list: Field<'_, '_>) -> Read<NodeIo> {
-    if list.is_null() {
-        return Err(list.expected("a list"));
-    }
+    let list = list.required()?;
     let mut io = NodeIo { node: list.place(), ..NodeIo::default() };
     list.tagged(|tag, value| {
         match tag {
             io_tag::OUTPUT_ID => io.output_id = read_id(value)?,
             io_tag::FLAGS => io.flags = NodeIoFlags(value.named("the flags").u32()?),
-            io_tag::RECORD_TYPE => read_record_type(value.named("a record type"), &mut io)?,
+            io_tag::RECORD_TYPE => read_record_type(value.named("a record type").required()?, &mut io)?,
             io_tag::MAX_RECORDS => io.max_records = value.named("MaxRecords").u32()?,
             io_tag::MAX_RECORDS_SHARED_WITH => io.max_records_shared_with = read_index(value)?,
             io_tag::ARRAY_SIZE => io.array_size = value.named("the array's size").u32()?,

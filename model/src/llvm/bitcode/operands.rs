@@ -6,6 +6,8 @@ use crate::llvm::{Type, Version, flag, op};
 
 /// The largest alignment is 2 to this power.
 pub const ALIGNMENT_BITS: u32 = 29;
+/// After LLVM 3.7, which `opt` gives to an access through a null pointer. It is read as the former.
+pub const CURRENT_ALIGNMENT_BITS: u32 = 32;
 
 /// An integer with its sign in the lowest bit and its magnitude above.
 #[inline]

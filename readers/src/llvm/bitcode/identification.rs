@@ -85,7 +85,10 @@ impl Reader<'_> {
     }
 
     pub(super) fn read_scope(&mut self, record: &mut Record<'_>) -> Read<()> {
-        self.scopes.push(self.tables.scope(record.rest_as_bytes(&mut self.text)?));
+        let name = record.rest_as_bytes(&mut self.text)?;
+        let fixed =
+            [spvdx_model::llvm::scope::SINGLE_THREAD, spvdx_model::llvm::scope::SYSTEM].get(self.scopes.len()).copied();
+        self.scopes.push(fixed.unwrap_or_else(|| self.tables.scope(name)));
         Ok(())
     }
 }

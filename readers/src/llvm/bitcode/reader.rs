@@ -216,7 +216,15 @@ impl<'s> Reader<'s> {
             match entry.step {
                 Step::Record { code, .. } => {
                     let (rest, offset) = (stream.operands(entry), entry.offset);
-                    let mut record = Record { code, rest, index, offset, unusual: false, replaces: 1 };
+                    let mut record = Record {
+                        code,
+                        rest,
+                        index,
+                        offset,
+                        unusual: false,
+                        replaces: 1,
+                        is_current: self.is_current(),
+                    };
                     self.words.clear();
                     read_record(self, &mut record)?;
                     if record.unusual || record.has_more() {

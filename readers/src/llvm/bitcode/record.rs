@@ -1,7 +1,7 @@
 //! Takes the operands of one record in order.
 
 use spvdx_model::Malformed;
-use spvdx_model::llvm::bitcode::ALIGNMENT_BITS;
+use spvdx_model::llvm::bitcode::{ALIGNMENT_BITS, CURRENT_ALIGNMENT_BITS};
 
 pub(super) type Read<T> = Result<T, Box<Malformed>>;
 
@@ -18,6 +18,8 @@ pub(super) struct Record<'s> {
     pub unusual: bool,
     /// How many records the writer would give in its place.
     pub replaces: u8,
+    /// Whether it is of a version after LLVM 3.7.
+    pub is_current: bool,
 }
 
 impl<'s> Record<'s> {
@@ -98,10 +100,11 @@ impl<'s> Record<'s> {
     /// In bytes, from one more than its logarithm.
     #[inline]
     pub fn alignment_from(&self, operand: u64) -> Read<u32> {
-        if operand > u64::from(ALIGNMENT_BITS) + 1 {
-            return Err(self.error(format!("an alignment is more than 2 to the power of {ALIGNMENT_BITS}")));
+        let most = if self.is_current { CURRENT_ALIGNMENT_BITS } else { ALIGNMENT_BITS };
+        if operand > u64::from(most) + 1 {
+            return Err(self.error(format!("an alignment is more than 2 to the power of {most}")));
         }
-        Ok(1 << operand >> 1)
+        Ok(1 << (operand as u32).min(ALIGNMENT_BITS + 1) >> 1)
     }
 
     #[inline]

@@ -235,6 +235,10 @@ fn float_bits(ty: Op, token: &str) -> Option<u128> {
     let hexadecimal = |prefix, width: u32| {
         u128::from_str_radix(token.strip_prefix(prefix)?, 16).ok().filter(|bits| bits.unbounded_shr(width) == 0)
     };
+    // LLVM reads fewer digits from the left, and never writes them.
+    let whole = |prefix: &'static str, width: u32| {
+        hexadecimal(prefix, width).filter(|&bits| bits == 0 || token.len() == prefix.len() + width as usize / 4)
+    };
     let double = || hexadecimal("0x", 64).map(|bits| f64::from_bits(bits as u64)).or_else(|| token.parse().ok());
     match ty {
         op::TypeHalf => hexadecimal("0xH", 16).or_else(|| {
@@ -246,9 +250,9 @@ fn float_bits(ty: Op, token: &str) -> Option<u128> {
         }),
         op::TypeFloat => narrow(double()?).map(u128::from),
         op::TypeDouble => Some(double()?.to_bits().into()),
-        op::TypeX86Fp80 => hexadecimal("0xK", 80),
-        op::TypeFp128 => hexadecimal("0xL", 128).map(|bits| bits.rotate_left(u64::BITS)),
-        _ => hexadecimal("0xM", 128).map(|bits| bits.rotate_left(u64::BITS)),
+        op::TypeX86Fp80 => whole("0xK", 80),
+        op::TypeFp128 => whole("0xL", 128).map(|bits| bits.rotate_left(u64::BITS)),
+        _ => whole("0xM", 128).map(|bits| bits.rotate_left(u64::BITS)),
     }
 }
 

@@ -156,11 +156,11 @@ impl<'t> Parser<'t> {
         self.begin_statement();
         let (offset, ty) = (self.offset(), self.builder.simple_type(op::TypeLabel));
         let scope = Scope::Local(self.function);
-        let is_number = self.is_current() && !self.lexer.spelling().starts_with('"');
+        let (is_current, is_quoted) = (self.is_current(), self.lexer.spelling().starts_with('"'));
         let label = self.take(|token| if let Token::Label(label) = token { Some(label) } else { None });
         // To LLVM 3.7 `5:` is the name `%"5"`, and to later versions the number `%5`. The uses so far decide.
         let name = label.map(|label| match label.0.parse().map(Name::Number) {
-            Ok(number) if is_number || self.names.awaited(scope, number).is_some() => number,
+            Ok(number) if !is_quoted && (is_current || self.names.awaited(scope, number).is_some()) => number,
             _ => Name::Text(label),
         });
         let id = self.define_value(scope, name, ty, offset)?;

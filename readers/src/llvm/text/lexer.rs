@@ -151,7 +151,15 @@ impl<'t> Lexer<'t> {
     fn skip_blanks_and_comments(&mut self) {
         loop {
             self.take_while(|byte| matches!(byte, b' ' | b'\n' | b'\r' | b'\t' | 0));
-            if !self.eat(b';') {
+            let rest = &self.text[self.end..];
+            if let Some(length) = rest.strip_prefix("/*").and_then(|comment| comment.find("*/")) {
+                self.take(length + "/**/".len());
+                continue;
+            }
+            // An entry of the summary for linking is one line, and says nothing about the program.
+            let is_summary =
+                matches!(rest.as_bytes(), [b'^', b'0'..=b'9', ..]) && self.text[..self.end].ends_with('\n');
+            if !(is_summary || self.eat(b';')) {
                 return;
             }
             self.take_while(|byte| !matches!(byte, b'\n' | b'\r'));

@@ -57,6 +57,8 @@ struct Parser<'t> {
     /// The types that are one word, by that word.
     simple_types: FxHashMap<&'t str, Id>,
     assembly: Vec<u8>,
+    /// The triple and its like, each with its offset. Of two, the last counts.
+    settings: Vec<(Op, u32, Vec<u8>)>,
     /// The address spaces that the data layout gives to the stack, to globals and to functions, each with its letter.
     spaces: [(&'static str, u32); 3],
     intrinsics: function::Intrinsics<'t>,
@@ -88,6 +90,7 @@ pub fn parse_version(text: &str, version: Version) -> Result<Module, Malformed> 
         metadata: Default::default(),
         simple_types: FxHashMap::default(),
         assembly: Vec::new(),
+        settings: Vec::new(),
         spaces: [("A", 0), ("G", 0), ("P", 0)],
         intrinsics: function::Intrinsics::default(),
     };
@@ -144,7 +147,8 @@ impl<'t> Parser<'t> {
         self.advance();
         self.expect("=")?;
         let text = self.string()?;
-        self.builder.intern_bytes(setting, &text);
+        self.settings.retain(|known| known.0 != setting);
+        self.settings.push((setting, self.builder.offset, text.to_vec()));
         if setting == op::DataLayout {
             self.spaces = self.spaces.map(|(letter, _)| (letter, llvm::space_in_layout(&text, letter.as_bytes()[0])));
         }
@@ -201,6 +205,10 @@ impl<'t> Parser<'t> {
         self.check_type_nesting()?;
         self.finish_attributes();
         self.finish_metadata()?;
+        for (setting, offset, text) in std::mem::take(&mut self.settings) {
+            self.builder.offset = offset;
+            self.builder.intern_bytes(setting, &text);
+        }
         if !self.assembly.is_empty() {
             self.builder.intern_bytes(op::ModuleAsm, &self.assembly);
         }

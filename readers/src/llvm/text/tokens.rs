@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use spvdx_model::llvm::bitcode::{ALIGNMENT_BITS, CURRENT_ALIGNMENT_BITS};
 use spvdx_model::llvm::flag;
 use spvdx_model::{Malformed, limits, printable};
 
@@ -134,11 +135,15 @@ impl<'t> Parser<'t> {
 
     /// The number after `align`.
     pub fn alignment(&mut self) -> Parsed<u32> {
-        const LARGEST: u32 = 1 << 29;
-        self.require("an alignment: a power of two up to 2^29", |token| match token {
-            Token::Integer(digits) => digits.parse().ok().filter(|&it: &u32| it.is_power_of_two() && it <= LARGEST),
+        let (most, expected) = match self.is_current() {
+            true => (CURRENT_ALIGNMENT_BITS, "an alignment: a power of two up to 2^32"),
+            false => (ALIGNMENT_BITS, "an alignment: a power of two up to 2^29"),
+        };
+        let bytes = self.require(expected, |token| match token {
+            Token::Integer(digits) => digits.parse().ok().filter(|&it: &u64| it.is_power_of_two() && it <= 1 << most),
             _ => None,
-        })
+        })?;
+        Ok(bytes.min(1 << ALIGNMENT_BITS) as u32)
     }
 
     pub fn parenthesised<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {

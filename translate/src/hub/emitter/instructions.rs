@@ -230,6 +230,12 @@ impl Emitter {
         self.emit(op::Native, type_id, &followed_by(&operation.into().words(), arguments))
     }
 
+    /// A SPIR-V instruction whose first operand is the subgroup's scope.
+    pub fn in_wave(&mut self, opcode: Op, type_id: Id, arguments: &[Id]) -> Id {
+        let scope = self.u32(spirv::Scope::Subgroup.0);
+        self.native(opcode, type_id, &[&[scope], arguments].concat())
+    }
+
     /// An instruction of `GLSL.std.450` that gives the type of its first argument.
     pub fn glsl(&mut self, number: u32, arguments: &[Id]) -> Id {
         self.native(Operation::glsl(number), self.type_of(arguments[0]), arguments)

@@ -160,7 +160,10 @@ impl Lifter<'_> {
         let built_in = built_in_of(element).filter(|_| elements[first_alike].stream == element.stream);
         let is_per_vertex =
             point == SigPoint::PixelIn && self.survey.per_vertex_inputs.contains(&(entry.function, index as u64));
-        if is_per_vertex && built_in.is_some() || built_in.is_none() && !element.is_packed() {
+        if is_per_vertex && built_in.is_some() {
+            return Err(Failure::unsupported(place, format!("system value: {} at a vertex", element.semantic())));
+        }
+        if built_in.is_none() && !element.is_packed() {
             return Err(Failure::unsupported(place, format!("system value: {} as a {point}", element.semantic())));
         }
         if element.rows == 0 || element.columns == 0 {

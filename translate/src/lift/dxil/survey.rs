@@ -56,6 +56,12 @@ fn first_lane(opcode: Opcode) -> Option<usize> {
     }
 }
 
+/// Without optimisation, DXC extracts a lane afresh for each use.
+fn are_the_same(one: Value<'_>, other: Value<'_>) -> bool {
+    let extracts = matches!(one.op(), op::ExtractElement | op::ExtractValue);
+    one.result() == other.result() || extracts && (one.op(), one.operands()) == (other.op(), other.operands())
+}
+
 /// Whether an access shows that its texel has 32 bits: the halves of a wider one are one value only by chance.
 pub fn is_narrow(opcode: Opcode, call: Call<'_>) -> bool {
     if matches!(opcode, Opcode::AtomicBinOp | Opcode::AtomicCompareExchange) {
@@ -63,7 +69,7 @@ pub fn is_narrow(opcode: Opcode, call: Call<'_>) -> bool {
     }
     first_lane(opcode)
         .map(|first| (call.argument(first), call.argument(first + 1)))
-        .is_some_and(|(low, high)| low.result() == high.result() && low.int().is_none() && !low.is_undef())
+        .is_some_and(|(low, high)| are_the_same(low, high) && low.int().is_none() && !low.is_undef())
 }
 
 impl Survey {
@@ -123,7 +129,7 @@ impl Survey {
                 let value = |lane: u32| call.argument(first + lane as usize);
                 let source = Opcode::of_value(value(0).operand(0)).filter(|_| value(0).op() == op::ExtractValue);
                 // The lanes that a texel lacks repeat its first.
-                let is_wide = beyond.any(|lane| !value(lane).is_undef() && value(lane).result() != value(0).result());
+                let is_wide = beyond.any(|lane| !value(lane).is_undef() && !are_the_same(value(lane), value(0)));
                 (is_wide, source.is_some_and(|(opcode, _)| opcode == Opcode::SplitDouble))
             }
             _ => return None,

@@ -6,7 +6,7 @@ use spvdx_model::llvm::{Value, op, rmw, scope};
 
 use super::{Lifter, Site, textures};
 use crate::Result;
-use crate::hub::{Address, ResourceKind, Scalar};
+use crate::hub::{Address, Layout, ResourceKind, Scalar};
 use crate::lift::direct3d;
 use crate::lift::dxil::handles::Bound;
 
@@ -82,14 +82,53 @@ fn is_signed_at(l: &mut Lifter<'_>, site: &Site<'_>, buffer: Bound, pointer: Id)
         let is_unsigned = name.contains("<min16uint");
         if !(is_unsigned || name.contains("<min16int") || name.contains("<min12int")) {
             l.out.description.warn(
-                "without reflection, a minimum-precision integer is stored in a buffer as a signed one".to_owned(),
+                "without reflection of its member, a minimum-precision integer is stored in a buffer as a signed one"
+                    .to_owned(),
             );
         }
         return !is_unsigned;
     }
     let address = Address::of(l.out.value(pointer), l.out.description.data_layout).expanded(l.out.module());
-    let within = address.constant.rem_euclid(buffer.properties.bytes().max(1).into());
-    !matches!(layout.scalar_at(within as u32), Some((Scalar::Unsigned(_), _)))
+    let stride = i64::from(buffer.properties.bytes().max(1));
+    let by_constant =
+        !matches!(layout.scalar_at(address.constant.rem_euclid(stride) as u32), Some((Scalar::Unsigned(_), _)));
+    if address.terms.iter().all(|term| term.stride % stride == 0) {
+        return by_constant;
+    }
+    // The constant may hold a part of the subscript, as in `items[i - 1]`, and then lies in another member.
+    let mut signs = [false; 2];
+    if let Layout::Struct { members, .. } = &**layout {
+        members
+            .iter()
+            .for_each(|all| note_subscripted_signs(all.layout.without_arrays(), all.is_relaxed, false, &mut signs));
+    }
+    match signs {
+        [true, true] => {
+            l.out.description.warn(
+                "a struct has arrays of both min16int and min16uint, and the DXIL does not say which one a store with a \
+                 run-time index reaches; its upper 16 bits may follow the other's sign",
+            );
+            by_constant
+        }
+        [false, false] => by_constant,
+        [_, is_signed] => is_signed,
+    }
+}
+
+/// Notes whether an index can reach an unsigned integer of minimum precision, and a signed one.
+fn note_subscripted_signs(layout: &Layout, is_relaxed: bool, is_subscripted: bool, signs: &mut [bool; 2]) {
+    match layout {
+        Layout::Array { element, .. } => note_subscripted_signs(element, is_relaxed, true, signs),
+        Layout::Struct { members, .. } => {
+            members.iter().for_each(|it| note_subscripted_signs(&it.layout, it.is_relaxed, is_subscripted, signs));
+        }
+        _ if !is_relaxed || !is_subscripted && matches!(layout, Layout::Scalar(_)) => {}
+        _ => match layout.scalar() {
+            Some(Scalar::Unsigned(_)) => signs[0] = true,
+            Some(Scalar::Signed(_)) => signs[1] = true,
+            _ => {}
+        },
+    }
 }
 
 pub fn store(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {

@@ -30,7 +30,7 @@ fn query(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
         return Ok(variable);
     }
     if handle.is_none() && l.stage.kind == ShaderKind::Library || l.survey.ray_queries.is_empty() {
-        return Err(site.refuse("ray query from another function"));
+        return Err(site.refuse("ray query from another function, or chosen at run time in an exported one"));
     }
     let array = l.out.array_type(ty, l.survey.ray_queries.len() as u64);
     let all = l.shared_variable("rayQueries", StorageClass::Private, array);

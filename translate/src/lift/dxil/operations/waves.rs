@@ -8,12 +8,12 @@ use spvdx_model::{Id, Op};
 use super::{Lifter, Site};
 use crate::Result;
 use crate::hub::{Marks, Scalar};
-use crate::lift::direct3d::{AND, Forms, MAX, MIN, OR, PRODUCT, SUM, XOR, count_lanes, in_wave, lanes_where};
+use crate::lift::direct3d::{AND, Forms, MAX, MIN, OR, PRODUCT, SUM, XOR, count_lanes, lanes_where};
 
 /// An instruction with the operation's own arguments.
 pub fn plain(l: &mut Lifter<'_>, site: &Site<'_>, operation: Op) -> Result<Id> {
     let arguments: Vec<_> = (1..site.arguments.len()).map(|index| l.argument(site, index, false)).collect();
-    Ok(in_wave(&mut l.out, operation, site.ty, &arguments))
+    Ok(l.out.in_wave(operation, site.ty, &arguments))
 }
 
 fn mask_type(l: &mut Lifter<'_>) -> Id {
@@ -54,7 +54,7 @@ fn combine(
         value = l.out.resize(value, ty, is_signed);
     }
     let arguments: Vec<_> = [l.out.literal(span.0), value].into_iter().chain(partition).collect();
-    let result = in_wave(&mut l.out, operation, ty, &arguments);
+    let result = l.out.in_wave(operation, ty, &arguments);
     Ok(l.out.cast(op::Trunc, result, site.ty))
 }
 
@@ -85,7 +85,7 @@ pub fn partition(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
 pub fn read_quad_lane(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
     let read = |l: &mut Lifter<'_>, lane| {
         let lane = l.out.u32(lane);
-        in_wave(&mut l.out, spv::GroupNonUniformQuadBroadcast, site.ty, &[site[1], lane])
+        l.out.in_wave(spv::GroupNonUniformQuadBroadcast, site.ty, &[site[1], lane])
     };
     if let Some(lane) = site.argument(2).int() {
         return Ok(read(l, lane as u32));
@@ -98,7 +98,7 @@ pub fn quad_vote(l: &mut Lifter<'_>, site: &Site<'_>) -> Result<Id> {
     let join = if QuadVoteOp(site.constant(2)?) == QuadVoteOp::All { op::And } else { op::Or };
     Ok([QuadOp::ReadAcrossX, QuadOp::ReadAcrossY].into_iter().fold(site[1], |vote, direction| {
         let direction = l.out.u32(direction.0);
-        let across = in_wave(&mut l.out, spv::GroupNonUniformQuadSwap, site.ty, &[vote, direction]);
+        let across = l.out.in_wave(spv::GroupNonUniformQuadSwap, site.ty, &[vote, direction]);
         l.out.binary(join, vote, across)
     }))
 }

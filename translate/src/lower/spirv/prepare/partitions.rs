@@ -1,7 +1,7 @@
 //! Partitioned wave operations for a device without their extension: a loop that serves one set of lanes a turn.
 
 use spvdx_model::llvm::{Value, float_predicate, int_predicate, op as ir};
-use spvdx_model::spirv::{Extension, GroupOperation, Scope, op};
+use spvdx_model::spirv::{Extension, GroupOperation, op};
 use spvdx_model::{Id, InstRef, Op};
 
 use super::helpers::identity;
@@ -42,23 +42,18 @@ fn plain_span(inst: InstRef<'_>) -> Option<GroupOperation> {
     SPANS.iter().find(|row| row.0.0 == span).map(|row| row.1)
 }
 
-fn in_wave(out: &mut Emitter, opcode: Op, ty: Id, arguments: &[Id]) -> Id {
-    let scope = out.u32(Scope::Subgroup.0);
-    out.native(opcode, ty, &[&[scope], arguments].concat())
-}
-
 /// `serve` gets whether a lane has this turn's key, and gives the result of the lanes that do.
 fn for_each_key(out: &mut Emitter, key: Id, serve: impl FnOnce(&mut Emitter, Id) -> Id) -> Id {
     let (turn, after, is_float) = (out.reserve(), out.reserve(), out.type_view(key).scalar().is_float());
     out.branch(turn);
     out.label(turn);
-    let first = in_wave(out, op::GroupNonUniformBroadcastFirst, out.type_of(key), &[key]);
+    let first = out.in_wave(op::GroupNonUniformBroadcastFirst, out.type_of(key), &[key]);
     let equal = out.compare(if is_float { float_predicate::OEQ } else { int_predicate::EQ }, key, first);
     let mut is_served =
         out.lanes(equal).into_iter().reduce(|all, lane| out.binary(ir::And, all, lane)).unwrap_or(equal);
     if is_float {
         // A NaN equals nothing, and must still have its turn.
-        let is_first = in_wave(out, op::GroupNonUniformElect, out.type_of(is_served), &[]);
+        let is_first = out.in_wave(op::GroupNonUniformElect, out.type_of(is_served), &[]);
         is_served = out.binary(ir::Or, is_served, is_first);
     }
     let result = serve(out, is_served);
@@ -69,7 +64,7 @@ fn for_each_key(out: &mut Emitter, key: Id, serve: impl FnOnce(&mut Emitter, Id)
 
 fn partition(out: &mut Emitter, inst: InstRef<'_>) -> Id {
     let key = Operation::argument(inst, 0).result();
-    for_each_key(out, key, |out, is_served| in_wave(out, op::GroupNonUniformBallot, inst.type_id(), &[is_served]))
+    for_each_key(out, key, |out, is_served| out.in_wave(op::GroupNonUniformBallot, inst.type_id(), &[is_served]))
 }
 
 /// None for any but a partitioned reduction or scan.
@@ -79,11 +74,11 @@ fn combine(out: &mut Emitter, inst: InstRef<'_>, opcode: Op) -> Option<Id> {
     let [value, mask] = [2, 3].map(|position| Operation::argument(inst, position).result());
     // The masks of one set may differ in the lanes that are not active, so its first active lane names it.
     let (yes, int) = (out.int(1, 1), out.int_type(32));
-    let active = in_wave(out, op::GroupNonUniformBallot, out.type_of(mask), &[yes]);
+    let active = out.in_wave(op::GroupNonUniformBallot, out.type_of(mask), &[yes]);
     let members = out.binary(ir::And, mask, active);
-    let key = in_wave(out, op::GroupNonUniformBallotFindLSB, int, &[members]);
+    let key = out.in_wave(op::GroupNonUniformBallotFindLSB, int, &[members]);
     Some(for_each_key(out, key, |out, is_served| {
         let arguments = [out.literal(span.0), out.select(is_served, value, identity)];
-        in_wave(out, opcode, inst.type_id(), &arguments)
+        out.in_wave(opcode, inst.type_id(), &arguments)
     }))
 }

@@ -76,9 +76,19 @@ pub struct Known {
     pairs: FxHashMap<(Id, Opcode), Option<&'static Operation>>,
     name: Vec<u8>,
     declared: OnceCell<FxHashSet<Vec<u8>>>,
+    /// The function that has been given each name.
+    renamed: FxHashMap<Vec<u8>, Id>,
 }
 
 impl Known {
+    /// Linking renames structs, so DXC gives a function that is overloaded on one its right name, if that is free.
+    fn renames(&mut self, cx: &Context<'_>, callee: Symbol<'_>, operation: Option<&Operation>) -> bool {
+        let takes_struct = |it: &Overloads| it.allows(Overloads::STRUCT) || it.allows(Overloads::OBJECT);
+        operation.is_some_and(|operation| operation.overloads.iter().any(takes_struct))
+            && !self.declared(cx).contains(&self.name[..])
+            && *self.renamed.entry(self.name.clone()).or_insert(callee.result()) == callee.result()
+    }
+
     /// The names of the module's functions.
     fn declared(&self, cx: &Context<'_>) -> &FxHashSet<Vec<u8>> {
         self.declared.get_or_init(|| cx.functions.all().iter().map(|it| cx.symbol(it.id).name().to_vec()).collect())
@@ -127,9 +137,9 @@ fn check_pair(
     let instance = Instance::new(operation, callee.value_type(), cx.program.uses_min_precision());
     known.name.clear();
     instance.write_name(&mut known.name);
-    let is_named = callee.name() == known.name;
     let mismatch = instance.mismatch(callee.value_type());
     let is_legal = instance.check_overloads(cx, call, opcode);
+    let is_named = callee.name() == known.name || is_legal && known.renames(cx, callee, operation);
     if !is_named || mismatch.is_some() {
         let expected =
             if is_legal { known.name.escape_ascii().to_string() } else { format!("dx.op.{}.*", instance.class) };

@@ -9,7 +9,7 @@ use super::Site;
 use super::arithmetic::each_lane;
 use crate::Result;
 use crate::hub::{Emitter, Marks};
-use crate::lift::direct3d::{self, AND, Forms, MAX, MIN, OR, PRODUCT, SUM, XOR, in_wave};
+use crate::lift::direct3d::{self, AND, Forms, MAX, MIN, OR, PRODUCT, SUM, XOR};
 
 const OPERATIONS: [(&str, Forms); 7] =
     [("sum", SUM), ("product", PRODUCT), ("min", MIN), ("max", MAX), ("and", AND), ("or", OR), ("xor", XOR)];
@@ -37,17 +37,17 @@ pub fn combine(out: &mut Emitter, site: &Site<'_>) -> Result<Id> {
     }
     let mut arguments = vec![out.literal(span(site).0), site[0]];
     arguments.extend((site.arguments.len() > 1).then(|| out.vector(&site.arguments[1..])));
-    Ok(in_wave(out, operation, ty, &arguments))
+    Ok(out.in_wave(operation, ty, &arguments))
 }
 
 pub fn read_first(out: &mut Emitter, site: &Site<'_>) -> Result<Id> {
-    Ok(in_wave(out, spv::GroupNonUniformBroadcastFirst, out.type_of(site[0]), &[site[0]]))
+    Ok(out.in_wave(spv::GroupNonUniformBroadcastFirst, out.type_of(site[0]), &[site[0]]))
 }
 
 /// Vulkan needs every quad to ask for the same lane, so one that is not constant reads all four.
 pub fn read_quad_lane(out: &mut Emitter, site: &Site<'_>) -> Result<Id> {
     let read = |out: &mut Emitter, lane| {
-        in_wave(out, spv::GroupNonUniformQuadBroadcast, out.type_of(site[0]), &[site[0], lane])
+        out.in_wave(spv::GroupNonUniformQuadBroadcast, out.type_of(site[0]), &[site[0], lane])
     };
     if out.value(site[1]).int().is_some() {
         return Ok(read(out, site[1]));
@@ -64,7 +64,7 @@ pub fn quad_vote(out: &mut Emitter, site: &Site<'_>) -> Result<Id> {
     let join = if last_word(site) == "all" { op::And } else { op::Or };
     Ok([QuadOp::ReadAcrossX, QuadOp::ReadAcrossY].into_iter().fold(site[0], |vote, direction| {
         let direction = out.u32(direction.0);
-        let across = in_wave(out, spv::GroupNonUniformQuadSwap, out.type_of(vote), &[vote, direction]);
+        let across = out.in_wave(spv::GroupNonUniformQuadSwap, out.type_of(vote), &[vote, direction]);
         out.binary(join, vote, across)
     }))
 }
@@ -87,7 +87,7 @@ pub fn count(out: &mut Emitter, site: &Site<'_>) -> Result<Id> {
 
 pub fn all_equal(out: &mut Emitter, site: &Site<'_>) -> Result<Id> {
     let ty = out.bool_type();
-    Ok(each_lane(out, site, |out, lane, _| in_wave(out, spv::GroupNonUniformAllEqual, ty, &[lane])))
+    Ok(each_lane(out, site, |out, lane, _| out.in_wave(spv::GroupNonUniformAllEqual, ty, &[lane])))
 }
 
 pub fn across(out: &mut Emitter, site: &Site<'_>) -> Result<Id> {
@@ -96,7 +96,7 @@ pub fn across(out: &mut Emitter, site: &Site<'_>) -> Result<Id> {
         "y" => QuadOp::ReadAcrossY.0,
         _ => QuadOp::ReadAcrossDiagonal.0,
     });
-    Ok(in_wave(out, spv::GroupNonUniformQuadSwap, out.type_of(site[0]), &[site[0], direction]))
+    Ok(out.in_wave(spv::GroupNonUniformQuadSwap, out.type_of(site[0]), &[site[0], direction]))
 }
 
 pub fn barrier(out: &mut Emitter, site: &Site<'_>) -> Result<Id> {
