@@ -78,7 +78,7 @@ fn reference_a_lock_is_released_in_the_loop_that_takes_it() {
     let lock = ir_of(
         "",
         "OpBranch %loop\n %loop = OpLabel\n OpLoopMerge %after %next None\n OpBranch %try
-        %try = OpLabel\n %old = OpAtomicCompareExchange %uint %word %u1 %u0 %u0 %u1 %u0\n %won = OpIEqual %bool %old %u0
+        %try = OpLabel\n %old = OpAtomicOr %uint %word %u1 %u0 %u1\n %won = OpIEqual %bool %old %u0
         OpSelectionMerge %joined None\n OpBranchConditional %won %inside %joined
         %inside = OpLabel\n %held = OpAtomicAnd %uint %word %u1 %u0 %u4\n OpBranch %joined
         %joined = OpLabel\n %done = OpPhi %bool %true %inside %false %try\n OpBranch %next

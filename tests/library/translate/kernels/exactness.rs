@@ -126,6 +126,10 @@ fn an_undefined_odd_integer_leaves_the_bits_beside_it_alone() {
           ret i32 %b }",
     );
     source.lowered().lacks(&["OpUndef"]);
+    let beside_sampler = Text::module(
+        "define { i24, target(\"spirv.Sampler\") } @f() { ret { i24, target(\"spirv.Sampler\") } poison }",
+    );
+    beside_sampler.lowered().has(&["OpConstantComposite…%uint_0", "OpUndef %Sampler"]);
 }
 
 #[test]

@@ -4,8 +4,15 @@ use rustc_hash::FxHashSet;
 use spvdx_model::llvm::{Class, Value, flag, op, symbols};
 use spvdx_model::{Id, Module, Op};
 
-const PASS_PARTS_ON: [Op; 6] =
-    [op::InsertElement, op::InsertValue, op::ExtractElement, op::ExtractValue, op::ShuffleVector, op::Select];
+const PASS_PARTS_ON: [Op; 7] = [
+    op::InsertElement,
+    op::InsertValue,
+    op::ExtractElement,
+    op::ExtractValue,
+    op::ShuffleVector,
+    op::Select,
+    op::BitCast,
+];
 
 pub struct Flags {
     /// In SPIR-V, to wrap against a flag is undefined at once, and not poison that `freeze` can stop.

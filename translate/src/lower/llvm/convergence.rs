@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use spvdx_model::analysis::Functions;
-use spvdx_model::llvm::{Bundle, Value, at, flag, op, rmw};
+use spvdx_model::llvm::{Bundle, Value, at, flag, op};
 use spvdx_model::{Id, InstRef, Module, spirv};
 
 use super::Lowering;
@@ -37,6 +37,18 @@ pub struct Convergence {
     has_locks: bool,
 }
 
+/// Whether the code looks at what another lane may just have written.
+fn may_take_lock(module: &Module) -> bool {
+    let watches = |inst: InstRef<'_>| match inst.op() {
+        op::Load => inst.word(at::Load::ordering) != 0 || inst.word(at::Load::flags) & flag::VOLATILE != 0,
+        other => matches!(other, op::AtomicRmw | op::CmpXchg),
+    };
+    let mut is_watched = false;
+    let users = module.insts().skip_while(|&inst| !watches(inst)).filter(|inst| inst.op() != op::DebugVariable);
+    users.for_each(|user| user.for_each_id(|index, _| is_watched |= watches(user.arg(index))));
+    is_watched
+}
+
 fn has_loops(module: &Module, functions: &Functions) -> bool {
     Body::all(module, functions).any(|body| {
         let goes_back = |block| {
@@ -51,12 +63,7 @@ fn has_loops(module: &Module, functions: &Functions) -> bool {
 impl Lowering<'_> {
     /// An imported function may do anything.
     pub(super) fn find_convergent_functions(&mut self, functions: &Functions) {
-        let takes_lock = |inst: InstRef<'_>| {
-            inst.op() == op::CmpXchg
-                || inst.op() == op::AtomicRmw && inst.word(at::AtomicRmw::operation) == rmw::EXCHANGE
-        };
-        self.convergence.has_locks =
-            self.is_shader() && self.hub.insts().any(takes_lock) && has_loops(self.hub, functions);
+        self.convergence.has_locks = self.is_shader() && may_take_lock(self.hub) && has_loops(self.hub, functions);
         let mut callers = vec![Vec::new(); functions.all().len()];
         let mut pending = Vec::new();
         for body in Body::all(self.hub, functions).filter(|_| !self.description.is_dxil) {

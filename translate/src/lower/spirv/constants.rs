@@ -10,6 +10,11 @@ use super::shapes::{Form, Shape, is_address};
 use crate::llvm_ir::layout::{find_part, is_odd_integer};
 use crate::{Failure, Result};
 
+/// For an undefined value. The bits beyond an odd integer's width are zero even then, since they can reach defined ones.
+pub(super) fn must_be_zero(ty: Type<'_>) -> bool {
+    find_part(ty, is_odd_integer).is_some()
+}
+
 impl Lowering<'_> {
     pub(super) fn value(&mut self, value: Value<'_>) -> Result<Id> {
         let known = *self.values.get(value.result());
@@ -44,8 +49,8 @@ impl Lowering<'_> {
         };
         let count = value.ty().length().unwrap_or(0) as usize;
         let parts = match value.op() {
-            ir::Undef | ir::Poison => return Ok(self.undefined(value.ty(), shape.id)),
-            ir::ConstantNull => return Ok(self.out.null(shape.id)),
+            ir::Undef | ir::Poison if !must_be_zero(value.ty()) => return Ok(self.out.undef(shape.id)),
+            ir::Undef | ir::Poison | ir::ConstantNull => return Ok(self.out.null(shape.id)),
             ir::ConstantInt | ir::ConstantFloat => return Ok(self.out.splat(shape.id, value.wide(0))),
             _ if count > limits::SPIRV_COMPOSITE_PARTS => {
                 return Err(self.unsupported(format!("huge constants: one instruction cannot hold {count} elements")));
@@ -58,11 +63,6 @@ impl Lowering<'_> {
             _ => return Err(self.unsupported("addresses in constants: SPIR-V's logical addressing has none")),
         };
         Ok(self.out.construct(shape.id, &parts))
-    }
-
-    /// The bits beyond an odd integer's width are zero even then, since they can reach defined ones.
-    pub(super) fn undefined(&mut self, ty: Type<'_>, type_id: Id) -> Id {
-        if find_part(ty, is_odd_integer).is_some() { self.out.null(type_id) } else { self.out.undef(type_id) }
     }
 
     /// A constant's bytes, as an array of unsigned integers.

@@ -160,12 +160,10 @@ impl<'m> Walk<'_, 'm> {
         let mut next = Some(view.ty);
         while let Some(ty) = next.take().or_else(|| self.pending.pop()) {
             let is_local_pointer = ty.storage_class().is_some_and(|class| is_laid_out_by_driver(cx, class));
-            let is_number = || ty.scalar().is_float() || ty.scalar().is_int();
-            let may_have_layout = ty.is_struct()
-                || ty.is_array()
-                || is_local_pointer
+            let has_parts = ty.is_struct() || ty.is_array() || is_local_pointer;
+            let may_have_layout = has_parts
                 || ty.op() == op::TypeUntypedPointerKHR
-                || cx.decorations.of(ty.id()).next().is_some() && is_number();
+                || !ty.is_pointer() && cx.decorations.of(ty.id()).len() > 0;
             if !may_have_layout || !self.searched.insert(ty.id()) {
                 continue;
             }
@@ -181,7 +179,7 @@ impl<'m> Walk<'_, 'm> {
                 return self.pending.clear();
             }
             self.pending.extend(ty.members());
-            next = Some(if is_local_pointer { ty.pointee() } else { ty.element() });
+            next = has_parts.then(|| if is_local_pointer { ty.pointee() } else { ty.element() });
         }
     }
 }

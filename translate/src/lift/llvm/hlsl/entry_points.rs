@@ -116,32 +116,27 @@ impl Lifter<'_> {
 
     /// clang 22 numbers the outputs in order, whatever the index of an `SV_Target`, unless it is told their locations.
     fn number_targets(&mut self) {
-        let outputs = symbols(self.module).filter(|symbol| symbol.address_space() == space::OUTPUT);
-        let (variables, mut next, mut targets) = (&self.out.description.stage_variables, 0, Vec::new());
-        let mut has_gap = false;
+        let outputs = symbols(self.module).filter(|it| it.address_space() == space::OUTPUT && self.is_from_clang());
+        let (mut next, mut targets, mut is_counted, mut is_in_doubt) = (0, Vec::new(), true, false);
         for (output, global) in outputs.map(|output| (output, *self.ids.get(output.result()))) {
-            let Some(StageVariable { location: Some(location), semantic, .. }) = variables.get(&global) else {
-                continue;
-            };
+            let variable = self.out.description.stage_variables.get(&global);
+            let Some(&StageVariable { location: Some(location), ref semantic, .. }) = variable else { continue };
+            let target = semantic.as_ref().filter(|(name, _)| name.eq_ignore_ascii_case("SV_Target")).map(|it| it.1);
             // The pass that sets this flag also drops an output that is never written, which leaves a gap.
-            let may_follow_gap = *location > next && output.word(at::Global::flags) & flag::LOCAL_UNNAMED_ADDRESS != 0;
-            let is_counted =
-                [0, next].contains(location) || may_follow_gap && semantic.as_ref().is_some_and(|it| it.1 >= *location);
-            if !is_counted || !self.is_from_clang() {
-                return;
-            }
-            has_gap |= may_follow_gap;
+            let may_follow_gap = location > next && output.word(at::Global::flags) & flag::LOCAL_UNNAMED_ADDRESS != 0;
+            is_counted &= [0, next].contains(&location) || may_follow_gap && target >= Some(location);
+            is_in_doubt |= may_follow_gap;
             let rows = Some(output.value_type()).filter(|ty| ty.is_array()).and_then(Type::length);
             next = location.saturating_add(rows.unwrap_or(1) as u32);
-            let target = semantic.as_ref().filter(|(name, _)| name.eq_ignore_ascii_case("SV_Target"));
-            targets.extend(target.filter(|it| it.1 != *location).map(|&(_, index)| (global, index)));
+            targets.extend(target.filter(|&index| index != location).map(|index| (global, index, location)));
         }
         let description = &mut self.out.description;
-        for (global, index) in targets {
-            description.stage_variables.entry(global).and_modify(|variable| variable.location = Some(index));
-            if has_gap {
+        for (global, index, location) in targets {
+            let location = if is_counted { index } else { location };
+            description.stage_variables.entry(global).and_modify(|variable| variable.location = Some(location));
+            if is_in_doubt {
                 description.warn(format!(
-                    "SV_Target{index} is put at location {index}; after optimisation, the IR does not tell a \
+                    "SV_Target{index} is put at location {location}; after optimisation, the IR does not tell a \
                      vk::location from an output that was dropped"
                 ));
             }

@@ -1,5 +1,7 @@
 //! Barriers.
 
+use std::ops::Range;
+
 use spvdx_model::Id;
 use spvdx_model::dxil::{BarrierMode as Mode, Opcode, ShaderKind};
 use spvdx_model::llvm::{Value, at, flag, op, ordering, scope};
@@ -62,11 +64,12 @@ pub fn ordered_access<'h>(l: &mut Lowering<'h>, inst: Value<'h>) -> Result<Vec<I
     if inst.op() == op::Load && inst.word(at::Load::flags) & flag::VOLATILE != 0 && order == 0 {
         let address = Address::of(inst.operand(at::Load::pointer), l.description.data_layout);
         let root = l.def(address.root);
+        let bytes = address.constant..address.constant.saturating_add(l.description.data_layout.size(inst.ty()) as i64);
         let is_writable =
             || l.description.resources.get(&root.id(at::Resource::variable)).is_some_and(|it| it.is_writable);
         match root.ty().address_space() {
-            Some(space::STORAGE_BUFFER) if is_writable() => before_volatile_read(l, UAVS, address.constant)?,
-            Some(space::WORKGROUP) => before_volatile_read(l, Memory::WorkgroupMemory, address.constant)?,
+            Some(space::STORAGE_BUFFER) if is_writable() => before_volatile_read(l, UAVS, bytes)?,
+            Some(space::WORKGROUP) => before_volatile_read(l, Memory::WorkgroupMemory, bytes)?,
             _ => {}
         }
     }
@@ -78,14 +81,15 @@ pub fn ordered_access<'h>(l: &mut Lowering<'h>, inst: Value<'h>) -> Result<Vec<I
 }
 
 /// DXIL has no volatile read. Without a fence, a driver may take it out of a loop that waits for another thread.
-/// One in a block is enough, until it reads again at the same constant offset: a driver could merge those two.
-pub fn before_volatile_read(l: &mut Lowering<'_>, memory: Memory, offset: i64) -> Result {
+/// One in a block is enough, until it reads again at the same constant offsets: a driver could merge those two.
+pub fn before_volatile_read(l: &mut Lowering<'_>, memory: Memory, bytes: Range<i64>) -> Result {
     let fence = (l.stage.block, memory.0);
-    if std::mem::replace(&mut l.stage.last_volatile_fence, fence) != fence || l.stage.fenced_offsets.contains(&offset) {
-        l.stage.fenced_offsets.clear();
+    let is_again = l.stage.fenced_bytes.range(..bytes.end).next_back().is_some_and(|(_, &end)| end > bytes.start);
+    if std::mem::replace(&mut l.stage.last_volatile_fence, fence) != fence || is_again {
+        l.stage.fenced_bytes.clear();
         barrier(l, false, Scope::Device, memory)?;
     }
-    l.stage.fenced_offsets.insert(offset);
+    l.stage.fenced_bytes.insert(bytes.start, bytes.end);
     Ok(())
 }
 

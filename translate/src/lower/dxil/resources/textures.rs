@@ -185,7 +185,7 @@ pub fn read<'h>(l: &mut Lowering<'h>, inst: Value<'h>) -> Result<Vec<Id>> {
     let (image, operands) = (Image::open(l, inst)?, Operands::of(l, inst)?);
     let ([x, y, z], ty) = (position(l, inst, image, &operands)?, image.component_type(l));
     if image.is_uav && Operands::mask(inst).0.has(O::VolatileTexel) {
-        before_volatile_read(l, MemorySemantics::ImageMemory, 0)?;
+        before_volatile_read(l, MemorySemantics::ImageMemory, 0..1)?;
     }
     let loaded = if image.kind == Kind::TypedBuffer {
         l.call(Opcode::BufferLoad, ty, &[image.handle.id, x])?

@@ -67,8 +67,8 @@ pub struct Stage {
     pub block: Id,
     /// Such a block, and the classes of memory that a fence in it has ordered for a volatile read.
     pub last_volatile_fence: (Id, u32),
-    /// Those of the volatile reads since that fence.
-    pub fenced_offsets: std::collections::BTreeSet<i64>,
+    /// The start and the end of each volatile read since that fence.
+    pub fenced_bytes: std::collections::BTreeMap<i64, i64>,
     /// Such a block and a primitive, and those of its indices that the block has stored so far.
     pending_indices: ([Id; 2], Vec<Id>),
     /// What each ray query or hit object is, by the hub's variable: a handle, or a pointer.

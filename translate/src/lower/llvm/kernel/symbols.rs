@@ -1,7 +1,8 @@
 //! SPIR-V may link several symbols under one name, and LLVM only one.
 
 use rustc_hash::FxHashMap;
-use spvdx_model::llvm::{Symbol, at, linkage, op, symbols};
+use spvdx_model::llvm::{Symbol, Value, at, linkage, op, symbols};
+use spvdx_model::spirv::FunctionParameterAttribute as Attribute;
 use spvdx_model::{Id, Module, printable};
 
 use crate::hub::{Hub, Step};
@@ -66,7 +67,14 @@ pub fn merge_imports(hub: Hub) -> Result<Hub> {
         if first == symbol || name.is_empty() {
             continue;
         }
-        let shape = |it: Symbol<'_>| (it.value_type().result(), it.value().type_id());
+        let passing = |it: Value<'_>| {
+            let copied =
+                [Attribute::ByVal, Attribute::Sret].map(|kind| hub.description.has_attribute(it.result(), kind));
+            (copied, hub.description.pointees.get(&it.result()).filter(|_| copied != [false; 2]).copied())
+        };
+        let shape = |it: Symbol<'_>| {
+            (it.value_type().result(), it.value().type_id(), Vec::from_iter(it.parameters().map(passing)))
+        };
         if !symbol.is_declaration() || shape(symbol) != shape(first) {
             let name = printable(&String::from_utf8_lossy(name)).into_owned();
             return Err(Failure::unsupported(*symbol, format!("different symbols that are linked as {name}")));

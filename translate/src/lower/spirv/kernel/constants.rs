@@ -9,6 +9,7 @@ use crate::hub::{ImageType, space};
 use crate::llvm_ir::kernel::EMBEDDED_MODULE;
 use crate::llvm_ir::layout::{find_part, is_odd_vector};
 use crate::lower::spirv::Lowering;
+use crate::lower::spirv::constants::must_be_zero;
 use crate::lower::spirv::functions::plain_name;
 use crate::lower::spirv::needs::allows;
 use crate::lower::spirv::out::{with_string, words};
@@ -55,9 +56,8 @@ impl Lowering<'_> {
         }
         let (type_id, count) = (self.type_id(value.ty())?, value.ty().length().unwrap_or(0) as usize);
         let parts = match value.op() {
-            ir::Undef | ir::Poison => return Ok(self.undefined(value.ty(), type_id)),
-            ir::ConstantNull if lacks_null(value.ty()) => return Ok(self.out.undef(type_id)),
-            ir::ConstantNull => return Ok(self.out.null(type_id)),
+            ir::Undef | ir::Poison if !must_be_zero(value.ty()) => return Ok(self.out.undef(type_id)),
+            ir::Undef | ir::Poison | ir::ConstantNull => return self.null_where_possible(value.ty()),
             ir::ConstantInt if value.ty().bits() > Some(64) => {
                 let words = (0..value.ty().bits().unwrap_or(0).div_ceil(32) as usize).map(|index| value.word(index));
                 return Ok(self.out.intern(op::Constant, type_id, &words.collect::<Vec<_>>()));
@@ -82,6 +82,19 @@ impl Lowering<'_> {
             |&part: &Id| matches!(self.out.def(part).op(), op::SpecConstantOp | op::SpecConstantComposite);
         let opcode = if parts.iter().any(is_computed) { op::SpecConstantComposite } else { op::ConstantComposite };
         Ok(self.out.intern(opcode, type_id, &words(&parts)))
+    }
+
+    fn null_where_possible(&mut self, ty: Type<'_>) -> Result<Id> {
+        let type_id = self.type_id(ty)?;
+        let parts = match (find_part(ty, lacks_null), ty.element(), ty.length()) {
+            (None, ..) => return Ok(self.out.null(type_id)),
+            (_, None, Some(_)) => ty.members().map(|member| self.null_where_possible(member)).collect::<Result<_>>()?,
+            (_, Some(element), Some(count)) if (1..=limits::SPIRV_COMPOSITE_PARTS as u64).contains(&count) => {
+                vec![self.null_where_possible(element)?; count as usize]
+            }
+            _ => return Ok(self.out.undef(type_id)),
+        };
+        Ok(self.out.intern(op::ConstantComposite, type_id, &words(&parts)))
     }
 
     /// A variable is no constant, but an offset from one is.

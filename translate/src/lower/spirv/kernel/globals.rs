@@ -37,7 +37,7 @@ pub fn move_private_globals(hub: Hub) -> Hub {
         return hub;
     }
     let numbers_become_pointers =
-        hub.module.insts().map(Value).any(|it| it.operation().0 == ir::IntToPtr && is_private(it));
+        hub.module.insts().map(Value).any(|it| matches!(it.operation().0, ir::IntToPtr | ir::Load) && is_private(it));
     for user in hub.module.insts().map(Value) {
         user.for_each_id(|index, _| {
             if is_private(user.operand(index)) && !takes_any_space(user, index, numbers_become_pointers) {
