@@ -68,6 +68,12 @@ pub const BITCODE_EXPANSION: usize = 64;
 /// Members, signature elements, modes and arguments in the reflection of one module, counting each use.
 pub const REFLECTED_MEMBERS: usize = 1 << 20;
 
+/// The bytes of a name that count as one more of [`REFLECTED_MEMBERS`].
+pub const REFLECTED_NAME_BYTES: usize = 64;
+
+/// The bytes of its block's name that a buffer without a name takes in a translation.
+pub const BORROWED_NAME_BYTES: usize = 1024;
+
 /// How deeply structs may nest in reflection.
 pub const REFLECTED_NESTING: usize = 256;
 

@@ -10,7 +10,7 @@ use spvdx_translate::lower::Lowered;
 use spvdx_translate::{Failure, Options};
 use spvdx_writers as writers;
 
-use super::{Target, TranslateError, TranslateOptions, Translation, llvm_verdict, rejection};
+use super::{Target, TranslateError, TranslateOptions, Translation, first_fault, llvm_verdict, rejection};
 use crate::{Diagnostic, Location, Report, Severity, TargetEnv};
 
 const DEFAULT_VULKAN: &str = "vulkan1.3";
@@ -37,7 +37,20 @@ pub(super) fn encode(
 }
 
 fn unencodable(error: Malformed) -> TranslateError {
-    TranslateError::Internal { message: format!("the output cannot be encoded: {}", error.message), output: None }
+    match error.unsupported_feature() {
+        Some(feature) => {
+            let location = Box::new(Location { offset: error.offset, ..Location::default() });
+            TranslateError::Unsupported { feature: feature.to_owned(), location }
+        }
+        None => TranslateError::Internal {
+            message: format!("the output cannot be encoded: {}", error.message),
+            output: None,
+        },
+    }
+}
+
+fn too_large(reason: &str) -> TranslateError {
+    TranslateError::Unsupported { feature: format!("output of this size: {reason}"), location: Box::default() }
 }
 
 fn invalid_output(report: Report, bytes: Vec<u8>) -> TranslateError {
@@ -65,7 +78,8 @@ fn encode_spirv(lowered: Lowered, options: &TranslateOptions) -> Result<Translat
     };
     if rejection(false).is_some() {
         if let Some(report) = rejection(true) {
-            return Err(invalid_output(report, bytes));
+            let limit = first_fault(&report).filter(|fault| fault.rule.0.id == "universal-limit");
+            return Err(limit.map(|fault| too_large(&fault.message)).unwrap_or_else(|| invalid_output(report, bytes)));
         }
         warnings.push("the buffer offsets need Vulkan's scalarBlockLayout feature".to_owned());
     }
@@ -97,6 +111,9 @@ fn encode_dxil(
 ) -> Result<Translation, TranslateError> {
     let Lowered { module, bindings, heaps, mut warnings } = lowered;
     let mut program = Program::read(&module);
+    if let Some(error) = program.errors.iter().find(|error| error.is_of_size()) {
+        return Err(too_large(&error.message));
+    }
     let parts = spvdx_translate::lower::dxil::split_reflection(
         derive::without_part_metadata(&module).as_ref().unwrap_or(&module),
         &program,
@@ -140,13 +157,7 @@ fn encode_llvm(lowered: Lowered, target: Target, options: &TranslateOptions) -> 
         Target::Llvm => writers::llvm::text::to_text(&module, Default::default()).map(String::into_bytes),
         _ => writers::llvm::bitcode::to_bytes(&module),
     };
-    let bytes = bytes.map_err(|error| match error.unsupported_feature() {
-        Some(feature) => {
-            let location = Box::new(Location { offset: error.offset, ..Location::default() });
-            TranslateError::Unsupported { feature: feature.to_owned(), location }
-        }
-        None => unencodable(error),
-    });
+    let bytes = bytes.map_err(unencodable);
     // Strictly, since LLVM would drop debug information that is wrong.
     match llvm_verdict(&module, None, options, true) {
         report if report.valid => Ok(Translation { bytes: bytes?, bindings, heaps, warnings }),

@@ -10,4 +10,4 @@ pub use call_graph::CallGraph;
 pub use dominators::Dominators;
 pub use functions::{Block, ControlFlow, Function, Functions};
 pub use graph::Graph;
-pub use source_map::{SourceLine, SourceMap};
+pub use source_map::{SourceLine, SourceMap, without_prelude};

@@ -56,11 +56,14 @@ impl<'m> SourceMap<'m> {
             debug: None,
             files: FxHashMap::default(),
         };
-        let sources = if module.spirv().is_some() { map.index_spirv() } else { dxil_sources(module) };
+        let sources = if module.spirv().is_some() { map.index_spirv() } else { llvm_sources(module) };
         // After a #line directive, line numbers no longer count the embedded text.
-        let countable = sources.into_iter().filter(|(_, text)| !text.contains("#line"));
+        let countable = sources
+            .iter()
+            .map(|(name, text)| (name, without_prelude(text)))
+            .filter(|(_, text)| !text.contains("#line"));
         let lines_of = |text: &str| text.lines().map(|line| quoted(line.bytes())).collect();
-        map.files = countable.map(|(name, text)| (quoted(name.bytes()), lines_of(&text))).collect();
+        map.files = countable.map(|(name, text)| (quoted(name.bytes()), lines_of(text))).collect();
         map
     }
 
@@ -145,7 +148,16 @@ fn code<'m>(module: &'m Module, function: &Function) -> impl Iterator<Item = Ins
     })
 }
 
-fn dxil_sources(module: &Module) -> Vec<(String, String)> {
+/// A source without the options that glslang puts before it where SPIR-V 1.0 has no instruction for them.
+pub fn without_prelude(text: &str) -> &str {
+    let is_prelude = |head: &str| head.lines().all(|line| line.starts_with("// OpModuleProcessed"));
+    text.split_once("#line 1\n").filter(|(head, _)| is_prelude(head)).map_or(text, |(_, source)| source)
+}
+
+fn llvm_sources(module: &Module) -> Vec<(String, String)> {
     let files = llvm::named_metadata(module, "dx.source.contents").into_iter().flat_map(Metadata::elements);
-    files.filter_map(|file| Some((lossy(file.element(0).bytes()?), lossy(file.element(1).bytes()?)))).collect()
+    let nodes = module.insts().filter(|inst| inst.op() == llvm::op::DIFile).map(Metadata);
+    let named = nodes.map(|file| (file.field("filename"), file.field("source")));
+    let all = named.chain(files.map(|file| (file.element(0), file.element(1))));
+    all.filter_map(|(name, text)| Some((lossy(name.bytes()?), lossy(text.bytes()?)))).collect()
 }

@@ -353,6 +353,12 @@ fn float_name(bits: u32) -> String {
 struct Budget(Cell<usize>);
 
 impl Budget {
+    /// A name that is copied for each use. It is paid for by the next [`Self::spend`].
+    fn charged(&self, name: String) -> String {
+        self.0.set(self.0.get() + name.len() / limits::REFLECTED_NAME_BYTES);
+        name
+    }
+
     fn spend(&self, depth: usize, file_offset: usize) -> Result<(), Malformed> {
         self.0.set(self.0.get() + 1);
         if self.0.get() > limits::REFLECTED_MEMBERS || depth > limits::REFLECTED_NESTING {

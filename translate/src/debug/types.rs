@@ -66,7 +66,12 @@ impl<'m> Part<'m> {
 
     fn fields(self) -> impl Iterator<Item = Self> {
         self.elements().elements().filter(|&element| is_field(element)).map(move |field| {
-            Self::new(base_of(field), self.piece.offset.saturating_add(field.wide(at::DIDerivedType::offset)))
+            let mut part =
+                Self::new(base_of(field), self.piece.offset.saturating_add(field.wide(at::DIDerivedType::offset)));
+            // A bit field is narrower than its type.
+            part.piece.size =
+                Some(size_of(field)).filter(|&own| own != 0).map_or(part.piece.size, |own| own.min(part.piece.size));
+            part
         })
     }
 
@@ -92,7 +97,13 @@ impl<'m> Part<'m> {
     fn index_of(self, piece: Piece) -> Option<u64> {
         match tag_of(self.ty) {
             tag::ARRAY => piece.offset.checked_sub(self.piece.offset)?.checked_div(self.stride()?),
-            _ => self.fields().position(|field| field.piece.holds(piece)).map(|index| index as u64),
+            _ => {
+                // Consumers differ on whether an index counts bases and static members, so none may come before.
+                let plain =
+                    self.elements().elements().filter(|&it| matches!(tag_of(it), tag::MEMBER | tag::INHERITANCE));
+                let plain = plain.take_while(|&it| is_field(it) && tag_of(it) == tag::MEMBER);
+                self.fields().zip(plain).position(|(field, _)| field.piece.holds(piece)).map(|index| index as u64)
+            }
         }
     }
 }

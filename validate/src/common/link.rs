@@ -22,7 +22,8 @@ rules! {
     /// Each input of a stage needs an output of the stage before it.
     ///
     /// Checked with `--link`. SPIR-V matches by location and component. DXIL matches by semantic, in any letter case,
-    /// and the two must then be in the same register. Values that the system generates need no output.
+    /// and the two must then be in the same register. Values that the system generates or has a default for need no
+    /// output, but must be in the register of one that is there.
     LINK_INPUT_MISSING = "link-input-missing" {
         section: "Vulkan, Interface Matching; Direct3D 12, signatures",
         example: "A pixel shader that reads location 1, after a vertex shader that writes only location 0.",
@@ -196,7 +197,9 @@ impl<'a> Outputs<'a> {
         let named =
             if input.label().is_empty() { "the input".to_owned() } else { format!("the input {}", input.label()) };
         for row in 0..if self.file.is_dxil() { input.locations } else { 1 } {
-            let Some(key) = self.key(input, row).filter(|_| is_passed) else { break };
+            let Some(key) = self.key(input, row).filter(|key| is_passed || self.by_key.contains_key(key)) else {
+                break;
+            };
             let here = place(input, row);
             let missing = || error(&LINK_INPUT_MISSING, at, format!("{producer} has no output for {named} at {here}"));
             let &(output, output_row) = self.by_key.get(&key).ok_or_else(missing)?;
@@ -204,6 +207,9 @@ impl<'a> Outputs<'a> {
             // Direct3D links a mesh shader by semantic alone.
             let is_placed = here == there || self.stage == Stage::Mesh && self.file.is_dxil();
             require!(is_placed, LINK_INPUT_MISMATCH, at, "{named} is at {here}, but {producer} has it at {there}");
+            if !is_passed {
+                continue;
+            }
             // In Vulkan, only a vector may have components that the input lacks.
             let is_vector =
                 |it: &Element| it.type_name.trim_start_matches(&it.scalar_type).bytes().all(|it| it.is_ascii_digit());

@@ -57,17 +57,24 @@ const OF_PASSED_POINTERS: Kinds = OF_MEMORY | set(&[
     ALLOCATED_POINTER, WRITABLE, DEAD_ON_UNWIND, DEAD_ON_RETURN, INITIALIZES, CAPTURES,
 ]);
 const OF_POINTERS: Kinds = OF_PASSED_POINTERS | set(&[NO_ALIAS, NON_NULL]);
-const OF_ADDRESSES: Kinds = set(&[ALIGN, DEREFERENCEABLE, DEREFERENCEABLE_OR_NULL]);
+const OF_EXTENTS: Kinds = set(&[DEREFERENCEABLE, DEREFERENCEABLE_OR_NULL]);
+const OF_ADDRESSES: Kinds = OF_EXTENTS | set(&[ALIGN]);
 const OF_RESULTS: Kinds =
     OF_INTEGERS | OF_ADDRESSES | set(&[NO_ALIAS, NON_NULL, IN_REGISTER, NO_UNDEF, NO_FP_CLASS, RANGE, NO_EXTEND]);
 const OF_PARAMETERS: Kinds =
     OF_RESULTS | OF_PASSED_POINTERS | set(&[RETURNED, IMMEDIATE, NO_FREE, ALLOCATION_ALIGN, SWIFT_SELF, SWIFT_ASYNC]);
 /// On a function, current LLVM reads the first three as `memory(…)`.
 const OF_FUNCTIONS: Kinds = !OF_PARAMETERS | OF_MEMORY | set(&[WRITE_ONLY, NO_FREE, PREALLOCATED]);
-const OF_ONE_PARAMETER: Kinds = set(&[NEST, RETURNED, STRUCT_RETURN]);
+const OF_ONE_PARAMETER: Kinds = set(&[NEST, RETURNED, STRUCT_RETURN, SWIFT_SELF, SWIFT_ASYNC, SWIFT_ERROR]);
+const OF_INTRINSICS: Kinds = set(&[IMMEDIATE, ELEMENT_TYPE]);
 
 /// Each attribute with those that it excludes.
-const CONFLICTS: [(u32, Kinds); 8] = [
+const CONFLICTS: [(u32, Kinds); 13] = [
+    (BY_REFERENCE, set(&[BY_VALUE, IN_ALLOCA, PREALLOCATED, STRUCT_RETURN, IN_REGISTER, NEST])),
+    (PREALLOCATED, set(&[BY_VALUE, IN_ALLOCA, STRUCT_RETURN, IN_REGISTER, NEST])),
+    (WRITE_ONLY, OF_MEMORY),
+    (WRITABLE, OF_MEMORY),
+    (OPTIMIZE_DEBUGGING, set(&[OPTIMIZE_NONE, OPTIMIZE_SIZE, MIN_SIZE])),
     (BY_VALUE, set(&[IN_ALLOCA, STRUCT_RETURN, IN_REGISTER, NEST])),
     (IN_ALLOCA, set(&[STRUCT_RETURN, IN_REGISTER, NEST, READ_ONLY])),
     (NEST, set(&[STRUCT_RETURN, IN_REGISTER])),
@@ -105,6 +112,7 @@ pub(super) fn check_function(context: &Context<'_>, function: Symbol<'_>) -> Che
     check_arguments(context, inst, function.attributes(), signature)?;
     let kinds = kinds_by_index(function.attributes());
     check_all(context, inst, signature, &kinds, |index| signature.parameters().nth(index))?;
+    kinds.values().try_for_each(|&kinds| check_place(inst, kinds, !OF_INTRINSICS, "what is no intrinsic"))?;
     let own = kinds.get(&FUNCTION_INDEX).copied().unwrap_or(0);
     require!(!has(own, BUILTIN), ATTRIBUTE_PLACE, inst, "`builtin` is for a call, not for a function");
     let is_unnamed = inst.word(at::Function::flags) & flag::UNNAMED_ADDRESS != 0;
@@ -239,6 +247,7 @@ fn check_value(context: &Context<'_>, inst: InstRef<'_>, kinds: Kinds, ty: Type<
     if context.is_current {
         unfit |=
             if ty.scalar().is_pointer() { 0 } else { OF_ADDRESSES } | if ty.is_void() { set(&[NO_UNDEF]) } else { 0 };
+        unfit |= if ty.is_pointer() { 0 } else { OF_EXTENTS };
         unfit |= if may_be_float(ty) { 0 } else { set(&[NO_FP_CLASS]) };
     }
     if ty.pointee().is_some_and(|pointee| !context.is_sized(pointee)) {

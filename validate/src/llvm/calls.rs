@@ -123,7 +123,7 @@ fn check_must_tail(context: &Context<'_>, call: Call<'_>) -> Check {
     require!(is_congruent || may_differ, MUST_TAIL, inst, "a {outer} cannot be replaced by a call of a {inner}");
     let is_passed_alike = call.callee().op() != op::InlineAsm
         && caller.word(at::Function::convention) == inst.word(at::Call::convention)
-        && (context.is_current || passing(caller.attributes()) == passing(call.attributes()));
+        && (may_differ || passing(context, caller.attributes()) == passing(context, call.attributes()));
     require!(
         is_passed_alike,
         MUST_TAIL,
@@ -137,21 +137,27 @@ fn check_must_tail(context: &Context<'_>, call: Call<'_>) -> Check {
     };
     let is_recast = after(inst).op() == op::BitCast && after(inst).arg(at::BitCast::value) == inst;
     let last = if is_recast { after(inst) } else { inst };
-    let returns = after(last).op() == op::Ret && after(last).ids_from(0).all(|returned| returned == last.result());
+    let may_be_returned =
+        |id| id == last.result() || context.is_current && matches!(context.module.def(id).op(), op::Undef | op::Poison);
+    let returns = after(last).op() == op::Ret && after(last).ids_from(0).all(may_be_returned);
     require!(returns, MUST_TAIL, inst, "a `musttail` call must be followed by the `ret` of its result");
     Ok(())
 }
 
 /// The attributes that say how each parameter is passed.
-fn passing(attributes: Attributes<'_>) -> Vec<(u32, u32, u64)> {
-    use attribute::{ALIGN, BY_VALUE, IN_ALLOCA, IN_REGISTER, RETURNED, STRUCT_RETURN};
+fn passing(context: &Context<'_>, attributes: Attributes<'_>) -> Vec<(u32, u32, u64)> {
+    use attribute::*;
     let parameters = attributes.groups().filter(|group| (1..u32::MAX).contains(&group.0));
     let all = parameters.flat_map(|(index, group)| Attribute::in_group(group).map(move |attribute| (index, attribute)));
     let mut found: Vec<_> = all
         .filter_map(|(index, attribute)| match attribute {
-            Attribute::Known(kind @ (ALIGN | BY_VALUE | IN_ALLOCA | IN_REGISTER | RETURNED | STRUCT_RETURN), value) => {
-                Some((index, kind, value))
-            }
+            Attribute::Known(ALIGN | RETURNED, _) if context.is_current => None,
+            Attribute::Known(
+                kind @ (ALIGN | BY_VALUE | IN_ALLOCA | IN_REGISTER | RETURNED | STRUCT_RETURN | SWIFT_SELF
+                | SWIFT_ASYNC | SWIFT_ERROR),
+                value,
+            ) => Some((index, kind, value)),
+            Attribute::Typed(kind, ty) if kind != ELEMENT_TYPE => Some((index, kind, ty.0.into())),
             _ => None,
         })
         .collect();

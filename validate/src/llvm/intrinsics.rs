@@ -87,7 +87,20 @@ fn check_current_call(context: &Context<'_>, call: Call<'_>) -> Check {
     if let Some(index) = call.arguments().zip(&slots[1..]).position(is_variable) {
         return Err(error(&INTRINSIC, call, format!("argument {index} of `llvm.{base}` must be a constant")));
     }
-    Ok(())
+    let problem = unmet_need(base, call);
+    problem.map_or(Ok(()), |need| Err(error(&INTRINSIC, call, format!("`llvm.{base}` needs {need}"))))
+}
+
+/// What an intrinsic asks of its operands beyond the form of its signature.
+fn unmet_need(base: &str, call: Call<'_>) -> Option<&'static str> {
+    const FLOAT_CLASSES: u64 = 10;
+    let (bits, second) = (Value(call.0).ty().scalar().bits().unwrap_or(0), call.argument(1).int().unwrap_or(0));
+    match base {
+        "bswap" if bits % 16 != 0 => Some("an even number of bytes"),
+        "scmp" | "ucmp" if bits < 2 => Some("a result of two bits or more"),
+        "is.fpclass" if second >> FLOAT_CLASSES != 0 => Some("a mask of its ten classes"),
+        _ => None,
+    }
 }
 
 pub(super) fn check_call(context: &Context<'_>, call: Call<'_>) -> Check {

@@ -150,9 +150,17 @@ fn plain_access(
     require!(inst.word(alignment) != 0, ATOMIC, inst, "an atomic `{}` needs an alignment", inst.op());
     match ty.scalar() {
         _ if !context.is_current && !ty.is_pointer() => atomic_integer(inst, ty),
-        scalar if scalar.is_pointer() || scalar.is_float() || ty.is_vector() => Ok(()),
+        scalar if scalar.is_pointer() || scalar.is_float() || ty.is_vector() => atomic_size(inst, ty),
         _ => atomic_integer(inst, ty),
     }
+}
+
+fn atomic_size(inst: InstRef<'_>, ty: Type<'_>) -> Check {
+    // Any size that a pointer may have gives the same verdict.
+    let bits = u64::from(ty.scalar().bits().unwrap_or(u64::BITS)).saturating_mul(ty.lanes().unwrap_or(1));
+    let is_right = bits >= 8 && bits.is_power_of_two();
+    require!(is_right, ATOMIC, inst, "an atomic `{}` needs a power of two of bytes, which {ty} has not", inst.op());
+    Ok(())
 }
 
 fn atomic_integer(inst: InstRef<'_>, ty: Type<'_>) -> Check {
@@ -181,9 +189,10 @@ fn exchanged<'m>(context: &Context<'m>, operation: Operation<'m>) -> Check<Type<
     match (inst.op() == op::AtomicRmw).then(|| inst.word(at::AtomicRmw::operation)) {
         _ if !context.is_current => atomic_integer(inst, ty)?,
         Some(code) if rmw::is_on_floats(code) => {
-            operation.holds(ty.scalar().is_float(), "value", ty, "a float or a vector of them")?
+            operation.holds(ty.scalar().is_float(), "value", ty, "a float or a vector of them")?;
+            atomic_size(inst, ty)?
         }
-        Some(rmw::EXCHANGE) if ty.is_float() => {}
+        Some(rmw::EXCHANGE) if ty.is_float() => atomic_size(inst, ty)?,
         Some(rmw::EXCHANGE) | None if ty.is_pointer() => {}
         _ => atomic_integer(inst, ty)?,
     }

@@ -148,6 +148,16 @@ pub(super) fn check_attachments(value: Value<'_>) -> Check {
                     "`!nonnull` is only for a load of a pointer"
                 );
             }
+            b"align" | b"dereferenceable" | b"dereferenceable_or_null" if Version::of(value.module()).is_current() => {
+                let name = String::from_utf8_lossy(kind);
+                let is_placed =
+                    ty.is_pointer() && (inst.op() == op::Load || inst.op() == op::IntToPtr && kind != b"align");
+                require!(is_placed, ATTACHMENT, inst, "`!{name}` is for a load of a pointer");
+                let number =
+                    node.element(0).value().filter(|it| node.elements().len() == 1 && it.ty().int_bits() == Some(64));
+                let is_right = number.and_then(Value::int).is_some_and(|it| kind != b"align" || it.is_power_of_two());
+                require!(is_right, ATTACHMENT, inst, "`!{name}` must hold one i64, and an alignment is a power of two");
+            }
             b"fpmath" => {
                 require!(
                     ty.scalar().is_float(),
@@ -155,7 +165,12 @@ pub(super) fn check_attachments(value: Value<'_>) -> Check {
                     inst,
                     "`!fpmath` is for floating-point results, not for {ty}"
                 );
-                let accuracy = node.element(0).value().and_then(Value::float).filter(|_| node.elements().len() == 1);
+                let accuracy = node
+                    .element(0)
+                    .value()
+                    .filter(|it| it.ty().bits() == Some(32) || !Version::of(value.module()).is_current())
+                    .and_then(Value::float)
+                    .filter(|_| node.elements().len() == 1);
                 let is_right = accuracy.is_some_and(|accuracy| accuracy > 0.0 && accuracy.is_finite());
                 require!(is_right, ATTACHMENT, inst, "`!fpmath` must hold one positive, finite float");
             }

@@ -99,6 +99,7 @@ pub(super) fn check<'m>(context: &Context<'m>, value: Value<'m>) -> Check {
             let condition = operation.operand(at::Select::condition).ty();
             let is_right = is_bool(condition) && condition.lanes().is_none_or(|lanes| result.lanes() == Some(lanes));
             operation.holds(is_right, "condition", condition, "i1, or a vector of one for each lane")?;
+            operation.holds(result.op() != op::TypeToken, "type", result, "one that can be chosen")?;
             operation.same("first value", operation.operand(at::Select::if_true).ty(), result)?;
             operation.same("second value", operation.operand(at::Select::if_false).ty(), result)
         }

@@ -1,7 +1,7 @@
 //! Globals, aliases and functions: their linkage, their initializers, and the names that LLVM reserves.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvdx_model::llvm::{Symbol, Type, Value, at, bytes_at, convention, dll_storage, linkage, op};
+use spvdx_model::llvm::{Symbol, Type, Value, at, bytes_at, convention, dll_storage, linkage, op, visibility};
 use spvdx_model::{InstRef, Role, limits};
 
 use super::context::Context;
@@ -88,6 +88,15 @@ fn check_linkage(symbol: Symbol<'_>, is_current: bool) -> Check {
     let is_imported = inst.op() != op::Alias && inst.word(at::Global::dll_storage) == dll_storage::IMPORT;
     let is_elsewhere = is_copy || is_declaration && (kind == linkage::EXTERNAL || is_current);
     require!(!is_imported || is_elsewhere, LINKAGE, inst, "only what is defined elsewhere can be `dllimport`");
+    let shown = if is_current { inst.word(at::Global::visibility) } else { visibility::DEFAULT };
+    require!(
+        shown == visibility::DEFAULT || !linkage::is_local(kind),
+        LINKAGE,
+        inst,
+        "a local symbol has no visibility"
+    );
+    let is_in_dll = inst.word(at::Global::dll_storage) != dll_storage::DEFAULT;
+    require!(shown != visibility::HIDDEN || !is_in_dll, LINKAGE, inst, "a `hidden` symbol cannot enter or leave a DLL");
     Ok(())
 }
 
@@ -96,7 +105,9 @@ fn check_function(context: &Context<'_>, function: Symbol<'_>) -> Check {
     let (inst, signature, is_intrinsic) = (function.0, function.value_type(), function.name().starts_with(b"llvm."));
     let has_parameters = signature.is_function() && function.parameters().map(Value::ty).eq(signature.parameters());
     require!(has_parameters, FUNCTION, inst, "the parameters of this function are not those of its type, {signature}");
-    let is_fixed = matches!(inst.word(at::Function::convention), FAST | COLD | INTEL_OPENCL | PTX_KERNEL | PTX_DEVICE);
+    let is_kernel = matches!(inst.word(at::Function::convention), convention::SPIR_KERNEL | convention::AMDGPU_KERNEL);
+    let is_fixed = matches!(inst.word(at::Function::convention), FAST | COLD | INTEL_OPENCL | PTX_KERNEL | PTX_DEVICE)
+        || is_kernel && context.is_current;
     require!(
         !(is_fixed && signature.is_variadic()),
         FUNCTION,
@@ -112,8 +123,6 @@ fn check_function(context: &Context<'_>, function: Symbol<'_>) -> Check {
             inst,
             "only an intrinsic can take or give a token"
         );
-        let is_kernel =
-            matches!(inst.word(at::Function::convention), convention::SPIR_KERNEL | convention::AMDGPU_KERNEL);
         require!(
             !is_kernel || signature.return_type().is_some_and(Type::is_void),
             FUNCTION,

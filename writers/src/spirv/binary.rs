@@ -27,7 +27,10 @@ pub fn to_words(module: &Module) -> Result<Vec<u32>, Malformed> {
             return Err(Malformed::new(inst.offset(), format!("{op} is not a SPIR-V instruction")));
         }
         if length > usize::from(u16::MAX) {
-            return Err(Malformed::new(inst.offset(), format!("{op} takes {length} words, and SPIR-V allows 65535")));
+            return Err(Malformed::unsupported(
+                inst.offset(),
+                format!("huge instructions: {op} takes {length} words, and SPIR-V allows 65535"),
+            ));
         }
         words[start] = (length as u32) << 16 | op.0;
     }

@@ -105,7 +105,7 @@ impl<'r, 'm> Field<'r, 'm> {
         left.map(drop).ok_or_else(|| MetadataError {
             node: Inst::NONE,
             kind: MetadataErrorKind::Malformed,
-            message: format!("the metadata describes more than {} items", limits::DXIL_METADATA_ITEMS),
+            message: too_many_items(),
         })
     }
 
@@ -216,15 +216,30 @@ impl<'r, 'm> Field<'r, 'm> {
     pub fn data(self, bits: u32) -> Read<impl Iterator<Item = u32> + use<'m>> {
         let [array] = self.record([self.what])?;
         let value = array.value()?;
-        let element = value.ty().element().filter(|_| value.ty().is_array() && value.op() == op::ConstantData);
-        if element.and_then(|element| element.int_bits()) != Some(bits) {
-            return Err(array.expected(&format!("an array of i{bits}")));
+        // LLVM makes data of an aggregate of integers, which is how Mesa writes it.
+        let is_listed = value.ty().is_array() && matches!(value.op(), op::ConstantData | op::ConstantAggregate);
+        let length = value.ty().length().filter(|_| is_listed).unwrap_or(0) as usize;
+        self.spend(length / 4)?;
+        let elements = (0..length).map(move |index| value.element_bits(index));
+        let has_type = is_listed && value.ty().element().and_then(|element| element.int_bits()) == Some(bits);
+        if !has_type || elements.clone().any(|element| element.is_none()) {
+            return Err(array.expected(&format!("an array of i{bits} that lists numbers")));
         }
-        self.spend(value.operand_count() / 8)?;
-        Ok(value.operands().iter().step_by(2).copied())
+        Ok(elements.flatten().map(|element| element as u32))
     }
 
     pub fn bytes(self) -> Read<Vec<u8>> {
         Ok(self.data(8)?.map(|byte| byte as u8).collect())
+    }
+}
+
+fn too_many_items() -> String {
+    format!("the metadata describes more than {} items", limits::DXIL_METADATA_ITEMS)
+}
+
+impl MetadataError {
+    /// Whether the metadata is beyond spvdx's limit, rather than wrong.
+    pub fn is_of_size(&self) -> bool {
+        self.message == too_many_items()
     }
 }

@@ -210,7 +210,7 @@ impl Layout<'_> {
             let matrix_stride = stride(scalar_bytes.saturating_mul(components));
             (member.matrix_stride, placed.size) = (Some(matrix_stride), matrix_stride.saturating_mul(vectors));
         }
-        member.name = annotation.map(|field| field.name.clone()).unwrap_or_default();
+        member.name = self.budget.charged(annotation.map(|field| field.name.clone()).unwrap_or_default());
         let declared = annotation.map(|field| field.component_type).filter(|it| it.hlsl_name().is_some());
         member.component_type = declared.unwrap_or_else(|| plain_component(shape.base));
         member.struct_name = String::from_utf8_lossy(shape.base.name()).into_owned();

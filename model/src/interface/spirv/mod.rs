@@ -63,7 +63,8 @@ impl Interface {
 
 impl Reflector<'_> {
     fn name(&self, id: Id, member: Option<u32>) -> String {
-        self.names.get(&(id, member)).map(|inst| inst.string(1 + usize::from(member.is_some()))).unwrap_or_default()
+        let name = self.names.get(&(id, member)).map(|inst| inst.string(1 + usize::from(member.is_some())));
+        self.budget.charged(name.unwrap_or_default())
     }
 
     fn value_of(&self, id: Id, kind: Decoration) -> Option<u32> {

@@ -62,6 +62,7 @@ impl Reflector<'_> {
             _ => false,
         };
         let format = image.map(|image| ImageFormat(image.0.word(6))).filter(|&format| format != ImageFormat::Unknown);
+        self.budget.spend(0, variable.offset())?;
         Ok(Some(Resource {
             name: Some(self.name(id, None)).filter(|name| !name.is_empty()).unwrap_or_else(|| self.name(ty.id(), None)),
             kind,

@@ -16,6 +16,9 @@ pub fn read_stream(bytes: &[u8], base_offset: usize) -> Result<(Stream, usize), 
     if !bytes.starts_with(MAGIC) {
         return Err(Malformed::new(base_offset, "this is not LLVM bitcode, which starts with the bytes 42 43 c0 de"));
     }
+    if let Some(second) = module_offsets(bytes).nth(1) {
+        return Err(Malformed::unsupported(base_offset + second, "several modules in one file of bitcode"));
+    }
     let mut decoder = Decoder {
         cursor: Cursor::new(bytes),
         // What DXC's output takes, so that the vectors seldom grow.
@@ -36,6 +39,25 @@ pub fn read_stream(bytes: &[u8], base_offset: usize) -> Result<(Stream, usize), 
             Err(problem) => return Err(Malformed::new(offset.min(base_offset + bytes.len()), problem)),
         }
     }
+}
+
+/// Where the modules start in bitcode that names its producer, found by the lengths of the outermost blocks.
+fn module_offsets(bytes: &[u8]) -> impl Iterator<Item = usize> {
+    let block_at = |offset: usize| {
+        let mut cursor = Cursor::new(bytes.get(offset..)?);
+        (cursor.fixed(width::TOP_LEVEL) as u32 == builtin::ENTER).then_some(())?;
+        let (block, _) = (cursor.variable(width::BLOCK_ID), cursor.variable(width::ID_WIDTH));
+        cursor.align();
+        let length = usize::try_from(cursor.fixed(width::BLOCK_LENGTH) * 4).ok()?;
+        cursor.remaining()?;
+        Some((block, offset, (offset + cursor.byte_position()).checked_add(length)?))
+    };
+    let first = block_at(MAGIC.len()).filter(|first| first.0 == block::IDENTIFICATION.into());
+    // Files that were joined keep their magic numbers.
+    let next = move |&(.., end): &(u64, usize, usize)| {
+        block_at(end + MAGIC.len() * usize::from(bytes.get(end..)?.starts_with(MAGIC)))
+    };
+    std::iter::successors(first, next).filter(|it| it.0 == block::MODULE.into()).map(|it| it.1)
 }
 
 const CUT_SHORT: &str = "the bitcode ends before its module does";

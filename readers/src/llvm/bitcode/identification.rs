@@ -3,7 +3,7 @@
 use spvdx_model::llvm::Version;
 use spvdx_model::llvm::bitcode::Step;
 use spvdx_model::llvm::bitcode::codes::{block, identification};
-use spvdx_model::{Malformed, limits, printable};
+use spvdx_model::{limits, printable};
 
 use super::reader::Reader;
 use super::record::{Read, Record};
@@ -23,13 +23,13 @@ impl Reader<'_> {
         self.tables.version = Version::LATEST;
         // Views of the module so far must know it too.
         self.module.llvm_mut().into_iter().for_each(|tables| tables.version = Version::LATEST);
-        let (mut index, mut modules) = (0, Vec::new());
+        let (mut index, mut module) = (0, None);
         while let Some(entry) = self.stream.entries.get(index) {
             match entry.step {
                 Step::Enter { block: block::IDENTIFICATION, .. } => {
                     self.read_records(index, Self::read_identification)?
                 }
-                Step::Enter { block: block::MODULE, .. } => modules.push(index),
+                Step::Enter { block: block::MODULE, .. } => module = Some(index),
                 Step::Enter { block: block::STRINGS, .. } => {
                     self.read_records(index, |reader, record| record.rest_as_bytes(&mut reader.strings).map(drop))?;
                 }
@@ -37,14 +37,7 @@ impl Reader<'_> {
             }
             index = index.max(entry.span.end as usize) + 1;
         }
-        match modules[..] {
-            [] => Err(self.error_at(0, "the bitcode has no module")),
-            [module] => self.read_module_block(module),
-            [_, second, ..] => {
-                let offset = self.stream.entries[second].offset as usize;
-                Err(Box::new(Malformed::unsupported(offset, "several modules in one file of bitcode")))
-            }
-        }
+        self.read_module_block(module.ok_or_else(|| self.error_at(0, "the bitcode has no module"))?)
     }
 
     fn read_identification(&mut self, record: &mut Record<'_>) -> Read<()> {

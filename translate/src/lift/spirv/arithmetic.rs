@@ -99,11 +99,18 @@ fn is_fast(mode: FPFastMathMode) -> bool {
 
 impl FastMath {
     pub fn add_defaults(&mut self, entry: &EntryPoint) {
+        if entry.mode(ExecutionMode::FPFastMathDefault).is_none() {
+            return;
+        }
         for (_, parameters) in entry.modes.iter().filter(|mode| mode.0 == ExecutionMode::FPFastMathDefault) {
             let [width, mode] = parameters[..] else { continue };
             // Two types of one width share what both allow.
             self.defaults.entry((entry.function, width)).or_insert(FPFastMathMode(mode)).0 &= mode;
-            if !is_fast(FPFastMathMode(mode)) && !self.precise_widths.contains(&width) {
+        }
+        // Beside a default for one type, a type without one allows nothing.
+        for width in [8, 16, 32, 64] {
+            let is_free = self.defaults.get(&(entry.function, width)).is_some_and(|&mode| is_fast(mode));
+            if !is_free && !self.precise_widths.contains(&width) {
                 self.precise_widths.push(width);
             }
         }
@@ -125,6 +132,8 @@ impl<'m> Lifter<'m> {
                 let is_test =
                     spirv::opcode_info(inst.op()).is_some_and(|info| info.class == spirv::Class::RelationalAndLogical);
                 let ty = if is_test && inst.op() != op::Select { inst.arg(0).ty() } else { inst.ty() };
+                // `Modf` and `Frexp` give a struct that starts with the float.
+                let ty = ty.members().next().filter(|_| inst.op() == op::ExtInst).unwrap_or(ty);
                 ty.scalar().is_float() && self.fast_math.precise_widths.contains(&ty.width())
             }
         };

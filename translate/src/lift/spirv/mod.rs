@@ -63,6 +63,7 @@ pub fn lift(module: &Module, options: &Options) -> Result<Hub> {
         workgroup_blocks: Id::NONE,
         function_space: space::FUNCTION,
         fast_math: arithmetic::FastMath::default(),
+        coherent_blocks: FxHashMap::default(),
         inlined: FxHashSet::default(),
         loop_risks: loops::Risks::default(),
         untraced: origins::Untraced::default(),
@@ -112,6 +113,8 @@ struct Lifter<'m> {
     workgroup_blocks: Id,
     function_space: u32,
     fast_math: arithmetic::FastMath,
+    /// For each type of a resource, whether a member is coherent.
+    coherent_blocks: FxHashMap<Id, bool>,
     /// The hub's functions that take an array of descriptors, which only a global can be.
     inlined: FxHashSet<Id>,
     loop_risks: loops::Risks,

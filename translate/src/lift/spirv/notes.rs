@@ -60,7 +60,11 @@ impl<'m> Lifter<'m> {
     }
 
     pub(super) fn name(&self, id: Id) -> Vec<u8> {
-        unpack_string(self.module.inst(self.notes.get(id).name).operands_from(1)).collect()
+        self.name_up_to(id, usize::MAX)
+    }
+
+    pub(super) fn name_up_to(&self, id: Id, bytes: usize) -> Vec<u8> {
+        unpack_string(self.module.inst(self.notes.get(id).name).operands_from(1)).take(bytes).collect()
     }
 
     pub(super) fn name_text(&self, id: Id) -> String {

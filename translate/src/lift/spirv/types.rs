@@ -132,7 +132,9 @@ impl<'m> Lifter<'m> {
             }
         }
         let (name, is_packed) = (self.name(ty.id()), self.has(ty.id(), Decoration::CPacked));
-        if name.is_empty() && decorations.is_empty() {
+        // Text spells a literal struct out at each use.
+        const MOST_LITERAL_MEMBERS: usize = 64;
+        if name.is_empty() && decorations.is_empty() && members.len() <= MOST_LITERAL_MEMBERS {
             return Ok(self.out.struct_type(&members, is_packed));
         }
         let id = self.out.named_struct(&name, &members, is_packed);

@@ -217,8 +217,15 @@ impl<'m> Lifter<'m> {
             false => (ResourceKind::Opaque, self.type_id(element)?),
         };
         let (name, space) = (self.name(id), self.space_of(class, element));
-        let name = if name.is_empty() && is_buffer { self.name(element.id()) } else { name };
+        let name = if name.is_empty() && is_buffer {
+            self.name_up_to(element.id(), spvdx_model::limits::BORROWED_NAME_BYTES)
+        } else {
+            name
+        };
         let global = self.out.variable(&name, type_id, space);
+        let known = self.coherent_blocks.get(&element.id()).copied();
+        let has_coherent_member = known.unwrap_or_else(|| self.has_coherent_member(element));
+        self.coherent_blocks.insert(element.id(), has_coherent_member);
         let members = 0..element.members().len() as u32;
         let has = |member, kind| self.decorations.find_member(element.id(), member, kind).is_some();
         let on_all = |kind| self.has(id, kind) || !members.is_empty() && members.clone().all(|it| has(it, kind));
@@ -241,7 +248,7 @@ impl<'m> Lifter<'m> {
             is_array: dimensions > 0,
             descriptor,
             is_writable: (space == space::STORAGE_BUFFER || is_storage_image) && !on_all(Decoration::NonWritable),
-            is_coherent: COHERENT.iter().any(|&kind| self.has(id, kind)) || self.has_coherent_member(element),
+            is_coherent: COHERENT.iter().any(|&kind| self.has(id, kind)) || has_coherent_member,
             is_kept: hlsl_type.as_ref().is_some_and(|it| !it.is_heap),
             hlsl_type,
             ..Resource::new(kind)

@@ -28,8 +28,7 @@ pub fn assemble(mut l: Lowering<'_>, entries: &[Entry]) -> Result<std::result::R
     let Lowering { out, description: input, options, is_library, minor, has_native_16_bit, warnings, .. } = l;
     let Hub { mut module, description } = out.finish();
     remove_dead_code(&mut module);
-    let is_exact = keeps_special_numbers(input);
-    let mut out = mark_arithmetic(module, is_exact, has_native_16_bit, |id| {
+    let mut out = mark_arithmetic(module, Exactness::of(input), has_native_16_bit, |id| {
         description.marks(id).has(Marks::PRECISE | Marks::IEEE)
     });
     out.intern_bytes(op::Triple, b"dxil-ms-dx");
@@ -145,27 +144,41 @@ fn remove_dead_code(module: &mut Module) {
     module.retain(|inst| !inst.role().is_executed() || *is_needed.get(inst.result()));
 }
 
-/// Whether the input asks that signed zeros, infinities and NaN be kept. What came from DXIL asks so only for the
-/// operations that keep them there anyway, and for those that are precise.
-fn keeps_special_numbers(input: &Description) -> bool {
-    input.entry_points.iter().any(|entry| entry.mode(ExecutionMode::SignedZeroInfNanPreserve).is_some())
-        && input.resources.values().all(|resource| resource.hlsl_type.is_none())
-        && input.stage_variables.values().all(|variable| !variable.is_at_register)
+/// What must keep signed zeros, infinities and NaN, beside what is precise.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Exactness {
+    Nothing,
+    /// What came from DXIL has its precise arithmetic marked, but SPIR-V has no such mark for a comparison.
+    Comparisons,
+    Everything,
+}
+
+impl Exactness {
+    fn of(input: &Description) -> Self {
+        let is_from_dxil = input.resources.values().any(|resource| resource.hlsl_type.is_some())
+            || input.stage_variables.values().any(|variable| variable.is_at_register);
+        match input.entry_points.iter().any(|entry| entry.mode(ExecutionMode::SignedZeroInfNanPreserve).is_some()) {
+            false => Self::Nothing,
+            true if is_from_dxil => Self::Comparisons,
+            true => Self::Everything,
+        }
+    }
 }
 
 /// Floating-point arithmetic is `fast` unless it is precise or the module is exact, and an operation then says that it is
 /// precise, but for one of minimum precision.
 fn mark_arithmetic(
     mut module: Module,
-    is_exact: bool,
+    exactness: Exactness,
     has_native_16_bit: bool,
     is_precise: impl Fn(Id) -> bool,
 ) -> Builder {
-    let (mut fast, mut precise) = (Vec::new(), Vec::new());
+    let (mut fast, mut precise, is_exact) = (Vec::new(), Vec::new(), exactness == Exactness::Everything);
     for inst in module.insts() {
         // `fast` would let a compiler assume that there is no NaN for these to find.
         let looks_for_nan = inst.op() == op::FCmp
-            && (matches!(inst.word(at::FCmp::predicate), llvm::float_predicate::ORD | llvm::float_predicate::UNO)
+            && (exactness == Exactness::Comparisons
+                || matches!(inst.word(at::FCmp::predicate), llvm::float_predicate::ORD | llvm::float_predicate::UNO)
                 || inst.id(at::FCmp::left) == inst.id(at::FCmp::right));
         let is_arithmetic = Class::of(inst.op()) == Class::FloatBinary || inst.op() == op::FCmp;
         let has_precision = || has_native_16_bit || Value(inst).ty().bits() != Some(16);

@@ -47,6 +47,9 @@ impl Lowering<'_> {
             Form::Struct { members, .. } => &members[index].1,
             _ => shape,
         };
+        if let Some(&known) = self.composites.get(&(value.result(), shape.id)) {
+            return Ok(known);
+        }
         let count = value.ty().length().unwrap_or(0) as usize;
         let parts = match value.op() {
             ir::Undef | ir::Poison if !must_be_zero(value.ty()) => return Ok(self.out.undef(shape.id)),
@@ -62,7 +65,9 @@ impl Lowering<'_> {
             }
             _ => return Err(self.unsupported("addresses in constants: SPIR-V's logical addressing has none")),
         };
-        Ok(self.out.construct(shape.id, &parts))
+        let id = self.out.construct(shape.id, &parts);
+        self.composites.insert((value.result(), shape.id), id);
+        Ok(id)
     }
 
     /// A constant's bytes, as an array of unsigned integers.
@@ -89,6 +94,7 @@ impl Lowering<'_> {
             bytes.iter_mut().zip(bits.to_le_bytes()).take(stride).for_each(|(to, byte)| *to = byte)
         };
         match value.op() {
+            _ if stride == 0 => {}
             ir::Undef | ir::Poison | ir::ConstantNull => {}
             ir::ConstantInt | ir::ConstantFloat => write(bytes, value.wide(0)),
             ir::ConstantData => {

@@ -136,6 +136,8 @@ struct Lowering<'h> {
     objects: FxHashMap<Id, Rc<Object>>,
     /// For each object, its variable of each type.
     variables: FxHashMap<Id, Vec<(Id, Id)>>,
+    /// By constant and the output's type, since constants may share their parts.
+    composites: FxHashMap<(Id, Id), Id>,
     /// By number and default.
     spec_constants: FxHashMap<(u32, Id), Id>,
     /// The insertions that something other than a further insertion uses.
@@ -167,6 +169,7 @@ impl<'h> Lowering<'h> {
             named_types: FxHashSet::default(),
             objects: FxHashMap::default(),
             variables: FxHashMap::default(),
+            composites: FxHashMap::default(),
             spec_constants: FxHashMap::default(),
             is_used_whole: composites::used_whole(&hub.module),
             non_uniform: FxHashSet::default(),

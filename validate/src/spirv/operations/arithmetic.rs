@@ -115,5 +115,14 @@ fn check_product(it: Operation<'_, '_>) -> Check {
     it.require(inner == depth, || format!("{} cannot multiply {}", it.op, factors()))?;
     it.require(extent(it.result, is_row) == (rows, columns), || {
         format!("multiplying {} gives {rows}×{columns} components, not a {}", factors(), it.name(it.result))
+    })?;
+    // A vector whose length is an id is another type than a column of as many components.
+    let (vector, matrix) = match it.op {
+        op::MatrixTimesVector => (it.result, it.ty(0)),
+        op::OuterProduct => (it.ty(0), it.result),
+        _ => return Ok(()),
+    };
+    it.require(vector == matrix.element(), || {
+        format!("{} is not the type of a column of {}", it.name(vector), it.name(matrix))
     })
 }

@@ -1,5 +1,6 @@
 //! Source files, their texts, and the unit of a module that has only lines.
 
+use spvdx_model::analysis::without_prelude;
 use spvdx_model::llvm::{at, dwarf, op as ir};
 use spvdx_model::spirv::ext::ShaderDebugInfo as debug;
 use spvdx_model::spirv::op;
@@ -36,6 +37,10 @@ impl<'m> Lifter<'m> {
             };
             sources.extend(name.map(|name| (string(name), Vec::new())));
             sources.last_mut().into_iter().for_each(|source| source.1.extend(&more));
+        }
+        for (_, text) in &mut sources {
+            let prelude = str::from_utf8(text).map_or(0, |text| text.len() - without_prelude(text).len());
+            text.drain(..prelude);
         }
         self.debug
             .texts

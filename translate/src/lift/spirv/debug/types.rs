@@ -15,6 +15,8 @@ use crate::debug::{LONGEST_CHAIN, node, text};
 pub(super) const SUBRANGE: u32 = 201;
 const DYNAMIC_ARRAY: u32 = 202;
 const STRING: u32 = 203;
+/// DWARF's encodings of an unsigned integer and an unsigned character.
+const UNSIGNED: [u32; 2] = [7, 8];
 /// The length of an array that has none.
 const UNKNOWN: u64 = u64::MAX;
 
@@ -85,7 +87,11 @@ impl<'m> Lifter<'m> {
             }
             debug::DebugTypeEnum => {
                 let pairs = (first..ext.count()).step_by(2);
-                let enumerators: Vec<_> = pairs.map(|pair| self.enumerator(ext.arg(pair), ext.arg(pair + 1))).collect();
+                let base = unqualified(self.metadata(Id(draft.operands[at::DICompositeType::baseType])));
+                let is_unsigned =
+                    base.op() == ir::DIBasicType && UNSIGNED.contains(&base.word(at::DIBasicType::encoding));
+                let enumerators: Vec<_> =
+                    pairs.map(|pair| self.enumerator(ext.arg(pair), ext.arg(pair + 1), is_unsigned)).collect();
                 draft.set(at::DICompositeType::elements, self.out.tuple(&enumerators).0);
             }
             debug::DebugTypeComposite => {
@@ -93,7 +99,12 @@ impl<'m> Lifter<'m> {
                 draft.set(at::DICompositeType::identifier, 0);
                 draft.set(at::DICompositeType::distinct, 1);
                 if draft.operands[at::DICompositeType::size..][..2] == wide(0) {
-                    draft.set_wide(at::DICompositeType::size, self.lay_out(ext.args_from(first)));
+                    let (size, alignment) = self.lay_out(ext.args_from(first));
+                    draft.set_wide(at::DICompositeType::size, size);
+                    draft.set(
+                        at::DICompositeType::align,
+                        alignment.try_into().ok().filter(|&it| it != u32::BITS).unwrap_or(0),
+                    );
                 }
             }
             debug::DebugTypeMember | debug::DebugTypeInheritance => {
@@ -123,20 +134,26 @@ impl<'m> Lifter<'m> {
         draft.set(elements, self.out.tuple(&subranges).0);
     }
 
-    fn enumerator(&mut self, value: InstRef<'_>, name: InstRef<'_>) -> Id {
-        let unused = u64::BITS - value.ty().width().clamp(u32::BITS, u64::BITS);
+    fn enumerator(&mut self, value: InstRef<'_>, name: InstRef<'_>, is_unsigned: bool) -> Id {
+        let unused = if is_unsigned { 0 } else { u64::BITS - value.ty().width().clamp(u32::BITS, u64::BITS) };
         let bits = ((constant(value).unwrap_or(0) << unused) as i64 >> unused) as u64;
         let name = text(&mut self.out, &string(name));
-        self.out
-            .debug_node(ir::DIEnumerator, &[(at::DIEnumerator::name, name.0.into()), (at::DIEnumerator::value, bits)])
+        self.out.debug_node(
+            ir::DIEnumerator,
+            &[
+                (at::DIEnumerator::name, name.0.into()),
+                (at::DIEnumerator::value, bits),
+                (at::DIEnumerator::isUnsigned, is_unsigned.into()),
+            ],
+        )
     }
 
-    /// Packs the members of a composite that has no layout, as glslang's have none, and gives its size.
-    fn lay_out(&mut self, members: impl Iterator<Item = InstRef<'m>>) -> u64 {
+    /// Packs the members of a composite that has no layout, as glslang's have none, and gives its size and alignment.
+    fn lay_out(&mut self, members: impl Iterator<Item = InstRef<'m>>) -> (u64, u64) {
         let members = members.map(|member| self.metadata(self.known_node(member))).filter(|&member| is_field(member));
         let members: Vec<_> = members.map(|it| (it.result(), size_of(base_of(it)), alignment(base_of(it)))).collect();
         if members.iter().any(|member| self.metadata(member.0).wide(at::DIDerivedType::offset) != 0) {
-            return 0;
+            return (0, 0);
         }
         let round_up = |end: u64, alignment| end.checked_next_multiple_of(alignment).unwrap_or(end);
         let mut end = 0;
@@ -146,7 +163,8 @@ impl<'m> Lifter<'m> {
             operands[at::DIDerivedType::size..][..2].copy_from_slice(&wide(size));
             end = offset.saturating_add(size);
         }
-        round_up(end, members.iter().map(|member| member.2).max().unwrap_or(0))
+        let widest = members.iter().map(|member| member.2).max().unwrap_or(0);
+        (round_up(end, widest), widest)
     }
 
     pub(super) fn link_members(&mut self, ext: Ext<'m>) {
@@ -166,9 +184,12 @@ fn length(operand: InstRef<'_>) -> u64 {
     constant(count).filter(|&count| count != 0 && i64::try_from(count).is_ok()).unwrap_or(UNKNOWN)
 }
 
-/// That of its scalars, or a word's for a composite.
+/// That of its scalars, or of a composite, which is a word's unless it says otherwise.
 fn alignment(ty: Metadata<'_>) -> u64 {
     let inner = |&ty: &Metadata<'_>| tag_of(ty) == tag::ARRAY;
     let types = std::iter::successors(Some(unqualified(ty)), |ty| inner(ty).then(|| unqualified(base_of(*ty))));
-    types.take(LONGEST_CHAIN).last().filter(|it| it.op() != ir::DICompositeType).map_or(u32::BITS.into(), size_of)
+    match types.take(LONGEST_CHAIN).last().unwrap_or(ty) {
+        scalar if scalar.op() != ir::DICompositeType => size_of(scalar),
+        composite => Some(composite.word(at::DICompositeType::align)).filter(|&it| it != 0).unwrap_or(u32::BITS).into(),
+    }
 }

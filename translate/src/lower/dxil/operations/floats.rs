@@ -89,7 +89,7 @@ fn double_root(x: Val<'_>) -> Val<'_> {
     let scaled = (exponent & 1).eq(0).select(significand, significand * 2.0);
     let estimate = scaled.resize(32, false).dx(D::Sqrt, &[]).resize(64, false);
     let root = (0..2).fold(estimate, |root, _| (root + scaled / root) * 0.5);
-    (x.eq(0.0) | x.eq(f64::INFINITY)).select(x, scale(&[root, exponent.binary(op::AShr, 1)]))
+    (x.eq(0.0) | x.eq(f64::INFINITY) | x.ne(x)).select(x, scale(&[root, exponent.binary(op::AShr, 1)]))
 }
 
 fn exponent_of(x: Val<'_>) -> Val<'_> {
@@ -109,22 +109,25 @@ pub fn split_exponent(x: Val<'_>) -> [Val<'_>; 2] {
     [is_zero.select(x, significand), is_zero.select(x.code.u32(0), exponent_of(normal) - offset)]
 }
 
-/// `x × 2^exponent`, in three steps, since one power of two cannot span the whole range.
+/// `x × 2^exponent`, in three steps, since one power of two cannot span the whole range. The largest step is the last,
+/// so that a subnormal result is rounded once.
 pub fn scale<'c>(arguments: &[Val<'c>]) -> Val<'c> {
     let (x, (fraction, bias)) = (arguments[0], format(arguments[0].bits()));
     let clamp = |n: Val<'c>| n.dx(D::IMax, &[n.like(1_u64.wrapping_sub(bias))]).dx(D::IMin, &[n.like(bias)]);
-    let step = |(x, left): (Val<'c>, Val<'c>), _| {
-        let now = clamp(left);
+    let step = |x: Val<'c>, now: Val<'c>| {
         let word = ((now + bias) << fraction).resize(x.bits().min(32), false);
         let power = if x.bits() == 64 { word.like(0).dx(D::MakeDouble, &[word]) } else { word.as_float() };
-        (x * power, left - now)
+        x * power
     };
     let mut exponent = arguments[1];
     if exponent.bits() > 32 {
         let [least, most] = [i32::MIN, i32::MAX].map(|bound| exponent.like(i64::from(bound) as u64));
         exponent = exponent.dx(D::IMax, &[least]).dx(D::IMin, &[most]);
     }
-    x.code.precisely(|| (0..3).fold((x, exponent.resize(32, true)), step).0)
+    let exponent = exponent.resize(32, true);
+    let last = clamp(exponent);
+    let middle = clamp(exponent - last);
+    x.code.precisely(|| [clamp(exponent - last - middle), middle, last].into_iter().fold(x, step))
 }
 
 /// The fraction and the whole part.
@@ -168,9 +171,11 @@ pub fn inverse_tanh(x: Val<'_>) -> Val<'_> {
 /// The sign of `y` picks the quadrant even where it is zero, or a subnormal number that is flushed.
 pub fn angle<'c>(arguments: &[Val<'c>]) -> Val<'c> {
     let (y, x) = (arguments[0], arguments[1]);
-    let (near, is_below) = (unary(D::Atan, y / x), has_sign(y));
+    // Two infinities have no quotient, and lie on a diagonal.
+    let ratio = y.eq(x).select(x.like(1.0), y.eq(-x).select(x.like(-1.0), y / x));
+    let (near, is_below) = (unary(D::Atan, ratio), has_sign(y));
     let turn = |angle: f64| is_below.select(x.like(-angle), angle);
-    x.eq(0.0).select(turn(FRAC_PI_2), x.lt(0.0).select(near + turn(PI), near))
+    (x.eq(0.0) & y.eq(y)).select(turn(FRAC_PI_2), x.lt(0.0).select(near + turn(PI), near))
 }
 
 pub fn sign(x: Val<'_>) -> Val<'_> {

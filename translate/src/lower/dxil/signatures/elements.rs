@@ -15,6 +15,8 @@ use crate::{Result, SignaturePacking};
 
 const LONGEST_SEMANTIC: usize = 64;
 const DISTANCES: u32 = 8;
+/// One for each component of four streams, and each system value beside those.
+const MOST_ELEMENTS: usize = (4 * ROWS * COLUMNS) as usize + SYSTEM_VALUES.len();
 
 /// The built-ins that are elements at some point, each with the first shader model that has it.
 const SYSTEM_VALUES: [(B, Kind, u32); 24] = [
@@ -95,6 +97,8 @@ pub(super) struct Declarer<'l, 'h> {
     /// A bounded depth moves the position to the centroid, which is what only HLSL means by it.
     may_bound_depth: bool,
     gives_point_size: bool,
+    /// The `Index` of the outputs that `SV_Target1` stands for.
+    pub(super) source_of_second_target: Option<u32>,
     pub(super) signatures: Signatures,
     /// Beside each element.
     pub(super) origins: [Vec<Origin>; 3],
@@ -135,12 +139,16 @@ fn declare_with<'h>(
         rule,
         may_bound_depth,
         gives_point_size,
+        source_of_second_target: None,
         signatures: Signatures::default(),
         origins: Default::default(),
     };
     for (global, variable) in variables {
         declarer.l.out.offset = declarer.l.def(global).offset() as u32;
         declarer.variable(global, variable, uses)?;
+        if declarer.origins.iter().any(|origins| origins.len() > MOST_ELEMENTS) {
+            return Ok(Err(packing::too_large(declarer.l)));
+        }
     }
     declarer.l.out.offset = start;
     declarer.complete()?;

@@ -101,7 +101,14 @@ impl Declarer<'_, '_> {
         like: &SignatureElement,
     ) -> Result<Vec<Place>> {
         let is_target = point == SigPoint::PixelOut;
-        let first = variable.location.unwrap_or(0).saturating_add(literal_of(variable, Decoration::Index));
+        let source = literal_of(variable, Decoration::Index);
+        let first = variable.location.unwrap_or(0).saturating_add(source);
+        let is_second = is_target && (first..first.saturating_add(like.rows)).contains(&1);
+        if source != 0 && (source, first, like.rows) != (1, 1, 1)
+            || is_second && self.source_of_second_target.replace(source).is_some_and(|other| other != source)
+        {
+            return Err(self.l.refuse("a second blend source that is not at location 0, or is beside location 1"));
+        }
         if is_target && first.saturating_add(like.rows) > TARGETS {
             return Err(self.l.refuse(format!("signature's size: Direct3D has {TARGETS} render targets")));
         }

@@ -8,11 +8,18 @@ use spvdx_model::dxil::{
 };
 
 use super::{COLUMNS, Lowering, POINT_SIZE, ROWS, Signatures};
-use crate::Result;
 use crate::lower::dxil::stages::factor_counts;
+use crate::{Failure, Result};
 
 const LAST_COLUMN: u32 = COLUMNS - 1;
 const DISTANCE_ROWS: u32 = 2;
+/// The rows between the position and the [fixed places](fixed_place) of other system values.
+const PLAIN_ROWS: Range<u32> = 1..ROWS - DISTANCE_ROWS - 2;
+
+const GUESSED: &str = "a whole register is kept for each location that the inputs lack; if the stage before shares that \
+    register, compile with -fspv-preserve-interface or translate both with --packing locations";
+const DISPLACED: &str = "a location has taken the register of a system value, so the stages link only if they declare \
+    the same locations and built-ins; check them with validate --link";
 
 /// Where the input has an element.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -142,6 +149,12 @@ impl Rows {
         self.distances.len() <= DISTANCE_ROWS as usize && self.place(element, row, 0)
     }
 
+    /// Far from the first locations, which stages are the likeliest to differ in.
+    fn place_displaced(&mut self, element: &mut Element) -> bool {
+        let mut empty = PLAIN_ROWS.rev().filter(|&row| self.rows[row as usize].format.is_none());
+        empty.next().is_some_and(|row| self.place(element, row, 0))
+    }
+
     /// Keeps a whole row for an input that is not declared.
     fn skip(&mut self) {
         if let Some(row) = self.first_empty() {
@@ -191,8 +204,11 @@ struct Packer<'a> {
 }
 
 impl Packer<'_> {
-    /// Says whether it had to guess at inputs that are not declared; none if the elements do not fit.
-    fn pack(&self, elements: &mut [Element]) -> Option<bool> {
+    /// Gives a warning if another stage may choose otherwise; none at all if the elements do not fit.
+    fn pack(&self, elements: &mut [Element]) -> Option<Option<&'static str>> {
+        if self.rule == Rule::Locations && self.point != SigPoint::PixelIn {
+            self.share_flatness(elements);
+        }
         let mut streams = vec![
             Rows {
                 has_native_16_bit: self.has_native_16_bit,
@@ -219,12 +235,12 @@ impl Packer<'_> {
             && matches!(self.point, SigPoint::PixelIn | SigPoint::GeometryVertexIn | SigPoint::HullPointIn)
             && locations().is_sorted();
         let is_crowded = elements.iter().any(|it| is_distance(it) && it.first_index() > 0);
-        let (mut next_location, mut has_guessed) = (0, false);
+        let (mut next_location, mut warning) = (0, None);
         for index in order {
             let (element, Origin { location, component }) = (&mut elements[index], self.origins[index]);
             let rows = streams.get_mut(element.stream as usize)?;
             if let Some(location) = location.filter(|_| shows_gaps) {
-                has_guessed |= location > next_location;
+                warning = warning.or((location > next_location).then_some(GUESSED));
                 (next_location..location).take(ROWS as usize).for_each(|_| rows.skip());
                 next_location = location.saturating_add(element.rows);
             }
@@ -235,7 +251,11 @@ impl Packer<'_> {
                         || self.rule == Rule::Registers && may_move(element) && rows.place_first_fit(element)
                 }
                 (rule, None) if rule == Rule::Locations || rule == Rule::Linked && rank(element) == 0 => {
-                    fixed_place(element, is_crowded).is_some_and(|(row, column)| rows.place(element, row, column))
+                    let fixed = fixed_place(element, is_crowded).map(|(row, column)| rows.place(element, row, column));
+                    let is_displaced = fixed == Some(false) && rule == Rule::Locations;
+                    warning = warning.or(is_displaced.then_some(DISPLACED));
+                    fixed == Some(true)
+                        || is_displaced && rows.place_displaced(element)
                         || rows.place_first_fit(element)
                 }
                 _ => rows.place_first_fit(element),
@@ -247,11 +267,30 @@ impl Packer<'_> {
             let rows = distances.fold(0_u32, |rows, it| rows | (u32::MAX >> (u32::BITS - it.rows)) << it.start_row);
             rows.count_ones() <= DISTANCE_ROWS
         };
-        (0..GeometryState::STREAM_COUNT).all(fits).then_some(has_guessed)
+        (0..GeometryState::STREAM_COUNT).all(fits).then_some(warning)
+    }
+
+    /// A row has one mode, so a float beside an integer is flat. Only the pixel shader has to say so.
+    fn share_flatness(&self, elements: &mut [Element]) {
+        let span =
+            |index: usize, rows: u32| self.origins[index].location.map_or(0..0, |it| it..it.saturating_add(rows));
+        let mut pending: Vec<_> =
+            (0..elements.len()).filter(|&it| elements[it].interpolation == InterpolationMode::Constant).collect();
+        while let Some(index) = pending.pop() {
+            let (flat, stream) = (span(index, elements[index].rows), elements[index].stream);
+            for (other, element) in elements.iter_mut().enumerate() {
+                let own = span(other, element.rows);
+                let is_beside = element.stream == stream && own.start < flat.end && flat.start < own.end;
+                if is_beside && element.interpolation == InterpolationMode::Linear {
+                    element.interpolation = InterpolationMode::Constant;
+                    pending.push(other);
+                }
+            }
+        }
     }
 
     /// Each attribute has the row of its location, but DXC gives a system value a row where it is declared.
-    fn pack_attributes(&self, elements: &mut [Element]) -> Option<bool> {
+    fn pack_attributes(&self, elements: &mut [Element]) -> bool {
         let fits =
             |(element, origin): (&Element, &Origin)| origin.location.unwrap_or(0).saturating_add(element.rows) <= ROWS;
         let is_sparse = elements.iter().zip(self.origins).all(fits);
@@ -263,12 +302,18 @@ impl Packer<'_> {
             if !elements[index].is_packed() {
                 let row = end_row(if self.rule == Rule::Locations { elements } else { &elements[..index] }) as i32;
                 let rows = elements[index].rows as i32;
+                let is_free = |row: &i32| elements.iter().all(|it| it.start_row != *row);
+                if let Some(gap) = (0..row).find(is_free).filter(|_| self.rule == Rule::Locations && row == ROWS as i32)
+                {
+                    elements[index].start_row = gap;
+                    continue;
+                }
                 elements.iter_mut().filter(|it| it.start_row >= row).for_each(|later| later.start_row += rows);
                 elements[index].start_row = row;
             }
         }
         let mut rows = Rows::default();
-        elements.iter().all(|it| rows.place(&mut it.clone(), it.start_row as u32, 0)).then_some(false)
+        elements.iter().all(|it| rows.place(&mut it.clone(), it.start_row as u32, 0))
     }
 }
 
@@ -296,11 +341,13 @@ pub fn pack(l: &mut Lowering<'_>, signatures: &mut Signatures, origins: &[Vec<Or
     if l.stage.kind == ShaderKind::Mesh && (!fits || is_too_tall(signatures)) {
         fits = pack_each(l, signatures, origins, Rule::Declared) && !is_too_tall(signatures);
     }
-    if fits {
-        Ok(())
-    } else {
-        Err(l.refuse("signature's size: its elements overlap, or need more rows than Direct3D has"))
-    }
+    if fits { Ok(()) } else { Err(too_large(l)) }
+}
+
+pub fn too_large(l: &Lowering<'_>) -> Failure {
+    l.refuse(format!(
+        "signature's size: its elements overlap, or need more than Direct3D's {ROWS} rows, of which a position takes one"
+    ))
 }
 
 fn pack_each(l: &mut Lowering<'_>, signatures: &mut Signatures, origins: &[Vec<Origin>; 3], rule: Rule) -> bool {
@@ -318,21 +365,16 @@ fn pack_each(l: &mut Lowering<'_>, signatures: &mut Signatures, origins: &[Vec<O
         };
         let packer = Packer { point, rule, first_row, origins, has_native_16_bit: l.has_native_16_bit };
         let outcome = match point.packing() {
-            Packing::InputAssembler => packer.pack_attributes(elements),
+            Packing::InputAssembler => packer.pack_attributes(elements).then_some(None),
             Packing::Target => {
                 let targets =
                     elements.iter_mut().zip(origins).filter_map(|(element, origin)| Some((element, origin.location?)));
                 targets.for_each(|(element, row)| (element.start_row, element.start_column) = (row as i32, 0));
-                Some(false)
+                Some(None)
             }
             _ => packer.pack(elements),
         };
-        if outcome == Some(true) {
-            l.warn(
-                "a whole register is kept for each location that the inputs lack; if the stage before shares that \
-                register, compile with -fspv-preserve-interface or translate both with --packing locations",
-            );
-        }
+        outcome.flatten().into_iter().for_each(|warning| l.warn(warning));
         outcome.is_some()
     })
 }

@@ -52,7 +52,14 @@ impl<'a> Writer<'a> {
                 let (variable, expression) = (global.field("var"), Expression::of(*global.field("expr")));
                 let bits = expression.as_ref().and_then(|it| it.operations.first()?.get(1).copied());
                 let bits = bits.filter(|&bits| expression == Some(Expression::constant(bits)));
-                self.nodes.constants.extend(bits.and_then(|bits| Some((variable.result(), bits.try_into().ok()?))));
+                let is_narrow = (1..=u32::BITS.into()).contains(&size_of(variable.field("type")));
+                match bits {
+                    Some(bits) if is_narrow || bits <= u32::MAX.into() => {
+                        _ = self.nodes.constants.insert(variable.result(), bits as u32)
+                    }
+                    Some(_) => self.lose("values of 64-bit constants"),
+                    None => {}
+                }
                 self.node(variable);
             }
             ["enums", "retainedTypes"]

@@ -171,7 +171,7 @@ impl<'m> Frame<'_, 'm> {
         match count {
             Count::Any => true,
             Count::Of(&[1]) => !ty.is_vector(),
-            Count::Of(counts) => ty.count().is_some_and(|count| counts.contains(&count)),
+            Count::Of(counts) => counts.contains(&ty.count().unwrap_or(1)),
             Count::OfKey => ty.count() == self.key.count(),
         }
     }
