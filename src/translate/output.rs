@@ -78,7 +78,8 @@ fn encode_spirv(lowered: Lowered, options: &TranslateOptions) -> Result<Translat
     };
     if rejection(false).is_some() {
         if let Some(report) = rejection(true) {
-            let limit = first_fault(&report).filter(|fault| fault.rule.0.id == "universal-limit");
+            let limit = first_fault(&report)
+                .filter(|fault| fault.rule.0.id == "universal-limit" || fault.rule.0.id.starts_with("limit-"));
             return Err(limit.map(|fault| too_large(&fault.message)).unwrap_or_else(|| invalid_output(report, bytes)));
         }
         warnings.push("the buffer offsets need Vulkan's scalarBlockLayout feature".to_owned());
@@ -111,9 +112,6 @@ fn encode_dxil(
 ) -> Result<Translation, TranslateError> {
     let Lowered { module, bindings, heaps, mut warnings } = lowered;
     let mut program = Program::read(&module);
-    if let Some(error) = program.errors.iter().find(|error| error.is_of_size()) {
-        return Err(too_large(&error.message));
-    }
     let parts = spvdx_translate::lower::dxil::split_reflection(
         derive::without_part_metadata(&module).as_ref().unwrap_or(&module),
         &program,

@@ -231,6 +231,27 @@ fn reference_an_exponent_of_any_width_keeps_its_sign() {
 
 #[test]
 #[ignore = "needs a Vulkan driver"]
+fn reference_the_root_of_a_double_nan_is_nan_and_infinities_have_an_angle() {
+    let head = "OpCapability Float64\nOpCapability SignedZeroInfNanPreserve\n%glsl = OpExtInstImport \"GLSL.std.450\"";
+    let modes = "OpExecutionMode %main SignedZeroInfNanPreserve 32\nOpExecutionMode %main SignedZeroInfNanPreserve 64";
+    let declarations = "%double = OpTypeFloat 64\n%top = OpConstant %uint 0x7f800000\n%hundred = OpConstant %float 100";
+    let code = "%bits = OpIAdd %uint %top %x
+        %special = OpBitcast %float %bits
+        %wide = OpFConvert %double %special
+        %root = OpExtInst %double %glsl Sqrt %wide
+        %lost = OpIsNan %bool %root
+        %r0 = OpSelect %uint %lost %u1 %u0
+        %angle = OpExtInst %float %glsl Atan2 %special %special
+        %scaled = OpFMul %float %angle %hundred
+        %none = OpIsNan %bool %angle
+        %whole = OpConvertFToU %uint %scaled
+        %r1 = OpSelect %uint %none %u0 %whole";
+    pipeline(head, modes, declarations, code, 2)
+        .check(&numbered(THREADS), |[x, ..]| words(if x == 0 { [0, 78] } else { [1, 0] }));
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
 fn reference_group_operations_within_a_wave_are_wave_operations() {
     let head = "OpCapability Groups\nOpExtension \"SPV_AMD_shader_ballot\"";
     let code = "%r0 = OpGroupIAddNonUniformAMD %uint %u3 ExclusiveScan %u1\n%r1 = OpGroupUMin %uint %u3 Reduce %x";

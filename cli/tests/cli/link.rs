@@ -218,6 +218,48 @@ fn dxil_stages_match_by_semantic_and_register() {
 }
 
 #[test]
+fn a_layer_needs_no_output_but_must_be_where_that_is() {
+    let stage = |model: &str, class: &str, has_layer: bool, location: u32| {
+        let (mode, flat) = if class == "Input" {
+            ("OpExecutionMode %main OriginUpperLeft", "OpDecorate %layer Flat")
+        } else {
+            ("", "")
+        };
+        let spirv = assemble(&format!(
+            r#"OpCapability Shader
+            OpCapability Geometry
+            OpCapability ShaderLayer
+            OpMemoryModel Logical GLSL450
+            OpEntryPoint {model} %main "main" %data {}
+            {mode}
+            {flat}
+            OpDecorate %layer BuiltIn Layer
+            OpDecorate %data Location {location}
+            %void = OpTypeVoid
+            %signature = OpTypeFunction %void
+            %uint = OpTypeInt 32 0
+            %float = OpTypeFloat 32
+            %to_uint = OpTypePointer {class} %uint
+            %to_float = OpTypePointer {class} %float
+            %layer = OpVariable %to_uint {class}
+            %data = OpVariable %to_float {class}
+            %main = OpFunction %void None %signature
+            %entry = OpLabel
+            OpReturn
+            OpFunctionEnd"#,
+            if has_layer { "%layer" } else { "" }
+        ));
+        spvdx::translate(&spirv, spvdx::Target::Dxil, &Default::default()).unwrap().bytes
+    };
+    let pixel = || stage("Fragment", "Input", true, 0);
+    for has_layer in [false, true] {
+        assert_eq!(link(&[stage("Vertex", "Output", has_layer, 0), pixel()]), (0, vec![]));
+    }
+    let (_, found) = link(&[stage("Vertex", "Output", true, 28), pixel()]);
+    assert!(found.iter().any(|it| it.contains("SV_RenderTargetArrayIndex is at register 29")), "{found:?}");
+}
+
+#[test]
 fn dxil_ranges_must_agree_wherever_they_overlap() {
     const TEXTURE: u32 = 2;
     const VOLUME: u32 = 4;

@@ -52,7 +52,9 @@ impl Scratch {
         let mut command = Command::new(program.as_ref());
         command.args(arguments).current_dir(self.0.path()).env_remove("CLICOLOR_FORCE");
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(input).unwrap();
+        // A command may end before it has read its input.
+        let written = child.stdin.take().unwrap().write_all(input).map_err(|error| error.kind());
+        assert!(matches!(written, Ok(()) | Err(std::io::ErrorKind::BrokenPipe)), "{written:?}");
         let output = child.wait_with_output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         let status = output.status.code().expect("a signal ended the program");

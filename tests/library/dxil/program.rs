@@ -2,7 +2,7 @@
 
 use spvdx_model::analysis::{CallGraph, Functions};
 use spvdx_model::dxil::*;
-use spvdx_model::llvm::Value;
+use spvdx_model::llvm::{Builder, Value, op};
 
 use super::module_of;
 
@@ -44,4 +44,21 @@ fn each_function_has_its_own_requirements() {
     };
     assert_eq!([needs("place"), needs("clear"), needs("average")], [(0, false), (6, false), (8, true)]);
     assert_eq!(requirements.flags.derived(), program.flags.derived());
+}
+
+/// DXC writes an array as data, and Mesa as an aggregate.
+#[test]
+fn an_array_of_constants_is_read_as_data() {
+    let mut module = module_of("entry-points", PartName::DXIL);
+    assert!(Program::read(&module).view_id_state.is_empty());
+    let mut out = Builder::extending(module);
+    let int = out.int_type(32);
+    let (ty, elements) = (out.array_type(int, 3), [4, 0, 7].map(|it| out.int(32, it).0));
+    let array = out.intern(op::ConstantAggregate, ty, &elements);
+    let value = out.metadata_value(array);
+    let node = out.tuple(&[value]);
+    out.named_metadata(metadata_name::VIEW_ID_STATE.as_bytes(), &[node]);
+    module = out.finish();
+    let program = Program::read(&module);
+    assert_eq!((program.view_id_state, program.errors), (vec![4, 0, 7], vec![]));
 }

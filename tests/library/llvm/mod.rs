@@ -184,6 +184,17 @@ fn an_initialiser_that_llvm_cannot_read_is_not_written() {
 }
 
 #[test]
+fn a_second_module_is_not_passed_over() {
+    let one = to_bytes(&parse("@g = global i32 0")).unwrap();
+    assert!(Validator::new(Options::default()).validate(&one).valid);
+    // As `cat` joins them, and as `llvm-cat -b` does.
+    for second in [&one[..], &one[4..]] {
+        let report = Validator::new(Options::default()).validate(&[&one, second].concat());
+        assert!(!report.valid && report.diagnostics[0].message.contains("several modules"), "{report:?}");
+    }
+}
+
+#[test]
 fn what_the_model_lacks_is_named() {
     for (text, word) in [
         ("@v = external global <vscale x 4 x i32>", "vscale"),

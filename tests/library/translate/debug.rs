@@ -358,3 +358,47 @@ fn debug_information_that_is_wrong_in_valid_dxil_is_left_out() {
         assert_eq!(String::from_utf8(output.bytes).unwrap().contains("DICompileUnit"), !is_wrong);
     }
 }
+
+/// A struct of a base, a member, a static member, two bit fields and an enumeration, and a value for some of its bits.
+fn kernel_with_value_at(offset: u32, is_plain: bool) -> String {
+    let first = if is_plain { "DW_TAG_member, name: \"a\", baseType: !4" } else { "DW_TAG_inheritance, baseType: !8" };
+    format!(
+        r#"define spir_kernel void @k(i32 %x) !dbg !3 {{
+            #dbg_value(i32 %x, !5, !DIExpression(DW_OP_LLVM_fragment, {offset}, 32), !DILocation(line: 1, scope: !3))
+            ret void
+        }}
+        !llvm.dbg.cu = !{{!0}}
+        !llvm.module.flags = !{{!2}}
+        !0 = distinct !DICompileUnit(language: DW_LANG_OpenCL, file: !1, emissionKind: FullDebug)
+        !1 = !DIFile(filename: "k.cl", directory: "")
+        !2 = !{{i32 2, !"Debug Info Version", i32 3}}
+        !3 = distinct !DISubprogram(name: "k", file: !1, type: !DISubroutineType(types: !{{null}}), unit: !0, spFlags: DISPFlagDefinition)
+        !4 = !DIBasicType(name: "uint", size: 32, encoding: DW_ATE_unsigned)
+        !5 = !DILocalVariable(name: "s", scope: !3, file: !1, type: !6)
+        !6 = distinct !DICompositeType(tag: DW_TAG_structure_type, name: "S", file: !1, size: 96, elements: !7)
+        !7 = !{{!DIDerivedType(tag: {first}, size: 32), !DIDerivedType(tag: DW_TAG_member, name: "e", baseType: !9, size: 32, offset: 32),
+            !DIDerivedType(tag: DW_TAG_member, name: "bits", baseType: !4, size: 4, offset: 64)}}
+        !8 = distinct !DICompositeType(tag: DW_TAG_structure_type, name: "B", file: !1, size: 32, elements: !{{}})
+        !9 = !DICompositeType(tag: DW_TAG_enumeration_type, name: "E", file: !1, baseType: !4, size: 32,
+            elements: !{{!DIEnumerator(name: "top", value: 2147483648, isUnsigned: true)}})"#
+    )
+}
+
+#[test]
+fn a_value_has_an_index_only_where_that_names_one_whole_member() {
+    for (offset, is_plain, has_index) in [(32, true, true), (32, false, false), (64, true, false)] {
+        let spirv = translate(kernel_with_value_at(offset, is_plain).as_bytes(), Target::Spirv).bytes;
+        assert_eq!(listing(&spirv).contains("Fragment"), !has_index, "{offset} {is_plain}");
+        let back = Ir::of(&spirv);
+        back.record("s", &[&format!("DW_OP_LLVM_fragment, {offset}, 32")]);
+        back.line(&["name: \"top\"", "value: 2147483648"]);
+    }
+}
+
+#[test]
+fn glslangs_prelude_is_no_part_of_the_source() {
+    let options = "// OpModuleProcessed client vulkan100\n".repeat(8);
+    let with_prelude = SHADER.replace("OpString \"1\n", &format!("OpString \"{options}#line 1\n1\n"));
+    assert_ne!(with_prelude, SHADER);
+    assert_eq!(Ir::of(&assemble(&with_prelude)).0, Ir::of(&assemble(SHADER)).0);
+}

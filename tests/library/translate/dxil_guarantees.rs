@@ -155,6 +155,12 @@ fn code_is_fast_only_where_the_default_mode_allows_all_that_means() {
         let module = Module { needs, size: None, notes, declarations, code };
         assert_eq!([module.has("fmul fast"), module.has("fcmp fast")], [is_fast; 2], "{mode:#x}");
     }
+    let needs = &format!("OpCapability Float64\n{needs}");
+    let (notes, declarations) = (
+        "OpExecutionModeId %main FPFastMathDefault %double %mode",
+        "%mode = OpConstant %uint 0x3000f\n%double = OpTypeFloat 64",
+    );
+    assert!(!Module { needs, size: None, notes, declarations, code }.has(" fast "));
 }
 
 #[test]

@@ -554,3 +554,45 @@ fn a_pixel_shader_reads_distances_as_it_says_they_are_interpolated() {
         assert_eq!(modes.collect::<String>(), expected, "{text}");
     }
 }
+
+#[test]
+fn a_second_blend_source_does_not_share_its_target() {
+    let outcome = |variables: &[Variable<'_>]| {
+        spvdx::translate(&stage("Fragment", variables), Target::Dxil, &TranslateOptions::default())
+    };
+    let [first, second, next, misplaced] = ["Location 0", "Location 0;Index 1", "Location 1", "Location 1;Index 1"]
+        .map(|place| ("", "Output", "float4", place));
+    assert!(outcome(&[first, second]).is_ok() && outcome(&[first, next]).is_ok());
+    for variables in [&[first, second, next][..], &[next, second], &[misplaced]] {
+        assert!(outcome(variables).unwrap_err().to_string().contains("second blend source"));
+    }
+}
+
+#[test]
+fn a_displaced_system_value_keeps_clear_of_the_position() {
+    let written = [
+        ("", "Output", "float4", "BuiltIn Position"),
+        ("", "Output", "float4", "Location 28"),
+        ("", "Output", "uint", "BuiltIn Layer"),
+    ];
+    let read = [("", "Input", "float4", "Location 28"), ("", "Input", "uint", "BuiltIn Layer;Flat")];
+    let [vertex, pixel] = [stage("Vertex", &written), stage("Fragment", &read)].map(|it| translate(&it, |_| {}));
+    assert!([&vertex, &pixel].iter().all(|it| it.warnings[0].contains("has taken the register")));
+    let places = [&entry_points(&vertex.bytes)[0].outputs, &entry_points(&pixel.bytes)[0].inputs]
+        .map(|it| it.iter().find(|it| it.built_in.as_deref() == Some("SV_RenderTargetArrayIndex")).unwrap().location);
+    assert_eq!(places, [Some(27); 2]);
+}
+
+#[test]
+fn a_vertex_shader_may_fill_its_registers_in_any_way() {
+    let variables = [
+        ("", "Input", "float4", "Location 31"),
+        ("", "Input", "uint", "BuiltIn VertexIndex"),
+        ("", "Output", "float", "Location 0"),
+        ("", "Output", "uint", "Location 0;Component 1"),
+    ];
+    let entry = entry_points(&translate(&stage("Vertex", &variables), |_| {}).bytes).remove(0);
+    let places =
+        |elements: &[Element]| elements.iter().map(|it| (it.location.unwrap(), it.component)).collect::<BTreeSet<_>>();
+    assert_eq!([places(&entry.inputs), places(&entry.outputs)], [[(0, 0), (31, 0)].into(), [(1, 0), (1, 1)].into()]);
+}

@@ -79,3 +79,61 @@ fn a_diagnostic_holds_little_of_a_long_name_or_line() {
         assert!(text.starts_with("xxx") && text.len() < 2000);
     }
 }
+
+#[test]
+fn constants_that_share_their_parts_are_written_once() {
+    let level = |at: usize| {
+        format!("%t{0} = OpTypeArray %t{at} %two\n%c{0} = OpConstantComposite %t{0} %c{at} %c{at}\n", at + 1)
+    };
+    let declarations = format!(
+        "%two = OpConstant %uint 2\n%t0 = OpTypeArray %uint %two\n%c0 = OpConstantComposite %t0 %two %zero\n{}
+        %pointer = OpTypePointer Private %t40\n%kept = OpVariable %pointer Private",
+        repeated(40, level)
+    );
+    let input = compute("", &declarations, "OpStore %kept %c40");
+    match spvdx::translate(&input, Target::Spirv, &TranslateOptions::default()) {
+        Ok(output) => assert!(output.bytes.len() < 2 * input.len()),
+        Err(error) => assert!(matches!(error, TranslateError::Unsupported { .. }), "{error}"),
+    }
+}
+
+#[test]
+fn output_beyond_a_limit_of_spirv_is_refused() {
+    let kernel = |parameters: usize, cases: usize| {
+        let (parameters, cases) =
+            (repeated(parameters, |_| ", i32".into()), repeated(cases, |at| format!("i32 {at}, label %hit\n")));
+        format!(
+            "define spir_kernel void @k(ptr addrspace(1) %p, i32 %i{parameters}) {{
+                switch i32 %i, label %end [{cases}]
+            hit:
+                store i32 1, ptr addrspace(1) %p
+                br label %end
+            end:
+                ret void
+            }}"
+        )
+    };
+    for (ir, words) in [
+        (kernel(256, 1), "limit of 255"),
+        (kernel(0, 16_384), "limit of 16383"),
+        (kernel(0, 33_000), "huge instructions"),
+    ] {
+        assert_refused(ir.as_bytes(), Target::Spirv, words);
+    }
+}
+
+#[test]
+fn names_count_toward_the_size_of_an_interface() {
+    let input = |name_bytes: usize| {
+        let notes = "OpDecorate %block Block\nOpMemberDecorate %block 0 Offset 0\n";
+        let name = format!("OpMemberName %block 0 \"{}\"\n", "n".repeat(name_bytes));
+        let variables = repeated(400, |at| format!("%b{at} = OpVariable %pointer Uniform\n"));
+        compute(
+            &(name + notes),
+            &format!("%block = OpTypeStruct %uint\n%pointer = OpTypePointer Uniform %block\n{variables}"),
+            "",
+        )
+    };
+    let reflects = |name_bytes| Shader::from_bytes(&input(name_bytes)).unwrap().interface().is_ok();
+    assert!(reflects(1000) && !reflects(200_000));
+}

@@ -53,6 +53,9 @@ pub fn assemble(mut l: Lowering<'_>, entries: &[Entry]) -> Result<std::result::R
     let module = out.finish();
 
     let (mut program, functions) = (Program::read(&module), Functions::new(&module));
+    if let Some(error) = program.errors.iter().find(|error| error.is_of_size()) {
+        return Err(Failure::Unsupported { feature: format!("output of this size: {}", error.message), offset: 0 });
+    }
     if let Some(error) = program.errors.first() {
         return Err(Failure::Internal(format!("the output's metadata is wrong: {}", error.message)));
     }
