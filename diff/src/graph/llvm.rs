@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use spvdx_model::dxil::metadata_name;
 use spvdx_model::llvm::{self, Attachment, Metadata, Tables, Value, at, linkage, op, push_bytes};
-use spvdx_model::{InstRef, Role};
+use spvdx_model::{InstRef, Op, Role};
 
 use super::{Builder, Class, Graph, Node, NodeId, Origin, Slot};
 use crate::Area;
@@ -36,6 +36,8 @@ pub(super) fn build(builder: &mut Builder<'_, '_>) {
         let mut node = builder.begin(inst, place);
         if mixes_in_debug(Metadata(inst)) {
             add_plain_elements(builder, Metadata(inst));
+        } else if let Some((op, operands)) = as_numbers(Value(inst)) {
+            builder.respell(&mut node, inst, op, &operands);
         } else {
             builder.id_operands(&mut node, inst, unordered_operands(inst));
         }
@@ -49,6 +51,21 @@ pub(super) fn build(builder: &mut Builder<'_, '_>) {
     module.insts().for_each(|inst| add_debug_annotations(builder, inst));
     merge_equal_nodes(&mut builder.graph);
     spread_areas(&mut builder.graph);
+}
+
+/// What LLVM's reader makes of an aggregate of numbers, which Mesa writes out element by element.
+fn as_numbers(value: Value<'_>) -> Option<(Op, Vec<u32>)> {
+    if value.op() != op::ConstantAggregate {
+        return None;
+    }
+    let mut elements = (0..value.operand_count()).map(|index| value.operand(index));
+    if elements.clone().all(Value::is_zero) {
+        return Some((op::ConstantNull, Vec::new()));
+    }
+    let is_narrow = value.ty().element()?.bits()? <= u64::BITS;
+    let words = elements.clone().flat_map(|element| llvm::wide(element.wide(0)));
+    (is_narrow && elements.all(|it| matches!(it.op(), op::ConstantInt | op::ConstantFloat)))
+        .then(|| (op::ConstantData, words.collect()))
 }
 
 fn is_debug_call(inst: InstRef<'_>) -> bool {

@@ -267,6 +267,14 @@ impl<'m> Builder<'m, '_> {
         node
     }
 
+    /// Labels an instruction that has just been begun as another, without ids, that means the same.
+    fn respell(&mut self, node: &mut Node, inst: InstRef<'_>, op: spvdx_model::Op, operands: &[u32]) {
+        self.words.truncate(self.words.len() - inst.operand_count() - 1);
+        (self.words[0], node.topic) = (op.0, op.0);
+        self.words.push(operands.len() as u32);
+        self.words.extend(operands);
+    }
+
     /// Turns the operands that are ids into edges. Those from `unordered.0` on are a set of groups of `unordered.1`.
     fn id_operands(&mut self, node: &mut Node, inst: InstRef<'_>, unordered: Option<(usize, u32)>) {
         let (first_word, mut first_unordered) = (self.words.len() - inst.operand_count(), None);

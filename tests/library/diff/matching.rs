@@ -186,3 +186,27 @@ fn a_scope_goes_by_its_name() {
     assert_eq!(diff_of_ir(&(f.clone() + &g), &(g + &f)).changes, []);
     assert_eq!(diff_of_ir(&f, &fence("f", "b")).changes.len(), 1);
 }
+
+#[test]
+fn an_aggregate_of_numbers_equals_its_data() {
+    use spvdx_model::llvm::{Builder, op};
+    let module = |numbers: [u32; 2], is_aggregate: bool| {
+        let text = spvdx_readers::llvm::text::parse_version("@g = global i32 0", spvdx_model::llvm::Version::LATEST);
+        let mut out = Builder::extending(text.unwrap());
+        let int = out.int_type(32);
+        let (ty, elements) = (out.array_type(int, 2), numbers.map(|it| out.int(32, it.into())));
+        let array = match numbers {
+            _ if is_aggregate => out.aggregate(ty, &elements),
+            [0, 0] => out.zero(ty),
+            [first, second] => out.intern(op::ConstantData, ty, &[first, 0, second, 0]),
+        };
+        let value = out.metadata_value(array);
+        let node = out.tuple(&[value]);
+        out.named_metadata(b"list", &[node]);
+        out.finish()
+    };
+    for (old, new) in [([0, 0], [0, 0]), ([0, 7], [0, 7]), ([0, 7], [7, 0]), ([0, 0], [0, 7])] {
+        let diff = spvdx_diff::compare_modules(&module(old, true), &module(new, false), &Options::default());
+        assert_eq!(diff.changes.is_empty(), old == new, "{old:?} {new:?}");
+    }
+}
