@@ -140,3 +140,30 @@ fn a_few_bits_cannot_stand_for_any_number_of_operands() {
     stream.push(Step::End);
     assert!(read(&write_stream(&stream).unwrap(), 0).unwrap_err().message.contains("too many operands"));
 }
+
+#[test]
+fn a_short_cmpxchg_gives_the_value_that_it_read() {
+    let function = |more: &str| {
+        let text = format!(
+            "define i32 @f(i32* %p, i32 %n) {{
+                br label %again
+            again:
+                %before = phi i32 [ 0, %0 ], [ %sum, %again ]
+                %1 = cmpxchg i32* %p, i32 %n, i32 %before acq_rel acquire
+                {more}
+                %sum = add i32 %n, %before
+                br label %again
+            }}"
+        );
+        to_bytes(&spvdx_readers::llvm::text::parse(&text).unwrap()).unwrap()
+    };
+    for length in [6, 7] {
+        let short = respelled(&function(""), |_, block, code, operands| {
+            if (block, *code) == (block::FUNCTION, function::CMPXCHG) {
+                *code = function::OLD_CMPXCHG;
+                operands.truncate(length);
+            }
+        });
+        assert_same_module_and_kept(&function("%2 = extractvalue { i32, i1 } %1, 0"), &short);
+    }
+}

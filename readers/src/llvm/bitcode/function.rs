@@ -36,6 +36,8 @@ pub(super) struct Body {
     /// Whether the last location had no scope.
     lost_location: bool,
     pub has_attachments: bool,
+    /// Whether a record has become two values, so that the writer would number the others otherwise.
+    pub is_renumbered: bool,
 }
 
 impl Reader<'_> {
@@ -91,6 +93,7 @@ impl Reader<'_> {
         let void_id = self.values.local.first + self.values.local.length;
         self.body = Body { function, instructions, void_id, ..Body::default() };
         self.announced_type = Id::NONE;
+        let kept_before = self.encoding.kept.len();
         self.read_children(
             block,
             |reader, record| match record.code {
@@ -112,6 +115,9 @@ impl Reader<'_> {
             },
         )?;
         self.release_held();
+        if self.body.is_renumbered {
+            self.keep_all(block, kept_before);
+        }
         if self.body.labels.length == 0 {
             return Err(self.error_at(block, "a function's body has no blocks"));
         }

@@ -9,6 +9,10 @@ use super::instructions::Operation;
 use super::reader::Reader;
 use super::record::{Read, Record};
 
+/// The operands of a `cmpxchg` record from which it has these.
+const WITH_FAILURE_ORDERING: usize = 7;
+const WITH_WEAK_FLAG: usize = 8;
+
 impl Reader<'_> {
     pub(super) fn memory_operation(&mut self, record: &mut Record<'_>) -> Operation {
         match record.code {
@@ -160,6 +164,8 @@ impl Reader<'_> {
     }
 
     fn compare_exchange(&mut self, record: &mut Record<'_>) -> Operation {
+        // LLVM goes by the length of the whole record, whatever types it spells out.
+        let length = if self.is_current() { usize::MAX } else { record.rest.len() };
         let pointer = self.push_typed(record)?;
         let compared = if record.code == function::CMPXCHG {
             self.push_typed(record)?
@@ -169,11 +175,28 @@ impl Reader<'_> {
             self.pointee(record, pointer)?
         };
         let (replacement, volatile) = (self.take_value(record, Id::NONE)?, record.flag(flag::VOLATILE)?);
-        let (success, scope, failure) = (take_ordering(record)?, self.take_scope(record)?, take_ordering(record)?);
-        self.words.extend([0, volatile | record.flag(flag::WEAK)?, success, scope, replacement, failure]);
+        let (success, scope) = (take_ordering(record)?, self.take_scope(record)?);
+        let failure = match success {
+            _ if length >= WITH_FAILURE_ORDERING => take_ordering(record)?,
+            ordering::RELEASE => ordering::MONOTONIC,
+            ordering::ACQUIRE_RELEASE => ordering::ACQUIRE,
+            other => other,
+        };
+        let weak = if length >= WITH_WEAK_FLAG { record.flag(flag::WEAK)? } else { 0 };
+        self.words.extend([0, volatile | weak, success, scope, replacement, failure]);
         self.take_atomic_alignment(record)?;
         let truth = self.implied_type(op::TypeInt, &[1]);
-        Ok((op::CmpXchg, self.implied_type(op::TypeStruct, &[0, compared.0, truth.0])))
+        let pair = self.implied_type(op::TypeStruct, &[0, compared.0, truth.0]);
+        if length >= WITH_WEAK_FLAG {
+            return Ok((op::CmpXchg, pair));
+        }
+        // The older form, which Mesa writes, gives only the value that was read.
+        let exchange = self.module.fresh_id();
+        self.define(record, op::CmpXchg, pair, exchange);
+        self.words.clear();
+        self.words.extend([exchange.0, 0]);
+        (record.unusual, record.replaces, self.body.is_renumbered) = (true, 2, true);
+        Ok((op::ExtractValue, compared))
     }
 }
 

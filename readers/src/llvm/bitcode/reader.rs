@@ -261,6 +261,16 @@ impl<'s> Reader<'s> {
         self.encoding.kept.push(Kept { step: entry as u32, replaces, operands: span });
     }
 
+    /// Keeps every record of a block that has been read, when so many were kept before it.
+    pub fn keep_all(&mut self, block: usize, kept_before: usize) {
+        let known: FxHashMap<_, _> = self.encoding.kept.drain(kept_before..).map(|it| (it.step, it.replaces)).collect();
+        for index in self.stream.entries[block].span.range() {
+            if matches!(self.stream.entries[index].step, Step::Record { .. }) {
+                self.keep(index, known.get(&(index as u32)).copied().unwrap_or(1));
+            }
+        }
+    }
+
     /// Keeps a block whose records the model does not hold.
     pub fn keep_block(&mut self, block: usize) -> Read<()> {
         self.read_records(block, |_, record| {
