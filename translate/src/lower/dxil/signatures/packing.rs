@@ -346,7 +346,8 @@ pub fn pack(l: &mut Lowering<'_>, signatures: &mut Signatures, origins: &[Vec<Or
 
 pub fn too_large(l: &Lowering<'_>) -> Failure {
     l.refuse(format!(
-        "signature's size: its elements overlap, or need more than Direct3D's {ROWS} rows, of which a position takes one"
+        "signature's size: its elements overlap, mix 16 and 32 bits in a row, or need more than Direct3D's {ROWS} \
+        rows, of which a position takes one"
     ))
 }
 
