@@ -234,7 +234,7 @@ fn reference_an_exponent_of_any_width_keeps_its_sign() {
 fn reference_the_root_of_a_double_nan_is_nan_and_infinities_have_an_angle() {
     let head = "OpCapability Float64\nOpCapability SignedZeroInfNanPreserve\n%glsl = OpExtInstImport \"GLSL.std.450\"";
     let modes = "OpExecutionMode %main SignedZeroInfNanPreserve 32\nOpExecutionMode %main SignedZeroInfNanPreserve 64";
-    let declarations = "%double = OpTypeFloat 64\n%top = OpConstant %uint 0x7f800000\n%hundred = OpConstant %float 100";
+    let declarations = "%bool = OpTypeBool\n%double = OpTypeFloat 64\n%top = OpConstant %uint 0x7f800000\n%hundred = OpConstant %float 100";
     let code = "%bits = OpIAdd %uint %top %x
         %special = OpBitcast %float %bits
         %wide = OpFConvert %double %special

@@ -210,7 +210,10 @@ impl Lowering<'_> {
             given => given,
         };
         let covers_none = |&first: &Register| {
-            let is_for_another = || self.options.bindings.iter().any(|it| it.register == first && !it.counter);
+            // A map may give push constants' own register a descriptor, for the way back to SPIR-V.
+            let is_own = descriptor.is_some_and(|it| it.set == NO_SET);
+            let is_for_another =
+                || !is_own && self.options.bindings.iter().any(|it| it.register == first && !it.counter);
             given.is_some()
                 || last_of(first, count).is_some_and(|last| neighbours.range(first..=last).all(|&it| it == first))
                     && !is_for_another()
