@@ -197,6 +197,17 @@ fn a_length_has_no_sign() {
 }
 
 #[test]
+fn a_copy_of_an_undefined_length_is_left_out() {
+    for length in ["i9 poison", "i32 undef"] {
+        let ir = format!(
+            "define void @f(ptr %p, ptr %q) {{ call void @llvm.memcpy(ptr %p, ptr %q, {length}, i1 false)\n ret void }}"
+        );
+        let spirv = spvdx::translate(ir.as_bytes(), spvdx::Target::Spirv, &Default::default()).unwrap().bytes;
+        assert!(!spvdx::disassemble(&spirv, &Default::default()).unwrap().contains("OpCopyMemory"));
+    }
+}
+
+#[test]
 fn minimumnum_orders_the_zeros() {
     let source = |flags: &str| {
         Text::module(&format!(

@@ -31,7 +31,10 @@ pub fn note<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
     let alignment = alignments.min().flatten().unwrap_or(1) as u32;
     let volatile = if call.argument(3).int() == Some(1) { flag::VOLATILE } else { 0 };
     let literals = match (site.name, l.is_kernel()) {
-        _ if call.argument(2).int() == Some(0) => return Ok(Id::NONE),
+        // SPIR-V has no copy of nothing, and an undefined length may be 0.
+        _ if call.argument(2).is_zero() || matches!(call.argument(2).op(), op::Undef | op::Poison) => {
+            return Ok(Id::NONE);
+        }
         ("memcpy" | "memcpy.inline", true) => {
             vec![MemoryAccess::Aligned.0 | if volatile != 0 { MemoryAccess::Volatile.0 } else { 0 }, alignment]
         }
