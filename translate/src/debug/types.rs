@@ -69,8 +69,9 @@ impl<'m> Part<'m> {
             let mut part =
                 Self::new(base_of(field), self.piece.offset.saturating_add(field.wide(at::DIDerivedType::offset)));
             // A bit field is narrower than its type.
-            part.piece.size =
-                Some(size_of(field)).filter(|&own| own != 0).map_or(part.piece.size, |own| own.min(part.piece.size));
+            if let own @ 1.. = size_of(field) {
+                part.piece.size = part.piece.size.min(own);
+            }
             part
         })
     }

@@ -137,8 +137,7 @@ fn check_must_tail(context: &Context<'_>, call: Call<'_>) -> Check {
     };
     let is_recast = after(inst).op() == op::BitCast && after(inst).arg(at::BitCast::value) == inst;
     let last = if is_recast { after(inst) } else { inst };
-    let may_be_returned =
-        |id| id == last.result() || context.is_current && matches!(context.module.def(id).op(), op::Undef | op::Poison);
+    let may_be_returned = |id| id == last.result() || context.is_current && Value(context.module.def(id)).is_undef();
     let returns = after(last).op() == op::Ret && after(last).ids_from(0).all(may_be_returned);
     require!(returns, MUST_TAIL, inst, "a `musttail` call must be followed by the `ret` of its result");
     Ok(())

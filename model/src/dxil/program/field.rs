@@ -213,23 +213,20 @@ impl<'r, 'm> Field<'r, 'm> {
     }
 
     /// The elements of the constant array of integers that is this list's only item.
-    pub fn data(self, bits: u32) -> Read<impl Iterator<Item = u32> + use<'m>> {
+    pub fn data(self, bits: u32) -> Read<Vec<u32>> {
         let [array] = self.record([self.what])?;
         let value = array.value()?;
         // LLVM makes data of an aggregate of integers, which is how Mesa writes it.
         let is_listed = value.ty().is_array() && matches!(value.op(), op::ConstantData | op::ConstantAggregate);
         let length = value.ty().length().filter(|_| is_listed).unwrap_or(0) as usize;
         self.spend(length / 4)?;
-        let elements = (0..length).map(move |index| value.element_bits(index));
+        let elements: Option<_> = (0..length).map(|index| Some(value.element_bits(index)? as u32)).collect();
         let has_type = is_listed && value.ty().element().and_then(|element| element.int_bits()) == Some(bits);
-        if !has_type || elements.clone().any(|element| element.is_none()) {
-            return Err(array.expected(&format!("an array of i{bits} that lists numbers")));
-        }
-        Ok(elements.flatten().map(|element| element as u32))
+        elements.filter(|_| has_type).ok_or_else(|| array.expected(&format!("an array of i{bits} that lists numbers")))
     }
 
     pub fn bytes(self) -> Read<Vec<u8>> {
-        Ok(self.data(8)?.map(|byte| byte as u8).collect())
+        Ok(self.data(8)?.into_iter().map(|byte| byte as u8).collect())
     }
 }
 

@@ -232,6 +232,6 @@ fn read_version(node: Field<'_, '_>) -> Read<(Version, Inst)> {
 /// An array of zeros says nothing.
 fn read_words(node: Field<'_, '_>) -> Read<Vec<u32>> {
     let is_zero = node.len() == 1 && node.node.element(0).value().is_some_and(|array| array.op() == op::ConstantNull);
-    let words: Vec<_> = if is_zero { Vec::new() } else { node.data(32)?.collect() };
+    let words = if is_zero { Vec::new() } else { node.data(32)? };
     Ok(if words.iter().all(|&word| word == 0) { Vec::new() } else { words })
 }

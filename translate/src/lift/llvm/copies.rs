@@ -32,9 +32,7 @@ pub fn note<'m>(l: &mut Lifter<'m>, site: &Site<'m>) -> Result<Id> {
     let volatile = if call.argument(3).int() == Some(1) { flag::VOLATILE } else { 0 };
     let literals = match (site.name, l.is_kernel()) {
         // SPIR-V has no copy of nothing, and an undefined length may be 0.
-        _ if call.argument(2).is_zero() || matches!(call.argument(2).op(), op::Undef | op::Poison) => {
-            return Ok(Id::NONE);
-        }
+        _ if call.argument(2).is_zero() || call.argument(2).is_undef() => return Ok(Id::NONE),
         ("memcpy" | "memcpy.inline", true) => {
             vec![MemoryAccess::Aligned.0 | if volatile != 0 { MemoryAccess::Volatile.0 } else { 0 }, alignment]
         }

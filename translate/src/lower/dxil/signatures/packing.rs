@@ -303,7 +303,9 @@ impl Packer<'_> {
                 let row = end_row(if self.rule == Rule::Locations { elements } else { &elements[..index] }) as i32;
                 let rows = elements[index].rows as i32;
                 let is_free = |row: &i32| elements.iter().all(|it| it.start_row != *row);
-                if let Some(gap) = (0..row).find(is_free).filter(|_| self.rule == Rule::Locations && row == ROWS as i32)
+                if self.rule == Rule::Locations
+                    && row == ROWS as i32
+                    && let Some(gap) = (0..row).find(is_free)
                 {
                     elements[index].start_row = gap;
                     continue;

@@ -92,13 +92,13 @@ fn take_wave_number(out: &mut Emitter) -> Id {
     let (int, bool_type) = (out.int_type(32), out.bool_type());
     let counter = out.variable(b"waveCount", int, space::WORKGROUP);
     out.operands_mut(counter)[at::Global::linkage] = linkage::INTERNAL;
-    let [zero, one, wave] = [0, 1, Scope::Subgroup.0].map(|it| out.u32(it));
+    let [zero, one] = [0, 1].map(|it| out.u32(it));
     out.store(counter, zero);
     wait_for_group(out);
-    let is_first = out.native(spv::GroupNonUniformElect, bool_type, &[wave]);
+    let is_first = out.in_wave(spv::GroupNonUniformElect, bool_type, &[]);
     let (taken, taking, skipping) = out.when(is_first, |out| out.atomic(rmw::ADD, counter, one, scope::SYSTEM));
     let number = out.phi(int, &[(taken, taking), (zero, skipping)]);
-    out.native(spv::GroupNonUniformBroadcastFirst, int, &[wave, number])
+    out.in_wave(spv::GroupNonUniformBroadcastFirst, int, &[number])
 }
 
 /// What an invariant output is computed from is precise, so that every shader computes it alike.
