@@ -8,7 +8,8 @@ use spvdx::PATHS_TO_A_LINK;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::failure::Failure;
-use crate::files::{Input, TEMPORARY_PREFIX, is_folder, real_place, shown};
+use crate::files::{Input, is_folder, real_place, shown};
+use crate::output::TEMPORARY_PREFIX;
 
 /// In a folder, a file with one of these endings must be a shader.
 const SHADER_ENDINGS: [&str; 3] = ["spv", "dxil", "cso"];

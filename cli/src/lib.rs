@@ -11,6 +11,7 @@ mod diff;
 mod failure;
 mod files;
 mod folders;
+mod output;
 mod parallel;
 mod progress;
 mod translate;

@@ -28,7 +28,7 @@ pub use id_map::IdMap;
 pub use inst_ref::InstRef;
 pub use inst_set::InstSet;
 pub use module::{Dialect, Id, Inst, Module};
-pub use numbers::{round_up, sign_extend};
+pub use numbers::{from_hexadecimal, round_up, sign_extend, to_hexadecimal};
 pub use op::{Op, Role};
 pub use sieve::Sieve;
 pub use strings::{pack_string, printable, string_bytes, unpack_string};

@@ -8,7 +8,7 @@ use clap_complete::Shell;
 use spvdx::TargetEnv;
 
 use crate::failure::{Failure, Outcome, Status};
-use crate::files;
+use crate::output;
 
 #[derive(Args)]
 pub struct Completions {
@@ -43,7 +43,7 @@ impl Completions {
             "spvdx",
             &mut script,
         );
-        files::write(Path::new("-"), &script).map(|()| Status::Success)
+        output::write(Path::new("-"), &script).map(|()| Status::Success)
     }
 }
 
@@ -54,7 +54,7 @@ impl Man {
         for command in std::iter::once(&root).chain(root.get_subcommands()) {
             let (page, mut text) = (clap_mangen::Man::new(command.clone()), Vec::new());
             page.render(&mut text)?;
-            files::write(&self.folder.join(page.get_filename()), &text)?;
+            output::write(&self.folder.join(page.get_filename()), &text)?;
         }
         Ok(Status::Success)
     }

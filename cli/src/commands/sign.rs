@@ -9,7 +9,7 @@ use spvdx::{Format, Options, Shader, SignError, Validator};
 
 use crate::diagnostics::write_report;
 use crate::failure::{Failure, Outcome, Status, as_reference_tool};
-use crate::{console, files};
+use crate::{console, files, output};
 
 #[derive(Args)]
 pub struct Sign {
@@ -22,7 +22,7 @@ pub struct Sign {
 
 impl Sign {
     pub fn run(self) -> Outcome {
-        if self.output.is_none() && !files::can_be_replaced(&self.file) {
+        if self.output.is_none() && !output::can_be_replaced(&self.file) {
             return Err(Failure::usage(format!("{} cannot be signed in place; give -o", files::shown(&self.file))));
         }
         match spvdx::sign(&files::read(&self.file)?) {
@@ -33,7 +33,7 @@ impl Sign {
 }
 
 fn write(output: Option<&Path>, signed: &[u8]) -> Outcome {
-    output.map_or(Ok(()), |path| files::write(path, signed)).map(|()| Status::Success)
+    output.map_or(Ok(()), |path| output::write(path, signed)).map(|()| Status::Success)
 }
 
 fn refuse(input: &Path, error: SignError) -> Outcome {

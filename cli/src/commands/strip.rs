@@ -7,7 +7,7 @@ use clap::Args;
 
 use crate::diagnostics::write_report;
 use crate::failure::{Failure, Outcome, Status};
-use crate::{console, files};
+use crate::{console, files, output};
 
 #[derive(Args)]
 pub struct Strip {
@@ -21,7 +21,7 @@ pub struct Strip {
 impl Strip {
     pub fn run(self) -> Outcome {
         let stripped = spvdx::strip(&files::read(&self.file)?).map_err(|error| Failure::input(&self.file, &error))?;
-        files::write(&self.output, &stripped.bytes)?;
+        output::write(&self.output, &stripped.bytes)?;
         if let Some(report) = stripped.unsigned_because {
             let mut text = Vec::new();
             write_report(&mut text, &self.output, &report)?;

@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum};
 use spvdx::{DisassemblyOptions, ModulePart, Shader};
 
 use crate::failure::{Failure, Outcome, Status};
-use crate::{console, files};
+use crate::{console, files, output};
 
 #[derive(Args)]
 pub struct Dis {
@@ -77,11 +77,11 @@ impl Dis {
         let mut options = self.flags.into_options();
         options.color = to_stdout && console::stdout_has_color();
         match spvdx::disassemble(&files::read(&self.file)?, &options) {
-            Ok(text) => files::write(&self.output, text.as_bytes()).map(|()| Status::Success),
+            Ok(text) => output::write(&self.output, text.as_bytes()).map(|()| Status::Success),
             Err(error) => {
                 // Part of a listing is worth reading, but must not take the place of a whole file.
                 if let Some(text) = error.partial_text.as_ref().filter(|_| to_stdout) {
-                    files::write(&self.output, text.as_bytes())?;
+                    output::write(&self.output, text.as_bytes())?;
                 }
                 Err(Failure::input(&self.file, &error))
             }
@@ -104,5 +104,5 @@ impl Roundtrip {
 /// Writes what `change` makes of a file.
 fn convert(input: &Path, output: &Path, change: impl FnOnce(&[u8]) -> Result<Vec<u8>, spvdx::Error>) -> Outcome {
     let bytes = change(&files::read(input)?).map_err(|error| Failure::input(input, &error))?;
-    files::write(output, &bytes).map(|()| Status::Success)
+    output::write(output, &bytes).map(|()| Status::Success)
 }

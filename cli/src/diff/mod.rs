@@ -16,7 +16,7 @@ use spvdx::diff::{Area, Diff, Options};
 
 use crate::console;
 use crate::failure::{Failure, Outcome, Status};
-use crate::files;
+use crate::{files, output};
 use pairs::{Compared, Pair, Verdict};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -94,7 +94,7 @@ impl Arguments {
                 self.compare_for_git([path, rest.first().unwrap_or(path)], [old, new], &options)
             }
             [path] if std::env::var_os("GIT_DIFF_PATH_TOTAL").is_some() => {
-                files::write(&self.output, format!("{}: unmerged\n", files::shown(path)).as_bytes())?;
+                output::write(&self.output, format!("{}: unmerged\n", files::shown(path)).as_bytes())?;
                 Ok(Status::Success)
             }
             _ => Err(Failure::usage("diff takes two paths, the old and the new")),
@@ -154,7 +154,7 @@ impl Arguments {
             Format::Json => json(&report)?,
             Format::Html => html::page(&report),
         };
-        files::write(&self.output, text.as_bytes())
+        output::write(&self.output, text.as_bytes())
     }
 }
 

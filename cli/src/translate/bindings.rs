@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use spvdx::{Binding, Descriptor, RegisterClass, TranslateOptions, Translation};
 
 use crate::failure::Failure;
-use crate::files;
+use crate::{files, output};
 
 #[derive(Serialize, Deserialize)]
 struct File {
@@ -87,7 +87,7 @@ pub fn read(path: &Path, options: &mut TranslateOptions, warnings: &mut Vec<u8>)
 }
 
 pub fn write(path: &Path, translation: &Translation) -> Result<(), Failure> {
-    files::write(path, (to_json(translation)? + "\n").as_bytes())
+    output::write(path, (to_json(translation)? + "\n").as_bytes())
 }
 
 pub fn to_json(translation: &Translation) -> std::io::Result<String> {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::failure::Failure;
 use crate::files::{self, real_place, shown};
 use crate::folders::paths_under;
+use crate::output;
 
 pub struct Task {
     pub input: PathBuf,
@@ -17,7 +18,7 @@ impl Task {
     /// An input that an earlier run wrote, with the same bytes, is not in the way.
     pub fn write(&self, bytes: &[u8]) -> Result<(), Failure> {
         match self.is_output_an_input {
-            false => files::write(&self.output, bytes),
+            false => output::write(&self.output, bytes),
             true if files::read(&self.output)? == bytes => Ok(()),
             true => Err(Failure::usage(format!(
                 "{}: its translation would replace the input {}; remove that, or give another folder to -o",

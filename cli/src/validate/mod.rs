@@ -13,7 +13,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, ValueEnum};
 use spvdx::{Format, Report, Validator};
 
 use crate::failure::{Failure, Outcome, Status, as_reference_tool};
-use crate::files::{self, Input};
+use crate::files::{self, Found, Input};
 use crate::folders::files_under;
 use crate::{console, parallel};
 
@@ -155,8 +155,8 @@ fn list_inputs(roots: &[PathBuf], mut on_failure: impl FnMut(usize, Failure)) ->
 /// None for a file that is passed over.
 type Verdict = Result<Option<Report>, Failure>;
 
-fn verdict(input: &Input, report: Option<Report>) -> Verdict {
-    Ok(report.filter(|report| input.must_be_shader || report.format.is_some_and(|format| format != Format::Llvm)))
+fn verdict(input: &Input, report: Report) -> Verdict {
+    Ok(Some(report).filter(|report| input.must_be_shader || report.format.is_some_and(|format| format != Format::Llvm)))
 }
 
 fn validate((validator, bytes): &mut (Validator, Vec<u8>), inputs: &[(Input, usize)]) -> Vec<Verdict> {
@@ -166,8 +166,9 @@ fn validate((validator, bytes): &mut (Validator, Vec<u8>), inputs: &[(Input, usi
         waiting.push((input, input.append_to(bytes), start..bytes.len()));
         if bytes.len() >= READ_AHEAD_BYTES || verdicts.len() + waiting.len() == inputs.len() {
             verdicts.extend(waiting.drain(..).map(|(input, read, place)| match read? {
-                Ok(is_shader) => verdict(input, is_shader.then(|| validator.validate(&bytes[place]))),
-                Err(too_large) => Ok(Some(too_large.into())),
+                Found::Shader => verdict(input, validator.validate(&bytes[place])),
+                Found::PassedOver => Ok(None),
+                Found::TooLarge(error) => Ok(Some(error.into())),
             }));
             bytes.clear();
         }
@@ -189,9 +190,5 @@ fn validate_pipeline(mut validator: Validator, inputs: &[(Input, usize)]) -> Vec
         }
         false => stages.into_iter().map(|stage| Ok(validator.validate(&stage?.1))).collect(),
     };
-    inputs
-        .iter()
-        .zip(reports)
-        .map(|((input, _), report): (_, Result<_, Failure>)| verdict(input, Some(report?)))
-        .collect()
+    inputs.iter().zip(reports).map(|((input, _), report): (_, Result<_, Failure>)| verdict(input, report?)).collect()
 }

@@ -3,6 +3,7 @@
 use spvdx_model::Malformed;
 use spvdx_model::dxil::parts::{Content, DebugName};
 use spvdx_model::dxil::{Part, PartName, directive};
+use spvdx_model::from_hexadecimal;
 
 use super::read_part;
 
@@ -26,12 +27,12 @@ pub fn read_directives(text: &str) -> Result<Directives, Malformed> {
             (directive::BITCODE, "") => directives.is_bitcode = true,
             (directive::NO_VALIDATOR_VERSION, "") => directives.has_no_validator_version = true,
             (directive::PART, name) => {
-                let name = name.as_bytes().try_into().ok().or_else(|| hexadecimal(name)?.try_into().ok());
+                let name = name.as_bytes().try_into().ok().or_else(|| from_hexadecimal(name)?.try_into().ok());
                 parts.push((PartName(name.ok_or_else(|| error("expected the name of a part"))?), offset, Vec::new()));
             }
-            (directive::DATA, digits) if !parts.is_empty() || hexadecimal(digits).is_some() => {
+            (directive::DATA, digits) if !parts.is_empty() || from_hexadecimal(digits).is_some() => {
                 let (_, _, bytes) = parts.last_mut().ok_or_else(|| error("expected a `.part` line before this one"))?;
-                bytes.extend(hexadecimal(digits).ok_or_else(|| error("expected pairs of hexadecimal digits"))?);
+                bytes.extend(from_hexadecimal(digits).ok_or_else(|| error("expected pairs of hexadecimal digits"))?);
             }
             _ => {
                 directives.parts.extend(debug_name(comment).map(|it| Part { offset, ..Part::new(PartName::ILDN, it) }))
@@ -46,10 +47,4 @@ pub fn read_directives(text: &str) -> Result<Directives, Malformed> {
 fn debug_name(comment: &str) -> Option<Content> {
     let name = comment.strip_prefix(directive::DEBUG_NAME)?.trim_start();
     u16::try_from(name.len()).is_ok().then(|| Content::DebugName(DebugName { flags: 0, name: name.into() }))
-}
-
-fn hexadecimal(text: &str) -> Option<Vec<u8>> {
-    let digits: Vec<u32> = text.chars().filter(|&c| c != ' ').map(|c| c.to_digit(16)).collect::<Option<_>>()?;
-    let (pairs, odd) = digits.as_chunks();
-    odd.is_empty().then(|| pairs.iter().map(|[high, low]| (high << 4 | low) as u8).collect())
 }

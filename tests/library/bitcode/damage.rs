@@ -27,7 +27,7 @@ fn assert_handled(bytes: &[u8]) {
         Err(error) => assert!((BASE..=BASE + bytes.len()).contains(&error.offset), "{error}"),
         Ok(module) => {
             let (original, written) = (read_stream(bytes, 0).unwrap().0, to_stream(&module).unwrap());
-            records(&original).into_iter().zip(records(&written)).for_each(|(one, other)| assert_eq!(one, other));
+            assert_eq!(records(&original), records(&written));
             let is_valid = broken_rules(&module).is_empty();
             let again = to_bytes(&without_layout(module)).and_then(|bytes| read(&bytes, 0));
             assert!(again.is_ok() || !is_valid, "{again:?}");

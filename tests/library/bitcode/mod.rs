@@ -159,7 +159,7 @@ fn dxc_lists_a_module_without_a_layout_as_it_did_the_original() {
     for_each_bitcode(|bytes| {
         let written = to_bytes(&without_layout(read(bytes, 0).unwrap())).unwrap();
         let [original, (is_read, listing)] = [bytes, &written].map(|file| dxc_tool(&["dxc", "-dumpbin"], file));
-        ensure(is_read == original.0 && code(&listing) == code(&original.1), "the listing differs")
+        ensure(is_read && original.0 && code(&listing) == code(&original.1), "the listing differs")
     });
 }
 

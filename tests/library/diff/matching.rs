@@ -173,7 +173,8 @@ fn debug_information_in_a_loop_or_among_the_flags_is_only_that() {
     let found = areas(&diff_of_ir(plain, &described));
     assert!(!found.is_empty() && found.iter().all(|&area| area == Area::Debug), "{found:?}");
     let [bare, placed] = [plain.replace(", !llvm.loop !0", ""), described.replace("!4, !1}", "!4}")];
-    assert!(areas(&diff_of_ir(&bare, &placed)).iter().all(|&area| area == Area::Debug));
+    let found = areas(&diff_of_ir(&bare, &placed));
+    assert!(!found.is_empty() && found.iter().all(|&area| area == Area::Debug), "{found:?}");
     assert!(areas(&diff_of_ir(plain, &described.replace("disable", "full"))).contains(&Area::Declaration));
 }
 

@@ -56,7 +56,9 @@ pub fn strip(mut hub: Hub) -> Hub {
         hub.description.warnings.retain(|warning| !warning.starts_with(&left_out("")));
         hub.description.warn("the debug information is left out");
         hub.module.retain(|inst| inst.op() != op::DebugVariable && Class::of(inst.op()) != Class::DebugNode);
-        hub.module.llvm_mut().into_iter().for_each(|tables| tables.clear_locations());
+        if let Some(tables) = hub.module.llvm_mut() {
+            tables.clear_locations();
+        }
     }
     hub
 }

@@ -1,9 +1,10 @@
 //! What only Direct3D says about an entry point. SPIR-V keeps it as `OpSourceExtension`s, which drivers ignore.
 
 use spvdx_model::dxil::{ComponentType, SemanticKind};
+use spvdx_model::{from_hexadecimal, to_hexadecimal};
 
 use super::EntryPoint;
-use super::note_text::{PREFIX, hex, joined, list, unhex};
+use super::note_text::{PREFIX, joined, list};
 
 /// Keeps a text within the size of an instruction. A longer root signature goes on in further notes.
 const ROOT_BYTES_IN_NOTE: usize = 1 << 16;
@@ -117,7 +118,7 @@ impl EntryPoint {
             ("groupshared", group_shared_limit.map(|bytes| bytes.to_string())),
         ];
         let root_keys = std::iter::once("root-signature").chain(std::iter::repeat("root-signature-rest"));
-        let root_pieces = root_keys.zip(root_signature.chunks(ROOT_BYTES_IN_NOTE).map(hex));
+        let root_pieces = root_keys.zip(root_signature.chunks(ROOT_BYTES_IN_NOTE).map(to_hexadecimal));
         let lacks = LACKS.iter().filter(|row| lacks.contains(&row.0)).map(|row| ("lacks", row.1.to_owned()));
         let distances = distances.iter().map(|it| {
             let shape = [it.is_output.into(), it.is_cull.into(), it.index, it.rows, it.columns];
@@ -178,9 +179,9 @@ impl EntryPoint {
             }
             ("root-signature", digits) => {
                 let has_version = |bytes: &Vec<u8>| matches!(bytes[..], [1..=u8::MAX, 0, 0, 0, ..]);
-                known.root_signature = unhex(digits).filter(has_version).unwrap_or_default();
+                known.root_signature = from_hexadecimal(digits).filter(has_version).unwrap_or_default();
             }
-            ("root-signature-rest", digits) => match unhex(digits) {
+            ("root-signature-rest", digits) => match from_hexadecimal(digits) {
                 Some(rest) if !known.root_signature.is_empty() => known.root_signature.extend(rest),
                 _ => known.root_signature.clear(),
             },

@@ -9,8 +9,9 @@ use spvdx_model::dxil::{
 };
 use spvdx_model::llvm::{Metadata, Type, Value};
 use spvdx_model::{Id, Inst, Module};
+use spvdx_model::{from_hexadecimal, to_hexadecimal};
 
-use super::note_text::{hex, joined, list, unhex};
+use super::note_text::{joined, list};
 
 /// Each text is this, a key, a space and a value.
 const PREFIX: &str = "spvdx.dxil.";
@@ -109,7 +110,7 @@ impl ProgramNotes {
             ("may-alias", number(self.may_alias.then_some(1))),
             ("validator", number(self.old_validator.map(u64::from))),
             ("auto-binding-space", number(self.auto_binding_space.map(u64::from))),
-            ("root-signature", hex(&self.root_signature)),
+            ("root-signature", to_hexadecimal(&self.root_signature)),
             ("subobjects", self.subobjects.iter().map(|it| subobject_record(it).spell()).collect()),
             ("payloads", payloads.map(|record| record.spell()).collect()),
             ("functions", functions.map(|record| record.spell()).collect()),
@@ -139,7 +140,7 @@ impl ProgramNotes {
             may_alias: value("may-alias") == "1",
             old_validator: value("validator").parse().ok().filter(|&minor| minor < Self::USUAL_VALIDATOR),
             auto_binding_space: value("auto-binding-space").parse().ok(),
-            root_signature: unhex(&value("root-signature")).unwrap_or_default(),
+            root_signature: from_hexadecimal(&value("root-signature")).unwrap_or_default(),
             subobjects: records("subobjects").filter_map(read_subobject).collect(),
             payloads: records("payloads").filter_map(|mut it| Some((it.strings.pop()?, it.numbers))).collect(),
             functions: records("functions").filter_map(read_function).collect(),
@@ -193,13 +194,13 @@ impl Record {
 
     fn spell(&self) -> String {
         let numbers = joined(&self.numbers);
-        self.strings.iter().fold(numbers, |text, string| text + " " + &hex(string)) + ";"
+        self.strings.iter().fold(numbers, |text, string| text + " " + &to_hexadecimal(string)) + ";"
     }
 
     fn parse(text: &str) -> Option<Self> {
         let mut words = text.split(' ');
         let numbers = list(words.next()?)?;
-        Some(Self { numbers, strings: words.map(unhex).collect::<Option<_>>()? })
+        Some(Self { numbers, strings: words.map(from_hexadecimal).collect::<Option<_>>()? })
     }
 }
 

@@ -3,11 +3,10 @@
 mod interface;
 mod root_signature;
 
-use std::fmt::Write;
-
 use spvdx_model::dxil::derive::DERIVED_PARTS;
 use spvdx_model::dxil::parts::{Content, SectionKind};
 use spvdx_model::dxil::{Container, DigestState, Part, PartName, Program, directive};
+use spvdx_model::to_hexadecimal;
 use spvdx_model::{Inst, printable};
 
 use super::part_bytes;
@@ -139,19 +138,13 @@ impl Heading {
             }
             let name = match part.name.0 {
                 name if name.iter().all(u8::is_ascii_graphic) => name.map(char::from).iter().collect(),
-                name => hexadecimal(&name),
+                name => to_hexadecimal(&name),
             };
             self.line(&format!("{} {name}", directive::PART));
             for bytes in part_bytes(&part.content).chunks(BYTES_PER_LINE) {
-                let words: Vec<String> = bytes.chunks(size_of::<u32>()).map(hexadecimal).collect();
+                let words: Vec<String> = bytes.chunks(size_of::<u32>()).map(to_hexadecimal).collect();
                 self.line(&format!("{} {}", directive::DATA, words.join(" ")));
             }
         }
     }
-}
-
-fn hexadecimal(bytes: &[u8]) -> String {
-    let mut text = String::new();
-    bytes.iter().for_each(|byte| _ = write!(text, "{byte:02x}"));
-    text
 }
