@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
-use spvdx_model::llvm::bitcode::codes::{block, constants, module, types};
+use spvdx_model::llvm::bitcode::codes::{attributes, block, constants, metadata, module, types};
 use spvdx_model::llvm::bitcode::{Step, Stream};
 use spvdx_readers::llvm::bitcode::{read, read_stream};
 use spvdx_writers::llvm::bitcode::{to_bytes, to_stream};
@@ -99,4 +99,22 @@ fn a_global_without_its_section_is_malformed() {
         }
     });
     assert!(read(&short, 0).unwrap_err().message.contains("too few operands"));
+}
+
+#[test]
+fn a_record_that_is_old_or_unknown_is_unsupported() {
+    for (record, other_code, feature) in [
+        ((block::METADATA, metadata::TUPLE), metadata::OLD_NODE, "LLVM 3.5"),
+        ((block::ATTRIBUTE_LISTS, attributes::LIST), attributes::OLD_LIST, "LLVM 3.2"),
+        ((block::MODULE, module::TRIPLE), module::PURGE, "takes back values"),
+        ((block::CONSTANTS, constants::INT), 99, "constant 99"),
+    ] {
+        let changed = respelled(&SAMPLES[1], |_, block, code, _| {
+            if (block, *code) == record {
+                *code = other_code;
+            }
+        });
+        let error = read(&changed, 0).unwrap_err();
+        assert!(error.unsupported_feature().is_some_and(|it| it.contains(feature)), "{error}");
+    }
 }

@@ -80,7 +80,7 @@ impl Reader<'_> {
                 let list = self.add(record, op::AttributeList);
                 self.attribute_lists.push(list);
             }
-            attributes::OLD_LIST => return Err(record.error("attributes as LLVM 3.2 wrote them are not supported")),
+            attributes::OLD_LIST => return Err(record.unsupported("old bitcode: attributes as LLVM 3.2 wrote them")),
             _ => self.keep_foreign_record(block::ATTRIBUTE_LISTS, record),
         }
         Ok(())

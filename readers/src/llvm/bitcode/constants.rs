@@ -237,8 +237,7 @@ impl Reader<'_> {
                 self.words.extend([0, record.word()?]);
                 Ok(self.comparison_of(operand_type))
             }
-            code if self.is_current() => Err(record.unsupported(format!("unknown bitcode: constant {code}"))),
-            code => Err(record.error(format!("constants with code {code} are not supported"))),
+            code => Err(record.unsupported(format!("unknown bitcode: constant {code}"))),
         }
     }
 

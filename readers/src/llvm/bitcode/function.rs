@@ -107,8 +107,7 @@ impl Reader<'_> {
             },
             |reader, id, inner| match id {
                 block::CONSTANTS | block::METADATA if reader.body.begun > 0 => {
-                    Err(reader
-                        .error_at(inner, "constants and metadata among a function's instructions are not supported"))
+                    Err(reader.unsupported_at(inner, "constants or metadata among a function's instructions"))
                 }
                 block::ATTACHMENTS => reader.read_attachments(inner),
                 _ => reader.read_shared_block(id, inner),

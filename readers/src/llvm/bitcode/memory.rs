@@ -31,7 +31,7 @@ impl Reader<'_> {
                 Ok((op::Fence, Id::NONE))
             }
             code if self.is_current() => Err(record.unsupported(format!("unknown bitcode: instruction {code}"))),
-            code => Err(record.error(format!("instructions with code {code} are not supported"))),
+            code => Err(record.error(format!("DXIL has no instruction with code {code}"))),
         }
     }
 

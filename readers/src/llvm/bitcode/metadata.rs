@@ -39,7 +39,7 @@ impl Reader<'_> {
         self.read_records(block, |reader, record| {
             match record.code {
                 metadata::NAME | metadata::KIND if reader.body.function.is_some() => {
-                    return Err(record.error("named metadata and metadata kinds are not supported inside a function"));
+                    return Err(record.unsupported("named metadata or a metadata kind inside a function"));
                 }
                 metadata::NAME => {
                     record.rest_as_bytes(&mut reader.text)?;
@@ -54,7 +54,7 @@ impl Reader<'_> {
                 metadata::NAMED if std::mem::take(&mut is_named) => reader.read_named_metadata(record)?,
                 metadata::KIND => reader.read_kind(record)?,
                 metadata::OLD_NODE | metadata::OLD_LOCAL_NODE => {
-                    return Err(record.error("metadata as LLVM 3.5 wrote it is not supported"));
+                    return Err(record.unsupported("old bitcode: metadata as LLVM 3.5 wrote it"));
                 }
                 metadata::STRINGS if reader.is_current() => reader.read_strings(record)?,
                 metadata::INDEX_OFFSET | metadata::INDEX if reader.is_current() => {}
@@ -172,7 +172,7 @@ impl Reader<'_> {
                 return Ok(());
             }
             if !is_in_order {
-                return Err(record.error("metadata attachments that are out of order are not supported"));
+                return Err(record.unsupported("metadata attachments that are out of order"));
             }
             reader.read_attachment(record)
         })

@@ -60,7 +60,7 @@ impl Reader<'_> {
             },
         )?;
         if !has_version {
-            return Err(self.error_at(block, "bitcode from before LLVM 3.3, which has no version, is not supported"));
+            return Err(self.unsupported_at(block, "old bitcode: it has no version, as before LLVM 3.3"));
         }
         self.settle_awaited()?;
         self.read_functions(block, &bodies)
@@ -97,8 +97,8 @@ impl Reader<'_> {
         match record.code {
             module::VERSION => match record.next()? {
                 version if version != if self.is_current() { CURRENT_MODULE_VERSION } else { MODULE_VERSION } => {
-                    return Err(record.error(format!(
-                        "modules of version {version} are not supported in the bitcode of {}",
+                    return Err(record.unsupported(format!(
+                        "a module of version {version} in the bitcode of {}",
                         self.tables.version
                     )));
                 }
@@ -111,7 +111,7 @@ impl Reader<'_> {
             module::COMDAT => self.read_comdat(record)?,
             module::SYMBOLS_OFFSET | module::HASH if self.is_current() => {}
             module::IFUNC if self.is_current() => return Err(record.unsupported("`ifunc` in LLVM IR")),
-            module::PURGE => return Err(record.error("records that take back values are not supported")),
+            module::PURGE => return Err(record.unsupported("old bitcode: a record that takes back values")),
             code => match SETTINGS.op(code).filter(|&op| self.known().has(op)) {
                 Some(op) => {
                     push_bytes(record.rest_as_bytes(&mut self.text)?, &mut self.words);

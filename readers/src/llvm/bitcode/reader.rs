@@ -160,6 +160,11 @@ impl<'s> Reader<'s> {
         Box::new(Malformed::new(self.stream.entries[entry].offset as usize, message))
     }
 
+    #[cold]
+    pub fn unsupported_at(&self, entry: usize, feature: &str) -> Box<Malformed> {
+        Box::new(Malformed::unsupported(self.stream.entries[entry].offset as usize, feature))
+    }
+
     #[inline]
     pub fn ty(&self, id: Id) -> Type<'_> {
         Type(self.module.def(id))
