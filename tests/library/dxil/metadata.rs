@@ -13,6 +13,7 @@ fn another_stage_s_property_is_an_error_only_after_the_own_state() {
     assert_eq!(findings(&own), [""; 0]);
     assert!(has(&edited(&own, "!{i32 9,", "!{i32 2, !{i32 2, i32 3}, i32 9,"), "dxil-property-stage"));
     assert!(has(&edited(&own, "!{i32 9,", "!{i32 0, i64 8, i32 9,"), "dxil-property-overwrites"));
+    assert!(has(&edited(&text, foreign, ", i32 7, i32 8"), "dxil-property-overwrites"));
 }
 
 #[test]

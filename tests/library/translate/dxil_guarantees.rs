@@ -2,6 +2,7 @@
 
 use spvdx::{Shader, Target, TranslateError, TranslateOptions};
 
+use super::fixtures::shader;
 use crate::support::listing;
 
 #[derive(Clone, Copy, Default)]
@@ -20,48 +21,30 @@ struct Module<'a> {
 impl Module<'_> {
     fn translate(self) -> Result<String, TranslateError> {
         let Self { needs, size, notes, declarations, code } = self;
-        let variables = declarations.lines().filter(|line| line.contains("= OpVariable"));
-        let variables: Vec<_> = variables.filter_map(|line| line.split_whitespace().next()).collect();
         let (stage, mode) =
             size.map_or(("Fragment", "OriginUpperLeft".to_owned()), |it| ("GLCompute", format!("LocalSize {it}")));
         let model = if needs.contains("VulkanMemoryModel") { "Vulkan" } else { "GLSL450" };
-        let text = format!(
-            r#"OpCapability Shader
-            {needs}
-            OpMemoryModel Logical {model}
-            OpEntryPoint {stage} %main "main" %buffer {}
-            OpExecutionMode %main {mode}
+        let notes = format!(
+            "OpExecutionMode %main {mode}
             {notes}
             OpDecorate %Buffer Block
             OpMemberDecorate %Buffer 0 Offset 0
             OpMemberDecorate %Inner 0 Offset 0
             OpDecorate %buffer DescriptorSet 0
-            OpDecorate %buffer Binding 9
-            %void = OpTypeVoid
-            %fn = OpTypeFunction %void
-            %bool = OpTypeBool
-            %uint = OpTypeInt 32 0
-            %float = OpTypeFloat 32
-            %uint4 = OpTypeVector %uint 4
-            %float4 = OpTypeVector %float 4
-            %u0 = OpConstant %uint 0
-            %u1 = OpConstant %uint 1
+            OpDecorate %buffer Binding 9"
+        );
+        let declarations = format!(
+            "%uint4 = OpTypeVector %uint 4
             %f0 = OpConstant %float 0
             %Inner = OpTypeStruct %float
             %Buffer = OpTypeStruct %Inner
             %BufferPointer = OpTypePointer StorageBuffer %Buffer
             %FloatPointer = OpTypePointer StorageBuffer %float
             %buffer = OpVariable %BufferPointer StorageBuffer
-            {declarations}
-            %main = OpFunction %void None %fn
-            %entry = OpLabel
-            %out = OpAccessChain %FloatPointer %buffer %u0 %u0
-            {code}
-            OpReturn
-            OpFunctionEnd"#,
-            variables.join(" ")
+            {declarations}"
         );
-        let spirv = Shader::from_text(&text).and_then(|it| it.to_bytes()).unwrap_or_else(|it| panic!("{it}\n{text}"));
+        let code = format!("%out = OpAccessChain %FloatPointer %buffer %u0 %u0\n{code}");
+        let spirv = shader(stage, &format!("{needs}\nOpMemoryModel Logical {model}"), &notes, &declarations, &code);
         let dxil = spvdx::translate(&spirv, Target::Dxil, &TranslateOptions::default())?;
         Ok(listing(&dxil.bytes))
     }
@@ -265,23 +248,9 @@ fn a_ray_query_may_meet_micromaps_where_the_module_says_so() {
 
 #[test]
 fn an_intersection_shader_needs_no_attributes() {
-    let text = r#"OpCapability RayTracingKHR
-        OpExtension "SPV_KHR_ray_tracing"
-        OpMemoryModel Logical GLSL450
-        OpEntryPoint IntersectionKHR %main "main"
-        %void = OpTypeVoid
-        %fn = OpTypeFunction %void
-        %bool = OpTypeBool
-        %uint = OpTypeInt 32 0
-        %float = OpTypeFloat 32
-        %kind = OpConstant %uint 0
-        %far = OpConstant %float 1
-        %main = OpFunction %void None %fn
-        %entry = OpLabel
-        %is_taken = OpReportIntersectionKHR %bool %far %kind
-        OpReturn
-        OpFunctionEnd"#;
-    let spirv = Shader::from_text(text).unwrap().to_bytes().unwrap();
+    let head = "OpCapability RayTracingKHR\nOpExtension \"SPV_KHR_ray_tracing\"";
+    let code = "%is_taken = OpReportIntersectionKHR %bool %far %u0";
+    let spirv = shader("IntersectionKHR", head, "", "%far = OpConstant %float 1", code);
     let dxil = spvdx::translate(&spirv, Target::Dxil, &TranslateOptions::default()).unwrap();
     assert!(listing(&dxil.bytes).contains("@dx.op.reportHit"));
 }

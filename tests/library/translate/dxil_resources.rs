@@ -3,52 +3,34 @@
 use spvdx::interface::{Interface, Resource};
 use spvdx::{Binding, Descriptor, RegisterClass, Shader, Target, TranslateError, TranslateOptions, Translation};
 
+use super::fixtures;
 use crate::support::listing;
 
 /// A compute shader that stores `%value`, a `uint`, to `%out` at set 0, binding 9.
 fn shader(capabilities: &str, notes: &str, declarations: &str, code: &str) -> Vec<u8> {
-    let variables = declarations.lines().filter(|line| line.contains("= OpVariable"));
-    let variables: Vec<_> = variables.filter_map(|line| line.split_whitespace().next()).collect();
     let addressing = if capabilities.contains("PhysicalStorage") { "PhysicalStorageBuffer64" } else { "Logical" };
-    let text = format!(
-        r#"OpCapability Shader
-        {capabilities}
-        OpMemoryModel {addressing} GLSL450
-        OpEntryPoint GLCompute %main "main" %out {}
-        OpExecutionMode %main LocalSize 1 1 1
+    let notes = format!(
+        r#"OpExecutionMode %main LocalSize 1 1 1
         OpName %out "out"
         {notes}
         OpDecorate %Out Block
         OpMemberDecorate %Out 0 Offset 0
         OpDecorate %out DescriptorSet 0
-        OpDecorate %out Binding 9
-        %void = OpTypeVoid
-        %fn = OpTypeFunction %void
-        %bool = OpTypeBool
-        %uint = OpTypeInt 32 0
-        %float = OpTypeFloat 32
-        %float2 = OpTypeVector %float 2
-        %float4 = OpTypeVector %float 4
-        %u0 = OpConstant %uint 0
-        %u1 = OpConstant %uint 1
-        %u4 = OpConstant %uint 4
+        OpDecorate %out Binding 9"#
+    );
+    let declarations = format!(
+        "%float2 = OpTypeVector %float 2
         %f0 = OpConstant %float 0
         %uv = OpConstantNull %float2
         %Out = OpTypeStruct %uint
         %OutPointer = OpTypePointer StorageBuffer %Out
         %WordPointer = OpTypePointer StorageBuffer %uint
         %out = OpVariable %OutPointer StorageBuffer
-        {declarations}
-        %main = OpFunction %void None %fn
-        %entry = OpLabel
-        {code}
-        %place = OpAccessChain %WordPointer %out %u0
-        OpStore %place %value
-        OpReturn
-        OpFunctionEnd"#,
-        variables.join(" ")
+        {declarations}"
     );
-    Shader::from_text(&text).and_then(|shader| shader.to_bytes()).unwrap_or_else(|error| panic!("{error}\n{text}"))
+    let code = format!("{code}\n%place = OpAccessChain %WordPointer %out %u0\nOpStore %place %value");
+    let head = format!("{capabilities}\nOpMemoryModel {addressing} GLSL450");
+    fixtures::shader("GLCompute", &head, &notes, &declarations, &code)
 }
 
 fn bound(name: &str, set: u32, binding: u32) -> String {
@@ -304,8 +286,7 @@ fn what_direct3d_lacks_is_refused_by_name() {
 
 #[test]
 fn atomics_that_release_and_acquire_have_fences() {
-    let declarations = "%u2 = OpConstant %uint 2
-        %release = OpConstant %uint 68
+    let declarations = "%release = OpConstant %uint 68
         %acquire = OpConstant %uint 258
         %SharedPointer = OpTypePointer Workgroup %uint
         %shared = OpVariable %SharedPointer Workgroup";

@@ -2,6 +2,7 @@
 
 use spvdx::{Shader, Target, TranslateOptions};
 
+use super::fixtures::shader;
 use crate::llvm::llvm_tool;
 use crate::support::{bytes_of, listing};
 
@@ -19,22 +20,26 @@ fn optimised(ir: &[u8]) -> Vec<u8> {
 
 /// A compute shader as IR. It has the lane's index in `%lane`, and four buffers of a word, of which `%word` is the first.
 fn ir_of(notes: &str, code: &str) -> Vec<u8> {
-    let text = format!(
-        "OpCapability Shader\n OpCapability GroupNonUniformBallot\n OpMemoryModel Logical GLSL450
-        OpEntryPoint GLCompute %main \"main\" %buffers %index\n OpExecutionMode %main LocalSize 8 1 1
-        OpDecorate %index BuiltIn LocalInvocationIndex\n OpDecorate %buffers DescriptorSet 0\n OpDecorate %buffers Binding 0
-        OpDecorate %Block Block\n OpMemberDecorate %Block 0 Offset 0\n {notes}
-        %void = OpTypeVoid\n %function = OpTypeFunction %void\n %bool = OpTypeBool\n %uint = OpTypeInt 32 0
-        %u0 = OpConstant %uint 0\n %u1 = OpConstant %uint 1\n %u3 = OpConstant %uint 3\n %u4 = OpConstant %uint 4
-        %true = OpConstantTrue %bool\n %false = OpConstantFalse %bool
-        %Block = OpTypeStruct %uint\n %Blocks = OpTypeArray %Block %u4\n %Pointer = OpTypePointer StorageBuffer %Blocks
-        %Word = OpTypePointer StorageBuffer %uint\n %Input = OpTypePointer Input %uint
-        %buffers = OpVariable %Pointer StorageBuffer\n %index = OpVariable %Input Input
-        %main = OpFunction %void None %function\n %entry = OpLabel
-        %lane = OpLoad %uint %index\n %word = OpAccessChain %Word %buffers %u0 %u0
-        {code}\n OpReturn\n OpFunctionEnd"
+    let notes = format!(
+        "OpExecutionMode %main LocalSize 8 1 1
+        OpDecorate %index BuiltIn LocalInvocationIndex
+        OpDecorate %buffers DescriptorSet 0
+        OpDecorate %buffers Binding 0
+        OpDecorate %Block Block
+        OpMemberDecorate %Block 0 Offset 0
+        {notes}"
     );
-    translated(&Shader::from_text(text).unwrap().to_bytes().unwrap(), Target::Llvm)
+    let declarations = "%true = OpConstantTrue %bool
+        %false = OpConstantFalse %bool
+        %Block = OpTypeStruct %uint
+        %Blocks = OpTypeArray %Block %u4
+        %Pointer = OpTypePointer StorageBuffer %Blocks
+        %Word = OpTypePointer StorageBuffer %uint
+        %Input = OpTypePointer Input %uint
+        %buffers = OpVariable %Pointer StorageBuffer
+        %index = OpVariable %Input Input";
+    let code = format!("%lane = OpLoad %uint %index\n%word = OpAccessChain %Word %buffers %u0 %u0\n{code}");
+    translated(&shader("GLCompute", "OpCapability GroupNonUniformBallot", &notes, declarations, &code), Target::Llvm)
 }
 
 /// Whether an instruction comes before the block in which the only loop merges.

@@ -207,19 +207,20 @@ fn a_type_that_is_only_asked_for_its_length_has_its_capability() {
 }
 
 #[test]
-fn a_function_is_applied_to_each_component_of_a_signed_matrix() {
+fn a_function_is_applied_to_each_component_of_signed_matrices() {
     let head = format!("OpCapability CooperativeMatrixPerElementOperationsNV\n{MATRICES}")
         .replace("OpMemoryModel", "OpExtension \"SPV_NV_cooperative_matrix2\"\nOpMemoryModel");
     let declarations = "%int = OpTypeInt 32 1\n%Matrix = OpTypeCooperativeMatrixKHR %int %u3 %u8 %u8 %u2
-        %Map = OpTypeFunction %int %uint %uint %int
-        %negate = OpFunction %int None %Map
+        %Map = OpTypeFunction %int %uint %uint %int %int
+        %subtract = OpFunction %int None %Map
         %row = OpFunctionParameter %uint\n%column = OpFunctionParameter %uint\n%x = OpFunctionParameter %int
-        %body = OpLabel\n%y = OpSNegate %int %x\nOpReturnValue %y\nOpFunctionEnd";
+        %y = OpFunctionParameter %int\n%body = OpLabel\n%z = OpISub %int %x %y\nOpReturnValue %z\nOpFunctionEnd";
     let code = "%before = OpCooperativeMatrixLoadKHR %Matrix %first %u0 %u8
-        %after = OpCooperativeMatrixPerElementOpNV %Matrix %before %negate
+        %other = OpCooperativeMatrixLoadKHR %Matrix %first %u1 %u8
+        %after = OpCooperativeMatrixPerElementOpNV %Matrix %before %subtract %other
         OpCooperativeMatrixStoreKHR %first %after %u0 %u8";
     let text = text(&translated(&compute(&head, "", declarations, code), Target::Spirv));
-    assert!(text.contains("PerElementOp") && text.matches("OpBitcast").count() == 2, "{text}");
+    assert!(text.contains("PerElementOp") && text.matches("OpBitcast").count() == 3, "{text}");
 }
 
 #[test]

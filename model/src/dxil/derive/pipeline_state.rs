@@ -105,7 +105,8 @@ impl Deriver<'_> {
             wave_lanes(entry.wave_size).filter(|_| stage == ShaderKind::Compute).unwrap_or((0, u32::MAX));
         let [patch_vectors, mesh_topology] = match stage {
             ShaderKind::Geometry => (entry.geometry.max_vertices as u16).to_le_bytes(),
-            _ if has_third_signature(stage) => [vectors(&entry.patch_or_primitive, 0), entry.mesh.topology.0 as u8],
+            ShaderKind::Mesh => [vectors(&entry.patch_or_primitive, 0), entry.mesh.topology.0 as u8],
+            _ if has_third_signature(stage) => [vectors(&entry.patch_or_primitive, 0), 0],
             _ => [0, 0],
         };
         let [threads_x, threads_y, threads_z] = if is_grouped { entry.num_threads } else { [0; 3] };

@@ -40,6 +40,10 @@ fn has_signed_components(ty: Type<'_>) -> bool {
     native_opcode(ty).is_some() && ty.word(at::TypeNative::signed) != 0
 }
 
+fn is_signed_value(value: Value<'_>) -> bool {
+    value.role() != Role::Type && has_signed_components(value.ty())
+}
+
 /// Whether an argument is what is written to a tensor of signed integers, or what is read outside one.
 fn is_signed_tensor_element(inst: Value<'_>, operation: Operation, position: usize) -> bool {
     let argument = |index| Operation::argument(inst.0, index);
@@ -101,8 +105,10 @@ impl<'h> Lowering<'h> {
         if matches!(opcode, op::SampledImage | op::Image) && self.out.type_of(Id(operands[0])) == declared {
             return Ok(Id(operands[0]));
         }
-        if has_signed_components(inst.ty()) && Operation::arguments(inst.0).any(|it| it.role() == Role::Function) {
-            return Ok(self.on_unsigned_matrix(opcode, declared, operands));
+        if Operation::arguments(inst.0).any(|it| it.role() == Role::Function)
+            && (is_signed_value(inst) || Operation::arguments(inst.0).any(is_signed_value))
+        {
+            return Ok(self.on_unsigned_matrices(inst, opcode, declared, operands));
         }
         let result = self.out.emit(opcode, declared, &operands);
         if has_effect(inst.0) {
@@ -116,19 +122,23 @@ impl<'h> Lowering<'h> {
         Ok(self.out.retype(result, plain))
     }
 
-    /// For an instruction that calls a function on the components of its first operand, since a function's integers
-    /// have no sign.
-    fn on_unsigned_matrix(&mut self, opcode: Op, type_id: Id, mut operands: Vec<u32>) -> Id {
-        let [given, result] = [self.out.type_of(Id(operands[0])), type_id].map(|signed| {
-            let (matrix, bits) = (self.out.def(signed), self.out.def(signed).arg(0).word(0));
-            let (declaration, mut parts) = (matrix.op(), matrix.operands().to_vec());
-            parts[0] = self.out.scalar_type(Scalar::Unsigned(bits)).0;
-            self.out.intern(declaration, Id::NONE, &parts)
-        });
-        operands[0] = self.out.pure(op::Bitcast, given, &operands[..1]).0;
+    /// For an instruction that calls a function on the components of matrices, since a function's integers have no sign.
+    fn on_unsigned_matrices(&mut self, inst: Value<'h>, opcode: Op, type_id: Id, mut operands: Vec<u32>) -> Id {
+        for (operand, _) in operands.iter_mut().zip(Operation::arguments(inst.0)).filter(|it| is_signed_value(it.1)) {
+            let unsigned = self.unsigned_matrix_type(self.out.type_of(Id(*operand)));
+            *operand = self.out.pure(op::Bitcast, unsigned, &[*operand]).0;
+        }
+        let result = if has_signed_components(inst.ty()) { self.unsigned_matrix_type(type_id) } else { type_id };
         let value = self.out.emit(opcode, result, &operands);
         self.out.kept.push(value);
-        self.out.pure(op::Bitcast, type_id, &[value.0])
+        if result == type_id { value } else { self.out.pure(op::Bitcast, type_id, &[value.0]) }
+    }
+
+    fn unsigned_matrix_type(&mut self, signed: Id) -> Id {
+        let matrix = self.out.def(signed);
+        let (declaration, bits, mut parts) = (matrix.op(), matrix.arg(0).word(0), matrix.operands().to_vec());
+        parts[0] = self.out.scalar_type(Scalar::Unsigned(bits)).0;
+        self.out.intern(declaration, Id::NONE, &parts)
     }
 
     pub(super) fn mark_non_uniform(&mut self, id: Id) {

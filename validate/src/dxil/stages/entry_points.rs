@@ -180,7 +180,7 @@ fn check_thread_group(cx: &Context<'_>, entry: &EntryPoint) {
 }
 
 /// The tags that hold the state of a stage.
-const STATES: [(u32, &str, &[ShaderKind]); 6] = [
+const STATES: [(u32, &str, &[ShaderKind]); 7] = [
     (entry_tag::GEOMETRY_STATE, "a geometry shader's state", &[ShaderKind::Geometry]),
     (entry_tag::DOMAIN_STATE, "a domain shader's state", &[ShaderKind::Domain]),
     (entry_tag::HULL_STATE, "a hull shader's state", &[ShaderKind::Hull]),
@@ -191,17 +191,21 @@ const STATES: [(u32, &str, &[ShaderKind]); 6] = [
         "the size of a ray's payload",
         &[ShaderKind::AnyHit, ShaderKind::ClosestHit, ShaderKind::Miss, ShaderKind::Callable],
     ),
+    (entry_tag::ATTRIBUTE_BYTES, "the size of a hit's attributes", &[ShaderKind::AnyHit, ShaderKind::ClosestHit]),
 ];
 
 fn check_owners(cx: &Context<'_>, entry: &EntryPoint) {
-    let early_depth = ("the flag for early depth", &[ShaderKind::Pixel][..]);
-    let states = entry.tags.iter().filter_map(|&tag| STATES.iter().find(|row| row.0 == tag)).map(|row| (row.1, row.2));
+    let early_depth = (entry_tag::FLAGS, "the flag for early depth", &[ShaderKind::Pixel][..]);
+    let states = entry.tags.iter().filter_map(|&tag| STATES.into_iter().find(|row| row.0 == tag));
+    // The size of attributes is the union's second word, which these do not use.
+    let has_one_word = matches!(entry.kind, ShaderKind::Amplification | ShaderKind::Miss | ShaderKind::Callable);
     let mut has_own = false;
-    for (what, owners) in states.chain(entry.flags.has(ShaderFlags::EARLY_DEPTH_STENCIL).then_some(early_depth)) {
+    for (tag, what, owners) in states.chain(entry.flags.has(ShaderFlags::EARLY_DEPTH_STENCIL).then_some(early_depth)) {
         if owners.contains(&entry.kind) {
             has_own = true;
         } else {
-            let rule = if has_own { &PROPERTY_OVERWRITES } else { &PROPERTY_STAGE };
+            let overwrites = has_own && !(has_one_word && tag == entry_tag::ATTRIBUTE_BYTES);
+            let rule = if overwrites { &PROPERTY_OVERWRITES } else { &PROPERTY_STAGE };
             cx.report(error(
                 rule,
                 entry.properties_node,
