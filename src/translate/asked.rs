@@ -5,12 +5,15 @@ use super::blame::first_fault_of;
 use crate::{Diagnostic, Report};
 
 /// Those that a kernel, or valid SPIR-V or DXIL, can break too.
-pub(super) const OF_ANY_FORMAT: [&str; 6] = [
+pub(super) const OF_ANY_FORMAT: [&str; 9] = [
     "image-variable-offset",
     "texel-pointer-format",
     "cluster-size",
     "group-constant",
     "mesh-output-limit",
+    "workgroup-size-zero",
+    "dxil-geometry-instances",
+    "dxil-groupshared-size",
     "dxil-thread-group-needed",
 ];
 

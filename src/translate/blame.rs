@@ -1,6 +1,7 @@
 //! Whose fault it is that the output is not valid: the input's, which makes it a refusal, or else a bug in spvdx.
 
-use spvdx_model::spirv::{HEADER_WORDS, shape};
+use spvdx_model::diagnostic::Level;
+use spvdx_model::spirv::{HEADER_WORDS, op, shape};
 use spvdx_model::{InstRef, Module};
 use spvdx_translate::Failure;
 use spvdx_validate::llvm::is_debug_rule;
@@ -8,10 +9,13 @@ use spvdx_validate::llvm::is_debug_rule;
 use super::output::{self, environment};
 use super::source::Source;
 use super::{Target, TranslateError, TranslateOptions, asked, explain, rejection};
-use crate::{Diagnostic, Report, Severity};
+use crate::{Diagnostic, Report, Severity, TargetEnv};
 
-/// The starts of the ids of the rules about sizes, and about how large a module may be.
-const RULES_OF_SIZES: [&str; 4] = ["workgroup-size-zero", "array-length", "cooperative-matrix", "cooperative-vector"];
+/// The starts of the ids of the rules that cannot judge a specialisation constant, and then a type that depends on one.
+const RULES_OF_SIZES: [&str; 5] =
+    ["workgroup-size-zero", "array-length", "cooperative-", "tensor-", "mesh-output-limit"];
+const RULES_OF_LENGTHS: [&str; 4] = ["built-in-length", "composite-constituents", "location-overlap", "vector-length"];
+/// The same for those about how large a module may be.
 const RULES_OF_LIMITS: [&str; 2] = ["universal-limit", "limit-"];
 
 /// The refusal, if the input is to blame for this output.
@@ -24,11 +28,24 @@ pub(super) fn on_input(
     inner: &spvdx_translate::Options,
 ) -> Option<TranslateError> {
     let (report, is_spirv) = (&output.0, target == Target::Spirv);
-    if is_spirv && source.is_spirv() {
-        return inherited_fault(input, output, options).or_else(|| specialised_fault(source, report));
+    if is_spirv && source.spirv().is_some() {
+        let found = inherited_fault(input, output, options).or_else(|| specialised_fault(source, report));
+        return found.or_else(|| asked_fault(source, report, target, inner));
     }
-    let spelled = is_spirv.then(|| spelled_fault(source, report, inner)).flatten();
-    spelled.or_else(|| asked_fault(source, report, target, inner))
+    let spelled = is_spirv.then(|| spelled_fault(source, report, inner).or_else(|| opencl_fault(output, options)));
+    spelled.flatten().or_else(|| asked_fault(source, report, target, inner))
+}
+
+/// The refusal, if the input is SPIR-V that the specification forbids, although `spirv-val` passes it.
+pub(super) fn on_lenience(input: &[u8], source: &Source, options: &TranslateOptions) -> Option<TranslateError> {
+    let env = environment(source.spirv()?, options).unwrap_or_default();
+    let report = rejection(input, options, |it| (it.env, it.strict, it.scalar_block_layout) = (env, true, true))?;
+    let fault = report
+        .diagnostics
+        .into_iter()
+        .find(|fault| fault.severity == Severity::Error && fault.rule.0.level == Level::Strict)?;
+    let feature = format!("what the specification does not allow: {}", fault.message);
+    Some(TranslateError::Unsupported { feature, location: Box::new(fault.location) })
 }
 
 /// The first fault, if it is that the output is too large.
@@ -57,7 +74,12 @@ pub(super) fn debug_fault(error: &TranslateError) -> Option<String> {
 /// For SPIR-V output that is not valid: the refusal, if the fault is in a size that was a specialisation constant.
 fn specialised_fault(source: &Source, output: &Report) -> Option<TranslateError> {
     let fault = first_fault(output)?;
-    let is_of_size = RULES_OF_SIZES.iter().any(|rule| fault.rule.0.id.starts_with(rule)) && source.has_spec_constants();
+    let (module, breaks) = (source.spirv()?, |rules: &[&str]| rules.iter().any(|it| fault.rule.id().starts_with(it)));
+    let is_specialised = |inst: InstRef<'_>| inst.op() == op::SpecConstant || inst.op() == op::SpecConstantOp;
+    let has_such_length =
+        |inst: InstRef<'_>| matches!(inst.op(), op::TypeArray | op::TypeVectorIdEXT) && is_specialised(inst.arg(1));
+    let is_of_size = breaks(&RULES_OF_SIZES) && module.insts().any(is_specialised)
+        || breaks(&RULES_OF_LENGTHS) && module.insts().any(has_such_length);
     let feature = format!("specialisation constants at values that are not valid: {}", fault.message);
     is_of_size.then(|| TranslateError::Unsupported { feature, location: Box::default() })
 }
@@ -115,9 +137,18 @@ fn inherited_fault(
     let is_shared = |fault: &Diagnostic| output.diagnostics.iter().any(|own| own.rule == fault.rule);
     let errors = report.diagnostics.into_iter().filter(|fault| fault.severity == Severity::Error);
     let fault = errors.min_by_key(|fault| !is_shared(fault))?;
-    let feature =
-        format!("what the target environment does not allow: {}; --target-env chooses another", fault.message);
-    Some(TranslateError::Unsupported { feature, location: Box::new(fault.location) })
+    Some(TranslateError::Unsupported { feature: beyond_environment(&fault), location: Box::new(fault.location) })
+}
+
+/// For a kernel that is valid SPIR-V: the refusal, since only what it uses can be beyond that version of OpenCL.
+fn opencl_fault((output, bytes): &(Report, Vec<u8>), options: &TranslateOptions) -> Option<TranslateError> {
+    let fault = first_fault(output).filter(|_| options.env.is_some_and(TargetEnv::is_opencl))?;
+    let is_valid = rejection(bytes, options, |_| {}).is_none();
+    is_valid.then(|| TranslateError::Unsupported { feature: beyond_environment(fault), location: Box::default() })
+}
+
+fn beyond_environment(fault: &Diagnostic) -> String {
+    format!("what the target environment does not allow: {}; --target-env chooses another", fault.message)
 }
 
 #[cfg(test)]
@@ -127,7 +158,7 @@ mod tests {
 
     #[test]
     fn each_name_is_still_a_rule() {
-        for start in [&RULES_OF_SIZES[..], &RULES_OF_LIMITS, &asked::RULES].concat() {
+        for start in [&RULES_OF_SIZES[..], &RULES_OF_LENGTHS, &RULES_OF_LIMITS, &asked::RULES].concat() {
             assert!(Rule::all().any(|rule| rule.id().starts_with(start)), "{start}");
         }
         for id in asked::OF_ANY_FORMAT {

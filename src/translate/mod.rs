@@ -64,22 +64,35 @@ pub enum TranslateError {
 
 /// Translates a shader of any format to `target`. The same format is emitted afresh.
 pub fn translate(bytes: &[u8], target: Target, options: &TranslateOptions) -> Result<Translation, TranslateError> {
-    let (source, mut inner) = (Source::read(bytes, options)?, options.for_translator(target));
+    let source = Source::read(bytes, options)?;
+    translate_source(bytes, &source, target, options).map_err(|error| match error {
+        TranslateError::Internal { .. } => blame::on_lenience(bytes, &source, options).unwrap_or(error),
+        other => other,
+    })
+}
+
+fn translate_source(
+    bytes: &[u8],
+    source: &Source,
+    target: Target,
+    options: &TranslateOptions,
+) -> Result<Translation, TranslateError> {
+    let mut inner = options.for_translator(target);
     let hull = options.hull_shader.as_deref().filter(|_| target == Target::Dxil);
     inner.hull_shader = hull.map(|bytes| read_hull_shader(bytes, options)).transpose()?;
     let mesh =
         options.mesh_shader.as_deref().filter(|_| target != Target::Dxil).map(|it| lift_mesh_shader(it, options));
     let mesh = mesh.transpose()?;
     let attempt = |prepare: fn(Hub) -> Hub| {
-        let mut hub = prepare(source.lift(target, &inner).map_err(|failure| explain(failure, &source))?);
+        let mut hub = prepare(source.lift(target, &inner).map_err(|failure| explain(failure, source))?);
         if let Some(mesh) = &mesh {
-            hub = spvdx_translate::lower::spirv::follow_mesh_shader(hub, mesh).map_err(|it| explain(it, &source))?;
+            hub = spvdx_translate::lower::spirv::follow_mesh_shader(hub, mesh).map_err(|it| explain(it, source))?;
         }
         // They describe a whole library.
         let subobjects =
             if options.entry.is_none() { hub.description.program_notes.subobjects.clone() } else { Vec::new() };
-        let idle = idle::options(&source, &hub.description, target, options);
-        let mut lowered = output::lower(hub, target, &inner).map_err(|failure| explain(failure, &source))?;
+        let idle = idle::options(source, &hub.description, target, options);
+        let mut lowered = output::lower(hub, target, &inner).map_err(|failure| explain(failure, source))?;
         lowered.warnings.splice(..0, source.warnings.iter().cloned().chain(idle));
         if target == Target::Dxil {
             lowered.warnings.extend(idle::counters(&options.bindings, &lowered.bindings));
@@ -95,10 +108,10 @@ pub fn translate(bytes: &[u8], target: Target, options: &TranslateOptions) -> Re
     }
     encoded.map_err(|error| match error {
         TranslateError::Unsupported { feature, location } => {
-            explain(Failure::Unsupported { feature, offset: location.offset }, &source)
+            explain(Failure::Unsupported { feature, offset: location.offset }, source)
         }
         TranslateError::Internal { output: Some(ref own), .. } => {
-            blame::on_input(bytes, &source, own, target, options, &inner).unwrap_or(error)
+            blame::on_input(bytes, source, own, target, options, &inner).unwrap_or(error)
         }
         other => other,
     })

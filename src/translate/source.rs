@@ -102,8 +102,8 @@ impl Source {
         Ok(Self { module, reflection, root_signature, subobjects, described, text: None, warnings })
     }
 
-    pub fn is_spirv(&self) -> bool {
-        self.module.spirv().is_some()
+    pub fn spirv(&self) -> Option<&Module> {
+        self.module.spirv().map(|_| &self.module)
     }
 
     pub fn format(&self) -> Format {
@@ -131,10 +131,6 @@ impl Source {
             || origins.any(|origin| lift::llvm::spells_out(origin, output.op()))
     }
 
-    pub fn has_spec_constants(&self) -> bool {
-        self.module.insts().any(|inst| inst.op() == spvdx_model::spirv::op::SpecConstant)
-    }
-
     /// The offset of the entry point of that name, or else of the first, if the input is LLVM IR with `hlsl.shader`.
     pub fn hlsl_entry_point(&self, name: Option<&str>) -> Option<usize> {
         self.module.llvm()?;
@@ -156,7 +152,7 @@ impl Source {
     }
 
     pub fn lift(&self, target: Target, options: &Options) -> Result<Hub, Failure> {
-        if self.is_spirv() {
+        if self.spirv().is_some() {
             return lift::spirv::lift(&self.module, options);
         }
         if Version::of(&self.module).is_current() {

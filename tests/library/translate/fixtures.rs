@@ -68,6 +68,14 @@ pub fn translated(bytes: &[u8], target: Target) -> Translation {
     with_values(bytes, target, &[]).unwrap_or_else(|error| panic!("{error:?}"))
 }
 
+#[track_caller]
+pub fn refusal(spirv: &[u8], target: Target) -> String {
+    match with_values(spirv, target, &[]) {
+        Err(TranslateError::Unsupported { feature, .. }) => feature,
+        other => panic!("{:?}", other.map(|translation| translation.warnings)),
+    }
+}
+
 pub fn text(translation: &Translation) -> String {
     listing(&translation.bytes)
 }

@@ -15,6 +15,7 @@ mod fixtures;
 mod from_dxc;
 mod from_spirv;
 mod kernels;
+mod lenient_spirv;
 mod llvm_guarantees;
 mod llvm_shaders;
 mod oversized;

@@ -205,3 +205,22 @@ fn a_group_with_more_threads_than_a_number_holds_is_refused() {
         OpFunctionEnd"#;
     assert_refused(&Shader::from_text(text).unwrap().to_bytes().unwrap(), Target::Dxil, "threads in a group");
 }
+
+#[test]
+fn a_vector_of_a_billion_lanes() {
+    let declarations = "%long = OpTypeVector %uint 1000000000
+        %Pointer = OpTypePointer Private %long
+        %held = OpVariable %Pointer Private";
+    let code = "%x = OpLoad %long %held\n%sum = OpIAdd %long %x %x\nOpStore %held %sum";
+    let head = "OpCapability LongVectorEXT\nOpExtension \"SPV_EXT_long_vector\"";
+    assert_refused(&super::fixtures::compute(head, "", declarations, code), Target::Spirv, "limits");
+
+    let ir = "target triple = \"spirv64-unknown-unknown\"
+        define spir_kernel void @k(ptr addrspace(1) %p) {
+          %x = load <1000000000 x i8>, ptr addrspace(1) %p
+          %sum = add <1000000000 x i8> %x, %x
+          store <1000000000 x i8> %sum, ptr addrspace(1) %p
+          ret void
+        }";
+    assert_refused(ir.as_bytes(), Target::Spirv, "<1000000000 x i8>");
+}

@@ -1,18 +1,10 @@
 //! Valid SPIR-V of kinds that DXC does not emit, and other producers do.
 
-use spvdx::{Target, TranslateError};
+use spvdx::Target;
 
-use super::fixtures::{compute, shader, text, translated, with_values};
+use super::fixtures::{compute, refusal, shader, text, translated};
 
 const TARGETS: [Target; 3] = [Target::Spirv, Target::Dxil, Target::Llvm];
-
-#[track_caller]
-fn refusal(spirv: &[u8], target: Target) -> String {
-    match with_values(spirv, target, &[]) {
-        Err(TranslateError::Unsupported { feature, .. }) => feature,
-        other => panic!("{:?}", other.map(|translation| translation.warnings)),
-    }
-}
 
 /// What follows `decoration` for each variable of the SPIR-V output, by its name.
 fn decorated(spirv: &[u8], decoration: &str) -> Vec<String> {
@@ -303,4 +295,72 @@ fn an_unused_input_of_eight_bits_has_its_capability() {
     let declarations = "%byte = OpTypeInt 8 0\n%Input = OpTypePointer Input %byte\n%unused = OpVariable %Input Input";
     let spirv = shader("Vertex", "OpCapability Int8", "OpDecorate %unused Location 0", declarations, "");
     assert!(text(&translated(&spirv, Target::Spirv)).contains("OpCapability Int8"));
+}
+
+#[test]
+fn a_library_drops_a_resource_that_only_an_unused_lane_reads() {
+    let head = "OpCapability RayTracingKHR\nOpExtension \"SPV_KHR_ray_tracing\"";
+    let bound =
+        |name: &str, binding| format!("OpDecorate %{name} DescriptorSet 0\nOpDecorate %{name} Binding {binding}\n");
+    let notes = format!(
+        "OpName %idle \"idle\"\nOpName %busy \"busy\"\nOpDecorate %Block Block\nOpMemberDecorate %Block 0 Offset 0\n{}{}",
+        bound("idle", 0),
+        bound("busy", 1)
+    );
+    let declarations = "%uint2 = OpTypeVector %uint 2
+        %Block = OpTypeStruct %uint
+        %Buffer = OpTypePointer StorageBuffer %Block
+        %Word = OpTypePointer StorageBuffer %uint
+        %idle = OpVariable %Buffer StorageBuffer
+        %busy = OpVariable %Buffer StorageBuffer";
+    let code = "%left = OpAccessChain %Word %idle %u0
+        %right = OpAccessChain %Word %busy %u0
+        %x = OpLoad %uint %left
+        %y = OpLoad %uint %right
+        %pair = OpCompositeConstruct %uint2 %x %y
+        %squares = OpIMul %uint2 %pair %pair
+        %second = OpCompositeExtract %uint %squares 1
+        OpStore %right %second";
+    let dxil = translated(&shader("RayGenerationKHR", head, &notes, declarations, code), Target::Dxil);
+    assert_eq!(Vec::from_iter(dxil.bindings.iter().map(|it| (&it.name[..], it.register.number))), [("busy", 1)]);
+}
+
+#[test]
+fn a_volatile_parameter_that_is_a_device_address_is_read_as_volatile() {
+    let head = "OpCapability Int64\nOpCapability PhysicalStorageBufferAddresses
+        OpMemoryModel PhysicalStorageBuffer64 GLSL450";
+    let declarations = "%ulong = OpTypeInt 64 0\n%address = OpConstant %ulong 4096
+        %Far = OpTypePointer PhysicalStorageBuffer %uint
+        %Read = OpTypeFunction %uint %Far
+        %read = OpFunction %uint None %Read\n%from = OpFunctionParameter %Far
+        %body = OpLabel\n%word = OpLoad %uint %from Aligned 4\nOpReturnValue %word\nOpFunctionEnd";
+    let code = "%far = OpConvertUToPtr %Far %address\n%got = OpFunctionCall %uint %read %far\nOpStore %first %got";
+    let spirv = compute(head, "OpDecorate %from Aliased\nOpDecorate %from Volatile", declarations, code);
+    assert!(text(&translated(&spirv, Target::Spirv)).contains("Volatile|Aligned 4"));
+}
+
+#[test]
+fn a_tensor_of_bytes_has_its_capability_though_no_byte_is_read() {
+    let head = "OpCapability Int8\nOpCapability TensorsARM\nOpExtension \"SPV_ARM_tensors\"";
+    let declarations = "%uchar = OpTypeInt 8 0
+        %Tensor = OpTypeTensorARM %uchar %u2
+        %Pointer = OpTypePointer UniformConstant %Tensor
+        %tensor = OpVariable %Pointer UniformConstant";
+    let code = "%loaded = OpLoad %Tensor %tensor\n%size = OpTensorQuerySizeARM %uint %loaded %u0\nOpStore %first %size";
+    let spirv = compute(head, "OpDecorate %tensor DescriptorSet 0\nOpDecorate %tensor Binding 1", declarations, code);
+    assert!(text(&translated(&spirv, Target::Spirv)).contains("OpCapability Int8"));
+}
+
+#[test]
+fn a_store_at_an_undefined_index_leaves_no_distance_unwritten() {
+    let declarations = "%Pair = OpTypeArray %float %u2
+        %Distances = OpTypePointer Output %Pair
+        %Distance = OpTypePointer Output %float
+        %distances = OpVariable %Distances Output
+        %one = OpConstant %float 1";
+    let code = "%index = OpUndef %uint\n%some = OpAccessChain %Distance %distances %index\nOpStore %some %one";
+    let notes = "OpDecorate %distances BuiltIn ClipDistance";
+    let dxil =
+        text(&translated(&shader("Vertex", "OpCapability ClipDistance", notes, declarations, code), Target::Dxil));
+    assert!(dxil.contains("i8 1, float 0.000000e+00)"), "{dxil}");
 }

@@ -132,6 +132,19 @@ fn stages_link_though_dxc_has_left_out_unused_inputs() {
 }
 
 #[test]
+fn stages_link_though_both_skip_a_location() {
+    // The second leaves no room for whole registers in between.
+    for location in ["Location 3", "Location 31"] {
+        let position = ("", "Output", "float4", "BuiltIn Position");
+        let outputs =
+            [("out.var.A", "Output", "float4", "Location 0"), ("out.var.B", "Output", "float4", location), position];
+        let inputs = [("in.var.A", "Input", "float4", "Location 0"), ("in.var.B", "Input", "float4", location)];
+        let [vertex, pixel] = [stage("Vertex", &outputs), stage("Fragment", &inputs)].map(|it| translate(&it, |_| {}));
+        assert_eq!(link_errors(&[&vertex, &pixel]), [""; 0], "{location}");
+    }
+}
+
+#[test]
 fn any_of_the_outputs_of_glsl_link_as_inputs() {
     let passed = [
         ("float2", "Location 0"),

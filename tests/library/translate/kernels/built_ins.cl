@@ -145,3 +145,5 @@ F float4 convert_float4(int4 x) { return __builtin_convertvector(x, float4); }
 F float4 convert_float4(uchar4 x) { return __builtin_convertvector(x, float4); }
 F int4 convert_int4(char4 x) { return __builtin_convertvector(x, int4); }
 F ulong convert_ulong(int x) { return x; }
+#define REVERSE(T) F T bit_reverse(T x) { ulong r = 0; EACH(8 * sizeof x) r = r << 1 | x >> i & 1; return r; }
+REVERSE(char) REVERSE(short) REVERSE(int) REVERSE(long)

@@ -192,3 +192,11 @@ fn a_local_variable_that_is_not_writable_gets_the_version_for_it() {
     );
     source.lowered().has(&["Version: 1.4", "OpDecorate %p NonWritable"]);
 }
+
+#[test]
+fn what_a_version_of_opencl_lacks_is_refused() {
+    let kernel = Text::module(
+        "define spir_func void @f(ptr addrspace(4) %p) {\n store i32 1, ptr addrspace(4) %p\n ret void\n}",
+    );
+    kernel.is_refused_with(&options(|it| it.env = "opencl1.2".parse().ok()), "GenericPointer");
+}

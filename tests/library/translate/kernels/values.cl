@@ -135,4 +135,6 @@ KERNEL(new_atomics, global atomic_uint *own = (global atomic_uint *)o; uint expe
 WIDE_KERNELS(128) WIDE_KERNELS(96) WIDE_KERNELS(77)
 KERNEL(counts, U128 a = (U128)u[0] << u[1] % 128 | (U128)u[2] << u[3] % 128;
     o[0] = __builtin_clzg(a, 128); o[1] = __builtin_ctzg(a, 128); o[2] = __builtin_popcountg(a);)
+KERNEL(reversals, o[0] = __builtin_bitreverse8(u[0]); o[1] = __builtin_bitreverse16(u[1]); o[2] = __builtin_bitreverse32(u[2]);
+    PUT_LONG(4, __builtin_bitreverse64((ulong)u[3] << 32 | u[4]));)
 #endif

@@ -180,6 +180,9 @@ impl<'m> Lifter<'m> {
 
     /// What prints a narrow integer extends it by the sign of its type, which the hub does not keep.
     fn print(&mut self, code: Code<'m>, type_id: Id) -> Result<Id> {
+        if let Some(nothing) = code.args_from(2).find(|named| named.ty().is_void()) {
+            return Err(Failure::unsupported(nothing, "printing what has no value"));
+        }
         let mut arguments = self.native_arguments(code)?;
         for (argument, ty) in arguments.iter_mut().zip(code.args_from(2).map(|named| named.ty().scalar())) {
             if ty.is_signed() && ty.width() < u32::BITS {

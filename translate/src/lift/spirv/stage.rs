@@ -231,6 +231,7 @@ impl<'m> Lifter<'m> {
             ..StageVariable::new(declared_scalar(ty))
         };
         // A member may have these where they mean nothing, but a variable may not.
+        variable.decorations.retain(|it| !matches!(it.0, Decoration::NonWritable | Decoration::NonReadable));
         if matches!(
             (self.stages.get(&context.variable.id).copied(), context.variable.class),
             (Some(ExecutionModel::Vertex), StorageClass::Input)

@@ -79,6 +79,7 @@ impl<'m> Lifter<'m> {
                     let feature = "specialisation constants at values that are not valid: a vector has no components";
                     return Err(Failure::unsupported(ty.0, feature));
                 }
+                self.part_count(ty.0, lanes)?;
                 if self.is_native(component) {
                     self.native_type(ty)?
                 } else {

@@ -121,9 +121,13 @@ impl<'m> Lifter<'m> {
         let Variable { id, class, held, .. } = variable;
         let is_stage = matches!(class, StorageClass::Input | StorageClass::Output) && !self.is_kernel();
         let is_buffer = self.has_explicit_layout(class) && class != StorageClass::Workgroup;
+        let is_resource = is_buffer && held.exists() || self.is_descriptor(Some(class), held)?;
         let target = if held.exists() && (is_stage || self.has(id, Decoration::BuiltIn)) {
+            if is_resource || held.is_void() {
+                return Err(Failure::unsupported(variable.inst, "inputs and outputs that are resources, or void"));
+            }
             self.stage_variable(variable)?
-        } else if is_buffer && held.exists() || self.is_descriptor(Some(class), held)? {
+        } else if is_resource {
             self.resource(variable, is_buffer)?
         } else if self.is_workgroup_block(&variable) {
             Target::declared(self.workgroup_blocks)
@@ -258,7 +262,7 @@ impl<'m> Lifter<'m> {
         self.out.description.resources.insert(global, resource);
         self.out.description.mark(global, marks);
         self.pass_decorations_on(id, global, &RESOURCE_FIELDS)?;
-        if is_write_only {
+        if is_write_only && (space == space::STORAGE_BUFFER || space == space::UNIFORM) {
             self.out.description.decorations.entry(global).or_default().push((Decoration::NonReadable, Vec::new()));
         }
         let result_type = if is_buffer { self.out.type_of(global) } else { type_id };

@@ -7,7 +7,7 @@ use spvdx_model::dxil::{
 };
 use spvdx_model::llvm::{self, Attachment, Builder, Class, Metadata, Symbol, Value, at, flag, followed_by, op};
 use spvdx_model::spirv::{Decoration, ExecutionMode};
-use spvdx_model::{Id, InstRef, Module, Role};
+use spvdx_model::{Id, IdMap, InstRef, Module, Role};
 
 use super::stages::Entry;
 use super::{Lowering, annotations, check_allowed};
@@ -22,6 +22,9 @@ const NATIVE_LAYOUT: &str = "e-m:e-p:32:32-i1:32-i8:8-i16:16-i32:32-i64:64-f16:1
 pub fn assemble(mut l: Lowering<'_>, entries: &mut [Entry]) -> Result<std::result::Result<Lowered, u32>> {
     if l.needed_minor > l.minor {
         return Ok(Err(l.needed_minor));
+    }
+    if l.needs_use_of_each_resource() {
+        l.drop_resources_but(&needed_ids(l.out.module()));
     }
     let (resources, bindings) = l.describe_resources()?;
     let structs = l.describe_structs();
@@ -159,14 +162,21 @@ fn bypass_trivial_phis(module: &mut Module) {
     uses.into_iter().for_each(|(inst, index, value)| module.operands_mut(inst)[index] = value);
 }
 
-fn remove_dead_code(module: &mut Module) {
+/// The instructions that have an effect, and the instructions, constants and globals that lead to them.
+fn needed_ids(module: &Module) -> IdMap<bool> {
     let mut is_needed = module.id_map::<bool>();
     let mut pending: Vec<_> = module.insts().filter(|&inst| has_effect(inst)).collect();
     while let Some(inst) = pending.pop() {
-        if inst.role().is_executed() && !std::mem::replace(is_needed.entry(inst.result()), true) {
+        let leads_on = inst.role().is_executed() || inst.role() == Role::Constant;
+        if !std::mem::replace(is_needed.entry(inst.result()), true) && leads_on {
             inst.for_each_id(|_, id| pending.push(module.def(id)));
         }
     }
+    is_needed
+}
+
+fn remove_dead_code(module: &mut Module) {
+    let is_needed = needed_ids(module);
     module.retain(|inst| !inst.role().is_executed() || *is_needed.get(inst.result()));
 }
 

@@ -14,7 +14,7 @@ use crate::hub::{Layout, Marks, Resource, ResourceKind, Scalar, space};
 use crate::llvm_ir::intrinsics::SPV_VERSION;
 use crate::llvm_ir::records::{self, Layouts};
 use crate::llvm_ir::{BUFFER_SIZE, GET_POINTER, HANDLE_FROM_BINDING, NON_UNIFORM_INDEX, types};
-use crate::{Descriptor, Result};
+use crate::{Descriptor, Failure, Result};
 
 #[derive(Clone, Copy)]
 pub struct Declared {
@@ -168,7 +168,9 @@ impl<'h> Lowering<'h> {
 
     /// An image, a sampler or the like, or a pointer to the start of a buffer.
     pub(super) fn open_resource(&mut self, variable: Value<'_>, index: Id, is_convergent: bool) -> Result<Id> {
-        let Declared { global, handle_type } = self.resources[&variable.result()];
+        let Some(&Declared { global, handle_type }) = self.resources.get(&variable.result()) else {
+            return Err(Failure::unsupported(*variable, "pointers that lead to no one array of descriptors"));
+        };
         let Some(&Descriptor { set, binding }) = self.bindings.descriptors.get(&variable.result()) else {
             return Ok(global);
         };

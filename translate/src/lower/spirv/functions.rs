@@ -37,6 +37,11 @@ fn is_reference(value: Value<'_>) -> bool {
     value.ty().is_pointer() && !is_address(value.ty())
 }
 
+const OF_MEMORY: [Decoration; 6] = {
+    use Decoration as D;
+    [D::Restrict, D::Aliased, D::Volatile, D::Coherent, D::NonWritable, D::NonReadable]
+};
+
 impl<'h> Lowering<'h> {
     pub(super) fn function(&mut self, body: Body<'_>) -> Result {
         let hub = self.hub;
@@ -133,7 +138,7 @@ impl<'h> Lowering<'h> {
     fn copy_decorations(&mut self, source: Value<'_>, id: Id) {
         for (decoration, literals) in self.description.decorations.get(&source.result()).into_iter().flatten() {
             // An address is an integer here.
-            if !(is_address(source.ty()) && matches!(*decoration, Decoration::Restrict | Decoration::Aliased)) {
+            if !(is_address(source.ty()) && OF_MEMORY.contains(decoration)) {
                 self.out.decorate(id, *decoration, literals);
             }
         }

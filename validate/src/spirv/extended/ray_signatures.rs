@@ -51,6 +51,7 @@ const ATTRIBUTES_EXT: Want =
 const RAY: &[Want] = &[POINT, FLOAT32, POINT, FLOAT32];
 /// Scene, flags, cull mask, record offset, record stride and miss index.
 const TRACE: &[Want] = &[SCENE, INT32, UINT32, UINT32, UINT32, UINT32];
+const TRACE_OF_ANY_SIGN: &[Want] = &[SCENE, INT32, INT32, INT32, INT32, INT32];
 /// Scene, instance, primitive, geometry and hit kind.
 const HIT: &[Want] = &[SCENE, INT32, INT32, INT32, UINT32];
 const TIME: &[Want] = &[FLOAT32];
@@ -66,7 +67,7 @@ pub fn signature(op: Op) -> Option<Signature> {
 
 fn command(op: Op) -> Option<&'static [&'static [Want]]> {
     Some(match op {
-        op::TraceRayKHR => &[&[SCENE, INT32, INT32, INT32, INT32, INT32], RAY, &[PAYLOAD]],
+        op::TraceRayKHR => &[TRACE_OF_ANY_SIGN, RAY, &[PAYLOAD]],
         op::ExecuteCallableKHR => &[&[UINT32, CALLABLE_DATA]],
         op::RayQueryInitializeKHR => &[&[QUERY, SCENE, INT32, INT32], RAY],
         op::RayQueryTerminateKHR | op::RayQueryConfirmIntersectionKHR => &[&[QUERY]],
@@ -94,6 +95,17 @@ fn command(op: Op) -> Option<&'static [&'static [Want]]> {
         op::HitObjectExecuteShaderEXT | op::HitObjectReorderExecuteShaderEXT => &[&[EXT, PAYLOAD], HINT],
         op::HitObjectGetAttributesEXT => &[&[EXT, ATTRIBUTES_EXT]],
         op::HitObjectSetShaderBindingTableRecordIndexEXT => &[&[EXT, INT32]],
+        _ => return None,
+    })
+}
+
+/// Those that `spirv-val` passes over.
+pub fn nvidia_command(op: Op) -> Option<&'static [&'static [Want]]> {
+    Some(match op {
+        op::TraceNV => &[TRACE_OF_ANY_SIGN, RAY, &[INT32]],
+        op::TraceMotionNV => &[TRACE_OF_ANY_SIGN, RAY, TIME, &[INT32]],
+        op::TraceRayMotionNV => &[TRACE_OF_ANY_SIGN, RAY, TIME, &[PAYLOAD]],
+        op::ExecuteCallableNV => &[&[INT32, INT32]],
         _ => return None,
     })
 }

@@ -2,7 +2,8 @@
 
 use ExecutionModel as M;
 
-use super::ray_signatures::signature;
+use super::ray_signatures::{nvidia_command, signature};
+use crate::spirv::expect::{Expect, Want};
 use crate::spirv::prelude::*;
 
 rules! {
@@ -16,6 +17,21 @@ rules! {
             ; stage: IntersectionKHR
             %accepted = OpReportIntersectionKHR %bool %uint_1 %uint_0
         ",
+    }
+
+    /// NVIDIA's instructions that trace a ray or call a shader take the same types as Khronos' do.
+    ///
+    /// Where they name a payload by its location, that is a 32-bit integer. `spirv-val` does not look at them.
+    RAY_OPERAND_NV = "ray-operand-nv" {
+        level: Strict,
+        section: "SPV_NV_ray_tracing; SPV_NV_ray_tracing_motion_blur",
+        example: r#"
+            ; --strict
+            ; stage: MissKHR
+            OpCapability RayTracingNV
+            OpExtension "SPV_NV_ray_tracing"
+            OpExecuteCallableNV %float_1 %uint_0
+        "#,
     }
 
     /// Each ray tracing instruction is for certain stages.
@@ -51,6 +67,7 @@ pub static TOPIC: Topic = Topic {
     instructions: &[
         (On::Where(|info| signature(info.op).is_some()), check_types),
         (On::Where(|info| signature(info.op).is_some() && !info.name.starts_with("OpRayQuery")), check_stage),
+        (On::Where(|info| nvidia_command(info.op).is_some()), check_nvidia_types),
         (On::Ops(&[op::TraceRayKHR, op::RayQueryInitializeKHR]), check_flags),
     ],
     whole_module: &[],
@@ -59,15 +76,24 @@ pub static TOPIC: Topic = Topic {
 fn check_types<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     let Some((result, groups)) = signature(inst.op()) else { return Ok(()) };
     let expect = cx.expect(&RAY_OPERAND, inst);
-    groups.iter().fold(0, |first, wants| {
-        expect.operands(first, wants);
-        first + wants.len()
-    });
+    check_operands(expect, groups);
     expect.result(result)?;
     let declared = opcode_info(inst.op()).map_or(&[][..], |info| info.operands);
     let lacks_bits = declared.get(inst.operand_count()).is_some_and(|next| next.name == "Bits");
     require!(!lacks_bits, RAY_OPERAND, inst, "a Hint needs the Bits operand after it");
     Ok(())
+}
+
+fn check_nvidia_types<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
+    check_operands(cx.expect(&RAY_OPERAND_NV, inst), nvidia_command(inst.op()).unwrap_or_default());
+    Ok(())
+}
+
+fn check_operands(expect: Expect<'_, '_>, groups: &[&[Want]]) {
+    groups.iter().fold(0, |first, wants| {
+        expect.operands(first, wants);
+        first + wants.len()
+    });
 }
 
 fn check_stage<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {

@@ -72,6 +72,20 @@ rules! {
         ",
     }
 
+    /// A vote in a quad takes and gives a Boolean scalar.
+    ///
+    /// `spirv-val` does not look at the types of `OpGroupNonUniformQuadAllKHR` and `OpGroupNonUniformQuadAnyKHR`.
+    QUAD_VOTE_TYPE = "quad-vote-type" {
+        level: Strict,
+        section: "SPV_KHR_quad_control",
+        example: r#"
+            ; --strict
+            OpCapability QuadControlKHR
+            OpExtension "SPV_KHR_quad_control"
+            %vote = OpGroupNonUniformQuadAnyKHR %bool %float_1
+        "#,
+    }
+
     /// An asynchronous copy moves numbers between `Workgroup` and `CrossWorkgroup` memory, and is tracked by events.
     ///
     /// Both pointers have one pointee type. The count and the stride are integers as wide as a pointer.
@@ -116,6 +130,7 @@ pub static SIGNATURES: &[Signature] = &[
     signature(&GROUP_TYPE, &[op::GroupAll, op::GroupAny, op::GroupNonUniformAll, op::GroupNonUniformAny,
         op::GroupNonUniformElect],
         BOOL, &[SCOPE, any(BOOL)]),
+    signature(&QUAD_VOTE_TYPE, &[op::GroupNonUniformQuadAllKHR, op::GroupNonUniformQuadAnyKHR], BOOL, &[any(BOOL)]),
     signature(&GROUP_TYPE, &[op::GroupNonUniformAllEqual], BOOL, &[SCOPE, any(SCALARS)]),
     signature(&GROUP_TYPE, &[op::GroupBroadcast], SCALARS, &[SCOPE, AS_RESULT])
         .then(|it| it.cx.expect(&BROADCAST_ID, it.inst).operand(2, LOCAL_ID)),

@@ -16,6 +16,21 @@ rules! {
         example: "OpDecorate %uint_1 SpecId 0",
     }
 
+    /// A decoration that a group applies must suit its target too.
+    ///
+    /// `spirv-val` holds only a direct decoration to its kind of target and, in Vulkan, to its storage class.
+    DECORATION_TARGET_INDIRECT = "decoration-target-indirect" {
+        level: Strict,
+        section: "SPIR-V 3.2.19",
+        example: "
+            ; --strict
+            OpDecorate %group Flat
+            %group = OpDecorationGroup
+            OpGroupDecorate %group %sum
+            %sum = OpIAdd %uint %uint_1 %uint_1
+        ",
+    }
+
     /// In Vulkan, a decoration that ties a variable to the pipeline must suit its storage class.
     ///
     /// Locations and interpolation are for stage inputs and outputs, and bindings for resources.
@@ -70,7 +85,7 @@ pub static TOPIC: Topic = Topic {
         (On::Ops(&[op::DecorateId]), check_decorate_id),
         (On::Ops(&[op::MemberDecorate, op::MemberDecorateIdEXT]), check_member_decorate),
     ],
-    whole_module: &[],
+    whole_module: &[check_groups],
 };
 
 #[rustfmt::skip]
@@ -117,8 +132,8 @@ fn holds_descriptor(ty: Type<'_>) -> bool {
 
 /// Whether an `OpDecorate` suits its target, and what would.
 #[rustfmt::skip]
-fn suitability(cx: &Context<'_>, inst: InstRef<'_>) -> (bool, &'static str) {
-    let (target, kind) = (inst.arg(0), Decoration(inst.word(1)));
+fn suitability(cx: &Context<'_>, inst: InstRef<'_>, target: InstRef<'_>) -> (bool, &'static str) {
+    let kind = Decoration(inst.word(1));
     match kind {
         D::BuiltIn if inst.word(2) == BuiltIn::WorkgroupSize.0 && cx.has(Capability::Shader) => {
             (target.role() == Role::Constant, "a constant, when it is WorkgroupSize")
@@ -149,12 +164,30 @@ fn suitability(cx: &Context<'_>, inst: InstRef<'_>) -> (bool, &'static str) {
 #[cold]
 fn unsuitable<'m>(cx: &Context<'m>, inst: InstRef<'m>, kind: Decoration, wanted: &str) -> Finding {
     let target = inst.arg(0);
-    error(
-        &DECORATION_TARGET,
-        inst,
-        format!("{kind} must decorate {wanted}, not the {} {}", target.op(), cx.name(target)),
-    )
-    .related(target, "defined here")
+    error(&DECORATION_TARGET, inst, mismatch(cx, target, kind, wanted)).related(target, "defined here")
+}
+
+fn mismatch<'m>(cx: &Context<'m>, target: InstRef<'m>, kind: Decoration, wanted: &str) -> String {
+    format!("{kind} must decorate {wanted}, not the {} {}", target.op(), cx.name(target))
+}
+
+fn check_groups(cx: &Context<'_>) {
+    if !cx.has_op(op::GroupDecorate) {
+        return;
+    }
+    let is_by_group = |it: &Decorated| it.applier.op() == op::GroupDecorate && it.inst.op() == op::Decorate;
+    for Decorated { target, kind, inst, applier, .. } in cx.decorations.all().filter(is_by_group) {
+        let target = cx.def(target);
+        let message = match suitability(cx, inst, target) {
+            _ if ![inst, applier, target].into_iter().all(|it| cx.is_sound(it)) => continue,
+            (false, wanted) => mismatch(cx, target, kind, wanted),
+            _ => match wrong_storage_class(cx, target, kind) {
+                Some((message, _)) => message,
+                None => continue,
+            },
+        };
+        cx.report(error(&DECORATION_TARGET_INDIRECT, applier, message).related(target, "defined here"));
+    }
 }
 
 fn check_decorate<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
@@ -171,17 +204,19 @@ fn check_decorate<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
             "AllowTransform also needs AllowContract and AllowReassoc"
         );
     }
-    match suitability(cx, inst) {
+    match suitability(cx, inst, target) {
         _ if target.op() == op::DecorationGroup => Ok(()),
         (false, wanted) => Err(unsuitable(cx, inst, kind, wanted)),
-        _ if cx.is_vulkan() => check_storage_class(cx, inst, kind),
-        _ => Ok(()),
+        _ => wrong_storage_class(cx, target, kind).map_or(Ok(()), |(message, vuid)| {
+            Err(error(&DECORATION_STORAGE_CLASS, inst, message).vuid(vuid).related(target, "defined here"))
+        }),
     }
 }
 
-fn check_storage_class<'m>(cx: &Context<'m>, inst: InstRef<'m>, kind: Decoration) -> Check {
-    let target = inst.arg(0);
+/// What Vulkan has against it, with the number of its rule.
+fn wrong_storage_class<'m>(cx: &Context<'m>, target: InstRef<'m>, kind: Decoration) -> Option<(String, u32)> {
     let (allowed, vuid): (&[StorageClass], _) = match kind {
+        _ if !cx.is_vulkan() => return None,
         D::Location | D::Component => (LOCATED, 6672),
         D::Flat | D::NoPerspective | D::Centroid | D::Sample => (&[S::Input, S::Output], 4670),
         D::Index => (&[S::Output], 0),
@@ -190,15 +225,14 @@ fn check_storage_class<'m>(cx: &Context<'m>, inst: InstRef<'m>, kind: Decoration
         D::Binding | D::DescriptorSet if target.op() == op::Variable => {
             (&[S::UniformConstant, S::Uniform, S::StorageBuffer, S::TileAttachmentQCOM], 6491)
         }
-        _ => return Ok(()),
+        _ => return None,
     };
     let class = target.ty().storage_class();
     if class.is_some_and(|class| allowed.contains(&class)) {
-        return Ok(());
+        return None;
     }
     let found = class.map_or_else(|| "is not a pointer".to_owned(), |class| format!("is in {class}"));
-    let message = format!("{kind} is for the storage class {}, but {} {found}", one_of(allowed), cx.name(target));
-    Err(error(&DECORATION_STORAGE_CLASS, inst, message).vuid(vuid).related(target, "defined here"))
+    Some((format!("{kind} is for the storage class {}, but {} {found}", one_of(allowed), cx.name(target)), vuid))
 }
 
 fn check_decorate_id<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {

@@ -148,9 +148,14 @@ impl<'h> Lowering<'h> {
         self.assign_registers()
     }
 
-    /// Whether a resource stays without a use. Before handles were annotated, a library's global had to have one.
+    /// Before handles were annotated, a library's global had to have a use.
+    pub(in super::super) fn needs_use_of_each_resource(&self) -> bool {
+        self.is_library && self.minor < ANNOTATION_MINOR
+    }
+
+    /// Whether a resource stays without a use.
     pub(super) fn keeps(&self, resource: &Resource) -> bool {
-        resource.is_kept && (!self.is_library || self.minor >= ANNOTATION_MINOR)
+        resource.is_kept && !self.needs_use_of_each_resource()
     }
 
     /// The descriptors that are declared as buffers with different strides, whichever of those this stage uses. Only a

@@ -1,9 +1,9 @@
 //! `dx.resources`.
 
 use rustc_hash::FxHashSet;
-use spvdx_model::Id;
 use spvdx_model::dxil::{self, ResourceClass as Class, ResourceKind as Kind, metadata_name, resource_tag as tag};
 use spvdx_model::llvm::{Builder, op};
+use spvdx_model::{Id, IdMap};
 
 use super::{Lowering, Range};
 use crate::lower::dxil::assemble::tagged;
@@ -59,6 +59,22 @@ impl Lowering<'_> {
             }
         }
         names
+    }
+
+    /// For a library, whose code names a resource by its global and not by its number.
+    pub(in super::super) fn drop_resources_but(&mut self, is_needed: &IdMap<bool>) {
+        let mut counts = [0; 4];
+        self.resources.names = self.distinct_names();
+        let mut names = std::mem::take(&mut self.resources.names).into_iter();
+        self.resources.ranges.retain_mut(|Range { resource, .. }| {
+            let (name, is_used) = (names.next(), *is_needed.get(resource.symbol));
+            if is_used {
+                resource.id = counts[resource.class.0 as usize];
+                counts[resource.class.0 as usize] += 1;
+                self.resources.names.extend(name);
+            }
+            is_used
+        });
     }
 
     /// The node of all resources, or none, and their places in both APIs.

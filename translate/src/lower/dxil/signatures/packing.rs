@@ -195,6 +195,11 @@ fn is_factor(element: &Element) -> bool {
     element.interpretation() == Interpretation::TessFactor
 }
 
+/// Whether it takes the vertices of a vertex, domain or geometry shader.
+fn is_after_vertices(point: SigPoint) -> bool {
+    matches!(point, SigPoint::PixelIn | SigPoint::GeometryVertexIn | SigPoint::HullPointIn)
+}
+
 struct Packer<'a> {
     point: SigPoint,
     rule: Rule,
@@ -207,6 +212,15 @@ struct Packer<'a> {
 impl Packer<'_> {
     /// Gives a warning if another stage may choose otherwise; none at all if the elements do not fit.
     fn pack(&self, elements: &mut [Element]) -> Option<Option<&'static str>> {
+        let is_between_stages = is_after_vertices(self.point)
+            || matches!(self.point, SigPoint::VertexOut | SigPoint::DomainOut | SigPoint::GeometryOut);
+        let shows_gaps = self.rule == Rule::Linked
+            && is_between_stages
+            && self.origins.iter().filter_map(|origin| origin.location).is_sorted();
+        shows_gaps.then(|| self.pack_with(elements, true)).flatten().or_else(|| self.pack_with(elements, false))
+    }
+
+    fn pack_with(&self, elements: &mut [Element], shows_gaps: bool) -> Option<Option<&'static str>> {
         if self.rule == Rule::Locations && self.point != SigPoint::PixelIn {
             self.share_flatness(elements);
         }
@@ -231,17 +245,13 @@ impl Packer<'_> {
             (Rule::Locations, _) => (1 + u32::from(self.origins[index].location.is_none()), 0),
             (_, element) => (1 + u32::from(rank(element)), 0),
         });
-        let locations = || self.origins.iter().filter_map(|origin| origin.location);
-        let shows_gaps = self.rule == Rule::Linked
-            && matches!(self.point, SigPoint::PixelIn | SigPoint::GeometryVertexIn | SigPoint::HullPointIn)
-            && locations().is_sorted();
         let is_crowded = elements.iter().any(|it| is_distance(it) && it.first_index() > 0);
         let (mut next_location, mut warning) = (0, None);
         for index in order {
             let (element, Origin { location, component }) = (&mut elements[index], self.origins[index]);
             let rows = streams.get_mut(element.stream as usize)?;
             if let Some(location) = location.filter(|_| shows_gaps) {
-                warning = warning.or((location > next_location).then_some(GUESSED));
+                warning = warning.or((location > next_location && is_after_vertices(self.point)).then_some(GUESSED));
                 (next_location..location).take(ROWS as usize).for_each(|_| rows.skip());
                 next_location = location.saturating_add(element.rows);
             }

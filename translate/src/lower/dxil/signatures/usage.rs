@@ -90,7 +90,9 @@ impl Uses {
         usage.named_vertices = usage.named_vertices.max(address.constant.max(0) as u64 / stride + 1);
         // A store outside the variable is dropped.
         let is_outside = address.terms.is_empty() && shape.vertices.is_none() && address.constant as u64 >= stride;
-        if access.op() == op::Store && !is_outside {
+        // An undefined index becomes a constant, and so reaches only one part.
+        let is_undefined = address.terms.iter().any(|term| Value(access.module().def(term.index)).is_undef());
+        if access.op() == op::Store && !is_outside && !is_undefined {
             let bytes = description.data_layout.size(Value(access).operand(at::Store::value).ty());
             usage.stored |= shape.parts_at(address, bytes).unwrap_or(u128::MAX);
         }

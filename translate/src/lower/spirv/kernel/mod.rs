@@ -38,6 +38,7 @@ pub struct Dialects {
     /// Whether integers keep any width, and vectors any number of lanes.
     pub has_any_width: bool,
     pub has_any_lanes: bool,
+    pub has_bit_instructions: bool,
     pub has_float_controls: bool,
     pub has_fast_default: bool,
 }

@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashMap;
 use spvdx_model::llvm::{Call, Symbol, Type, Value, at, flag, op as ir};
-use spvdx_model::spirv::{ExecutionMode, ExtSet, Extension, FPFastMathMode, FunctionParameterAttribute as Attribute};
+use spvdx_model::spirv::{
+    ExecutionMode, ExtSet, Extension, FPFastMathMode, FunctionParameterAttribute as Attribute, op,
+};
 use spvdx_model::{Id, InstRef, Role};
 
 use super::{Dialects, is_wanted};
@@ -71,6 +73,7 @@ fn choose_dialects(hub: &Hub, options: &Options) -> Dialects {
             .iter()
             .flat_map(|entry| &entry.modes)
             .any(super::hints::is_fast_default),
+        has_bit_instructions: allows(options, Extension::SPV_KHR_bit_instructions),
         has_any_lanes: is_declared(Extension::SPV_EXT_long_vector) && allows(options, Extension::SPV_EXT_long_vector),
         has_float_controls: !description.is_amdgcn
             && allows(options, controls)
@@ -100,8 +103,26 @@ fn rewrite(out: &mut Emitter, inst: Value<'_>, dialects: Dialects) -> Result<Ste
             Step::Replace(out.compare(inst.word(at::ICmp::predicate), left, right))
         }
         ir::Load | ir::Store if !dialects.has_any_width => access_by_bytes(out, inst)?,
+        ir::Native if !dialects.has_bit_instructions && reverses_whole_bytes(inst) => {
+            Step::Replace(reverse_by_masks(out, Operation::argument(inst.0, 0)))
+        }
         ir::Native => native(out, inst.0)?,
         _ => Step::Keep,
+    })
+}
+
+fn reverses_whole_bytes(inst: Value<'_>) -> bool {
+    Operation::of(inst.0) == Some(op::BitReverse.into()) && matches!(inst.ty().scalar().bits(), Some(8 | 16 | 32 | 64))
+}
+
+/// Swaps neighbouring bits, then pairs, and so on up to the halves.
+fn reverse_by_masks(out: &mut Emitter, value: Value<'_>) -> Id {
+    let steps = value.ty().scalar().bits().map_or(0, u32::ilog2);
+    (0..steps).map(|step| 1 << step).fold(value.result(), |value, distance| {
+        let mask = u64::MAX / ((1 << distance) + 1);
+        let (low, lowered) = (out.binary_with(ir::And, value, mask), out.binary_with(ir::LShr, value, distance));
+        let (raised, high) = (out.binary_with(ir::Shl, low, distance), out.binary_with(ir::And, lowered, mask));
+        out.binary(ir::Or, raised, high)
     })
 }
 

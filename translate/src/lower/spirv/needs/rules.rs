@@ -235,6 +235,8 @@ impl Rules {
                 | op::TypeCooperativeMatrixKHR
                 | op::TypeCooperativeMatrixNV
                 | op::TypeVectorIdEXT
+                | op::TypeTensorARM
+                | op::TypeNodePayloadArrayAMDX
                 | op::TypeImage => {
                     inst.for_each_id(|_, part| types |= held.get(part));
                 }
@@ -251,7 +253,10 @@ impl Rules {
             if matches!(inst.op(), op::Load | op::Store | op::UConvert | op::SConvert | op::FConvert) {
                 used &= !storable;
             }
-            let is_object = matches!(inst.op(), op::Variable | op::FunctionParameter | op::ConvertUToPtr);
+            let is_object = matches!(
+                inst.op(),
+                op::Variable | op::FunctionParameter | op::ConvertUToPtr | op::AllocateNodePayloadsAMDX
+            );
             if is_object && inst.type_def().op() == op::TypePointer {
                 let stored = *held.get(inst.type_def().id(1));
                 match self.storage_capabilities(inst) {

@@ -1,5 +1,6 @@
 //! Does arithmetic on vectors of lengths that the target lacks one lane at a time. As values they stay whole, as arrays.
 
+use spvdx_model::limits::INLINED_INSTRUCTIONS;
 use spvdx_model::llvm::{self, Class, Type, Value, op as ir};
 use spvdx_model::spirv::ext::Glsl;
 use spvdx_model::spirv::{self, ExtSet, op};
@@ -41,6 +42,9 @@ pub fn split(hub: Hub, lacks: Lacks) -> Result<Hub> {
 }
 
 fn split_one(out: &mut Emitter, inst: Value<'_>, is_long: Lacks) -> Result<Id> {
+    if out.module().len() > INLINED_INSTRUCTIONS {
+        return Err(Failure::unsupported(inst.0, "huge vectors: their lanes pass spvdx's limits"));
+    }
     let first = Operation::argument(inst.0, 0).result();
     match Operation::of(inst.0) {
         None if inst.op() == ir::BitCast => Ok(regroup(out, inst)),

@@ -21,6 +21,23 @@ rules! {
         ",
     }
 
+    /// A `Buffer` image is fetched from, and never sampled.
+    ///
+    /// Before SPIR-V 1.6 it may have a sampler, and `spirv-val` then lets an instruction use that.
+    IMAGE_BUFFER_SAMPLED = "image-buffer-sampled" {
+        level: Strict,
+        section: "Vulkan, Texel Input Validation Operations",
+        example: "
+            ; --strict
+            ; Version: 1.5
+            ; stage: Fragment
+            OpCapability SampledBuffer
+            %image = OpTypeImage %float Buffer 0 0 0 1 Unknown
+            %joined = OpTypeSampledImage %image
+            %color = OpImageSampleImplicitLod %v4float %undef_joined %float_1
+        ",
+    }
+
     /// What a gather collects must be chosen in a way that the device supports.
     ///
     /// In Vulkan the Component is a constant. A constant Mode of `OpImageGatherQCOM` is from 0 to 3, and needs its
@@ -203,6 +220,9 @@ fn check_kind<'m>(cx: &Context<'m>, inst: InstRef<'m>, access: Access, image: Im
     }
     match access.action {
         Action::Sample | Action::SampleAtLevel => {
+            if image.dim == Dim::Buffer {
+                cx.report(error(&IMAGE_BUFFER_SAMPLED, inst, format!("{} cannot sample a Buffer image", inst.op())));
+            }
             let is_suitable = !(access.is(DREF) && cx.is_vulkan() && image.dim == Dim::_3D);
             image.require(inst, is_suitable, "an image that is not 3D").map_err(|finding| finding.vuid(4777))
         }
