@@ -5,16 +5,18 @@ use super::blame::first_fault_of;
 use crate::{Diagnostic, Report};
 
 /// Those that a kernel, or valid SPIR-V or DXIL, can break too.
-pub(super) const OF_ANY_FORMAT: [&str; 9] = [
+pub(super) const OF_ANY_FORMAT: [&str; 11] = [
     "image-variable-offset",
     "texel-pointer-format",
     "cluster-size",
     "group-constant",
+    "interface-class-repeated",
     "mesh-output-limit",
     "workgroup-size-zero",
     "dxil-geometry-instances",
     "dxil-groupshared-size",
     "dxil-thread-group-needed",
+    "dxil-wave-size-stage",
 ];
 
 /// For a shader in LLVM IR, the starts of their ids. Every rule that ends in `-stage` is one too.

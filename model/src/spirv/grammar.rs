@@ -219,6 +219,23 @@ impl Extension {
     pub fn name(self) -> &'static str {
         EXTENSIONS[self as usize].0
     }
+
+    /// The version of SPIR-V before which `spirv-val` refuses it, if there is one.
+    pub fn first_version(self) -> Option<Version> {
+        match self {
+            Self::SPV_KHR_vulkan_memory_model | Self::SPV_QCOM_cooperative_matrix_conversion => Some(Version::V1_3),
+            Self::SPV_EXT_mesh_shader
+            | Self::SPV_EXT_shader_invocation_reorder
+            | Self::SPV_KHR_opacity_micromap
+            | Self::SPV_KHR_workgroup_memory_explicit_layout
+            | Self::SPV_NV_cluster_acceleration_structure
+            | Self::SPV_NV_linear_swept_spheres
+            | Self::SPV_NV_shader_invocation_reorder
+            | Self::SPV_QCOM_image_processing
+            | Self::SPV_QCOM_image_processing2 => Some(Version::V1_4),
+            _ => None,
+        }
+    }
 }
 
 impl fmt::Display for Extension {

@@ -152,6 +152,9 @@ impl<'m> Lifter<'m> {
     }
 
     fn call(&mut self, code: Code<'m>, type_id: Id) -> Result<Id> {
+        if code.op == op::FunctionPointerCallINTEL && !code.arg(0).ty().is_pointer() {
+            return Err(Failure::unsupported(code.inst, "calls through what is no pointer"));
+        }
         let parameters = code.args_from(1).map(|argument| self.type_id(argument.ty())).collect::<Result<Vec<_>>>()?;
         let result = self.type_id(code.ty())?;
         let (function_type, values) =

@@ -206,6 +206,9 @@ impl<'m> Lifter<'m> {
         if form.has_element && form.indices(code).take(1).any(|element| !element.ty().is_int()) {
             return Err(Failure::invalid(code.inst, "the Element of the access chain is not an integer"));
         }
+        if form.has_element && ty.is_void() {
+            return Err(Failure::unsupported(code.inst, "steps of a pointer to void, which has no size"));
+        }
         if form.has_element && !matches!(pointer.target, Target::Plain(_)) {
             pointer.target = self.step_over(code, form, pointer.target, indices[0])?;
             rest = &rest[1..];

@@ -37,11 +37,6 @@ fn is_reference(value: Value<'_>) -> bool {
     value.ty().is_pointer() && !is_address(value.ty())
 }
 
-const OF_MEMORY: [Decoration; 6] = {
-    use Decoration as D;
-    [D::Restrict, D::Aliased, D::Volatile, D::Coherent, D::NonWritable, D::NonReadable]
-};
-
 impl<'h> Lowering<'h> {
     pub(super) fn function(&mut self, body: Body<'_>) -> Result {
         let hub = self.hub;
@@ -136,11 +131,10 @@ impl<'h> Lowering<'h> {
     }
 
     fn copy_decorations(&mut self, source: Value<'_>, id: Id) {
-        for (decoration, literals) in self.description.decorations.get(&source.result()).into_iter().flatten() {
-            // An address is an integer here.
-            if !(is_address(source.ty()) && OF_MEMORY.contains(decoration)) {
-                self.out.decorate(id, *decoration, literals);
-            }
+        // An address is an integer here, which cannot have a pointer's decorations.
+        let own = self.description.decorations.get(&source.result()).filter(|_| !is_address(source.ty()));
+        for (decoration, literals) in own.into_iter().flatten() {
+            self.out.decorate(id, *decoration, literals);
         }
         let mut ty = source.as_symbol().map_or(source.ty(), Symbol::value_type);
         while let Some(element) = ty.element() {

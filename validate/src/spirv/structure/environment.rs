@@ -142,20 +142,6 @@ const OPENCL_IMAGES: Additions = &[
     ((2, 0), &[C::ImageReadWrite]),
 ];
 
-const EXTENSION_VERSIONS: &[(&str, Version)] = &[
-    ("SPV_EXT_mesh_shader", Version::V1_4),
-    ("SPV_EXT_shader_invocation_reorder", Version::V1_4),
-    ("SPV_KHR_opacity_micromap", Version::V1_4),
-    ("SPV_KHR_vulkan_memory_model", Version::V1_3),
-    ("SPV_KHR_workgroup_memory_explicit_layout", Version::V1_4),
-    ("SPV_NV_cluster_acceleration_structure", Version::V1_4),
-    ("SPV_NV_linear_swept_spheres", Version::V1_4),
-    ("SPV_NV_shader_invocation_reorder", Version::V1_4),
-    ("SPV_QCOM_cooperative_matrix_conversion", Version::V1_3),
-    ("SPV_QCOM_image_processing", Version::V1_4),
-    ("SPV_QCOM_image_processing2", Version::V1_4),
-];
-
 fn check_capability<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     let (env, capability) = (cx.env, Capability(inst.word(usize::from(inst.op() != op::Capability))));
     let added_in = |table: Additions| table.iter().find(|row| row.1.contains(&capability)).map(|row| row.0);
@@ -191,14 +177,9 @@ fn check_extension<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
         let message = format!("{} is not among the supported extensions", printable(&name));
         cx.report(error(&EXTENSION_UNSUPPORTED, inst, message));
     }
-    if let Some((_, first)) = EXTENSION_VERSIONS.iter().find(|row| row.0 == name) {
+    if let Some(first) = Extension::named(&name).and_then(Extension::first_version) {
         let version = cx.version;
-        require!(
-            *first <= version,
-            EXTENSION_VERSION,
-            inst,
-            "{name} needs SPIR-V {first}, but the module is {version}"
-        );
+        require!(first <= version, EXTENSION_VERSION, inst, "{name} needs SPIR-V {first}, but the module is {version}");
     }
     require!(
         Extension::named(&name).is_some(),

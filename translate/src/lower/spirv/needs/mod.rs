@@ -13,15 +13,14 @@ use super::out::with_string;
 use crate::Options;
 use crate::hub::Description;
 
-/// The extensions that are written against a later version than 1.0.
-const LATE_EXTENSIONS: [(Extension, Version); 6] = [
-    (Extension::SPV_KHR_quad_control, Version::V1_3),
-    (Extension::SPV_KHR_ray_tracing, Version::V1_4),
-    (Extension::SPV_KHR_ray_query, Version::V1_4),
-    (Extension::SPV_EXT_mesh_shader, Version::V1_4),
-    (Extension::SPV_EXT_shader_invocation_reorder, Version::V1_4),
-    (Extension::SPV_NV_shader_invocation_reorder, Version::V1_4),
-];
+/// The later version than 1.0 that an extension is written against, whether or not a validator asks for it.
+fn written_against(extension: Extension) -> Option<Version> {
+    match extension {
+        Extension::SPV_KHR_quad_control => Some(Version::V1_3),
+        Extension::SPV_KHR_ray_tracing | Extension::SPV_KHR_ray_query => Some(Version::V1_4),
+        other => other.first_version(),
+    }
+}
 
 /// Something that the target does not allow.
 pub struct Unmet {
@@ -262,9 +261,7 @@ impl Collector<'_> {
                 version,
             });
         }
-        if let Some(&(_, needed)) =
-            LATE_EXTENSIONS.iter().find(|(late, needed)| *late == best && *needed > self.version)
-        {
+        if let Some(needed) = written_against(best).filter(|&needed| needed > self.version) {
             return Err(too_old(needed));
         }
         self.extensions.insert(best.name());
