@@ -20,7 +20,7 @@ pub(super) const OF_ANY_FORMAT: [&str; 11] = [
 ];
 
 /// For a shader in LLVM IR, the starts of their ids. Every rule that ends in `-stage` is one too.
-pub(super) const RULES: [&str; 32] = [
+pub(super) const RULES: [&str; 34] = [
     "atomic-storage-class",
     "built-in-",
     "component-fit",
@@ -33,7 +33,9 @@ pub(super) const RULES: [&str; 32] = [
     "memory-scope",
     "mode-conflict",
     "push-constant-repeated",
+    "recursion",
     "stage-io-type",
+    "store-read-only",
     "workgroup-size-",
     "dxil-argument-infinite",
     "dxil-argument-range",

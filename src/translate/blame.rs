@@ -93,6 +93,23 @@ fn spelled_fault(source: &Source, output: &Report, options: &spvdx_translate::Op
     source.spells_out(inst).then(|| explain(Failure::Unsupported { feature, offset: inst.offset() }, source))
 }
 
+/// Nothing but SPIR-V's validator knows the rules of what LLVM IR spells out, so it is asked before DXIL relies on them.
+pub(super) fn check_spelled(source: &Source, options: &TranslateOptions) -> Result<(), TranslateError> {
+    if options.skip_validation || !source.spells_out_any() {
+        return Ok(());
+    }
+    let inner =
+        spvdx_translate::Options { spirv_version: None, extensions: None, ..options.for_translator(Target::Dxil) };
+    let lowered = source.lift(Target::Spirv, &inner).and_then(|hub| output::lower(hub, Target::Spirv, &inner));
+    let bytes = match lowered {
+        Ok(lowered) => spvdx_writers::spirv::to_bytes(&lowered.module).ok(),
+        Err(invalid @ Failure::Invalid { .. }) => return Err(explain(invalid, source)),
+        Err(_) => None,
+    };
+    let report = bytes.and_then(|bytes| rejection(&bytes, options, |it| it.scalar_block_layout = true));
+    report.and_then(|report| spelled_fault(source, &report, &inner)).map_or(Ok(()), Err)
+}
+
 /// For output that is not valid: the refusal, if the shader [asks](asked) for what the target forbids.
 fn asked_fault(
     source: &Source,

@@ -77,6 +77,9 @@ fn translate_source(
     target: Target,
     options: &TranslateOptions,
 ) -> Result<Translation, TranslateError> {
+    if target == Target::Dxil {
+        blame::check_spelled(source, options)?;
+    }
     let mut inner = options.for_translator(target);
     let hull = options.hull_shader.as_deref().filter(|_| target == Target::Dxil);
     inner.hull_shader = hull.map(|bytes| read_hull_shader(bytes, options)).transpose()?;

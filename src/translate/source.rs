@@ -124,6 +124,10 @@ impl Source {
         self.format() == Format::Llvm && triple(&self.module).is_empty()
     }
 
+    pub fn spells_out_any(&self) -> bool {
+        self.format() == Format::Llvm && lift::llvm::spells_out_any(&self.module)
+    }
+
     /// Whether an instruction of the output is the input's own `__spirv_*` call, metadata or target type.
     pub fn spells_out(&self, output: InstRef<'_>) -> bool {
         let mut origins = self.module.insts().filter(|inst| inst.offset() == output.offset()).map(Value);

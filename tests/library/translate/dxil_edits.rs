@@ -51,3 +51,9 @@ fn a_resource_of_a_kind_that_its_operation_does_not_take_is_refused() {
         assert_is_refused(translate_edited(&format!("valid/{name}.dxil"), record, edit), "resource of another kind");
     }
 }
+
+#[test]
+fn an_element_of_four_doubles_is_refused() {
+    let widen = |line: &str| line.replace("i8 9,", "i8 10,");
+    assert_is_refused(translate_edited("valid/link.vertex.dxil", "!\"POSITION\", i8 9,", widen), "64-bit signature");
+}

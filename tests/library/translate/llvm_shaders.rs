@@ -430,3 +430,24 @@ fn a_decoration_that_does_not_suit_its_resource_is_refused() {
         "{outcome:?}"
     );
 }
+
+#[test]
+fn a_call_that_breaks_a_rule_of_spirv_does_not_reach_dxil() {
+    let inverse = |matrix: &str| {
+        library(&format!(
+            "declare {matrix} @__spirv_glsl_MatrixInverse({matrix})
+            define float @f(float %x) {{
+              %m = insertelement <3 x float> zeroinitializer, float %x, i32 0
+              %a = insertvalue {matrix} zeroinitializer, <3 x float> %m, 0
+              %b = call {matrix} @__spirv_glsl_MatrixInverse({matrix} %a)
+              %c = extractvalue {matrix} %b, 0
+              %d = extractelement <3 x float> %c, i32 0
+              ret float %d
+            }}"
+        ))
+    };
+    let outcome = |matrix| translate(inverse(matrix).as_bytes(), Target::Dxil).map(drop).map_err(|it| it.to_string());
+    assert_eq!(outcome("[3 x <3 x float>]"), Ok(()));
+    assert_has(&outcome("[4 x <3 x float>]").unwrap_err(), &["spells out and that is not valid"]);
+    assert_has(&outcome("[1073741824 x <3 x float>]").unwrap_err(), &["is no matrix"]);
+}

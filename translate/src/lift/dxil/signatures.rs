@@ -170,6 +170,10 @@ impl Lifter<'_> {
         if element.rows == 0 || element.columns == 0 {
             return Err(Failure::unsupported(place, format!("empty signature elements: {}", element.semantic())));
         }
+        if element.component_type.bits() == 64 && element.columns > 2 {
+            let feature = format!("64-bit signature elements that one location cannot hold: {}", element.semantic());
+            return Err(Failure::unsupported(place, feature));
+        }
         let (mut shape, mut skipped) = (self.shape_of(element, built_in), 0);
         if matches!(built_in, Some(BuiltIn::ClipDistance | BuiltIn::CullDistance)) {
             let alike = elements.iter().filter(|other| other.kind == element.kind && other.stream == element.stream);

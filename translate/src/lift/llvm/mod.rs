@@ -91,6 +91,13 @@ pub fn spells_out(origin: Value<'_>, output: spvdx_model::Op) -> bool {
     name.is_some_and(|name| name.starts_with(crate::llvm_ir::calls::PREFIX.as_bytes()))
 }
 
+/// Whether it has the records of our own shaders, or a `__spirv_*` function.
+pub fn spells_out_any(module: &Module) -> bool {
+    let is_spelled = |name| crate::opencl::plain_name(name).starts_with(crate::llvm_ir::calls::PREFIX.as_bytes());
+    named_metadata(module, records::ENTRY_POINTS).is_some()
+        || symbols(module).any(|symbol| symbol.op() == llvm::op::Function && is_spelled(symbol.name()))
+}
+
 /// Whether a module gives such an instruction of the output: a mode, a target type, or for our own shaders the interface.
 pub fn describes(module: &Module, output: spvdx_model::Op) -> bool {
     use spvdx_model::spirv::op as spirv;

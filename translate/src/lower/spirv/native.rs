@@ -8,7 +8,7 @@ use spvdx_model::{Id, Op, Role, limits};
 use super::Lowering;
 use super::out::{with_string, words};
 use super::shapes::is_address;
-use crate::hub::{ImageType, Operation, Scalar, native_opcode};
+use crate::hub::{ImageType, Operation, Scalar, VECTOR_LANES, native_opcode};
 use crate::passes::has_effect;
 use crate::{Failure, Result};
 
@@ -227,8 +227,11 @@ impl<'h> Lowering<'h> {
 
     /// The matrix for an array of vectors.
     pub(super) fn matrix_type(&mut self, ty: Type<'_>) -> Result<Id> {
+        let Some(columns @ 2..=VECTOR_LANES) = ty.length() else {
+            return Err(Failure::invalid(*ty, format!("{ty} is no matrix, which has 2, 3 or 4 columns")));
+        };
         let column = self.type_id(ty.element().unwrap_or(ty))?;
-        Ok(self.out.intern(op::TypeMatrix, Id::NONE, &[column.0, ty.length().unwrap_or(0) as u32]))
+        Ok(self.out.intern(op::TypeMatrix, Id::NONE, &[column.0, columns as u32]))
     }
 }
 
