@@ -69,3 +69,19 @@ fn what_has_no_value_is_not_printed() {
         %again = OpExtInst %void %printf DebugPrintf %format %done";
     assert_refused(&compute(head, notes, "", code), Target::Llvm, "printing what has no value");
 }
+
+#[test]
+fn no_depth_is_compared_in_a_volume() {
+    let declarations = "%Image = OpTypeImage %float 3D 1 0 0 1 Unknown
+        %Combined = OpTypeSampledImage %Image
+        %Pointer = OpTypePointer UniformConstant %Combined
+        %volume = OpVariable %Pointer UniformConstant
+        %zero = OpConstant %float 0
+        %origin = OpConstantNull %float4";
+    let code = "%combined = OpLoad %Combined %volume
+        %lit = OpImageSampleDrefExplicitLod %float %combined %origin %zero Lod %zero
+        %bits = OpBitcast %uint %lit
+        OpStore %first %bits";
+    let notes = "OpDecorate %volume DescriptorSet 0\nOpDecorate %volume Binding 1";
+    assert_refused(&compute("", notes, declarations, code), Target::Dxil, "3D texture");
+}

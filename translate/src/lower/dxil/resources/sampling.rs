@@ -1,6 +1,6 @@
 //! The instructions that take a sampler.
 
-use spvdx_model::dxil::Opcode;
+use spvdx_model::dxil::{Opcode, ResourceKind};
 use spvdx_model::llvm::{Value, op as ir};
 use spvdx_model::spirv::{ImageOperands as O, op};
 use spvdx_model::{Id, Op};
@@ -62,6 +62,9 @@ fn start<'h>(l: &mut Lowering<'h>, inst: Value<'h>) -> Result<Start> {
     let mut reference = compares(operation).then(|| numbers(l, inst, 2)).transpose()?.map(|parts| parts[0]);
     if !l.out.type_view(coordinates[0]).is_float() {
         return Err(l.refuse("sampling with integer coordinates"));
+    }
+    if reference.is_some() && image.kind == ResourceKind::Texture3D {
+        return Err(l.refuse("depth comparisons in a 3D texture"));
     }
     if let Some(&divisor) = coordinates.get(image.axes()).filter(|_| projects(operation)) {
         for value in coordinates[..image.axes()].iter_mut().chain(&mut reference) {
