@@ -13,7 +13,7 @@ use spvdx_model::dxil::PartName;
 use spvdx_readers::dxil::read_container;
 use spvdx_readers::llvm::bitcode;
 
-use crate::support::listing;
+use crate::support::{assert_has, listing};
 
 fn valid_bytes(name: &str) -> Vec<u8> {
     crate::support::bytes_of(&format!("valid/{name}.dxil"))
@@ -70,5 +70,5 @@ fn dxc_stages_link_by_the_index_of_each_row_and_by_the_sizes_that_they_state() {
         [numthreads(1, 1, 1)] [outputtopology("line")] void main(in payload P p, out vertices V v[2], out indices uint2 i[1]) {
             SetMeshOutputCounts(2, 1); v[0].at = p.a[3]; i[0] = 0;
         }"#;
-    assert!(errors([(first, "as_6_5"), (mesh, "ms_6_5")]).contains("takes 16 bytes of payload"));
+    assert_has(&errors([(first, "as_6_5"), (mesh, "ms_6_5")]), &["the payload's size is 16 here, but 4 in"]);
 }
