@@ -17,6 +17,8 @@ const RULES_OF_SIZES: [&str; 5] =
 const RULES_OF_LENGTHS: [&str; 4] = ["built-in-length", "composite-constituents", "location-overlap", "vector-length"];
 /// The same for those about how large a module may be.
 const RULES_OF_LIMITS: [&str; 2] = ["universal-limit", "limit-"];
+/// These want constants where DXIL takes any value, or has one once the specialisation constants are fixed.
+const RULES_OF_CONSTANTS: [&str; 3] = ["image-operand-type", "group-constant", "cluster-size"];
 
 /// The refusal, if the input is to blame for this output.
 pub(super) fn on_input(
@@ -107,7 +109,9 @@ pub(super) fn check_spelled(source: &Source, options: &TranslateOptions) -> Resu
         Err(_) => None,
     };
     let report = bytes.and_then(|bytes| rejection(&bytes, options, |it| it.scalar_block_layout = true));
-    report.and_then(|report| spelled_fault(source, &report, &inner)).map_or(Ok(()), Err)
+    let Some(mut report) = report else { return Ok(()) };
+    report.diagnostics.retain(|fault| !RULES_OF_CONSTANTS.contains(&fault.rule.id()));
+    spelled_fault(source, &report, &inner).map_or(Ok(()), Err)
 }
 
 /// For output that is not valid: the refusal, if the shader [asks](asked) for what the target forbids.
@@ -178,7 +182,7 @@ mod tests {
         for start in [&RULES_OF_SIZES[..], &RULES_OF_LENGTHS, &RULES_OF_LIMITS, &asked::RULES].concat() {
             assert!(Rule::all().any(|rule| rule.id().starts_with(start)), "{start}");
         }
-        for id in asked::OF_ANY_FORMAT {
+        for id in asked::OF_ANY_FORMAT.into_iter().chain(RULES_OF_CONSTANTS) {
             assert!(Rule::all().any(|rule| rule.id() == id), "{id}");
         }
     }

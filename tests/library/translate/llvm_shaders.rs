@@ -451,3 +451,23 @@ fn a_call_that_breaks_a_rule_of_spirv_does_not_reach_dxil() {
     assert_has(&outcome("[4 x <3 x float>]").unwrap_err(), &["spells out and that is not valid"]);
     assert_has(&outcome("[1073741824 x <3 x float>]").unwrap_err(), &["is no matrix"]);
 }
+
+#[test]
+fn a_constant_offset_that_opt_has_made_a_value_reaches_dxil() {
+    let declarations = "%Image = OpTypeImage %float 1D 0 0 0 1 Unknown
+        %Pointer = OpTypePointer UniformConstant %Image
+        %line = OpVariable %Pointer UniformConstant";
+    let code = "%image = OpLoad %Image %line
+        %texel = OpImageFetch %float4 %image %u0 ConstOffset %u7
+        %red = OpCompositeExtract %float %texel 0
+        %bits = OpBitcast %uint %red
+        OpStore %first %bits";
+    let notes = "OpDecorate %line DescriptorSet 0\nOpDecorate %line Binding 1";
+    let spirv = super::fixtures::compute("OpCapability Sampled1D", notes, declarations, code);
+    let ir = String::from_utf8(translate(&spirv, Target::Llvm).unwrap()).unwrap();
+    let fetch = ir.lines().find(|line| line.contains("call ") && line.contains("ImageFetch")).unwrap();
+    let computed = format!("%far = call i32 @llvm.abs.i32(i32 -7, i1 false)\n{}", fetch.replace("i32 7)", "i32 %far)"));
+    let ir = ir.replace(fetch, &computed);
+    assert_has(&translate(ir.as_bytes(), Target::Spirv).unwrap_err().to_string(), &["must be a constant"]);
+    assert_has(&listing(&translate(ir.as_bytes(), Target::Dxil).unwrap()), &["@dx.op.textureLoad"]);
+}

@@ -326,17 +326,24 @@ fn a_library_drops_a_resource_that_only_an_unused_lane_reads() {
 }
 
 #[test]
-fn a_volatile_parameter_that_is_a_device_address_is_read_as_volatile() {
+fn a_volatile_or_coherent_parameter_that_is_a_device_address_is_read_as_volatile() {
     let head = "OpCapability Int64\nOpCapability PhysicalStorageBufferAddresses
         OpMemoryModel PhysicalStorageBuffer64 GLSL450";
     let declarations = "%ulong = OpTypeInt 64 0\n%address = OpConstant %ulong 4096
         %Far = OpTypePointer PhysicalStorageBuffer %uint
         %Read = OpTypeFunction %uint %Far
         %read = OpFunction %uint None %Read\n%from = OpFunctionParameter %Far
-        %body = OpLabel\n%word = OpLoad %uint %from Aligned 4\nOpReturnValue %word\nOpFunctionEnd";
+        %body = OpLabel\n%same = OpCopyObject %Far %from\n%word = OpLoad %uint %same Aligned 4\nOpReturnValue %word\nOpFunctionEnd";
     let code = "%far = OpConvertUToPtr %Far %address\n%got = OpFunctionCall %uint %read %far\nOpStore %first %got";
-    let spirv = compute(head, "OpDecorate %from Aliased\nOpDecorate %from Volatile", declarations, code);
-    assert!(text(&translated(&spirv, Target::Spirv)).contains("Volatile|Aligned 4"));
+    for (decoration, is_volatile) in [("Volatile", true), ("Coherent", true), ("RelaxedPrecision", false)] {
+        let spirv =
+            compute(head, &format!("OpDecorate %from Aliased\nOpDecorate %from {decoration}"), declarations, code);
+        assert_eq!(
+            text(&translated(&spirv, Target::Spirv)).contains("Volatile|Aligned 4"),
+            is_volatile,
+            "{decoration}"
+        );
+    }
 }
 
 #[test]

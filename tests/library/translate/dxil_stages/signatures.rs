@@ -145,6 +145,19 @@ fn stages_link_though_both_skip_a_location() {
 }
 
 #[test]
+fn a_system_value_with_a_location_leaves_no_gap() {
+    let outputs = [
+        ("out.var.A", "Output", "float4", "Location 0"),
+        ("out.var.SV_IsFrontFace", "Output", "uint", "Location 1"),
+        ("out.var.B", "Output", "float4", "Location 2"),
+        ("", "Output", "float4", "BuiltIn Position"),
+    ];
+    let modes = ["InputPoints", "OutputPoints", "OutputVertices 1"].map(|it| format!("OpExecutionMode %main {it}\n"));
+    let geometry = translate(&shader("Geometry", &modes.concat(), &outputs, "OpReturn"), |_| {});
+    assert!(describe(&entry_points(&geometry.bytes)[0].outputs).contains(&"B0 float4 2.0".to_owned()));
+}
+
+#[test]
 fn any_of_the_outputs_of_glsl_link_as_inputs() {
     let passed = [
         ("float2", "Location 0"),

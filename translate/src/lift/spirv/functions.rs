@@ -3,12 +3,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvdx_model::analysis::{Block, Function, Functions, Graph};
 use spvdx_model::llvm::{self, at, followed_by, linkage, op as ir};
-use spvdx_model::spirv::{Decoration, StorageClass, Type, op};
+use spvdx_model::spirv::{Decoration, Type, op};
 use spvdx_model::{Id, Inst, InstRef, Role};
 
 use super::code::Code;
 use super::loops::find_holds;
-use super::pointers::Pointer;
+use super::pointers::{Pointer, Target};
 use super::{Lifter, debug};
 use crate::hub::Marks;
 use crate::passes::Holds;
@@ -79,10 +79,8 @@ impl<'m> Lifter<'m> {
         if self.has(source, Decoration::Coherent) || self.has(source, Decoration::Volatile) {
             self.untraced.coherent.insert(type_id);
         }
-        let is_address = self.is_kernel() || ty.storage_class() == Some(StorageClass::PhysicalStorageBuffer);
-        if is_address && ty.is_pointer() && self.has(source, Decoration::Volatile) {
-            let pointer = Pointer { is_volatile: true, ..self.pointer(parameter)? };
-            self.pointers.insert(source, pointer);
+        if self.is_kernel() && ty.is_pointer() && self.has(source, Decoration::Volatile) {
+            self.pointers.insert(source, Pointer { target: Target::Plain(id), is_volatile: true });
         }
         self.pass_decorations_on(source, id, &[])
     }

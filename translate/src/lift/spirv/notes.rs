@@ -1,6 +1,6 @@
 //! Names and decorations.
 
-use spvdx_model::spirv::{Decorated, Decoration, op};
+use spvdx_model::spirv::{Decorated, Decoration, StorageClass, op};
 use spvdx_model::{Id, Inst, InstRef, Role, printable, unpack_string};
 
 use super::Lifter;
@@ -56,6 +56,8 @@ impl<'m> Lifter<'m> {
             self.notes.entry(target).is_decorated = true;
             self.untraced.may_be_volatile |=
                 kind == Decoration::Volatile && !self.decorations.has(target, Decoration::BuiltIn);
+            self.untraced.has_volatile_address |= matches!(kind, Decoration::Volatile | Decoration::Coherent)
+                && self.module.def(target).ty().storage_class() == Some(StorageClass::PhysicalStorageBuffer);
         }
     }
 

@@ -25,6 +25,8 @@ pub(super) struct Untraced {
     pub coherent: FxHashSet<Id>,
     /// Whether something other than a built-in is `Volatile`, which such a pointer into a buffer may then be.
     pub may_be_volatile: bool,
+    /// Whether a parameter that is a device address is `Volatile` or `Coherent`. Any address may be that one.
+    pub has_volatile_address: bool,
 }
 
 impl Untraced {

@@ -125,9 +125,13 @@ impl<'m> Lifter<'m> {
     pub(super) fn pointer(&mut self, inst: InstRef<'m>) -> Result<Pointer> {
         let Some(known) = self.pointers.get(&inst.result()).cloned() else {
             let value = self.value(inst)?;
-            let can_be_chosen =
-                matches!(inst.ty().storage_class(), Some(StorageClass::StorageBuffer | StorageClass::Workgroup));
-            let is_volatile = self.untraced.may_be_volatile && can_be_chosen && !self.is_kernel();
+            let is_volatile = match inst.ty().storage_class() {
+                Some(StorageClass::StorageBuffer | StorageClass::Workgroup) => {
+                    self.untraced.may_be_volatile && !self.is_kernel()
+                }
+                Some(StorageClass::PhysicalStorageBuffer) => self.untraced.has_volatile_address,
+                _ => false,
+            };
             return Ok(Pointer { target: self.target_of(inst.ty(), value)?, is_volatile });
         };
         Ok(Pointer { target: self.opened(known.target), ..known })

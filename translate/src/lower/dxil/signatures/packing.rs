@@ -19,6 +19,8 @@ const PLAIN_ROWS: Range<u32> = 1..ROWS - DISTANCE_ROWS - 2;
 
 const GUESSED: &str = "a whole register is kept for each location that the inputs lack; if the stage before shares that \
     register, compile with -fspv-preserve-interface or translate both with --packing locations";
+const SKIPPED: &str = "a whole register is kept for each location that the outputs lack; if DXC compiles the next stage, \
+    translate with --packing declared";
 const DISPLACED: &str = "a location has taken the register of a system value, so the stages link only if they declare \
     the same locations and built-ins; check them with validate --link";
 
@@ -195,11 +197,6 @@ fn is_factor(element: &Element) -> bool {
     element.interpretation() == Interpretation::TessFactor
 }
 
-/// Whether it takes the vertices of a vertex, domain or geometry shader.
-fn is_after_vertices(point: SigPoint) -> bool {
-    matches!(point, SigPoint::PixelIn | SigPoint::GeometryVertexIn | SigPoint::HullPointIn)
-}
-
 struct Packer<'a> {
     point: SigPoint,
     rule: Rule,
@@ -212,8 +209,8 @@ struct Packer<'a> {
 impl Packer<'_> {
     /// Gives a warning if another stage may choose otherwise; none at all if the elements do not fit.
     fn pack(&self, elements: &mut [Element]) -> Option<Option<&'static str>> {
-        let is_between_stages = is_after_vertices(self.point)
-            || matches!(self.point, SigPoint::VertexOut | SigPoint::DomainOut | SigPoint::GeometryOut);
+        let is_between_stages = matches!(self.point, SigPoint::VertexOut | SigPoint::DomainOut | SigPoint::GeometryOut)
+            || matches!(self.point, SigPoint::PixelIn | SigPoint::GeometryVertexIn | SigPoint::HullPointIn);
         let shows_gaps = self.rule == Rule::Linked
             && is_between_stages
             && self.origins.iter().filter_map(|origin| origin.location).is_sorted();
@@ -246,14 +243,20 @@ impl Packer<'_> {
             (_, element) => (1 + u32::from(rank(element)), 0),
         });
         let is_crowded = elements.iter().any(|it| is_distance(it) && it.first_index() > 0);
+        let spans = elements.iter().zip(self.origins).filter_map(|(it, origin)| Some((origin.location?, it.rows)));
+        let spans: Vec<_> = spans.map(|(first, rows)| first..first.saturating_add(rows)).collect();
         let (mut next_location, mut warning) = (0, None);
         for index in order {
             let (element, Origin { location, component }) = (&mut elements[index], self.origins[index]);
             let rows = streams.get_mut(element.stream as usize)?;
             if let Some(location) = location.filter(|_| shows_gaps) {
-                warning = warning.or((location > next_location && is_after_vertices(self.point)).then_some(GUESSED));
-                (next_location..location).take(ROWS as usize).for_each(|_| rows.skip());
-                next_location = location.saturating_add(element.rows);
+                // A system value with a location comes later, and leaves no gap.
+                let passed = (next_location..location).take(ROWS as usize);
+                for _ in passed.filter(|passed| spans.iter().all(|span| !span.contains(passed))) {
+                    warning = warning.or(Some(if self.point.is_output() { SKIPPED } else { GUESSED }));
+                    rows.skip();
+                }
+                next_location = next_location.max(location.saturating_add(element.rows));
             }
             let is_placed = match (self.rule, location) {
                 (Rule::Registers | Rule::Locations, Some(location)) => {

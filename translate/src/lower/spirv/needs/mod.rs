@@ -142,8 +142,10 @@ impl Collector<'_> {
     }
 
     fn add_enumerant(&mut self, kind: EnumKind, value: u32, inst: InstRef<'_>) {
-        let mut add =
-            |value| kind.enumerant(value).into_iter().for_each(|row| self.add(&row.needs, row.name, inst.offset()));
+        let name = |own| if kind == EnumKind::MemoryModel { "the memory model" } else { own };
+        let mut add = |value| {
+            kind.enumerant(value).into_iter().for_each(|row| self.add(&row.needs, name(row.name), inst.offset()))
+        };
         if kind.info().is_mask { mask_bits(value).for_each(add) } else { add(value) }
     }
 
