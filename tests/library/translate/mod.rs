@@ -18,6 +18,7 @@ mod kernels;
 mod lenient_spirv;
 mod llvm_guarantees;
 mod llvm_shaders;
+mod mutants;
 mod oversized;
 mod promises;
 mod round_trips;
