@@ -45,6 +45,7 @@ fn a_resource_of_a_kind_that_its_operation_does_not_take_is_refused() {
         ("path-tracer", "!\"scene\"", 16, 2),
         ("path-tracer", "!\"scene\"", 16, 11),
         ("reordered-rays", "!\"origins\"", 2, 5),
+        ("reordered-rays", "!\"origins\"", 2, 4),
         ("grass-instances", "<float, 2> >\"* undef", 2, 10),
     ] {
         let edit = |line: &str| line.replace(&format!("i32 {from}, i32 0, !"), &format!("i32 {to}, i32 0, !"));

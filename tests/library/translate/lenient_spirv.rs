@@ -85,3 +85,13 @@ fn no_depth_is_compared_in_a_volume() {
     let notes = "OpDecorate %volume DescriptorSet 0\nOpDecorate %volume Binding 1";
     assert_refused(&compute("", notes, declarations, code), Target::Dxil, "3D texture");
 }
+
+#[test]
+fn a_kernel_has_no_storage_buffer() {
+    let notes = "OpDecorate %Block Block\nOpMemberDecorate %Block 0 Offset 16";
+    let declarations = "%Block = OpTypeStruct %uint
+        %Pointer = OpTypePointer StorageBuffer %Block
+        %buffer = OpVariable %Pointer StorageBuffer";
+    let kernel = shader("Kernel", "OpCapability Kernel", notes, declarations, "");
+    assert_refused(&kernel, Target::Spirv, "a shader's buffers in a kernel");
+}

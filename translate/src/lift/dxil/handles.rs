@@ -99,6 +99,12 @@ impl<'m> Lifter<'m> {
             return Err(refuse("it is one of several"));
         }
         let (global, properties) = match (source, trace.annotation) {
+            (Some(range), Some(stated)) if stated.kind() != range.properties().kind() => {
+                return Err(Failure::unsupported(
+                    *site.call,
+                    "resource of another kind than its handle's annotation says",
+                ));
+            }
             (Some(range), _) => (self.resources.ranges[&range.node], range.properties()),
             (None, Some(properties)) => {
                 let is_atomic = matches!(site.opcode, Opcode::AtomicBinOp | Opcode::AtomicCompareExchange);

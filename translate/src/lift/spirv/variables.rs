@@ -43,6 +43,10 @@ impl<'m> Variable<'m> {
     }
 }
 
+fn is_hit_object(ty: Type<'_>) -> bool {
+    matches!(ty.op(), op::TypeHitObjectNV | op::TypeHitObjectEXT)
+}
+
 /// The sampler that a variable only gives a name to. No global can hold one.
 pub(super) fn named_sampler(inst: InstRef<'_>) -> Option<InstRef<'_>> {
     let variable = (inst.role() == Role::Variable).then(|| Variable::of(inst))?;
@@ -121,6 +125,16 @@ impl<'m> Lifter<'m> {
         let Variable { id, class, held, .. } = variable;
         let is_stage = matches!(class, StorageClass::Input | StorageClass::Output) && !self.is_kernel();
         let is_buffer = self.has_explicit_layout(class) && class != StorageClass::Workgroup;
+        if self.is_kernel()
+            && matches!(class, StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant)
+        {
+            return Err(Failure::unsupported(variable.inst, format!("a shader's buffers in a kernel: {class}")));
+        }
+        if matches!(class, StorageClass::RayPayloadKHR | StorageClass::IncomingRayPayloadKHR)
+            && held.holds(is_hit_object)
+        {
+            return Err(Failure::unsupported(variable.inst, "hit objects in a payload"));
+        }
         let is_resource = is_buffer && held.exists() || self.is_descriptor(Some(class), held)?;
         let target = if held.exists() && (is_stage || self.has(id, Decoration::BuiltIn)) {
             if is_resource || held.is_void() {

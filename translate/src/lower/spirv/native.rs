@@ -186,7 +186,9 @@ impl<'h> Lowering<'h> {
                 let signed = self.signed_type(argument.ty())?;
                 self.out.retype(value, signed)
             }
-            Some(_) if argument.role() == Role::Constant && follows_mask() => {
+            Some(_)
+                if argument.role() == Role::Constant && argument.ty().scalar().bits() != Some(1) && follows_mask() =>
+            {
                 let signed = self.shape_with(argument.ty(), signed_scalar(argument.ty()))?;
                 self.constant(argument, &signed)?
             }

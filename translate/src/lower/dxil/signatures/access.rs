@@ -101,6 +101,9 @@ impl Lowering<'_> {
                 );
             }
         };
+        if opcode == D::AttributeAtVertex && self.element(target).interpolation.is_linear() {
+            return Err(self.refuse("inputs that are interpolated in one stage and given for each vertex in another"));
+        }
         let (ty, [element, row, column]) = self.address(target);
         let count = match opcode {
             D::AttributeAtVertex => TRIANGLE_VERTICES,

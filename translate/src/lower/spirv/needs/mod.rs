@@ -166,6 +166,12 @@ impl Collector<'_> {
                 implied.extend(implied_by(choice));
             }
         }
+        // A kernel that is a shader too is held to a shader's rules for pointers to halves.
+        if let Some(&offset) = self.capabilities.get(&Capability::Float16Buffer)
+            && (implied.contains(&Capability::Shader) || self.capabilities.contains_key(&Capability::Shader))
+        {
+            self.capabilities.insert(Capability::Float16, offset);
+        }
         for (capability, offset) in self.capabilities.clone() {
             EnumKind::Capability.enumerant(capability.0).into_iter().for_each(|row| {
                 let cause = Cause { name: row.name, offset, is_capability: true };
