@@ -30,12 +30,14 @@ pub(super) fn on_input(
     inner: &spvdx_translate::Options,
 ) -> Option<TranslateError> {
     let (report, is_spirv) = (&output.0, target == Target::Spirv);
-    if is_spirv && source.spirv().is_some() {
-        let found = inherited_fault(input, output, options).or_else(|| specialised_fault(source, report));
-        return found.or_else(|| asked_fault(source, report, target, inner));
-    }
-    let spelled = is_spirv.then(|| spelled_fault(source, report, inner).or_else(|| opencl_fault(output, options)));
-    spelled.flatten().or_else(|| asked_fault(source, report, target, inner))
+    let found = match (is_spirv, source.spirv()) {
+        (true, Some(_)) => inherited_fault(input, output, options).or_else(|| specialised_fault(source, report)),
+        (true, None) => lowered_again(source, inner)
+            .and_then(|module| spelled_fault(source, report, &module))
+            .or_else(|| opencl_fault(output, options)),
+        (false, _) => None,
+    };
+    found.or_else(|| asked_fault(source, report, target, inner))
 }
 
 /// The refusal, if the input is SPIR-V that the specification forbids, although `spirv-val` passes it.
@@ -87,10 +89,9 @@ fn specialised_fault(source: &Source, output: &Report) -> Option<TranslateError>
 }
 
 /// For SPIR-V output that is not valid: the refusal, if the first fault is in what LLVM IR spells out as SPIR-V.
-fn spelled_fault(source: &Source, output: &Report, options: &spvdx_translate::Options) -> Option<TranslateError> {
+fn spelled_fault(source: &Source, output: &Report, lowered: &Module) -> Option<TranslateError> {
     let fault = first_fault(output)?;
-    let module = lowered_again(source, options)?;
-    let inst = spirv_at(&module, fault.location.offset)?;
+    let inst = spirv_at(lowered, fault.location.offset)?;
     let feature = format!("SPIR-V that the input spells out and that is not valid: {}", fault.message);
     source.spells_out(inst).then(|| explain(Failure::Unsupported { feature, offset: inst.offset() }, source))
 }
@@ -103,15 +104,16 @@ pub(super) fn check_spelled(source: &Source, options: &TranslateOptions) -> Resu
     let inner =
         spvdx_translate::Options { spirv_version: None, extensions: None, ..options.for_translator(Target::Dxil) };
     let lowered = source.lift(Target::Spirv, &inner).and_then(|hub| output::lower(hub, Target::Spirv, &inner));
-    let bytes = match lowered {
-        Ok(lowered) => spvdx_writers::spirv::to_bytes(&lowered.module).ok(),
+    let module = match lowered {
+        Ok(lowered) => lowered.module,
         Err(invalid @ Failure::Invalid { .. }) => return Err(explain(invalid, source)),
-        Err(_) => None,
+        Err(_) => return Ok(()),
     };
+    let bytes = spvdx_writers::spirv::to_bytes(&module).ok();
     let report = bytes.and_then(|bytes| rejection(&bytes, options, |it| it.scalar_block_layout = true));
     let Some(mut report) = report else { return Ok(()) };
     report.diagnostics.retain(|fault| !RULES_OF_CONSTANTS.contains(&fault.rule.id()));
-    spelled_fault(source, &report, &inner).map_or(Ok(()), Err)
+    spelled_fault(source, &report, &module).map_or(Ok(()), Err)
 }
 
 /// For output that is not valid: the refusal, if the shader [asks](asked) for what the target forbids.

@@ -183,27 +183,14 @@ fn an_exponent_with_other_lanes_than_its_base_is_refused() {
 
 #[test]
 fn a_group_with_more_threads_than_a_number_holds_is_refused() {
-    let text = r#"; Version: 1.3
-        OpCapability Shader
-        OpCapability GroupNonUniform
-        OpMemoryModel Logical GLSL450
-        OpEntryPoint GLCompute %main "main" %waves
-        OpExecutionMode %main LocalSize 16777217 16777217 16777217
-        OpDecorate %waves BuiltIn NumSubgroups
-        %void = OpTypeVoid
-        %fn = OpTypeFunction %void
-        %uint = OpTypeInt 32 0
-        %input = OpTypePointer Input %uint
+    let notes = "OpExecutionMode %main LocalSize 16777217 16777217 16777217\nOpDecorate %waves BuiltIn NumSubgroups";
+    let declarations = "%input = OpTypePointer Input %uint
         %waves = OpVariable %input Input
         %shared = OpTypePointer Workgroup %uint
-        %kept = OpVariable %shared Workgroup
-        %main = OpFunction %void None %fn
-        %entry = OpLabel
-        %count = OpLoad %uint %waves
-        OpStore %kept %count
-        OpReturn
-        OpFunctionEnd"#;
-    assert_refused(&Shader::from_text(text).unwrap().to_bytes().unwrap(), Target::Dxil, "threads in a group");
+        %kept = OpVariable %shared Workgroup";
+    let code = "%count = OpLoad %uint %waves\nOpStore %kept %count";
+    let spirv = super::fixtures::shader("GLCompute", "OpCapability GroupNonUniform", notes, declarations, code);
+    assert_refused(&spirv, Target::Dxil, "threads in a group");
 }
 
 #[test]

@@ -87,13 +87,15 @@ pub fn spells_out(origin: Value<'_>, output: spvdx_model::Op) -> bool {
         spvdx_model::Role::Type if output > spvdx_model::spirv::op::TypeUntypedPointerKHR => return true,
         _ => {}
     }
-    let name = origin.as_call().map(|call| crate::opencl::plain_name(call.callee_name()));
-    name.is_some_and(|name| name.starts_with(crate::llvm_ir::calls::PREFIX.as_bytes()))
+    origin.as_call().is_some_and(|call| is_spelled(call.callee_name()))
+}
+
+fn is_spelled(function: &[u8]) -> bool {
+    crate::opencl::plain_name(function).starts_with(crate::llvm_ir::calls::PREFIX.as_bytes())
 }
 
 /// Whether it has the records of our own shaders, or a `__spirv_*` function.
 pub fn spells_out_any(module: &Module) -> bool {
-    let is_spelled = |name| crate::opencl::plain_name(name).starts_with(crate::llvm_ir::calls::PREFIX.as_bytes());
     named_metadata(module, records::ENTRY_POINTS).is_some()
         || symbols(module).any(|symbol| symbol.op() == llvm::op::Function && is_spelled(symbol.name()))
 }

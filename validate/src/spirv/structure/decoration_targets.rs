@@ -178,15 +178,16 @@ fn check_groups(cx: &Context<'_>) {
     let is_by_group = |it: &Decorated| it.applier.op() == op::GroupDecorate && it.inst.op() == op::Decorate;
     for Decorated { target, kind, inst, applier, .. } in cx.decorations.all().filter(is_by_group) {
         let target = cx.def(target);
-        let message = match suitability(cx, inst, target) {
-            _ if ![inst, applier, target].into_iter().all(|it| cx.is_sound(it)) => continue,
-            (false, wanted) => mismatch(cx, target, kind, wanted),
-            _ => match wrong_storage_class(cx, target, kind) {
-                Some((message, _)) => message,
-                None => continue,
-            },
+        if ![inst, applier, target].into_iter().all(|it| cx.is_sound(it)) {
+            continue;
+        }
+        let fault = match suitability(cx, inst, target) {
+            (false, wanted) => Some(mismatch(cx, target, kind, wanted)),
+            (true, _) => wrong_storage_class(cx, target, kind).map(|(message, _)| message),
         };
-        cx.report(error(&DECORATION_TARGET_INDIRECT, applier, message).related(target, "defined here"));
+        if let Some(message) = fault {
+            cx.report(error(&DECORATION_TARGET_INDIRECT, applier, message).related(target, "defined here"));
+        }
     }
 }
 

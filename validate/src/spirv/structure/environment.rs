@@ -177,17 +177,12 @@ fn check_extension<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
         let message = format!("{} is not among the supported extensions", printable(&name));
         cx.report(error(&EXTENSION_UNSUPPORTED, inst, message));
     }
-    if let Some(first) = Extension::named(&name).and_then(Extension::first_version) {
+    let known = Extension::named(&name);
+    if let Some(first) = known.and_then(Extension::first_version) {
         let version = cx.version;
         require!(first <= version, EXTENSION_VERSION, inst, "{name} needs SPIR-V {first}, but the module is {version}");
     }
-    require!(
-        Extension::named(&name).is_some(),
-        EXTENSION_UNKNOWN,
-        inst,
-        "{} is not a known extension",
-        printable(&name)
-    );
+    require!(known.is_some(), EXTENSION_UNKNOWN, inst, "{} is not a known extension", printable(&name));
     Ok(())
 }
 

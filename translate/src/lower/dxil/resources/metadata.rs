@@ -63,9 +63,8 @@ impl Lowering<'_> {
 
     /// For a library, whose code names a resource by its global and not by its number.
     pub(in super::super) fn drop_resources_but(&mut self, is_needed: &IdMap<bool>) {
-        let mut counts = [0; 4];
-        self.resources.names = self.distinct_names();
-        let mut names = std::mem::take(&mut self.resources.names).into_iter();
+        let (mut counts, mut names) = ([0; 4], self.distinct_names().into_iter());
+        self.resources.names.clear();
         self.resources.ranges.retain_mut(|Range { resource, .. }| {
             let (name, is_used) = (names.next(), *is_needed.get(resource.symbol));
             if is_used {
